@@ -1,0 +1,127 @@
+//! Prompts: templates that write free text, byte for byte as Bitrix24 does.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::ast::Setter;
+use super::checker::{self, Checker, Leaves};
+use super::lexer::Dialect;
+use super::value::trim;
+use super::{Diagnostics, Program, Scope, Source, Span, Suspended, Unknown, Value, Vocabulary};
+
+/// A prompt, checked and ready to render.
+#[derive(Debug)]
+pub struct Prompt<N>(Program<N, Piece<N>>);
+
+#[derive(Debug)]
+pub enum Piece<N> {
+    Text(String),
+    Value(N),
+    /// `{context_messages}`: each item on a line of its own.
+    Bullets(N),
+    /// `{role}`, and what it writes if nothing closes it.
+    RoleStart(Box<Piece<N>>),
+    RoleEnd,
+    Set(Setter),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Rendered {
+    pub text: String,
+    /// The system message.
+    pub role: Option<String>,
+    pub temperature: Option<f64>,
+    pub tokens: Option<u64>,
+}
+
+impl<N> Prompt<N> {
+    pub fn compile<V>(source: Source, vocabulary: &V, diagnostics: &mut Diagnostics) -> Option<Self>
+    where
+        V: Vocabulary<Name = N>,
+    {
+        checker::compile::<V, PromptLeaves>(vec![source], vocabulary, diagnostics).map(Self)
+    }
+
+    pub fn render(&self, scope: &impl Scope<N>) -> Result<Rendered, Suspended> {
+        let mut rendered = Rendered::default();
+        let mut text = String::new();
+        // Where the open `{role}` stands in the text. Only pieces of the template open and close
+        // one, so a value that holds the same letters stays text.
+        let mut open_role = None;
+        self.0.run(
+            scope,
+            |_| {},
+            |piece| {
+                let start = text.len();
+                match (piece, open_role) {
+                    (Piece::Set(Setter::Temperature(value)), _) => rendered.temperature = Some(*value),
+                    (Piece::Set(Setter::Tokens(value)), _) => rendered.tokens = Some(*value),
+                    (Piece::RoleEnd, Some((marker, content))) => {
+                        rendered.role.get_or_insert_with(|| trim(&text[content..]).to_owned());
+                        text.truncate(marker);
+                        open_role = None;
+                    }
+                    _ => text.push_str(&piece.written(scope)?),
+                }
+                if matches!(piece, Piece::RoleStart(_)) {
+                    open_role.get_or_insert((start, text.len()));
+                }
+                Ok(None::<()>)
+            },
+        )?;
+        rendered.text = trim(&text).to_owned();
+        Ok(rendered)
+    }
+}
+
+impl<N> Piece<N> {
+    fn written(&self, scope: &impl Scope<N>) -> Result<Cow<'_, str>, Suspended> {
+        Ok(match self {
+            Self::Text(text) => text.into(),
+            Self::Value(name) => scope.value(name)?.written().into_owned().into(),
+            Self::Bullets(name) => match scope.value(name)? {
+                Value::List(items) => items.iter().flat_map(|item| ["\n- ", item]).collect::<String>().into(),
+                other => other.written().into_owned().into(),
+            },
+            Self::RoleStart(unpaired) => unpaired.written(scope)?,
+            Self::RoleEnd => "{/role}".into(),
+            Self::Set(_) => "".into(),
+        })
+    }
+}
+
+struct PromptLeaves;
+
+impl<V: Vocabulary> Leaves<V> for PromptLeaves {
+    type Leaf = Piece<V::Name>;
+    const DIALECT: Dialect = Dialect::Prompt;
+
+    fn text(checker: &mut Checker<'_, V>, span: Span) -> Vec<(Self::Leaf, Span)> {
+        vec![(Piece::Text(checker.source().slice(span).to_owned()), span)]
+    }
+
+    fn marker(checker: &mut Checker<'_, V>, span: Span) -> Option<Self::Leaf> {
+        let inside = Span::new(span.start + 1, span.end - 1);
+        let typed = checker.source().slice(inside);
+        let piece = match checker.vocabulary.marker(typed) {
+            _ if typed == "/role" => Piece::RoleEnd,
+            Ok(name) if typed == "context_messages" => Piece::Bullets(name),
+            Ok(name) => Piece::Value(name),
+            Err(Unknown::Name) => Piece::Text(checker.source().slice(span).to_owned()),
+            Err(why) => {
+                checker.unknown(inside, why);
+                return None;
+            }
+        };
+        Some(if typed == "role" { Piece::RoleStart(Box::new(piece)) } else { piece })
+    }
+
+    fn setter(_: &mut Checker<'_, V>, setter: Setter, _: Span) -> Option<Self::Leaf> {
+        Some(Piece::Set(setter))
+    }
+
+    fn is_final(_: &Self::Leaf) -> bool {
+        false
+    }
+}

@@ -1,0 +1,119 @@
+//! Rules: templates that write one of a few words, and stop at the first.
+
+use super::ast::Setter;
+use super::checker::{self, Checker, Leaves};
+use super::lexer::{DIRECTIVES, Dialect, is_space};
+use super::{
+    Diagnostics, Event, Program, Scope, Site, Source, Span, Suspended, Vocabulary, closest, codes, fold,
+};
+
+/// A vocabulary that also says what a rule may write.
+pub trait Outputs: Vocabulary {
+    type Output: Copy + 'static;
+
+    /// Each word and each `{marker}`, spelt exactly.
+    const OUTPUTS: &'static [(&'static str, Self::Output)];
+
+    /// Whether this output is never empty.
+    fn always_writes(output: &Self::Output) -> bool;
+}
+
+/// Rule files, checked and ready to run in order.
+#[derive(Debug)]
+pub struct Rules<N, O>(Program<N, O>);
+
+impl<N, O: Copy> Rules<N, O> {
+    pub fn compile<V>(sources: Vec<Source>, vocabulary: &V, diagnostics: &mut Diagnostics) -> Option<Self>
+    where
+        V: Outputs<Name = N, Output = O>,
+    {
+        checker::compile::<V, RuleLeaves>(sources, vocabulary, diagnostics).map(Self)
+    }
+
+    pub fn program(&self) -> &Program<N, O> {
+        &self.0
+    }
+
+    /// The first output that `resolve` finds not to be empty, and where it stands.
+    pub fn first_written<'p, T>(
+        &'p self,
+        scope: &impl Scope<N>,
+        observer: impl FnMut(Event<'p, O>),
+        resolve: impl Fn(O) -> Result<Option<T>, Suspended>,
+    ) -> Result<Option<(T, Site)>, Suspended> {
+        self.0.run(scope, observer, |output| resolve(*output))
+    }
+}
+
+struct RuleLeaves;
+
+impl<V: Outputs> Leaves<V> for RuleLeaves {
+    type Leaf = V::Output;
+    const DIALECT: Dialect = Dialect::Rule;
+
+    fn text(checker: &mut Checker<'_, V>, span: Span) -> Vec<(V::Output, Span)> {
+        let source = checker.source();
+        let mut outputs = Vec::new();
+        let mut rest = source.slice(span).trim_start_matches(is_space);
+        while !rest.is_empty() && !checker.diagnostics.is_full() {
+            let start = span.end - rest.len();
+            let known = V::OUTPUTS.iter().find_map(|(word, output)| Some((*output, after(rest, word)?)));
+            if let Some((output, remainder)) = known {
+                rest = remainder;
+                outputs.push((output, Span::new(start, span.end - rest.len())));
+            } else {
+                let line = rest[..rest.find(['\r', '\n']).unwrap_or(rest.len())].trim_end_matches(is_space);
+                rest = &rest[line.len()..];
+                stray(checker, Span::new(start, start + line.len()));
+            }
+            rest = rest.trim_start_matches(is_space);
+        }
+        outputs
+    }
+
+    fn marker(checker: &mut Checker<'_, V>, span: Span) -> Option<V::Output> {
+        let typed = checker.source().slice(span);
+        let known = V::OUTPUTS.iter().find(|(word, _)| *word == typed);
+        if known.is_none() {
+            stray(checker, span);
+        }
+        known.map(|(_, output)| *output)
+    }
+
+    fn setter(checker: &mut Checker<'_, V>, _: Setter, span: Span) -> Option<V::Output> {
+        let error = checker.error(codes::SETTER_IN_RULE, span, "a setter does nothing in a rule");
+        checker.diagnostics.push(error.help("move it to llm.prompt"));
+        None
+    }
+
+    fn is_final(output: &V::Output) -> bool {
+        V::always_writes(output)
+    }
+}
+
+/// What follows `word` at the start of `text`, if it stands there as a word of its own. White
+/// space inside it is ignored, like all white space in a rule.
+fn after<'t>(text: &'t str, word: &str) -> Option<&'t str> {
+    let rest = word.chars().try_fold(text, |rest, c| rest.trim_start_matches(is_space).strip_prefix(c))?;
+    (!word.starts_with('{') && rest.chars().next().is_none_or(is_space)).then_some(rest)
+}
+
+fn stray<V: Outputs>(checker: &mut Checker<'_, V>, span: Span) {
+    let typed = checker.source().slice(span);
+    let first_word = fold(typed.split(|c| is_space(c) || c == '(' || c == '（').next().unwrap_or(typed));
+    let outputs = || V::OUTPUTS.iter().map(|(word, _)| *word);
+    let help = if first_word == "if" && checker.source().text[..span.start].trim_end().ends_with("@else") {
+        "write `@elseif` as one word".to_owned()
+    } else if first_word.starts_with('#') || first_word.starts_with("//") || first_word == "@#" {
+        "a comment starts with `@#`".to_owned()
+    } else if let Some(word) =
+        closest(typed, outputs()).or_else(|| closest(&first_word, DIRECTIVES.map(|(word, _)| word)))
+    {
+        format!("did you mean `{word}`?")
+    } else {
+        let all: Vec<_> = outputs().collect();
+        format!("a rule writes one of {}; a comment starts with `@#`", all.join(", "))
+    };
+    let error = checker.error(codes::STRAY_TEXT, span, format!("a rule can't write `{typed}`"));
+    checker.diagnostics.push(error.help(help));
+}
