@@ -1,0 +1,15 @@
+//! FineChatBI's wire format: the chat request, the preprocessing reply, and the one-value splice.
+
+pub mod json;
+mod query_type;
+pub mod reply;
+mod request;
+mod token;
+mod wording;
+
+#[cfg(test)]
+mod tests;
+
+pub use query_type::QueryType;
+pub use request::{ChatRequest, Incoming, Unreadable};
+pub use token::{Token, TokenType};

@@ -1,0 +1,61 @@
+//! The three modes.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The mode that FineChatBI answers a question in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum QueryType {
+    /// One query and a chart. It is the UI's default.
+    #[default]
+    #[serde(alias = "问数据")]
+    DataQuery,
+    /// An open question, broken into steps.
+    #[serde(alias = "问思路")]
+    AnalysisBreak,
+    /// The company's knowledge base.
+    #[serde(alias = "问知识")]
+    Knowledge,
+}
+
+impl QueryType {
+    pub const ALL: [Self; 3] = [Self::DataQuery, Self::AnalysisBreak, Self::Knowledge];
+    pub const NAMES: [&'static str; 3] = ["DataQuery", "AnalysisBreak", "Knowledge"];
+    pub const UI_NAMES: [&'static str; 3] = ["问数据", "问思路", "问知识"];
+
+    pub const fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    pub const fn ui_name(self) -> &'static str {
+        Self::UI_NAMES[self as usize]
+    }
+
+    /// Reads the exact spelling that travels in a request.
+    pub fn from_wire(text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == text)
+    }
+}
+
+impl std::str::FromStr for QueryType {
+    type Err = String;
+
+    /// Reads a type as a person writes it: its name in any letter case, or its name in the UI.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let typed = text.trim();
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(typed) || kind.ui_name() == typed)
+            .ok_or_else(|| {
+                let (names, ui_names) = (Self::NAMES.join(", "), Self::UI_NAMES.join(", "));
+                format!("{text:?} is not a type: write one of {names}, or {ui_names}")
+            })
+    }
+}
+
+impl fmt::Display for QueryType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
