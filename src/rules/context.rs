@@ -1,0 +1,135 @@
+//! All that rules can read besides the request. A decision log keeps it, so that replay is exact.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Name;
+use crate::protocol::QueryType;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Context {
+    pub entry: Entry,
+    /// The conversation's earlier turns, newest first.
+    pub history: Vec<Turn>,
+    /// By [`header_name`](super::header_name).
+    pub headers: BTreeMap<String, String>,
+    pub engine_code: Option<Arc<str>>,
+    /// While this is missing, reaching `llm.type` suspends evaluation.
+    pub llm: Option<LlmAnswer>,
+    /// Names that a table's row sets outright.
+    #[serde(skip)]
+    pub overrides: Vec<(Name, String)>,
+}
+
+/// The way by which a question came in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    #[default]
+    Preprocess,
+    Gateway,
+}
+
+impl Entry {
+    pub const NAMES: [&'static str; 2] = ["preprocess", "gateway"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Turn {
+    pub id: DecisionId,
+    pub question: Arc<str>,
+    #[serde(rename = "type")]
+    pub kind: QueryType,
+}
+
+impl Turn {
+    /// A turn of which only the type is known.
+    pub fn of_type(kind: QueryType) -> Self {
+        Self { id: DecisionId(0), question: Arc::default(), kind }
+    }
+}
+
+/// Written as 16 hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct DecisionId(pub u64);
+
+impl DecisionId {
+    /// Without the formatting machinery, since every response carries one.
+    pub fn hex(self) -> [u8; 16] {
+        std::array::from_fn(|digit| b"0123456789abcdef"[(self.0 >> (60 - 4 * digit)) as usize & 0xf])
+    }
+}
+
+impl fmt::Display for DecisionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&self.hex()))
+    }
+}
+
+impl From<DecisionId> for String {
+    fn from(id: DecisionId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for DecisionId {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        u64::from_str_radix(&hex, 16).map(Self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum LlmAnswer {
+    Type(QueryType),
+    None(NoAnswer),
+}
+
+impl LlmAnswer {
+    pub const OFF: Self = Self::None(NoAnswer::Off);
+
+    pub fn kind(self) -> Option<QueryType> {
+        match self {
+            Self::Type(kind) => Some(kind),
+            Self::None(_) => None,
+        }
+    }
+}
+
+/// Why `llm.type` is null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoAnswer {
+    /// No LLM is configured, or this evaluation is offline.
+    Off,
+    Busy,
+    BreakerOpen,
+    PromptTooLarge,
+    Timeout,
+    Unreachable,
+    RateLimited,
+    ServerError,
+    /// Any other status but success.
+    Rejected,
+    ReplyTooLarge,
+    Malformed,
+    NoType,
+    SeveralTypes,
+}
+
+impl fmt::Display for NoAnswer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,86 @@
+//! CSV and TSV.
+
+use std::io::{self, Read};
+
+use super::export::unguard;
+use super::grid::{self, Grid};
+use super::{Place, Sink};
+use crate::template::Diagnostic;
+
+const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+/// The header must start within this much of the file.
+const HEAD_BYTES: u64 = 64 << 10;
+
+pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
+    // With LF alone, and one at the very end, the parser's line count is exact.
+    let mut text = UnixLines { text, after_cr: false }.chain(&b"\n"[..]);
+    let mut head = Vec::new();
+    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| sink.unreadable(&error))?;
+    let separator = SEPARATORS.into_iter().find(|separator| has_header(&head, *separator)).unwrap_or(b',');
+
+    let mut reader = reader(head.as_slice().chain(text), separator);
+    let mut record = csv::StringRecord::new();
+    let mut grid = Grid::default();
+    while !sink.diagnostics.is_full()
+        && reader.read_record(&mut record).map_err(|error| sink.unreadable(&cause(error)))?
+    {
+        let cells: Vec<_> = record.iter().map(unguard).collect();
+        let lines = record.as_slice().matches('\n').count() + 1;
+        let place =
+            Place { sheet: None, row: (reader.position().line() as usize).saturating_sub(lines).max(1) };
+        if cells.iter().any(|cell| swallows_rows(cell, separator)) {
+            sink.row(&place, Err("a quote (\") opens here and runs on over the rows below".to_owned()));
+        } else {
+            grid.push(&place, &cells, sink)?;
+        }
+    }
+    if grid.has_header() { Ok(()) } else { Err(grid.missing_header(sink.table.path)) }
+}
+
+fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
+    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
+}
+
+fn has_header(head: &[u8], separator: u8) -> bool {
+    let mut records = reader(head, separator).into_records().flatten();
+    records.any(|record| grid::header(&record.iter().collect::<Vec<_>>()).is_some())
+}
+
+/// Whether a cell of several lines holds what were meant to be rows.
+fn swallows_rows(cell: &str, separator: u8) -> bool {
+    let is_row = |line: &str| grid::looks_like_data(&line.split(char::from(separator)).collect::<Vec<_>>());
+    cell.contains('\n') && cell.lines().any(is_row)
+}
+
+fn cause(error: csv::Error) -> io::Error {
+    let message = error.to_string();
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        _ => io::Error::other(message),
+    }
+}
+
+/// Turns CRLF and CR into LF.
+struct UnixLines<R> {
+    text: R,
+    after_cr: bool,
+}
+
+impl<R: Read> Read for UnixLines<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let read = self.text.read(out)?;
+            let mut kept = 0;
+            for at in 0..read {
+                let byte = out[at];
+                if !(std::mem::replace(&mut self.after_cr, byte == b'\r') && byte == b'\n') {
+                    out[kept] = if byte == b'\r' { b'\n' } else { byte };
+                    kept += 1;
+                }
+            }
+            if kept > 0 || read == 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Writes a question table that a spreadsheet opens safely and that reads back unchanged.
+
+use std::fs::{File, OpenOptions};
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use rust_xlsxwriter::Workbook;
+
+#[derive(Clone, Copy)]
+pub enum ExportFormat {
+    Delimited(u8),
+    JsonLines,
+    Workbook,
+}
+
+impl ExportFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "csv" => Self::Delimited(b','),
+            "tsv" => Self::Delimited(b'\t'),
+            "jsonl" => Self::JsonLines,
+            "xlsx" => Self::Workbook,
+            _ => bail!("{}: a table's name ends in .csv, .tsv, .xlsx or .jsonl", path.display()),
+        })
+    }
+}
+
+/// Rows of cells by header. A column that no row has is left out.
+#[derive(Default)]
+pub struct Export {
+    headers: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Export {
+    pub fn new(first_headers: &[&str]) -> Self {
+        Self { headers: first_headers.iter().map(|header| (*header).to_owned()).collect(), rows: Vec::new() }
+    }
+
+    pub fn push(&mut self, cells: impl IntoIterator<Item = (String, String)>) {
+        let mut row = Vec::new();
+        for (header, cell) in cells {
+            let column = self.headers.iter().position(|known| *known == header).unwrap_or_else(|| {
+                self.headers.push(header);
+                self.headers.len() - 1
+            });
+            row.resize(row.len().max(column + 1), String::new());
+            row[column] = cell;
+        }
+        self.rows.push(row);
+    }
+
+    /// The file is private, since it holds users' questions.
+    pub fn save(&self, path: &Path, format: ExportFormat) -> Result<()> {
+        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+        let mut out = BufWriter::new(file);
+        match format {
+            ExportFormat::Delimited(separator) => self.write_delimited(&mut out, separator)?,
+            ExportFormat::JsonLines => self.write_json_lines(&mut out)?,
+            ExportFormat::Workbook => self.write_workbook(&mut out)?,
+        }
+        Ok(out.flush()?)
+    }
+
+    fn write_delimited(&self, out: &mut BufWriter<File>, separator: u8) -> Result<()> {
+        // The mark is what keeps Excel from reading the file as GBK.
+        out.write_all("\u{feff}".as_bytes())?;
+        // Quotes keep a `;` in a question from starting a cell where that is the locale's separator.
+        let mut writer = csv::WriterBuilder::new()
+            .delimiter(separator)
+            .quote_style(csv::QuoteStyle::Always)
+            .from_writer(out);
+        for row in std::iter::once(&self.headers).chain(&self.rows) {
+            let cells = (0..self.headers.len()).map(|column| row.get(column).map_or("", String::as_str));
+            writer.write_record(
+                cells.map(|cell| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() }),
+            )?;
+        }
+        Ok(writer.flush()?)
+    }
+
+    fn write_json_lines(&self, out: &mut BufWriter<File>) -> Result<()> {
+        for row in &self.rows {
+            let filled = self.headers.iter().zip(row).filter(|(_, cell)| !cell.is_empty());
+            writeln!(
+                out,
+                "{}",
+                filled.map(|(header, cell)| (header.clone(), cell.clone())).collect::<serde_json::Value>()
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_workbook(&self, out: &mut BufWriter<File>) -> Result<()> {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet().set_column_width(0, 60)?;
+        for (row, cells) in (0..).zip(std::iter::once(&self.headers).chain(&self.rows)) {
+            for (column, cell) in (0..).zip(cells) {
+                sheet.write_string(row, column, cell)?;
+            }
+        }
+        Ok(workbook.save_to_writer(out)?)
+    }
+}
+
+/// Whether a spreadsheet would run this cell, were it not for any `'` before it.
+fn is_formula(cell: &str) -> bool {
+    cell.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+}
+
+/// Takes off the `'` that kept a cell from being a formula.
+pub fn unguard(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell)
+}
