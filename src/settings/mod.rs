@@ -1,0 +1,229 @@
+//! Every setting and its default. `docs/settings.md` describes them.
+
+mod sources;
+mod validate;
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer, Serialize};
+
+pub use self::sources::secret_from;
+use crate::protocol::QueryType;
+use crate::rules;
+
+/// Declares a section with each key's type and default side by side.
+macro_rules! section {
+    ($name:ident { $($(#[$attribute:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
+        #[derive(Clone, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $($(#[$attribute])* pub $key: $type,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub server: Server,
+    pub admin: Admin,
+    pub preprocess: Preprocess,
+    pub gateway: Gateway,
+    pub rules: Rules,
+    pub state: State,
+    /// From a rule name to the header that fills it.
+    #[serde(deserialize_with = "dotted_keys")]
+    pub headers: BTreeMap<String, String>,
+    pub llm: Llm,
+    pub history: History,
+    pub log: Log,
+}
+
+section!(Server {
+    listen: String = "127.0.0.1:8700".into(),
+    /// 0 is one a core.
+    threads: usize = 0,
+    tls_cert: Option<PathBuf> = None,
+    tls_key: Option<PathBuf> = None,
+    #[serde(deserialize_with = "one_or_many")]
+    trusted_proxies: Vec<Network> = Vec::new(),
+    client_timeout_ms: Millis = Millis(60_000),
+    drain_timeout_ms: Millis = Millis(30_000),
+    max_body_bytes: u32 = 1 << 20,
+    max_held_bytes: u32 = 64 << 20,
+});
+
+section!(Admin {
+    listen: String = "127.0.0.1:8701".into(),
+    token_env: Option<String> = None,
+    recent_decisions: usize = 200,
+});
+
+section!(Preprocess {
+    path: String = "/preprocess".into(),
+    #[serde(deserialize_with = "one_or_many")]
+    allow: Vec<Network> = Vec::new(),
+    #[serde(deserialize_with = "one_or_many")]
+    cors_origins: Vec<String> = Vec::new(),
+});
+
+section!(Gateway {
+    #[serde(deserialize_with = "one_or_many")]
+    upstreams: Vec<String> = Vec::new(),
+    #[serde(deserialize_with = "one_or_many")]
+    chat_paths: Vec<String> = vec!["*/ai/conversation/*".into(), "*chat*".into()],
+    observe: bool = false,
+    ca_file: Option<PathBuf> = None,
+    host: Option<String> = None,
+    forwarding_headers: bool = true,
+    health_path: String = "/webroot/decision/system/health".into(),
+    health_interval_ms: Millis = Millis(2_000),
+    resolve_interval_ms: Millis = Millis(30_000),
+    connect_timeout_ms: Millis = Millis(20_000),
+    send_timeout_ms: Millis = Millis(300_000),
+    read_timeout_ms: Millis = Millis(1_000_000),
+    idle_timeout_ms: Millis = Millis(15_000),
+});
+
+section!(Rules {
+    #[serde(deserialize_with = "one_or_many")]
+    dir: Vec<PathBuf> = Vec::new(),
+    #[serde(deserialize_with = "one_or_many")]
+    modes: Vec<QueryType> = QueryType::ALL.into(),
+    require_tests: bool = true,
+});
+
+section!(State {
+    dir: Option<PathBuf> = None,
+});
+
+section!(Llm {
+    url: Option<String> = None,
+    model: Option<String> = None,
+    code: Option<String> = None,
+    api_key_env: Option<String> = None,
+    ca_file: Option<PathBuf> = None,
+    timeout_ms: Millis = Millis(1_500),
+    max_in_flight: u16 = 16,
+    cache_entries: u64 = 10_000,
+});
+
+section!(History {
+    max_conversations: usize = 100_000,
+    ttl_ms: Millis = Millis(30 * 60_000),
+    redis_url: Option<String> = None,
+    redis_timeout_ms: Millis = Millis(10),
+});
+
+section!(Log {
+    format: LogFormat = LogFormat::Text,
+    level: String = "info".into(),
+    decisions: Option<PathBuf> = None,
+    max_file_bytes: u64 = 64 << 20,
+    max_total_bytes: u64 = 1 << 30,
+});
+
+impl Settings {
+    pub fn rule_options(&self) -> rules::Options {
+        rules::Options {
+            dirs: self.rules.dir.clone(),
+            modes: self.rules.modes.clone(),
+            require_tests: self.rules.require_tests,
+            headers: self.headers.keys().filter_map(|name| rules::header_name(name)).collect(),
+            has_llm: self.llm.url.is_some(),
+            engine_code: self.llm.url.as_ref().and(self.llm.code.as_deref()).map(Into::into),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+/// A time of at least 1 ms.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "u32")]
+pub struct Millis(u32);
+
+impl Millis {
+    pub fn get(self) -> Duration {
+        Duration::from_millis(self.0.into())
+    }
+}
+
+impl TryFrom<u32> for Millis {
+    type Error = &'static str;
+
+    fn try_from(millis: u32) -> Result<Self, Self::Error> {
+        if millis == 0 { Err("a time in milliseconds is at least 1") } else { Ok(Self(millis)) }
+    }
+}
+
+/// A network, or a single address.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Network(IpNet);
+
+impl Network {
+    pub fn any_contains(networks: &[Self], address: IpAddr) -> bool {
+        networks.iter().any(|network| network.0.contains(&address))
+    }
+}
+
+impl TryFrom<String> for Network {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+        network.map(Self).map_err(|_| format!("{text:?} is not an address or a network such as 10.0.0.0/8"))
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    use serde::de::IntoDeserializer;
+
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Texts {
+        One(String),
+        Many(Vec<String>),
+    }
+    let texts = match Texts::deserialize(deserializer)? {
+        Texts::One(text) => vec![text],
+        Texts::Many(texts) => texts,
+    };
+    texts.into_iter().map(|text| T::deserialize(text.into_deserializer())).collect()
+}
+
+/// TOML reads `author.name = …` without quotes as a table within a table.
+fn dotted_keys<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a header's name, such as \"X-Department\"")]
+    enum Entry {
+        Header(String),
+        Family(BTreeMap<String, String>),
+    }
+    let mut flat = BTreeMap::new();
+    for (key, entry) in BTreeMap::<String, Entry>::deserialize(deserializer)? {
+        match entry {
+            Entry::Header(header) => flat.extend([(key, header)]),
+            Entry::Family(members) => {
+                flat.extend(members.into_iter().map(|(member, header)| (format!("{key}.{member}"), header)))
+            }
+        }
+    }
+    Ok(flat)
+}
