@@ -1,0 +1,41 @@
+//! `intentgate init`
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::rules::shipped_files;
+
+const SETTINGS: &[u8] = include_bytes!("../../conf/intentgate.toml");
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write. Files that are there already are kept as they are
+    dir: PathBuf,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let settings = args.dir.join("conf/intentgate.toml");
+    let rules = shipped_files().into_iter().map(|(name, bytes)| (args.dir.join("rules").join(name), bytes));
+    let mut out = io::stdout().lock();
+    for (path, bytes) in std::iter::once((settings.clone(), SETTINGS)).chain(rules) {
+        let is_new = write_new(&path, bytes).with_context(|| path.display().to_string())?;
+        writeln!(out, "{} {}", if is_new { "wrote" } else { "kept " }, path.display())?;
+    }
+    writeln!(out, "\nTo serve: intentgate --config {}", settings.display())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Returns whether it wrote the file, which it doesn't if one is there.
+fn write_new(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    match fs::File::create_new(path) {
+        // Half a file would be kept by the next run.
+        Ok(mut file) => file.write_all(bytes).map(|()| true).inspect_err(|_| _ = fs::remove_file(path)),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error),
+    }
+}

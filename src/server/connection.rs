@@ -1,0 +1,144 @@
+//! Counts connections, and drops those whose client keeps us waiting.
+//!
+//! Pingora times each read alone, so a header that drips in can take for ever, and it doesn't time
+//! HTTP/2's preface or bodies at all. Here each task has one deadline, and one timer to watch it.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use pingora::apps::{HttpServerApp, HttpServerOptions, ReusedHttpStream, ServerApp};
+use pingora::protocols::Stream;
+use pingora::protocols::http::ServerSession;
+use pingora::protocols::http::v2::server::{H2Options, default_h2_options};
+use pingora::server::ShutdownWatch;
+use prometheus_client::metrics::gauge::Gauge;
+use tokio::time::{Instant, sleep, sleep_until};
+
+/// FanRuan's own proxy settings allow this much.
+const MAX_HTTP2_HEADER_BYTES: u32 = 512 << 10;
+/// At a stop, how long a connection that is open may still bring a request that was on its way.
+pub const LAST_CALL: Duration = Duration::from_millis(300);
+
+tokio::task_local! {
+    static DEADLINE: Cell<Option<Instant>>;
+}
+
+/// Sets how long the current request's client may now keep us waiting; `None` if we aren't waiting.
+pub fn expect_client(within: Option<Duration>) {
+    _ = DEADLINE.try_with(|deadline| deadline.set(within.map(|within| Instant::now() + within)));
+}
+
+/// Adds one to a gauge for as long as it lives.
+pub struct Counted(Gauge);
+
+impl Counted {
+    pub fn new(gauge: &Gauge) -> Self {
+        gauge.inc();
+        Self(gauge.clone())
+    }
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        self.0.dec();
+    }
+}
+
+/// Serves `app`, which must call [`expect_client`] once it has a header if it may take long.
+pub struct Connections<A> {
+    pub app: Arc<A>,
+    pub client_timeout: Duration,
+    pub open: Gauge,
+}
+
+#[async_trait]
+impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
+    async fn process_new(self: &Arc<Self>, stream: Stream, shutdown: &ShutdownWatch) -> Option<Stream> {
+        let _open = Counted::new(&self.open);
+        let timeout = self.client_timeout;
+        let mut options = HttpServerOptions::default();
+        options.h2_idle_timeout = Some(timeout);
+        let connection = Arc::new(Connection {
+            app: self.app.clone(),
+            timeout,
+            options,
+            has_streams: AtomicBool::new(false),
+        });
+        let serve = async {
+            expect_client(Some(timeout));
+            connection.process_new(stream, shutdown).await
+        };
+        // Once HTTP/2 has a stream, its idle timeout and the streams' own deadlines take over.
+        watched(serve, timeout, || connection.has_streams.load(Relaxed)).await
+    }
+
+    async fn cleanup(&self) {
+        sleep(LAST_CALL).await;
+        self.app.http_cleanup().await;
+    }
+}
+
+struct Connection<A> {
+    app: Arc<A>,
+    timeout: Duration,
+    options: HttpServerOptions,
+    has_streams: AtomicBool,
+}
+
+#[async_trait]
+impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
+    async fn process_new_http(
+        self: &Arc<Self>,
+        mut session: ServerSession,
+        shutdown: &ShutdownWatch,
+    ) -> Option<ReusedHttpStream> {
+        if session.is_http2() {
+            self.has_streams.store(true, Relaxed);
+            return Box::pin(watched(self.app.process_new_http(session, shutdown), self.timeout, || false))
+                .await;
+        }
+        // 0 takes Pingora's own limit off the wait for a header.
+        session.set_keepalive(Some(0));
+        expect_client(Some(self.timeout));
+        self.app.process_new_http(session, shutdown).await
+    }
+
+    fn h2_options(&self) -> Option<H2Options> {
+        let mut options = default_h2_options();
+        options.max_header_list_size(MAX_HTTP2_HEADER_BYTES);
+        Some(options)
+    }
+
+    fn server_options(&self) -> Option<&HttpServerOptions> {
+        Some(&self.options)
+    }
+}
+
+/// Runs `work`, and drops it if a deadline that it set passes. No deadline is ever set less than
+/// `timeout` ahead, so looking that often misses none.
+async fn watched<T>(
+    work: impl Future<Output = Option<T>>,
+    timeout: Duration,
+    is_exempt: impl Fn() -> bool,
+) -> Option<T> {
+    let overdue = async {
+        loop {
+            let now = Instant::now();
+            match DEADLINE.get().get().filter(|_| !is_exempt()) {
+                Some(deadline) if deadline <= now => return,
+                deadline => sleep_until(deadline.unwrap_or(now + timeout)).await,
+            }
+        }
+    };
+    let race = async {
+        tokio::select! {
+            biased;
+            result = work => result,
+            () = overdue => None,
+        }
+    };
+    DEADLINE.scope(Cell::new(None), race).await
+}

@@ -1,0 +1,76 @@
+//! A socket that we bind ourselves and then hand to Pingora.
+//!
+//! Left to itself, Pingora retries a taken port for 30 s and then lives on without it, and has no
+//! way to tell which port it got for 0.
+
+use std::net::{SocketAddr, TcpListener};
+use std::os::fd::IntoRawFd;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use pingora::apps::ServerApp;
+use pingora::listeners::TcpSocketOptions;
+use pingora::listeners::tls::TlsSettings;
+use pingora::protocols::TcpKeepalive;
+use pingora::server::{Fds, ShutdownWatch};
+use pingora::services::Service as _;
+use pingora::services::listening::Service;
+
+use crate::settings;
+
+pub struct Listener {
+    socket: TcpListener,
+    pub address: SocketAddr,
+    tls: Option<TlsSettings>,
+}
+
+/// Notices a dead peer within two minutes, and keeps a firewall from forgetting a quiet one.
+pub fn tcp_keepalive() -> TcpKeepalive {
+    TcpKeepalive {
+        idle: Duration::from_secs(60),
+        interval: Duration::from_secs(15),
+        count: 4,
+        #[cfg(target_os = "linux")]
+        user_timeout: Duration::ZERO,
+    }
+}
+
+impl Listener {
+    pub fn bind(setting: &str, address: &str) -> Result<Self> {
+        let socket =
+            TcpListener::bind(address).with_context(|| format!("{setting}: can't listen on {address}"))?;
+        socket.set_nonblocking(true)?;
+        Ok(Self { address: socket.local_addr()?, socket, tls: None })
+    }
+
+    /// Turns on TLS and HTTP/2, if the settings have a certificate.
+    pub fn with_tls(mut self, settings: &settings::Server) -> Result<Self> {
+        if let (Some(chain), Some(key)) = (&settings.tls_cert, &settings.tls_key) {
+            crate::tls::check_identity(chain, key)?;
+            self.tls
+                .insert(TlsSettings::intermediate(&chain.to_string_lossy(), &key.to_string_lossy())?)
+                .enable_h2();
+        }
+        Ok(self)
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
+    }
+
+    /// Accepts connections until `stop` turns true. Those that are open live on in the runtime.
+    pub async fn serve(self, app: impl ServerApp + Send + Sync + 'static, stop: ShutdownWatch) {
+        let address = self.address.to_string();
+        let mut options = TcpSocketOptions::default();
+        options.tcp_keepalive = Some(tcp_keepalive());
+        let mut service = Service::new(address.clone(), app);
+        match self.tls {
+            Some(tls) => service.add_tls_with_settings(&address, Some(options), tls),
+            None => service.add_tcp_with_settings(&address, options),
+        }
+        let mut inherited = Fds::new();
+        inherited.add(address, self.socket.into_raw_fd());
+        service.start_service(Some(Arc::new(inherited.into())), stop, 1).await;
+    }
+}
