@@ -7,6 +7,8 @@
 
 mod cli;
 mod decide;
+#[cfg(any(test, feature = "internals"))]
+mod invariants;
 mod metrics;
 mod protocol;
 mod rules;

@@ -7,9 +7,6 @@ mod request;
 mod token;
 mod wording;
 
-#[cfg(test)]
-mod tests;
-
 pub use query_type::QueryType;
 pub use request::{ChatRequest, Incoming, Unreadable};
 pub use token::{Token, TokenType};

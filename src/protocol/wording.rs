@@ -66,3 +66,35 @@ impl Utf16Positions<'_> {
         (self.unit == unit).then_some(self.byte)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn token<'a>(kind: &str, text: &'a str, start_index: Option<usize>) -> Token<'a> {
+        Token { start_index, ..Token::new(TokenType::named(kind).unwrap(), text) }
+    }
+
+    #[test]
+    fn a_right_position_picks_among_repeats_and_counts_utf16_units() {
+        assert_eq!(blank("😀原因的原因", &[token("DIMENSION", "原因", Some(5))]), "😀原因的 ");
+    }
+
+    #[test]
+    fn a_wrong_position_blanks_the_text_and_not_what_stands_there() {
+        for position in [None, Some(0), Some(1), Some(9), Some(usize::MAX)] {
+            assert_eq!(blank("😀为什么利润降", &[token("METRIC", "利润", position)]), "😀为什么 降");
+        }
+        assert_eq!(blank("为什么", &[token("METRIC", "利润", Some(0))]), "为什么");
+    }
+
+    #[test]
+    fn only_the_users_own_data_is_blanked_and_overlaps_once() {
+        let tokens = [
+            token("TABLE_NAME", "退货原因", Some(2)),
+            token("DIMENSION", "原因", Some(4)),
+            token("SLANG", "行话", Some(0)),
+        ];
+        assert_eq!(blank("行话退货原因表", &tokens), "行话 表");
+    }
+}

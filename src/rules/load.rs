@@ -106,3 +106,26 @@ fn require_no_llm(rules: &Rules<Name, Output>, diagnostics: &mut Diagnostics) {
         diagnostics.push(Diagnostic::in_file(codes::NO_PROMPT, "llm.prompt", message).help(help));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_model_is_refitted_only_when_examples_change() {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::create_dir(dir.path().join("examples")).unwrap();
+        let mut loader = Loader::new(Options {
+            dirs: vec![dir.path().into()],
+            ..crate::settings::Settings::default().rule_options()
+        });
+        let mut load = |rule: &str, row: &str| {
+            std::fs::write(dir.path().join("1.rule"), rule).unwrap();
+            std::fs::write(dir.path().join("examples/a.csv"), format!("query,expected\n{row}")).unwrap();
+            loader.load().unwrap().examples
+        };
+        let first = load("DataQuery", "a,Knowledge");
+        assert!(Arc::ptr_eq(&first, &load("Knowledge", "a,Knowledge")));
+        assert!(!Arc::ptr_eq(&first, &load("Knowledge", "b,Knowledge")));
+    }
+}

@@ -23,6 +23,8 @@ pub use examples::{Feature, Guess};
 pub use files::{read_source, shipped_files};
 pub use live::LiveRules;
 pub use load::{Loader, Options};
+#[cfg(any(test, feature = "internals"))]
+pub use names::Names;
 pub use names::{Name, header_name, is_type_name, type_synonym};
 pub use rule_set::{Location, Outcome, Output, Reason, RuleSet};
 pub use scope::RequestScope;

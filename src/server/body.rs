@@ -131,7 +131,10 @@ pub fn is_compressed(session: &ServerSession) -> bool {
 pub async fn answer_expect(session: &mut ServerSession) -> Result<()> {
     if session.get_header_bytes(header::EXPECT).eq_ignore_ascii_case(b"100-continue") {
         session.req_header_mut().remove_header(&header::EXPECT);
+        // Pingora closes a connection that is answered before its body ends, even with a 100.
+        let keepalive = session.get_keepalive();
         session.write_continue_response().await?;
+        session.set_keepalive(keepalive);
     }
     Ok(())
 }

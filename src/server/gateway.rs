@@ -151,8 +151,7 @@ impl ProxyHttp for Gateway {
         exchange: &mut Exchange,
     ) -> Result<()> {
         self.time_http2_body(session);
-        self.router.request_body_filter(session, chunk, end, &mut exchange.routing).await;
-        Ok(())
+        self.router.request_body_filter(session, chunk, end, &mut exchange.routing).await
     }
 
     async fn response_filter(

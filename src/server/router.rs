@@ -130,7 +130,7 @@ impl Router {
         chunk: &mut Option<Bytes>,
         end_of_stream: bool,
         routing: &mut Routing,
-    ) {
+    ) -> Result<()> {
         match &mut routing.body {
             Body::Streaming => {}
             // A clone, since a retry comes this way again.
@@ -141,7 +141,7 @@ impl Router {
                 if fits.is_ok() && !end_of_stream {
                     // `None` would end the body.
                     *chunk = Some(Bytes::new());
-                    return;
+                    return Ok(());
                 }
                 let body = Bytes::from(std::mem::take(gathered));
                 routing.body = Body::Streaming;
@@ -154,6 +154,7 @@ impl Router {
                 });
             }
         }
+        Ok(())
     }
 
     /// Adds `X-Intentgate-Decision` to the response to a request that was decided.

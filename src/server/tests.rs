@@ -1,1 +1,48 @@
+//! What follows a panic while deciding. Only a test build has a question that causes one.
 
+use std::sync::Arc;
+
+use pingora_proxy::Session;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
+
+use super::endpoint::Endpoint;
+use super::{Router, Routing};
+use crate::decide::PANICKING_QUESTION;
+use crate::settings::Settings;
+
+async fn session(question: &str) -> (Session, DuplexStream, String) {
+    let body = format!(r#"{{"sentence":{{"query":"{question}"}},"queryType":"Knowledge"}}"#);
+    let (mut client, server) = tokio::io::duplex(1 << 16);
+    client
+        .write_all(
+            format!("POST /chat HTTP/1.1\r\nHost: a\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+                .as_bytes(),
+        )
+        .await
+        .unwrap();
+    let mut session = Session::new_h1(Box::new(server));
+    assert!(session.read_request().await.unwrap());
+    (session, client, body)
+}
+
+#[tokio::test]
+async fn a_panic_costs_that_decision_alone() {
+    let settings = Settings::default();
+    let router = Arc::new(Router::new(&settings).unwrap());
+    for (question, kind) in [(PANICKING_QUESTION, "Knowledge"), ("为什么利润下降了", "AnalysisBreak")]
+    {
+        let (mut inline, _client, body) = session(question).await;
+        let (mut routing, mut chunk) = (Routing::default(), None);
+        router.request_filter(&mut inline, &mut routing).await.unwrap();
+        router.request_body_filter(&inline, &mut chunk, true, &mut routing).await.unwrap();
+        assert_eq!(chunk.unwrap(), body.replace("Knowledge", kind));
+
+        let (mut by_url, mut client, _) = session(question).await;
+        Endpoint::new(&settings.preprocess).answer(&router, &mut by_url, |_| unreachable!()).await.unwrap();
+        drop(by_url);
+        let mut reply = String::new();
+        client.read_to_string(&mut reply).await.unwrap();
+        assert!(reply.ends_with(&format!(r#"{{"code":200,"data":"{kind}","errorMsg":null}}"#)), "{reply}");
+    }
+    assert!(router.decider.metrics.encode().unwrap().contains(r#"passed_over_total{reason="panic"} 2"#));
+}

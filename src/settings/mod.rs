@@ -227,3 +227,23 @@ fn dotted_keys<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<St
     }
     Ok(flat)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_has_every_setting_with_its_default() {
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/settings.md")).unwrap();
+        for (section, keys) in serde_json::to_value(Settings::default()).unwrap().as_object().unwrap() {
+            for (key, default) in keys.as_object().unwrap() {
+                let row = match default.to_string().as_str() {
+                    "null" | "[]" => format!("| `{section}.{key}` | |"),
+                    default => format!("| `{section}.{key}` | `{}` |", default.replace("\",\"", "\", \"")),
+                };
+                assert!(manual.contains(&row), "{row}");
+            }
+        }
+    }
+}

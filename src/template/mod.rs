@@ -21,9 +21,6 @@ mod source;
 mod value;
 mod vocabulary;
 
-#[cfg(test)]
-mod tests;
-
 pub use diagnostic::{Code, Diagnostic, Diagnostics, closest};
 pub use eval::{Event, Scope, Suspended};
 pub use fold::fold;

@@ -26,8 +26,10 @@ pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
     {
         let cells: Vec<_> = record.iter().map(unguard).collect();
         let lines = record.as_slice().matches('\n').count() + 1;
-        let place =
-            Place { sheet: None, row: (reader.position().line() as usize).saturating_sub(lines).max(1) };
+        // The record's own position is before any blank lines above it, so count back from its end.
+        let earliest = record.position().map_or(1, csv::Position::line);
+        let row = reader.position().line().saturating_sub(lines as u64).max(earliest) as usize;
+        let place = Place { sheet: None, row };
         if cells.iter().any(|cell| swallows_rows(cell, separator)) {
             sink.row(&place, Err("a quote (\") opens here and runs on over the rows below".to_owned()));
         } else {

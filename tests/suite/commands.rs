@@ -1,0 +1,95 @@
+//! `init`, `check`, `explain` and `eval`.
+
+use serde_json::json;
+
+use crate::harness::*;
+
+#[test]
+fn init_writes_a_site_that_serves_and_never_overwrites() {
+    let site = Site::empty();
+    assert_eq!(site.run(&["init", "new"]).code, Some(0));
+    site.write("new/rules/lists/why.txt", site.read("new/rules/lists/why.txt") + "缘何\n");
+    assert_has(&site.run(&["init", "new"]).stdout, &["kept  new/rules/lists/why.txt"]);
+    let server = site.serve(&["--config", "new/conf/intentgate.toml"]);
+    assert_eq!(
+        (server.ask("利润缘何下滑").as_str(), &server.status()["rulesDirs"]),
+        ("AnalysisBreak", &json!(["new/rules"]))
+    );
+    assert!(site.read("new/rules/lists/why.txt").ends_with("缘何\n"));
+}
+
+#[test]
+fn a_usage_error_exits_with_2() {
+    for arguments in [
+        &["frobnicate"][..],
+        &["explain"],
+        &["explain", "q", "--incoming", "x"],
+        &["--observe", "check"],
+        &["eval", "t", "--encoding", "x"],
+    ] {
+        assert_eq!(Site::empty().run(arguments).code, Some(2), "{arguments:?}");
+    }
+}
+
+#[test]
+fn check_lists_unreached_branches_and_failing_tests_gate_unless_told_not_to() {
+    let site = Site::with_rule(
+        "@if (question = a)\nKnowledge\n@elseif (question = b)\nAnalysisBreak\n@else\nDataQuery\n@endif",
+    );
+    site.write("rules/tests/t.csv", "query,expected\na,Knowledge\nc,DataQuery");
+    assert_eq!(
+        site.json(&["check"])["unreached"],
+        json!([{"file": "10-site.rule", "line": 3, "source": "@elseif (question = b)"}])
+    );
+    assert_has(&site.run(&["check"]).stdout, &["10-site.rule:3", "2 of 2 tests passed"]);
+
+    site.write("rules/tests/t.csv", "query,expected\nc,Knowledge");
+    assert_has(&site.failure(&["check"]), &["IG405"]);
+    assert_eq!(site.decide("c"), "DataQuery", "explain still works, to look into the failure");
+    let site = site.settings("rules.require_tests = false");
+    assert_eq!(site.json(&["check"])["failedTests"], 1);
+    assert_has(&site.serve(&[]).log(), &["warning[IG405]"]);
+}
+
+#[test]
+fn explain_shows_each_condition_its_value_the_keyword_and_what_was_blanked() {
+    let site = Site::with_rule(
+        "@if (length(question) < 3 or contains(wording, 原因))\n\tAnalysisBreak\n@endif\n{example.type}\n@if (contains(question, list.data))\n\tDataQuery\n@endif",
+    );
+    site.write("rules/lists/data.txt", "訂單");
+    let request = in_repository("tests/fixtures/request.json");
+    insta::assert_snapshot!(site.run(&["explain", "--request", &request]).stdout);
+
+    let steps = &site.json(&["explain", "--request", &request])["steps"];
+    assert_eq!(steps[1]["blanked"]["text"], "原因");
+    assert_eq!(steps[4]["matched"], json!({"keyword": "訂單", "list": "data", "text": "订单"}));
+    assert_eq!(
+        site.json(&["explain", "各退货原因", "--set", "tokens.DIMENSION=退货原因", "--incoming", "问知识"])["type"],
+        "Knowledge"
+    );
+}
+
+#[test]
+fn eval_gives_the_scores_the_confusion_and_each_miss() {
+    let site = Site::with_rule(WHY_RULE);
+    site.write(
+        "t.csv",
+        "query,expected\n为什么a,AnalysisBreak\n为什么b,Knowledge\nc,DataQuery\nd,DataQuery\n",
+    );
+    let report = site.json(&["eval", "t.csv"]);
+    assert_eq!(report["accuracy"], 0.75);
+    assert!((report["macroF1"].as_f64().unwrap() - (1.0 + 2.0 / 3.0 + 0.0) / 3.0).abs() < 1e-9);
+    assert_eq!(report["confusion"]["Knowledge"]["AnalysisBreak"], 1);
+    let decided_by = json!({"file": "10-site.rule", "line": 1});
+    let miss = json!({"row": 3, "sheet": null, "question": "为什么b", "expected": "Knowledge", "got": "AnalysisBreak", "decidedBy": decided_by});
+    assert_eq!(report["misses"], json!([miss]));
+    insta::assert_snapshot!(site.run(&["eval", "t.csv"]).stdout);
+}
+
+#[test]
+fn eval_shows_progress_on_a_long_table() {
+    let site = Site::with_rule("{queryType}");
+    site.write("t.csv", format!("query,expected\n{}", "q,Knowledge\n".repeat(100_001)));
+    let ran = site.run(&["eval", "t.csv", "--incoming", "Knowledge"]);
+    assert_has(&(ran.stderr + &ran.stdout), &["100000 rows so far", "100001 of 100001 rows"]);
+}

@@ -1,0 +1,122 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Server, in_repository};
+
+/// A folder with `conf/` and `rules/`, in which commands run.
+pub struct Site {
+    dir: TempDir,
+    environment: Vec<(String, String)>,
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Site {
+    pub fn empty() -> Self {
+        Self { dir: TempDir::new().unwrap(), environment: Vec::new() }
+    }
+
+    /// Has this one rule, as `rules/10-site.rule`.
+    pub fn with_rule(rule: &str) -> Self {
+        let site = Self::empty().settings("");
+        site.write("rules/10-site.rule", rule);
+        site
+    }
+
+    /// Has an empty `rules/` ahead of the shipped rules.
+    pub fn ahead_of_shipped() -> Self {
+        let site = Self::empty();
+        site.write(
+            "conf/intentgate.toml",
+            format!("rules.dir = ['../rules', '{}']\n", in_repository("rules")),
+        );
+        fs::create_dir(site.path("rules")).unwrap();
+        site
+    }
+
+    /// Replaces the settings with these lines, and `rules.dir`.
+    pub fn settings(self, toml: &str) -> Self {
+        self.write("conf/intentgate.toml", format!("rules.dir = '../rules'\n{toml}\n"));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The files in a folder, in name order.
+    pub fn list(&self, name: &str) -> Vec<PathBuf> {
+        let mut paths: Vec<_> =
+            fs::read_dir(self.path(name)).unwrap().map(|entry| entry.unwrap().path()).collect();
+        paths.sort();
+        paths
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.dir.path())
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command
+            .env("INTENTGATE_SERVER__LISTEN", "127.0.0.1:0")
+            .env("INTENTGATE_ADMIN__LISTEN", "127.0.0.1:0");
+        command.envs(self.environment.clone());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        let output = self.command(env!("CARGO_BIN_EXE_intentgate")).args(arguments).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    /// Runs a command that must succeed, with `--json`.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        let ran = self.run(&[arguments, &["--json"]].concat());
+        assert_eq!(ran.code, Some(0), "{arguments:?}: {}{}", ran.stderr, ran.stdout);
+        serde_json::from_str(&ran.stdout).unwrap()
+    }
+
+    /// Runs a command that must exit with 1, and returns its standard error.
+    #[track_caller]
+    pub fn failure(&self, arguments: &[&str]) -> String {
+        let ran = self.run(arguments);
+        assert_eq!(ran.code, Some(1), "{arguments:?}: {}{}", ran.stderr, ran.stdout);
+        ran.stderr
+    }
+
+    /// The type that `explain` gives.
+    #[track_caller]
+    pub fn decide(&self, question: &str) -> String {
+        self.json(&["explain", question])["type"].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn serve(&self, arguments: &[&str]) -> Server {
+        Server::start(self.command(env!("CARGO_BIN_EXE_intentgate")).args(arguments))
+    }
+}

@@ -1,0 +1,79 @@
+//! What the shipped rules and examples decide.
+
+use crate::harness::*;
+
+#[test]
+fn the_vendors_examples_get_the_vendors_type_by_either_way_in() {
+    let (site, backend) = (Site::empty(), Backend::start());
+    let server = site.serve(&["--upstream", &backend.url()]);
+    assert_has(&server.log(), &["built into the binary"]);
+    for (question, kind) in [
+        ("今年销售额是多少", "DataQuery"),
+        ("每个月的销售额", "DataQuery"),
+        ("为什么 Q2 销售额下降", "AnalysisBreak"),
+        ("你帮我看看哪些产品值得推广", "AnalysisBreak"),
+        ("毛利率计算公式", "Knowledge"),
+        ("上个月饮料卖不动了，咋回事", "AnalysisBreak"),
+        ("出差住宿最多能报多少", "Knowledge"),
+    ] {
+        for incoming in TYPES {
+            assert_eq!(server.route(&chat(question, incoming)), kind, "{question}");
+            server.send(&post(CHAT_PATH, &[], chat(question, incoming).to_string()));
+            assert_eq!(backend.last().json(), chat(question, kind));
+        }
+    }
+    assert_eq!(server.route(&vendor_request()), "DataQuery");
+}
+
+#[test]
+fn the_shipped_rules_have_no_warning_and_no_unreached_branch() {
+    let report = Site::empty().json(&["check"]);
+    assert_eq!(
+        (&report["diagnostics"], &report["unreached"]),
+        (&serde_json::json!([]), &serde_json::json!([]))
+    );
+    assert!(report["examples"].as_u64().unwrap() >= 2400);
+}
+
+#[test]
+fn one_row_mends_a_question_ahead_of_the_shipped_keywords() {
+    let site = Site::ahead_of_shipped();
+    let server = site.serve(&[]);
+    let question = "为什么 Q2 销售额下降了这么多";
+    assert_eq!(server.ask(question), "AnalysisBreak");
+    site.write("rules/examples/mended.csv", format!("问题,类型\n{question},问数据\n"));
+    server.wait_for_answer(question, "DataQuery");
+    assert_eq!(server.ask("為什麼 ｑ2 銷售額下降了這麼多？"), "DataQuery");
+    assert_eq!(server.ask("为什么 Q3 利润下降了"), "AnalysisBreak");
+}
+
+#[test]
+fn the_model_learns_from_a_sites_examples_and_is_the_same_every_time() {
+    let site = Site::with_rule("{guess.type}");
+    assert_eq!(site.json(&["explain", "q"])["guess"], serde_json::Value::Null);
+    site.write("rules/examples/a.csv", "query,expected\n北区蓝单,Knowledge\n南区蓝单,Knowledge\n北区红包,AnalysisBreak\n南区红包,AnalysisBreak\n");
+    let guess = site.json(&["explain", "东区蓝单"])["guess"].clone();
+    assert_eq!(guess["type"], "Knowledge");
+    assert!(
+        "区蓝单".contains(guess["features"][0]["text"].as_str().unwrap())
+            && guess["features"][0]["weight"].as_f64().unwrap() > 0.0
+    );
+    assert_eq!(site.json(&["explain", "东区蓝单"])["guess"], guess);
+    assert!(site.json(&["explain", "东区"])["guess"]["confidence"].as_f64() < guess["confidence"].as_f64());
+}
+
+#[test]
+fn follow_ups_keep_their_mode_and_new_questions_leave_it() {
+    let site = Site::empty();
+    let server = site.serve(&[]);
+    for (question, kind) in [
+        ("为什么北京的销售额下降了", "AnalysisBreak"),
+        ("那上海呢", "AnalysisBreak"),
+        ("那上海上个月的销售额是多少", "DataQuery"),
+        ("杭州呢？", "DataQuery"),
+        ("毛利率的定义是什么", "Knowledge"),
+        ("净利率呢", "Knowledge"),
+    ] {
+        assert_eq!(server.route(&turn("s", question)), kind, "{question}");
+    }
+}
