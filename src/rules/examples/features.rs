@@ -1,4 +1,5 @@
-//! Cuts a folded question into what the model weighs: units, and pairs of neighbouring units.
+//! Cuts a folded question into what the model weighs: units, and pairs of units that are
+//! neighbours or have one between them.
 //!
 //! A unit is a Chinese character, a word of Latin letters, a number or a punctuation mark.
 
@@ -25,7 +26,7 @@ pub fn each(folded: &str, mut emit: impl FnMut(u64, Range<usize>)) {
     let text = less_end_punctuation(folded);
     let head_end = text.floor_char_boundary(END_BYTES);
     let tail_start = text.ceil_char_boundary(text.len().saturating_sub(END_BYTES)).max(head_end);
-    let mut previous = (START, 0);
+    let (mut previous, mut before_that) = ((START, 0), None);
     let mut at = 0;
     while let Some(first) = text[at..].chars().next() {
         let run = |fits: fn(&u8) -> bool| text[at..].bytes().take_while(fits).count();
@@ -40,6 +41,9 @@ pub fn each(folded: &str, mut emit: impl FnMut(u64, Range<usize>)) {
         if !first.is_whitespace() {
             emit(unit, at..at + length);
             emit(pair(previous.0, unit), previous.1..at + length);
+            if let Some((far, start)) = before_that.replace(previous) {
+                emit(!pair(far, unit), start..at + length);
+            }
             previous = (unit, at);
         }
         if first.is_ascii_lowercase() && length >= STEM_BYTES {

@@ -128,6 +128,7 @@ pub fn query_type(cell: &str) -> Result<QueryType, String> {
 /// The cell as a rule should see it, if its name can hold it.
 fn checked(cell: &str, kind: Kind) -> Result<String, String> {
     match kind {
+        Kind::OneOf(_) | Kind::Fraction if cell.eq_ignore_ascii_case("null") => Ok(String::new()),
         Kind::OneOf(words) if words == QueryType::NAMES => {
             query_type(cell).map(|kind| kind.name().to_owned())
         }
