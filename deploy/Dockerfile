@@ -1,0 +1,27 @@
+# From the top of the repository: docker build -f deploy/Dockerfile -t intentgate .
+
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY . .
+# The chmod undoes a strict umask in the checkout, which would hide the rules from the image's user.
+RUN cargo build --release --locked && chmod -R a+rX rules
+
+FROM debian:bookworm-slim
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --home-dir /nonexistent --shell /usr/sbin/nologin intentgate \
+    && install -d /etc/intentgate/rules \
+    && install -d -o intentgate -g intentgate /var/lib/intentgate
+COPY --from=build /src/target/release/intentgate /usr/bin/intentgate
+COPY --from=build /src/rules /usr/share/intentgate/rules
+
+# The admin listener stays on loopback until it is given an address and a token.
+ENV INTENTGATE_SERVER__LISTEN=0.0.0.0:8700 \
+    INTENTGATE_RULES__DIR=/etc/intentgate/rules,/usr/share/intentgate/rules \
+    INTENTGATE_STATE__DIR=/var/lib/intentgate
+# A number, so that Kubernetes can tell that it isn't root.
+USER 10001:10001
+EXPOSE 8700 8701
+ENTRYPOINT ["/usr/bin/intentgate"]
+CMD ["serve"]
