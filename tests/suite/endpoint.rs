@@ -26,11 +26,7 @@ fn each_failure_has_the_three_keys_and_names_its_cause() {
     for (request, code, cause) in [
         (post("/preprocess", &[], "query=1"), 400, "not JSON"),
         (post("/preprocess", &[], ""), 400, "not JSON"),
-        (
-            post("/preprocess", &[], b"{\"sentence\":{\"query\":\"\xcf\xfa\xca\xdb\"}}"),
-            400,
-            "not UTF-8",
-        ),
+        (post("/preprocess", &[], b"{\"sentence\":{\"query\":\"\xcf\xfa\xca\xdb\"}}"), 400, "not UTF-8"),
         (post("/preprocess", &[], "[]"), 400, "sentence.query is missing"),
         (post("/preprocess", &[], r#"{"sentence":{"query":7}}"#), 400, "sentence.query is missing"),
         (post("/preprocess", &[], nested(128)), 400, "nests more than 128"),

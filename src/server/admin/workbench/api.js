@@ -1,0 +1,98 @@
+// The admin listener's JSON, as far as the page reads it.
+
+/**
+ * @typedef {{file: string, line: number}} Place
+ * @typedef {{keyword: string, list: string | null, text: string}} Match
+ *
+ * @typedef {object} Status
+ * @property {string} version
+ * @property {string} revision
+ * @property {string} loadedAt
+ * @property {string | null} error
+ * @property {string | null} warning
+ * @property {"files" | "builtIn" | "state"} source
+ * @property {string[]} rulesDirs
+ * @property {string[]} modes
+ * @property {number} examples
+ * @property {number} tests
+ * @property {boolean} observe
+ * @property {{path: string, count: number}[]} chatPaths
+ * @property {{upstream: string, address: string | null, healthy: boolean}[]} upstreams
+ *
+ * @typedef {{revision: string, files: {file: string, text: string}[]}} Rules
+ *
+ * @typedef {object} Decision
+ * @property {string} id
+ * @property {string} time
+ * @property {string} question
+ * @property {string} type
+ * @property {Place | null} decidedBy
+ * @property {{type: string, decidedBy: Place | null, lacksLlmAnswer: boolean} | null} now
+ *   What the live rules make of it, if other rules made it.
+ *
+ * @typedef {{id: string, sample: string, count: number}} Subject
+ * @typedef {{enabled: boolean, decisions: Decision[], subjects: Subject[]}} Recent
+ *
+ * @typedef {Place & {column: number, endLine: number, endColumn: number, source: string}} Span
+ * @typedef {Span & {step: "test", result: boolean, value: unknown, matched: Match | null, blanked: Match | null}} Test
+ * @typedef {Test | Span & ({step: "branch", taken: boolean} | {step: "write", wrote: string | null})} Step
+ *
+ * @typedef {object} Explanation
+ * @property {string} question
+ * @property {string} wording
+ * @property {string} incoming
+ * @property {string} type
+ * @property {"rule" | "nothingWritten" | "modeOff" | "notRoutable"} reason
+ * @property {Place | null} decidedBy
+ * @property {string} revision
+ * @property {{question: string, type: string}[]} history
+ * @property {Step[]} steps
+ * @property {Place | null} example
+ * @property {{type: string, confidence: number, features: {text: string, weight: number}[]} | null} guess
+ * @property {string | null} llm A type, or why there is none.
+ */
+
+const TIMEOUT_MS = 5_000;
+/** A trial may wait for the site's LLM. */
+const TRIAL_TIMEOUT_MS = 60_000;
+
+/** The server answered, and said no. */
+export class Refusal extends Error {
+  /** @param {number} status @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** @param {string} path @param {RequestInit} [init] */
+async function call(path, init) {
+  // fetch() refuses a plain relative URL if the page's own address had a password in it.
+  const url = new URL(path, location.origin + location.pathname);
+  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS), ...init });
+  if (response.ok) return response.json();
+  // A proxy in between may answer with a page of its own.
+  const body = await response.json().catch(() => null);
+  throw new Refusal(response.status, body?.error ?? `HTTP ${response.status}`);
+}
+
+/** @returns {Promise<Status>} */
+export const status = () => call("status");
+
+/** @returns {Promise<Rules>} */
+export const rules = () => call("workbench/rules");
+
+/** @returns {Promise<Recent>} */
+export const recent = () => call("workbench/recent");
+
+/** @param {string} id @returns {Promise<Explanation>} */
+export const explainRecent = (id) => call(`workbench/recent/${encodeURIComponent(id)}`);
+
+/** @param {string} body @returns {Promise<Explanation>} */
+export const explain = (body) =>
+  call("explain", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body,
+    signal: AbortSignal.timeout(TRIAL_TIMEOUT_MS),
+  });

@@ -1,0 +1,34 @@
+// Run from the top of the repository, since ESLint sees nothing above its working directory.
+
+import js from "@eslint/js";
+import globals from "globals";
+
+const PARSE_MARKUP = [
+  "innerHTML",
+  "outerHTML",
+  "insertAdjacentHTML",
+  "setHTMLUnsafe",
+  "createContextualFragment",
+  "parseFromString",
+  "write",
+];
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  {
+    files: ["src/server/admin/workbench/*.js"],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        ...PARSE_MARKUP.map((property) => ({ property, message: "Users' questions are text: use el()." })),
+      ],
+    },
+  },
+  {
+    files: ["tests/browser/*.js"],
+    // Some of a test's functions run in the page.
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
+];
