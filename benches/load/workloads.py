@@ -1,0 +1,109 @@
+"""The requests that are sent, and the timing of a server under them."""
+
+import csv
+import json
+import random
+import subprocess
+from dataclasses import dataclass, field
+from statistics import median
+
+from servers import HERE, LOAD_CORE, ROOT, Bench, Server, pinned
+
+CONNECTIONS = 64
+BODY = (HERE / "body.json").read_text(encoding="utf-8").strip()
+FOLLOW_UPS = ["那华南呢", "换成按季度", "为什么会这样", "再详细一点", "其中哪个最高"]
+
+
+def examples() -> list[list[str]]:
+    """The shipped examples' questions and types, in a fixed random order."""
+    rows: list[list[str]] = []
+    for path in sorted((ROOT / "rules/examples").glob("*.csv")):
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            rows += [[row["query"], row["expected"]] for row in csv.DictReader(file)]
+    random.Random(0).shuffle(rows)
+    return rows
+
+
+def body(question: str, session: str = "5e90c1a47b2", tokens: int = 4) -> str:
+    """Like body.json, with tokens that are cut from this question."""
+    request = json.loads(BODY)
+    samples = request["sentence"]["tokens"]
+    cut = []
+    for number in range(tokens):
+        start = min(number * 2, len(question) - 1)
+        text = question[start : start + 2]
+        place = {"text": text, "startIndex": start, "endIndex": start + len(text) - 1}
+        cut.append(samples[number % len(samples)] | place)
+    request["sentence"] |= {"query": question, "tokens": cut}
+    return json.dumps(request | {"sessionId": session}, ensure_ascii=False, separators=(",", ":"))
+
+
+def conversations(count: int = 1000) -> list[str]:
+    """Each has a question, a follow-up and another question. None is an example word for word."""
+    questions = [f"{question.rstrip('?？。.')}，谢谢" for question, _ in examples()]
+    turns = [questions[:count], FOLLOW_UPS * (count // len(FOLLOW_UPS)), questions[count : 2 * count]]
+    return [body(question, f"ROUND-{number}") for turn in turns for number, question in enumerate(turn)]
+
+
+@dataclass
+class Run:
+    requests: int
+    rate: float
+    p99_ms: float
+    cpu_us: float
+
+
+@dataclass
+class Load:
+    """Bodies for one path of one server. Without `due`, the types due are those of a slow first pass."""
+
+    name: str
+    server: Server
+    path: str
+    bodies: list[str]
+    due: str | None = None
+    runs: list[Run] = field(default_factory=list)
+    lines: str = ""
+    round: int = 1
+
+    def run(self, bench: Bench, seconds: int) -> Run:
+        if not self.lines:
+            types = [self.due or self.server.ask(self.path, body) for body in self.bodies]
+            text = "".join(f"{due}\t{body}\n" for due, body in zip(types, self.bodies, strict=True))
+            self.lines = str(bench.folder({"lines": text}) / "lines")
+        command = [*pinned(LOAD_CORE), "wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s"]
+        command += ["-s", str(HERE / "post.lua"), self.server.url + self.path, self.lines, str(self.round)]
+        before = self.server.cpu_seconds()
+        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        spent = self.server.cpu_seconds() - before
+        requests, micros, p99, wrong, unanswered = map(float, printed.partition("RESULT")[2].split())
+        # wrk also makes one request that it never sends.
+        if wrong > 0 or unanswered > CONNECTIONS + 1:
+            raise SystemExit(f"{self.name}: {wrong:.0f} wrong answers, and {unanswered:.0f} missing")
+        self.round += int(requests) // len(self.bodies) + 2
+        return Run(int(requests), requests / micros * 1e6, p99 / 1e3, spent / requests * 1e6)
+
+    def median(self, figure: str) -> float:
+        return float(median(getattr(run, figure) for run in self.runs))
+
+
+def interleave(bench: Bench, loads: list[Load], rounds: int, seconds: int) -> None:
+    """Warms each load up, then runs them all in a new order each round."""
+    for load in loads:
+        load.run(bench, 1)
+    for number in range(rounds):
+        for load in random.Random(number).sample(loads, len(loads)):
+            load.runs.append(load.run(bench, seconds))
+
+
+def ratio(first: Load, second: Load, figure: str) -> str:
+    """The median and the range, over the rounds, of one load's figure to the other's."""
+    each = [getattr(a, figure) / getattr(b, figure) for a, b in zip(first.runs, second.runs, strict=True)]
+    return f"{median(each):.2f} ({min(each):.2f}–{max(each):.2f})"
+
+
+def print_table(*rows: list[str]) -> None:
+    head, *rest = rows
+    for row in [head, ["---"] * len(head), *rest]:
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
