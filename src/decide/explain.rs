@@ -66,7 +66,7 @@ pub enum Detail {
         value: serde_json::Value,
         matched: Option<Match>,
         /// What would have matched, had `wording` not blanked it.
-        blanked: Option<Match>,
+        blanked: Option<Box<Match>>,
     },
     Branch {
         taken: bool,
@@ -131,7 +131,8 @@ fn tested(rules: &RuleSet, scope: &RequestScope<'_, '_>, test: &Test, result: bo
         matched: result.then(|| program.find(test, &value)).flatten(),
         blanked: missed_in_wording
             .then(|| program.find(test, &scope.request.query.as_ref().into()))
-            .flatten(),
+            .flatten()
+            .map(Box::new),
         value: match program.operand(test, value) {
             Value::Text(text) if text.trim().is_empty() => serde_json::Value::Null,
             Value::Text(text) => clip(&text, MAX_SHOWN_BYTES).into(),
@@ -203,7 +204,7 @@ impl fmt::Display for Step {
                     let list = list.as_ref().map_or(String::new(), |list| format!(" of list.{list}"));
                     writeln!(f, "{:<24}   `{keyword}`{list} matched {text:?}", "")?;
                 }
-                if let Some(Match { text, .. }) = blanked {
+                if let Some(Match { text, .. }) = blanked.as_deref() {
                     writeln!(
                         f,
                         "{:<24}   {text:?} is in the question, but `wording` blanked it as the name of the user's own data",

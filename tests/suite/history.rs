@@ -69,7 +69,8 @@ fn start_redis(address: SocketAddr) -> Option<Process> {
     let Ok(child) = Command::new("redis-server").args(options).stdout(Stdio::null()).spawn() else {
         assert!(std::env::var_os("CI").is_none(), "CI must have redis-server");
         // Straight to the terminal, past the test runner's capture.
-        writeln!(std::io::stderr(), "SKIPPED a test of shared history: redis-server is not installed")
+        std::io::stderr()
+            .write_all(b"SKIPPED a test of shared history: redis-server is not installed\n")
             .unwrap();
         return None;
     };
