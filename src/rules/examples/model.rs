@@ -9,8 +9,10 @@ use serde::Serialize;
 use super::features;
 use crate::protocol::QueryType;
 
-const EPOCHS: usize = 15;
-const LEARNING_RATE: f32 = 1.0;
+const EPOCHS: usize = 30;
+const LEARNING_RATE: f32 = 2.0;
+/// How many times a data example counts, since to take such a question away is the costliest error.
+const DATA_WEIGHT: f32 = 1.5;
 const FEATURES_SHOWN: usize = 8;
 
 /// One number for each type.
@@ -46,8 +48,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// Fits folded questions by stochastic gradient descent. Stopping early is what keeps it from
-    /// learning the examples by heart.
+    /// Fits folded questions by stochastic gradient descent. Each step sees a random half of an
+    /// example's features, so that the model can't lean on a few words or learn rows by heart.
     pub fn fit(examples: &[(String, QueryType)]) -> Self {
         let mut model = Self { index: HashMap::default(), weights: Vec::new(), bias: Scores::default() };
         for (question, _) in examples {
@@ -64,11 +66,16 @@ impl Model {
         model.weights =
             counts.into_iter().map(|count| Weights { rarity: rarity(count), ..Weights::default() }).collect();
 
-        let mut shuffler = fastrand::Rng::with_seed(0);
+        let (mut chance, mut half) = (fastrand::Rng::with_seed(0), Vec::new());
         for epoch in 0..EPOCHS {
             let rate = LEARNING_RATE * (1.0 - epoch as f32 / EPOCHS as f32);
-            shuffler.shuffle(&mut rows);
-            rows.iter().for_each(|(known, kind)| model.learn(known, *kind, rate));
+            chance.shuffle(&mut rows);
+            for (known, kind) in &rows {
+                half.clone_from(known);
+                drop_half(&mut half, &mut chance);
+                let weight = if *kind == QueryType::DataQuery { DATA_WEIGHT } else { 1.0 };
+                model.learn(&half, *kind, rate * weight);
+            }
         }
         model
     }
@@ -142,6 +149,16 @@ impl Model {
         let total: f32 = odds.iter().sum();
         odds.map(|odd| odd / total)
     }
+}
+
+/// Like `retain`, without a branch that no processor could predict.
+fn drop_half(ids: &mut Vec<u32>, chance: &mut fastrand::Rng) {
+    let mut kept = 0;
+    for at in 0..ids.len() {
+        ids[kept] = ids[at];
+        kept += usize::from(chance.bool());
+    }
+    ids.truncate(kept);
 }
 
 /// The likeliest first. A tie goes to `DataQuery`.
