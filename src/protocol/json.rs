@@ -24,20 +24,26 @@ impl<'a, T: Members<'a>> Deserialize<'a> for Object<T> {
 
 struct ObjectVisitor<T>(PhantomData<T>);
 
-macro_rules! absent_for {
-    ($($visit:ident($($argument:ty)?)),*) => {$(
-        fn $visit<E: Error>(self $(, _: $argument)?) -> Result<Self::Value, E> {
-            Ok(None)
+/// The rest of a [`Visitor`] that accepts any JSON.
+macro_rules! scalars_are_absent {
+    () => {
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("any JSON")
         }
-    )*};
+
+        scalars_are_absent!(
+            visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str)
+        );
+    };
+    ($($visit:ident($($argument:ty)?)),+) => {$(
+        fn $visit<E: Error>(self $(, _: $argument)?) -> Result<Self::Value, E> {
+            Ok(Default::default())
+        }
+    )+};
 }
 
 impl<'a, T: Members<'a>> Visitor<'a> for ObjectVisitor<T> {
     type Value = Option<T>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any JSON")
-    }
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
         let mut object = T::default();
@@ -51,14 +57,36 @@ impl<'a, T: Members<'a>> Visitor<'a> for ObjectVisitor<T> {
         IgnoredAny.visit_seq(items).map(|_| None)
     }
 
-    absent_for!(
-        visit_unit(),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
+    scalars_are_absent!();
+}
+
+/// The objects of a JSON array, and none where the JSON has anything else.
+pub struct Objects<T>(pub Vec<T>);
+
+impl<'a, T: Members<'a>> Deserialize<'a> for Objects<T> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ObjectsVisitor(PhantomData)).map(Self)
+    }
+}
+
+struct ObjectsVisitor<T>(PhantomData<T>);
+
+impl<'a, T: Members<'a>> Visitor<'a> for ObjectsVisitor<T> {
+    type Value = Vec<T>;
+
+    fn visit_seq<S: SeqAccess<'a>>(self, mut items: S) -> Result<Self::Value, S::Error> {
+        let mut objects = Vec::new();
+        while let Some(Object(item)) = items.next_element()? {
+            objects.extend(item);
+        }
+        Ok(objects)
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, map: M) -> Result<Self::Value, M::Error> {
+        IgnoredAny.visit_map(map).map(|_| Vec::new())
+    }
+
+    scalars_are_absent!();
 }
 
 /// A string read as bytes, the one way in which `serde_json` accepts a lone surrogate escape.

@@ -30,7 +30,8 @@ pub struct ChatRequest<'a> {
     /// Where the value of the last top-level `queryType` stands in the body.
     type_range: Range<usize>,
     type_count: usize,
-    raw_tokens: Option<&'a RawValue>,
+    /// The body less its byte-order mark.
+    json: &'a str,
     tokens: OnceLock<Vec<Token<'a>>>,
 }
 
@@ -105,7 +106,7 @@ impl<'a> ChatRequest<'a> {
             body,
             type_range,
             type_count: envelope.type_count,
-            raw_tokens: sentence.tokens,
+            json: text,
             tokens: OnceLock::new(),
         })
     }
@@ -128,9 +129,9 @@ impl<'a> ChatRequest<'a> {
         !matches!(self.incoming, Incoming::Unknown(_)) && !self.query.trim().is_empty()
     }
 
-    /// Read on first use, since many rules never ask.
+    /// Read on first use, in a second pass over the body, since many rules never ask.
     pub fn tokens(&self) -> &[Token<'a>] {
-        self.tokens.get_or_init(|| self.raw_tokens.map(Token::list).unwrap_or_default())
+        self.tokens.get_or_init(|| Token::all_in(self.json))
     }
 
     pub fn add_tokens(&mut self, more: impl IntoIterator<Item = Token<'a>>) {
@@ -211,7 +212,6 @@ struct Sentence<'a> {
     subject_id: Option<Cow<'a, str>>,
     model_id: Option<Cow<'a, str>>,
     editable: Option<bool>,
-    tokens: Option<&'a RawValue>,
 }
 
 impl<'a> Members<'a> for Sentence<'a> {
@@ -221,7 +221,6 @@ impl<'a> Members<'a> for Sentence<'a> {
             b"subjectId" => self.subject_id = json::next_string(map)?,
             b"modelId" => self.model_id = json::next_string(map)?,
             b"editable" => self.editable = json::next_scalar(map)?,
-            b"tokens" => self.tokens = Some(map.next_value()?),
             _ => json::skip(map)?,
         }
         Ok(())

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use serde::de::MapAccess;
-use serde_json::value::RawValue;
 
-use super::json::{self, Members, Object};
+use super::json::{self, Members, Object, Objects};
 
 /// The first five are the user's own data.
 const TYPE_NAMES: [&str; 22] = [
@@ -86,13 +85,10 @@ impl<'a> Token<'a> {
         Self { text: text.into(), kind: Some(kind), ..Self::default() }
     }
 
-    /// The tokens of a JSON array. Recursion ends with the request's nesting limit.
-    pub(super) fn list(raw: &'a RawValue) -> Vec<Self> {
-        if raw.get() == "[]" {
-            return Vec::new();
-        }
-        let items: Vec<Object<Self>> = serde_json::from_str(raw.get()).unwrap_or_default();
-        items.into_iter().filter_map(|Object(token)| token).collect()
+    /// The `sentence.tokens` of a request.
+    pub(super) fn all_in(request: &'a str) -> Vec<Self> {
+        let read = serde_json::from_str(request).ok().and_then(|Object(request)| request);
+        read.map(|InRequest(InSentence(tokens))| tokens).unwrap_or_default()
     }
 
     /// Adds the other readings of this word, at any depth.
@@ -104,6 +100,32 @@ impl<'a> Token<'a> {
     }
 }
 
+#[derive(Default)]
+struct InRequest<'a>(InSentence<'a>);
+
+impl<'a> Members<'a> for InRequest<'a> {
+    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
+        match key {
+            b"sentence" => self.0 = map.next_value::<Object<_>>()?.0.unwrap_or_default(),
+            _ => json::skip(map)?,
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct InSentence<'a>(Vec<Token<'a>>);
+
+impl<'a> Members<'a> for InSentence<'a> {
+    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
+        match key {
+            b"tokens" => self.0 = map.next_value::<Objects<_>>()?.0,
+            _ => json::skip(map)?,
+        }
+        Ok(())
+    }
+}
+
 impl<'a> Members<'a> for Token<'a> {
     fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
         match key {
@@ -112,7 +134,7 @@ impl<'a> Members<'a> for Token<'a> {
             b"startIndex" => self.start_index = json::next_scalar(map)?,
             b"tableField" => self.table_field = json::next_string(map)?.unwrap_or_default(),
             b"tableId" => self.table_id = json::next_string(map)?.unwrap_or_default(),
-            b"similarList" => self.similar_list = Self::list(map.next_value()?),
+            b"similarList" => self.similar_list = map.next_value::<Objects<_>>()?.0,
             _ => json::skip(map)?,
         }
         Ok(())

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use pingora::apps::{HttpServerApp, HttpServerOptions, ReusedHttpStream, ServerApp};
 use pingora::protocols::Stream;
 use pingora::protocols::http::ServerSession;
@@ -88,22 +89,21 @@ struct Connection<A> {
     has_streams: AtomicBool,
 }
 
-#[async_trait]
 impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
-    async fn process_new_http(
-        self: &Arc<Self>,
+    /// What `async_trait` would write, less a second box around the future of each request.
+    fn process_new_http<'this: 'future, 'shutdown: 'future, 'future>(
+        self: &'this Arc<Self>,
         mut session: ServerSession,
-        shutdown: &ShutdownWatch,
-    ) -> Option<ReusedHttpStream> {
+        shutdown: &'shutdown ShutdownWatch,
+    ) -> BoxFuture<'future, Option<ReusedHttpStream>> {
         if session.is_http2() {
             self.has_streams.store(true, Relaxed);
-            return Box::pin(watched(self.app.process_new_http(session, shutdown), self.timeout, || false))
-                .await;
+            return Box::pin(watched(self.app.process_new_http(session, shutdown), self.timeout, || false));
         }
         // 0 takes Pingora's own limit off the wait for a header.
         session.set_keepalive(Some(0));
         expect_client(Some(self.timeout));
-        self.app.process_new_http(session, shutdown).await
+        self.app.process_new_http(session, shutdown)
     }
 
     fn h2_options(&self) -> Option<H2Options> {

@@ -80,7 +80,7 @@ impl Endpoint {
     }
 
     async fn send(&self, router: &Router, session: &mut Session, reply: Reply) -> Result<()> {
-        let mut response = ResponseHeader::build(reply.status, Some(5))?;
+        let mut response = ResponseHeader::build_no_case(reply.status, Some(5))?;
         if reply.status == StatusCode::NO_CONTENT {
             allow_posting(session, &mut response)?;
         } else {

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use pingora::apps::ServerApp;
-use pingora::listeners::TcpSocketOptions;
 use pingora::listeners::tls::TlsSettings;
+use pingora::listeners::{ListenerConfig, TcpSocketOptions};
 use pingora::protocols::TcpKeepalive;
+use pingora::protocols::l4::stream::L4BufferSettings;
 use pingora::server::{Fds, ShutdownWatch};
 use pingora::services::Service as _;
 use pingora::services::listening::Service;
@@ -65,10 +66,12 @@ impl Listener {
         let mut options = TcpSocketOptions::default();
         options.tcp_keepalive = Some(tcp_keepalive());
         let mut service = Service::new(address.clone(), app);
-        match self.tls {
-            Some(tls) => service.add_tls_with_settings(&address, Some(options), tls),
-            None => service.add_tcp_with_settings(&address, options),
-        }
+        let listener = ListenerConfig::tcp(&address).tcp_socket_options(options);
+        service.endpoints().add_listener(match self.tls {
+            Some(tls) => listener.tls(tls),
+            // HTTP/1 reads into buffers of its own, so another 64 KiB a connection only adds a copy.
+            None => listener.l4_buffer(L4BufferSettings::default().read(0)),
+        });
         let mut inherited = Fds::new();
         inherited.add(address, self.socket.into_raw_fd());
         service.start_service(Some(Arc::new(inherited.into())), stop, 1).await;

@@ -21,6 +21,15 @@ pub fn less_end_punctuation(folded: &str) -> &str {
     folded.trim_end_matches(|c: char| c.is_whitespace() || "?!.,;:~。、".contains(c))
 }
 
+/// The key of each feature, once.
+pub fn keys(folded: &str) -> Vec<u64> {
+    let mut keys = Vec::with_capacity(folded.len().min(256) + 8);
+    each(folded, |key, _| keys.push(key));
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}
+
 /// Calls `emit` with each feature's key, and the part of `folded` that it covers.
 pub fn each(folded: &str, mut emit: impl FnMut(u64, Range<usize>)) {
     let text = less_end_punctuation(folded);

@@ -3,7 +3,9 @@
 //! A question is the set of its features, each valued by its rarity among the examples, and the
 //! whole scaled to length 1 so that a long question is no surer than a short one.
 
-use foldhash::HashMap;
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::features;
@@ -11,6 +13,8 @@ use crate::protocol::QueryType;
 
 const EPOCHS: usize = 30;
 const LEARNING_RATE: f32 = 2.0;
+/// The bias is in every example, so it moves in smaller steps.
+const BIAS_RATE: f32 = 0.01;
 /// How many times a data example counts, since to take such a question away is the costliest error.
 const DATA_WEIGHT: f32 = 1.5;
 const FEATURES_SHOWN: usize = 8;
@@ -41,9 +45,8 @@ struct Weights {
 
 #[derive(Debug)]
 pub struct Model {
-    /// From a feature's key to its place in `weights`.
-    index: HashMap<u64, u32>,
-    weights: Vec<Weights>,
+    /// By a feature's key.
+    weights: HashMap<u64, Weights>,
     bias: Scores,
 }
 
@@ -51,66 +54,55 @@ impl Model {
     /// Fits folded questions by stochastic gradient descent. Each step sees a random half of an
     /// example's features, so that the model can't lean on a few words or learn rows by heart.
     pub fn fit(examples: &[(String, QueryType)]) -> Self {
-        let mut model = Self { index: HashMap::default(), weights: Vec::new(), bias: Scores::default() };
-        for (question, _) in examples {
-            features::each(question, |key, _| {
-                let next = model.index.len() as u32;
-                model.index.entry(key).or_insert(next);
-            });
-        }
-        let mut rows: Vec<_> =
-            examples.iter().map(|(question, kind)| (model.known(question), *kind)).collect();
-        let mut counts = vec![0.0_f32; model.index.len()];
-        rows.iter().flat_map(|(known, _)| known).for_each(|id| counts[*id as usize] += 1.0);
+        // Features go by number while they are fitted, which saves hashing them at each step.
+        let mut numbers = HashMap::<u64, u32>::default();
+        let mut number = |key| {
+            let next = numbers.len() as u32;
+            *numbers.entry(key).or_insert(next)
+        };
+        let mut rows: Vec<(Vec<u32>, QueryType)> = examples
+            .iter()
+            .map(|(question, kind)| {
+                (features::keys(question).iter().map(|key| number(*key)).collect(), *kind)
+            })
+            .collect();
+        let mut counts = vec![0.0_f32; numbers.len()];
+        rows.iter().flat_map(|(row, _)| row).for_each(|number| counts[*number as usize] += 1.0);
         let rarity = |count: f32| 1.0 + (examples.len() as f32 / count).ln();
-        model.weights =
+        let mut weights: Vec<_> =
             counts.into_iter().map(|count| Weights { rarity: rarity(count), ..Weights::default() }).collect();
 
-        let (mut chance, mut half) = (fastrand::Rng::with_seed(0), Vec::new());
+        let (mut chance, mut half, mut bias) = (fastrand::Rng::with_seed(0), Vec::new(), Scores::default());
         for epoch in 0..EPOCHS {
             let rate = LEARNING_RATE * (1.0 - epoch as f32 / EPOCHS as f32);
             chance.shuffle(&mut rows);
-            for (known, kind) in &rows {
-                half.clone_from(known);
+            for (row, kind) in &rows {
+                half.clone_from(row);
                 drop_half(&mut half, &mut chance);
-                let weight = if *kind == QueryType::DataQuery { DATA_WEIGHT } else { 1.0 };
-                model.learn(&half, *kind, rate * weight);
+                learn(&mut weights, &mut bias, &half, *kind, rate);
             }
         }
-        model
-    }
-
-    fn learn(&mut self, known: &[u32], kind: QueryType, rate: f32) {
-        /// The bias is in every example, so it moves in smaller steps.
-        const BIAS_RATE: f32 = 0.01;
-        let mut error = self.probabilities(known);
-        error[kind as usize] -= 1.0;
-        let descend = |scores: &mut Scores, step: f32| {
-            scores.iter_mut().zip(error).for_each(|(score, e)| *score -= step * e)
-        };
-        let step = rate / self.length(known);
-        for id in known {
-            let Weights { rarity, by_type } = &mut self.weights[*id as usize];
-            descend(by_type, step * *rarity);
+        drop(rows);
+        Self {
+            weights: numbers.into_iter().map(|(key, number)| (key, weights[number as usize])).collect(),
+            bias,
         }
-        descend(&mut self.bias, rate * BIAS_RATE);
     }
 
     pub fn guess(&self, folded: &str) -> Guess {
-        let probabilities = self.probabilities(&self.known(folded));
+        let Weighed { probabilities, .. } = self.weigh(folded);
         let [kind, ..] = ranked(probabilities);
         Guess { kind, confidence: rounded(probabilities[kind as usize]) }
     }
 
     pub fn evidence(&self, folded: &str) -> Vec<Feature> {
-        let known = self.known(folded);
-        let ([best, second, _], length) = (ranked(self.probabilities(&known)), self.length(&known));
-        let mut unseen: foldhash::HashSet<_> = known.into_iter().collect();
+        let Weighed { probabilities, length } = self.weigh(folded);
+        let [best, second, _] = ranked(probabilities);
+        let mut seen = HashSet::default();
         // A word, its stem and its place at either end are one thing to a reader.
-        let mut by_text = std::collections::BTreeMap::<&str, f32>::new();
+        let mut by_text = BTreeMap::<&str, f32>::new();
         features::each(folded, |key, range| {
-            if let Some(id) = self.index.get(&key).filter(|id| unseen.remove(id)) {
-                let Weights { rarity, by_type } = self.weights[*id as usize];
+            if let Some(Weights { rarity, by_type }) = self.weights.get(&key).filter(|_| seen.insert(key)) {
                 *by_text.entry(&folded[range]).or_default() +=
                     (by_type[best as usize] - by_type[second as usize]) * rarity / length;
             }
@@ -124,41 +116,58 @@ impl Model {
         features
     }
 
-    /// The question's features that some example has, once each.
-    fn known(&self, folded: &str) -> Vec<u32> {
-        let mut known = Vec::with_capacity(folded.len().min(256));
-        features::each(folded, |key, _| known.extend(self.index.get(&key)));
-        known.sort_unstable();
-        known.dedup();
-        known
-    }
-
-    fn length(&self, known: &[u32]) -> f32 {
-        known.iter().map(|id| self.weights[*id as usize].rarity.powi(2)).sum::<f32>().sqrt().max(1.0)
-    }
-
-    fn probabilities(&self, known: &[u32]) -> Scores {
-        let mut sums = Scores::default();
-        for Weights { rarity, by_type } in known.iter().map(|id| self.weights[*id as usize]) {
-            sums.iter_mut().zip(by_type).for_each(|(sum, weight)| *sum += rarity * weight);
-        }
-        let length = self.length(known);
-        let scores: Scores = std::array::from_fn(|kind| self.bias[kind] + sums[kind] / length);
-        let highest = scores.into_iter().fold(f32::MIN, f32::max);
-        let odds = scores.map(|score| (score - highest).exp());
-        let total: f32 = odds.iter().sum();
-        odds.map(|odd| odd / total)
+    /// A feature that no example has counts for nothing.
+    fn weigh(&self, folded: &str) -> Weighed {
+        Weighed::new(features::keys(folded).iter().filter_map(|key| self.weights.get(key)), self.bias)
     }
 }
 
+/// What the features of one question add up to.
+struct Weighed {
+    probabilities: Scores,
+    length: f32,
+}
+
+impl Weighed {
+    fn new<'w>(features: impl Iterator<Item = &'w Weights>, bias: Scores) -> Self {
+        let (mut sums, mut squares) = (Scores::default(), 0.0_f32);
+        for Weights { rarity, by_type } in features {
+            sums.iter_mut().zip(by_type).for_each(|(sum, weight)| *sum += rarity * weight);
+            squares += rarity * rarity;
+        }
+        let length = squares.sqrt().max(1.0);
+        let scores: Scores = std::array::from_fn(|kind| bias[kind] + sums[kind] / length);
+        let highest = scores.into_iter().fold(f32::MIN, f32::max);
+        let odds = scores.map(|score| (score - highest).exp());
+        let total: f32 = odds.iter().sum();
+        Self { probabilities: odds.map(|odd| odd / total), length }
+    }
+}
+
+/// One step of descent, on an example that has the features of these numbers.
+fn learn(weights: &mut [Weights], bias: &mut Scores, numbers: &[u32], kind: QueryType, rate: f32) {
+    let Weighed { probabilities: mut error, length } =
+        Weighed::new(numbers.iter().map(|number| &weights[*number as usize]), *bias);
+    error[kind as usize] -= 1.0;
+    let rate = if kind == QueryType::DataQuery { rate * DATA_WEIGHT } else { rate };
+    let descend = |scores: &mut Scores, step: f32| {
+        scores.iter_mut().zip(error).for_each(|(score, e)| *score -= step * e)
+    };
+    for number in numbers {
+        let Weights { rarity, by_type } = &mut weights[*number as usize];
+        descend(by_type, rate / length * *rarity);
+    }
+    descend(bias, rate * BIAS_RATE);
+}
+
 /// Like `retain`, without a branch that no processor could predict.
-fn drop_half(ids: &mut Vec<u32>, chance: &mut fastrand::Rng) {
+fn drop_half(numbers: &mut Vec<u32>, chance: &mut fastrand::Rng) {
     let mut kept = 0;
-    for at in 0..ids.len() {
-        ids[kept] = ids[at];
+    for at in 0..numbers.len() {
+        numbers[kept] = numbers[at];
         kept += usize::from(chance.bool());
     }
-    ids.truncate(kept);
+    numbers.truncate(kept);
 }
 
 /// The likeliest first. A tie goes to `DataQuery`.
