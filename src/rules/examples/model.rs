@@ -4,6 +4,7 @@
 //! whole scaled to length 1 so that a long question is no surer than a short one.
 
 use std::collections::BTreeMap;
+use std::f32::consts::SQRT_2;
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
@@ -83,6 +84,10 @@ impl Model {
             }
         }
         drop(rows);
+        // All of a question's features add up to √2 times what half of them did.
+        weights
+            .iter_mut()
+            .for_each(|weights| weights.by_type = weights.by_type.map(|weight| weight / SQRT_2));
         Self {
             weights: numbers.into_iter().map(|(key, number)| (key, weights[number as usize])).collect(),
             bias,
