@@ -5,9 +5,6 @@ use std::hint::black_box;
 use criterion::{Criterion, criterion_group, criterion_main};
 use intentgate::internals::{Rules, parse, splice};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const BODY: &[u8] = include_bytes!("../tests/fixtures/request.json");
 
 fn steps(criterion: &mut Criterion) {
