@@ -76,6 +76,7 @@ fn a_full_disk_drops_whole_lines_and_counts_them_but_fails_no_request() {
 
     fs::remove_dir_all(site.path("log")).unwrap();
     server.ask("after the operator made room");
-    wait_until("the log is written again", || server.log().contains("being written again"));
+    wait_until("that line is accounted for", || server.metric("decision_log_lines_total") == 51);
     assert_eq!(lines(&site).len(), 1);
+    wait_until("the log says so", || server.log().contains("being written again"));
 }
