@@ -32,21 +32,20 @@ impl State {
         })
     }
 
+    /// Also finishes the tidying that a kill cut short, even if this revision is kept already.
     pub fn keep(&self, snapshot: &Snapshot) -> io::Result<()> {
-        let kept = self.kept();
-        let revision = snapshot.revision();
-        if kept.first().is_some_and(|(_, newest, _)| *newest == revision) {
-            return Ok(());
-        }
         let unfinished = self.revisions.join(UNFINISHED);
         if unfinished.exists() {
             fs::remove_dir_all(&unfinished)?;
         }
-        write_synced(snapshot, &unfinished)?;
-        let sequence = kept.first().map_or(1, |(sequence, ..)| sequence + 1);
-        fs::rename(&unfinished, self.revisions.join(format!("{sequence:06}-{revision}")))?;
-        fs::File::open(&self.revisions)?.sync_all()?;
-        for (.., old) in kept.iter().skip(REVISIONS_KEPT - 1) {
+        let (revision, newest) = (snapshot.revision(), self.kept().into_iter().next());
+        if newest.as_ref().is_none_or(|(_, newest, _)| *newest != revision) {
+            write_synced(snapshot, &unfinished)?;
+            let sequence = newest.map_or(1, |(sequence, ..)| sequence + 1);
+            fs::rename(&unfinished, self.revisions.join(format!("{sequence:06}-{revision}")))?;
+            fs::File::open(&self.revisions)?.sync_all()?;
+        }
+        for (.., old) in self.kept().iter().skip(REVISIONS_KEPT) {
             // Renamed first, so that a half-deleted revision never passes for a whole one.
             fs::rename(old, &unfinished)?;
             fs::remove_dir_all(&unfinished)?;

@@ -142,6 +142,12 @@ fn twenty_whole_revisions_are_kept_through_kills_at_any_moment() {
     let texts: Vec<_> =
         kept.iter().map(|dir| std::fs::read_to_string(dir.join("1/10-site.rule")).unwrap()).collect();
     assert_eq!(texts, (5..25).map(|edit| format!("@# {edit}\nKnowledge")).collect::<Vec<_>>());
+
+    // What a kill leaves while an old revision is being deleted.
+    site.write("state/revisions/000001-old/1/10-site.rule", "Knowledge");
+    site.write("state/revisions/.unfinished/1/10-site.rule", "Know");
+    site.serve(&[]);
+    assert_eq!(site.list("state/revisions"), kept);
 }
 
 #[test]
