@@ -13,6 +13,8 @@ from workloads import BODY, Load, body, examples, interleave, print_table
 SHIPPED = ROOT / "rules"
 REPEATS = 5
 IDLE_SECONDS = 30
+# Unlike each other, so that an example for one doesn't turn the next.
+QUESTIONS = ["各门店上月销售额", "列出库存前十名", "今年入职了几个人", "按周统计订单量", "昨天谁回款最多"]
 
 
 def many_rules(count: int) -> dict[str, str]:
@@ -70,8 +72,7 @@ def growth(bench: Bench) -> None:
 
 def save_to_live(server: Server, file: Path, text: str) -> float:
     seconds = []
-    for number in range(REPEATS):
-        question = f"校验{file.stem}{number}的销售额"
+    for question in QUESTIONS:
         request = body(question, session="", tokens=0)
         if server.ask("/preprocess", request) == "Knowledge":
             raise SystemExit("the edit would prove nothing")
