@@ -81,6 +81,7 @@ def save_to_live(server: Server, file: Path, text: str) -> float:
         while server.ask("/preprocess", request) != "Knowledge" and time.monotonic() < began + 30:
             time.sleep(0.01)
         seconds.append(time.monotonic() - began)
+    file.unlink()
     return median(seconds)
 
 
