@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use pingora::server::configuration::ServerConf;
+use pingora::time::fast_timeout::set_fast_timeout_to_tokio_threshold;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
@@ -29,6 +30,8 @@ const LAST_BYTES: Duration = LAST_CALL.saturating_mul(3);
 const UPSTREAM_POOL_SIZE: usize = 1024;
 
 pub fn serve(settings: &Settings) -> Result<()> {
+    // Pingora's own timers need a thread that wakes a hundred times a second, even when idle.
+    set_fast_timeout_to_tokio_threshold(Some(Duration::ZERO));
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(run(settings));
     // Dropping it would wait for any DNS lookup that hangs.
