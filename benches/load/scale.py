@@ -90,6 +90,8 @@ def delays(bench: Bench) -> None:
     server, ready = start(bench, rules)
     rule = save_to_live(server, rules / "01.rule", "@if (question = {}) Knowledge @endif")
     example = save_to_live(server, rules / "examples/02.csv", "query,expected\n{},Knowledge")
+    # Removing that example is an edit too.
+    time.sleep(2)
     before = server.cpu_seconds()
     time.sleep(IDLE_SECONDS)
     idle = (server.cpu_seconds() - before) / IDLE_SECONDS
