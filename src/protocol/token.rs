@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use serde::de::MapAccess;
+use serde_json::value::RawValue;
 
 use super::json::{self, Members, Object, Objects};
 
@@ -91,6 +92,11 @@ impl<'a> Token<'a> {
         read.map(|InRequest(InSentence(tokens))| tokens).unwrap_or_default()
     }
 
+    /// Read apart from the tokens around it, so that a fault in it costs none of them.
+    fn list(raw: &'a RawValue) -> Vec<Self> {
+        serde_json::from_str(raw.get()).map(|Objects(tokens)| tokens).unwrap_or_default()
+    }
+
     /// Adds the other readings of this word, at any depth.
     pub fn collect_similar<'t>(&'t self, into: &mut Vec<&'t Token<'a>>) {
         for similar in &self.similar_list {
@@ -134,9 +140,24 @@ impl<'a> Members<'a> for Token<'a> {
             b"startIndex" => self.start_index = json::next_scalar(map)?,
             b"tableField" => self.table_field = json::next_string(map)?.unwrap_or_default(),
             b"tableId" => self.table_id = json::next_string(map)?.unwrap_or_default(),
-            b"similarList" => self.similar_list = map.next_value::<Objects<_>>()?.0,
+            b"similarList" => self.similar_list = Self::list(map.next_value()?),
             _ => json::skip(map)?,
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unreadable_similar_list_costs_only_itself() {
+        for similar in [r#""\ud83d""#, r#"["\ud83d"]"#, "[1e999]"] {
+            let request =
+                format!(r#"{{"sentence":{{"tokens":[{{"similarList":{similar},"text":"原因"}}]}}}}"#);
+            let texts: Vec<_> = Token::all_in(&request).into_iter().map(|token| token.text).collect();
+            assert_eq!(texts, ["原因"], "{similar}");
+        }
     }
 }
