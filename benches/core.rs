@@ -13,8 +13,12 @@ fn steps(criterion: &mut Criterion) {
     assert!(splice(BODY).is_some());
 
     criterion.bench_function("parse", |bench| bench.iter(|| parse(black_box(BODY))));
-    criterion.bench_function("parse and splice", |bench| bench.iter(|| splice(black_box(BODY))));
-    criterion.bench_function("parse and decide", |bench| bench.iter(|| shipped.decide(black_box(BODY))));
+    criterion.bench_function("parse and splice", |bench| {
+        bench.iter(|| splice(black_box(BODY)))
+    });
+    criterion.bench_function("parse and decide", |bench| {
+        bench.iter(|| shipped.decide(black_box(BODY)))
+    });
 }
 
 fn loading(criterion: &mut Criterion) {

@@ -49,7 +49,9 @@ impl ProxyHttp for SiteProxy {
         end: bool,
         routing: &mut Routing,
     ) -> Result<()> {
-        self.router.request_body_filter(session, chunk, end, routing).await
+        self.router
+            .request_body_filter(session, chunk, end, routing)
+            .await
     }
 
     async fn response_filter(
@@ -69,7 +71,10 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     };
     let mut server = Server::new(None)?;
     server.bootstrap();
-    let proxy = SiteProxy { backend: backend.parse()?, router: Router::start(None)? };
+    let proxy = SiteProxy {
+        backend: backend.parse()?,
+        router: Router::start(None)?,
+    };
     let mut service = http_proxy_service(&server.configuration, proxy);
     service.add_tcp(listen);
     server.add_service(service);

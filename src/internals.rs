@@ -13,21 +13,31 @@ impl Rules {
     /// Loads these directories, or with none the shipped rules.
     pub fn load(dirs: Vec<PathBuf>) -> Self {
         Self(
-            Loader::new(Options { dirs, ..Settings::default().rule_options() })
-                .load()
-                .expect("the rules load"),
+            Loader::new(Options {
+                dirs,
+                ..Settings::default().rule_options()
+            })
+            .load()
+            .expect("the rules load"),
         )
     }
 
     /// Parses a body and decides it.
     pub fn decide(&self, body: &[u8]) -> Option<&'static str> {
-        Some(self.0.decide_offline(&ChatRequest::parse(body).ok()?, &mut Context::default()).kind.name())
+        Some(
+            self.0
+                .decide_offline(&ChatRequest::parse(body).ok()?, &mut Context::default())
+                .kind
+                .name(),
+        )
     }
 }
 
 /// The length of a body's question.
 pub fn parse(body: &[u8]) -> Option<usize> {
-    ChatRequest::parse(body).ok().map(|request| request.query.len())
+    ChatRequest::parse(body)
+        .ok()
+        .map(|request| request.query.len())
 }
 
 /// Parses a body and gives it the type `Knowledge`.

@@ -8,25 +8,44 @@ use crate::template::{Diagnostics, Event, Prompt, Rules, Scope, Source, Suspende
 
 /// Reading a body never panics, and a splice changes the top-level type and nothing else.
 pub fn of_body(body: &[u8]) {
-    let Ok(request) = ChatRequest::parse(body) else { return };
+    let Ok(request) = ChatRequest::parse(body) else {
+        return;
+    };
     let logged = serde_json::to_vec(&request).expect("a request serialises");
     assert_eq!(
-        ChatRequest::parse(&logged).expect("a logged request reads back").wording(),
+        ChatRequest::parse(&logged)
+            .expect("a logged request reads back")
+            .wording(),
         request.wording()
     );
 
-    let Some(spliced) = request.splice(QueryType::Knowledge) else { return };
+    let Some(spliced) = request.splice(QueryType::Knowledge) else {
+        return;
+    };
     assert_eq!(
-        ChatRequest::parse(&spliced).expect("a splice still parses").incoming_type(),
+        ChatRequest::parse(&spliced)
+            .expect("a splice still parses")
+            .incoming_type(),
         QueryType::Knowledge
     );
-    let same_start = body.iter().zip(&spliced).take_while(|(a, b)| a == b).count();
-    let tail = spliced[same_start..].strip_prefix(b"Knowledge").expect("the first change is the value");
-    let replaced = body[same_start..].strip_suffix(tail).expect("all after the value is kept");
+    let same_start = body
+        .iter()
+        .zip(&spliced)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let tail = spliced[same_start..]
+        .strip_prefix(b"Knowledge")
+        .expect("the first change is the value");
+    let replaced = body[same_start..]
+        .strip_suffix(tail)
+        .expect("all after the value is kept");
     assert!(!replaced.contains(&b'"'));
     if let Ok(mut expected) = serde_json::from_slice::<Json>(body) {
         expected["queryType"] = "Knowledge".into();
-        assert_eq!(serde_json::from_slice::<Json>(&spliced).ok(), Some(expected));
+        assert_eq!(
+            serde_json::from_slice::<Json>(&spliced).ok(),
+            Some(expected)
+        );
     }
 }
 
@@ -36,16 +55,26 @@ pub fn of_template(text: &str) {
     assert_eq!(fold(&fold(text)), fold(text));
 
     let lists = [("a".to_owned(), vec!["a".to_owned(), "为".to_owned()])].into();
-    let names = |in_prompt| Names { lists: &lists, headers: &[], in_prompt };
+    let names = |in_prompt| Names {
+        lists: &lists,
+        headers: &[],
+        in_prompt,
+    };
     let mut diagnostics = Diagnostics::default();
-    if let Some(prompt) = Prompt::compile(Source::new("prompt", text), &names(true), &mut diagnostics) {
+    if let Some(prompt) =
+        Prompt::compile(Source::new("prompt", text), &names(true), &mut diagnostics)
+    {
         assert!(prompt.render(&Constant).is_ok());
     }
     assert_eq!(diagnostics.is_empty(), diagnostics.to_string().is_empty());
 
     let line_that_decides = |text: &str| {
         let mut diagnostics = Diagnostics::default();
-        let rules = Rules::compile(vec![Source::new("rule", text)], &names(false), &mut diagnostics);
+        let rules = Rules::compile(
+            vec![Source::new("rule", text)],
+            &names(false),
+            &mut diagnostics,
+        );
         assert_eq!(rules.is_none(), diagnostics.errors() > 0, "{diagnostics}");
         assert_eq!(diagnostics.is_empty(), diagnostics.to_string().is_empty());
         let rules = rules?;
@@ -54,13 +83,20 @@ pub fn of_template(text: &str) {
                 rules.program().find(test, &QUESTION.into());
             }
         };
-        let written =
-            rules.first_written(&Constant, explain, |output| Ok(Some(format!("{output:?}")))).ok()?;
-        Some(written.map(|(output, site)| (output, rules.program().sources()[0].line(site.span.start))))
+        let written = rules
+            .first_written(&Constant, explain, |output| Ok(Some(format!("{output:?}"))))
+            .ok()?;
+        Some(
+            written
+                .map(|(output, site)| (output, rules.program().sources()[0].line(site.span.start))),
+        )
     };
     line_that_decides(text);
     let lf = text.replace('\r', "");
-    assert_eq!(line_that_decides(&lf), line_that_decides(&lf.replace('\n', "\r\n")));
+    assert_eq!(
+        line_that_decides(&lf),
+        line_that_decides(&lf.replace('\n', "\r\n"))
+    );
 }
 
 const QUESTION: &str = " A 為什麼℃？";
@@ -105,8 +141,9 @@ mod tests {
             prop_oneof![
                 (condition(), inner.clone(), inner.clone())
                     .prop_map(|(c, a, b)| format!("@if ({c})\n{a}@else\n{b}@endif\n")),
-                (inner.clone(), inner)
-                    .prop_map(|(a, b)| format!("@switch (question)\n@case(a,\nb)\n{a}@endswitch\n{b}")),
+                (inner.clone(), inner).prop_map(|(a, b)| format!(
+                    "@switch (question)\n@case(a,\nb)\n{a}@endswitch\n{b}"
+                )),
             ]
         })
     }

@@ -27,8 +27,15 @@ pub struct DecisionLabels {
 pub struct RuleLabel(pub Option<Arc<str>>);
 
 impl prometheus_client::encoding::EncodeLabelValue for RuleLabel {
-    fn encode(&self, encoder: &mut prometheus_client::encoding::LabelValueEncoder<'_>) -> fmt::Result {
-        self.0.as_deref().unwrap_or("none").replace(['"', '\\', '\n'], "_").encode(encoder)
+    fn encode(
+        &self,
+        encoder: &mut prometheus_client::encoding::LabelValueEncoder<'_>,
+    ) -> fmt::Result {
+        self.0
+            .as_deref()
+            .unwrap_or("none")
+            .replace(['"', '\\', '\n'], "_")
+            .encode(encoder)
     }
 }
 
@@ -70,13 +77,25 @@ impl Default for Metrics {
             reloads: metric!("reloads", "Edits to the rules"),
             revision: metric!("rules_revision", "1 for the revision that is serving"),
             refused: metric!("rules_refused", "1 while the files on disk are refused"),
-            upstream_healthy: metric!("upstream_healthy", "1 for an address that passes its health check"),
+            upstream_healthy: metric!(
+                "upstream_healthy",
+                "1 for an address that passes its health check"
+            ),
             upstream_errors: metric!("upstream_errors", "Failed attempts to reach an upstream"),
-            endpoint_failures: metric!("endpoint_failures", "Failure replies of the preprocessing endpoint"),
-            llm: metric!("llm_answers", "Times that rules read llm.type with an LLM configured"),
+            endpoint_failures: metric!(
+                "endpoint_failures",
+                "Failure replies of the preprocessing endpoint"
+            ),
+            llm: metric!(
+                "llm_answers",
+                "Times that rules read llm.type with an LLM configured"
+            ),
             redis: metric!("redis_calls", "Reads and writes of history in Redis"),
             log_lines: metric!("decision_log_lines", "Lines of the decision log"),
-            in_flight: metric!("requests_in_flight", "Requests being served, less open WebSockets"),
+            in_flight: metric!(
+                "requests_in_flight",
+                "Requests being served, less open WebSockets"
+            ),
             registry,
         }
     }
@@ -110,12 +129,16 @@ impl Metrics {
 
     pub fn serving(&self, revision: &str, refused: bool) {
         self.revision.clear();
-        self.revision.get_or_create(&vec![("revision", revision.to_owned())]).set(1);
+        self.revision
+            .get_or_create(&vec![("revision", revision.to_owned())])
+            .set(1);
         self.refused.set(refused.into());
     }
 
     pub fn reloaded(&self, revision: &str, refused: bool) {
-        self.reloads.get_or_create(&[("result", if refused { "refused" } else { "accepted" })]).inc();
+        self.reloads
+            .get_or_create(&[("result", if refused { "refused" } else { "accepted" })])
+            .inc();
         self.serving(revision, refused);
     }
 
@@ -123,17 +146,26 @@ impl Metrics {
     pub fn upstreams<'u>(&self, all: impl Iterator<Item = (&'u str, &'u str, bool)>) {
         self.upstream_healthy.clear();
         for (upstream, address, healthy) in all {
-            let labels = vec![("upstream", upstream.to_owned()), ("address", address.to_owned())];
-            self.upstream_healthy.get_or_create(&labels).set(healthy.into());
+            let labels = vec![
+                ("upstream", upstream.to_owned()),
+                ("address", address.to_owned()),
+            ];
+            self.upstream_healthy
+                .get_or_create(&labels)
+                .set(healthy.into());
         }
     }
 
     pub fn upstream_failed(&self, stage: &'static str) {
-        self.upstream_errors.get_or_create(&[("stage", stage)]).inc();
+        self.upstream_errors
+            .get_or_create(&[("stage", stage)])
+            .inc();
     }
 
     pub fn endpoint_failed(&self, code: u16) {
-        self.endpoint_failures.get_or_create(&vec![("code", code.to_string())]).inc();
+        self.endpoint_failures
+            .get_or_create(&vec![("code", code.to_string())])
+            .inc();
     }
 
     pub fn llm_answered(&self, outcome: String) {
@@ -145,6 +177,8 @@ impl Metrics {
     }
 
     pub fn log_lines(&self, result: &'static str, count: usize) {
-        self.log_lines.get_or_create(&[("result", result)]).inc_by(count as u64);
+        self.log_lines
+            .get_or_create(&[("result", result)])
+            .inc_by(count as u64);
     }
 }

@@ -43,7 +43,13 @@ pub struct Decoded<R> {
 impl<R: BufRead> Decoded<R> {
     pub fn new(bytes: R, encoding: &'static Encoding) -> Self {
         let text = io::Cursor::new(String::with_capacity(16 << 10));
-        Self { bytes, decoder: encoding.new_decoder(), text, lines_read: 0, finished: false }
+        Self {
+            bytes,
+            decoder: encoding.new_decoder(),
+            text,
+            lines_read: 0,
+            finished: false,
+        }
     }
 
     fn decode_more(&mut self) -> io::Result<()> {
@@ -52,14 +58,19 @@ impl<R: BufRead> Decoded<R> {
         text.clear();
         let bytes = self.bytes.fill_buf()?;
         self.finished = bytes.is_empty();
-        let (result, used) = self.decoder.decode_to_string_without_replacement(bytes, text, self.finished);
+        let (result, used) =
+            self.decoder
+                .decode_to_string_without_replacement(bytes, text, self.finished);
         self.bytes.consume(used);
 
         // No text has NULs, but UTF-16 without its mark does, and so does a file lost in a crash.
         let nul = text.find('\0');
         self.lines_read += text[..nul.unwrap_or(text.len())].matches('\n').count();
         if nul.is_some() || matches!(result, DecoderResult::Malformed(..)) {
-            let cause = NotText { line: self.lines_read + 1, encoding: self.decoder.encoding() };
+            let cause = NotText {
+                line: self.lines_read + 1,
+                encoding: self.decoder.encoding(),
+            };
             return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
         }
         Ok(())

@@ -12,9 +12,14 @@ use rustls::sign::CertifiedKey;
 pub use pingora::tls::install_default_crypto_provider as install_provider;
 
 fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let certificates: Result<Vec<_>, _> = CertificateDer::pem_file_iter(path).and_then(Iterator::collect);
+    let certificates: Result<Vec<_>, _> =
+        CertificateDer::pem_file_iter(path).and_then(Iterator::collect);
     let certificates = certificates.with_context(|| path.display().to_string())?;
-    ensure!(!certificates.is_empty(), "{} has no PEM certificate", path.display());
+    ensure!(
+        !certificates.is_empty(),
+        "{} has no PEM certificate",
+        path.display()
+    );
     Ok(certificates)
 }
 
@@ -22,7 +27,10 @@ fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
 pub fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let roots = read_certificates(path)?;
     let mut store = rustls::RootCertStore::empty();
-    roots.iter().try_for_each(|root| store.add(root.clone())).with_context(|| path.display().to_string())?;
+    roots
+        .iter()
+        .try_for_each(|root| store.add(root.clone()))
+        .with_context(|| path.display().to_string())?;
     Ok(roots)
 }
 
@@ -30,8 +38,8 @@ pub fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
 pub fn check_identity(chain: &Path, key: &Path) -> Result<()> {
     install_provider();
     let chain = read_certificates(chain).context("server.tls_cert")?;
-    let key =
-        PrivateKeyDer::from_pem_file(key).with_context(|| format!("server.tls_key: {}", key.display()))?;
+    let key = PrivateKeyDer::from_pem_file(key)
+        .with_context(|| format!("server.tls_key: {}", key.display()))?;
     let provider = CryptoProvider::get_default().context("no TLS provider is installed")?;
     CertifiedKey::from_der(chain, key, provider)
         .map(drop)

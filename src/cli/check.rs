@@ -32,8 +32,16 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         Ok(rules) => (Some(rules), &rules.warnings),
         Err(diagnostics) => (None, diagnostics),
     };
-    if args.json { print_json(rules, diagnostics) } else { print_text(rules, diagnostics) }?;
-    Ok(if rules.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    if args.json {
+        print_json(rules, diagnostics)
+    } else {
+        print_text(rules, diagnostics)
+    }?;
+    Ok(if rules.is_some() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn print_json(rules: Option<&RuleSet>, diagnostics: &Diagnostics) -> std::io::Result<()> {
@@ -66,10 +74,9 @@ fn print_text(rules: Option<&RuleSet>, diagnostics: &Diagnostics) -> std::io::Re
     let coverage = &rules.coverage;
     if !coverage.unreached.is_empty() {
         writeln!(out, "No test reaches these branches:")?;
-        coverage
-            .unreached
-            .iter()
-            .try_for_each(|site| writeln!(out, "  {}  {}", rules.locate(*site), rules.quote(*site)))?;
+        coverage.unreached.iter().try_for_each(|site| {
+            writeln!(out, "  {}  {}", rules.locate(*site), rules.quote(*site))
+        })?;
     }
     writeln!(
         out,

@@ -38,19 +38,37 @@ pub struct Args {
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("expected NAME=VALUE")
 }
 
 pub fn run(args: Args, common: &Common) -> Result<ExitCode> {
-    let request = args.request.as_deref().map(read_source).transpose().map_err(Diagnostics::from)?;
+    let request = args
+        .request
+        .as_deref()
+        .map(read_source)
+        .transpose()
+        .map_err(Diagnostics::from)?;
     let given = [
         ("query", args.question.as_deref()),
-        ("request", request.as_ref().map(|source| source.text.as_str())),
+        (
+            "request",
+            request.as_ref().map(|source| source.text.as_str()),
+        ),
         ("incoming", args.incoming.map(QueryType::name)),
         ("previous", args.previous.map(QueryType::name)),
     ];
-    let cells = given.into_iter().filter_map(|(header, cell)| Some((header, cell?)));
-    let row = Row::trial(cells.chain(args.set.iter().map(|(name, value)| (name.as_str(), value.as_str()))));
+    let cells = given
+        .into_iter()
+        .filter_map(|(header, cell)| Some((header, cell?)));
+    let row = Row::trial(
+        cells.chain(
+            args.set
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str())),
+        ),
+    );
     let row = row.map_err(|fault| anyhow!(fault))?;
 
     let (settings, rules) = common.load()?;
@@ -58,6 +76,10 @@ pub fn run(args: Args, common: &Common) -> Result<ExitCode> {
     let (request, mut context) = (row.request(), row.context.clone());
     runtime.block_on(judge.decide(&rules, &request, &mut context));
     let explanation = explain(&rules, &request, context);
-    if args.json { output::json(&explanation) } else { write!(io::stdout(), "{explanation}") }?;
+    if args.json {
+        output::json(&explanation)
+    } else {
+        write!(io::stdout(), "{explanation}")
+    }?;
     Ok(ExitCode::SUCCESS)
 }

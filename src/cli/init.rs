@@ -19,13 +19,24 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let settings = args.dir.join("conf/intentgate.toml");
-    let rules = shipped_files().into_iter().map(|(name, bytes)| (args.dir.join("rules").join(name), bytes));
+    let rules = shipped_files()
+        .into_iter()
+        .map(|(name, bytes)| (args.dir.join("rules").join(name), bytes));
     let mut out = io::stdout().lock();
     for (path, bytes) in std::iter::once((settings.clone(), SETTINGS)).chain(rules) {
         let is_new = write_new(&path, bytes).with_context(|| path.display().to_string())?;
-        writeln!(out, "{} {}", if is_new { "wrote" } else { "kept " }, path.display())?;
+        writeln!(
+            out,
+            "{} {}",
+            if is_new { "wrote" } else { "kept " },
+            path.display()
+        )?;
     }
-    writeln!(out, "\nTo serve: intentgate --config {}", settings.display())?;
+    writeln!(
+        out,
+        "\nTo serve: intentgate --config {}",
+        settings.display()
+    )?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -34,7 +45,10 @@ fn write_new(path: &Path, bytes: &[u8]) -> io::Result<bool> {
     path.parent().map(fs::create_dir_all).transpose()?;
     match fs::File::create_new(path) {
         // Half a file would be kept by the next run.
-        Ok(mut file) => file.write_all(bytes).map(|()| true).inspect_err(|_| _ = fs::remove_file(path)),
+        Ok(mut file) => file
+            .write_all(bytes)
+            .map(|()| true)
+            .inspect_err(|_| _ = fs::remove_file(path)),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
         Err(error) => Err(error),
     }

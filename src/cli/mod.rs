@@ -76,7 +76,11 @@ impl Common {
     /// looked into.
     fn load(&self) -> Result<(Settings, RuleSet)> {
         let settings = self.settings(|_| {})?;
-        let rules = Loader::new(Options { require_tests: false, ..settings.rule_options() }).load()?;
+        let rules = Loader::new(Options {
+            require_tests: false,
+            ..settings.rule_options()
+        })
+        .load()?;
         output::warn(&rules.warnings);
         Ok((settings, rules))
     }
@@ -92,17 +96,32 @@ struct LlmUse {
 
 impl LlmUse {
     fn judge(&self, settings: &Settings) -> Result<(Judge, tokio::runtime::Runtime)> {
-        let judge = if self.offline { Judge::offline(settings) } else { Judge::new(settings)? };
-        Ok((judge, tokio::runtime::Builder::new_current_thread().enable_all().build()?))
+        let judge = if self.offline {
+            Judge::offline(settings)
+        } else {
+            Judge::new(settings)?
+        };
+        Ok((
+            judge,
+            tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?,
+        ))
     }
 }
 
 /// Runs the `intentgate` command.
 pub fn main() -> ExitCode {
-    let Cli { command, common, serve } = Cli::parse();
+    let Cli {
+        command,
+        common,
+        serve,
+    } = Cli::parse();
     if command.is_some() && serve != serve::Args::default() {
         let message = "--listen and the other options of `serve` go after it, or with no command";
-        Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+        Cli::command()
+            .error(clap::error::ErrorKind::ArgumentConflict, message)
+            .exit();
     }
     let done = match command.unwrap_or(Command::Serve(serve)) {
         Command::Serve(args) => serve::run(args, &common),
@@ -114,7 +133,10 @@ pub fn main() -> ExitCode {
         Command::Render(args) => render::run(&args),
     };
     done.unwrap_or_else(|error| {
-        match (error.downcast_ref::<Diagnostics>(), error.downcast_ref::<io::Error>()) {
+        match (
+            error.downcast_ref::<Diagnostics>(),
+            error.downcast_ref::<io::Error>(),
+        ) {
             (Some(diagnostics), _) => output::warn(diagnostics),
             (_, Some(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => {}
             _ => eprintln!("error: {error:#}"),

@@ -38,7 +38,11 @@ impl Progress {
     const EVERY: Duration = Duration::from_secs(2);
 
     pub fn new(noun: &'static str) -> Self {
-        Self { noun, count: 0, last_shown: Instant::now() }
+        Self {
+            noun,
+            count: 0,
+            last_shown: Instant::now(),
+        }
     }
 
     pub fn tick(&mut self) {
@@ -49,7 +53,11 @@ impl Progress {
                 "{} {} so far{}",
                 self.count,
                 self.noun,
-                if io::stderr().is_terminal() { '\r' } else { '\n' }
+                if io::stderr().is_terminal() {
+                    '\r'
+                } else {
+                    '\n'
+                }
             );
         }
     }
@@ -74,7 +82,10 @@ impl Matrix {
 
     /// How many have the same type both ways.
     pub fn agreed(&self) -> usize {
-        QueryType::ALL.iter().map(|kind| self.get(*kind, *kind)).sum()
+        QueryType::ALL
+            .iter()
+            .map(|kind| self.get(*kind, *kind))
+            .sum()
     }
 
     pub fn write(&self, out: &mut impl Write, corner: &str) -> io::Result<()> {
@@ -90,8 +101,12 @@ impl Matrix {
 /// `{"row type": {"column type": count}}`
 impl Serialize for Matrix {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let by_column =
-            |counts: [usize; 3]| QueryType::NAMES.into_iter().zip(counts).collect::<serde_json::Value>();
+        let by_column = |counts: [usize; 3]| {
+            QueryType::NAMES
+                .into_iter()
+                .zip(counts)
+                .collect::<serde_json::Value>()
+        };
         serializer.collect_map(QueryType::NAMES.into_iter().zip(self.0.map(by_column)))
     }
 }

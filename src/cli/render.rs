@@ -38,7 +38,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let template = read_source(&args.template).map_err(Diagnostics::from)?;
-    let context = match args.context.as_deref().map(read_source).transpose().map_err(Diagnostics::from)? {
+    let context = match args
+        .context
+        .as_deref()
+        .map(read_source)
+        .transpose()
+        .map_err(Diagnostics::from)?
+    {
         Some(file) => Context(
             serde_json::from_str(&file.text)
                 .with_context(|| format!("{} is not a JSON object", file.path))?,
@@ -50,7 +56,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return Err(diagnostics.into());
     };
     output::warn(&diagnostics);
-    output::json(&prompt.render(&context).map_err(|Suspended| anyhow!("a value is missing"))?)?;
+    output::json(
+        &prompt
+            .render(&context)
+            .map_err(|Suspended| anyhow!("a value is missing"))?,
+    )?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -62,18 +72,29 @@ impl Context {
     fn find(&self, name: &str, same: fn(&str, &str) -> bool) -> Option<&Json> {
         let member = |object, name: &str| {
             let object: &Map<String, Json> = object;
-            object
-                .get(name)
-                .or_else(|| object.iter().find(|(key, _)| same(key, name)).map(|(_, value)| value))
+            object.get(name).or_else(|| {
+                object
+                    .iter()
+                    .find(|(key, _)| same(key, name))
+                    .map(|(_, value)| value)
+            })
         };
         member(&self.0, name).or_else(|| {
             let (family, rest) = name.split_once('.')?;
-            let is_person = ["author", "user"].iter().any(|person| person.eq_ignore_ascii_case(family));
+            let is_person = ["author", "user"]
+                .iter()
+                .any(|person| person.eq_ignore_ascii_case(family));
             let object = member(&self.0, family)?.as_object()?;
-            let without_underscores =
-                || object.iter().find(|(key, _)| same(&key.replace('_', ""), &rest.replace('_', "")));
-            member(object, rest)
-                .or_else(|| without_underscores().filter(|_| is_person).map(|(_, value)| value))
+            let without_underscores = || {
+                object
+                    .iter()
+                    .find(|(key, _)| same(&key.replace('_', ""), &rest.replace('_', "")))
+            };
+            member(object, rest).or_else(|| {
+                without_underscores()
+                    .filter(|_| is_person)
+                    .map(|(_, value)| value)
+            })
         })
     }
 
@@ -98,9 +119,13 @@ impl Vocabulary for Context {
 
     fn name(&self, typed: &str) -> Result<(Self::Name, Kind), Unknown> {
         let ours = Name::parse(typed).map(|(name, _)| name);
-        let found = self.find(typed, in_any_case).filter(|_| ours.is_some() || typed.contains('.'));
-        let found = found
-            .or_else(|| self.question().filter(|_| matches!(ours, Some(Name::Question | Name::Wording))));
+        let found = self
+            .find(typed, in_any_case)
+            .filter(|_| ours.is_some() || typed.contains('.'));
+        let found = found.or_else(|| {
+            self.question()
+                .filter(|_| matches!(ours, Some(Name::Question | Name::Wording)))
+        });
         if found.is_none() && ours.is_none() && !typed.to_lowercase().starts_with("user.") {
             return Err(Unknown::Name);
         }
@@ -109,7 +134,10 @@ impl Vocabulary for Context {
             Some(Json::Array(_)) => Kind::List,
             _ => Kind::Scalar,
         };
-        Ok(((typed.to_lowercase(), found.cloned().unwrap_or_default()), kind))
+        Ok((
+            (typed.to_lowercase(), found.cloned().unwrap_or_default()),
+            kind,
+        ))
     }
 
     fn marker(&self, typed: &str) -> Result<Self::Name, Unknown> {
@@ -117,14 +145,22 @@ impl Vocabulary for Context {
         let or_null = |value: Option<&Json>| Some(value.cloned().unwrap_or_default());
         let value = match typed.split_once('.') {
             _ if BUILT_IN_MARKERS.contains(&typed) => or_null(self.0.get(typed).or(custom)),
-            Some(("author" | "user", _)) => or_null(self.find(typed, |key, name| key.to_lowercase() == name)),
+            Some(("author" | "user", _)) => {
+                or_null(self.find(typed, |key, name| key.to_lowercase() == name))
+            }
             _ if custom.is_some() => custom.cloned(),
             _ if typed == "question" => self.question().cloned(),
-            Some(("tokens", _)) if Name::parse(typed).is_some() => or_null(self.find(typed, exactly)),
-            _ if typed == "queryType" || typed == "guess.type" => or_null(self.find(typed, exactly)),
+            Some(("tokens", _)) if Name::parse(typed).is_some() => {
+                or_null(self.find(typed, exactly))
+            }
+            _ if typed == "queryType" || typed == "guess.type" => {
+                or_null(self.find(typed, exactly))
+            }
             _ => None,
         };
-        value.map(|value| (typed.to_owned(), value)).ok_or(Unknown::Name)
+        value
+            .map(|value| (typed.to_owned(), value))
+            .ok_or(Unknown::Name)
     }
 
     fn list(&self, _: &str) -> Option<&[String]> {

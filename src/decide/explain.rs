@@ -58,7 +58,11 @@ pub struct Step {
 }
 
 #[derive(Debug, Serialize)]
-#[serde(tag = "step", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "step",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub enum Detail {
     /// One comparison or call.
     Test {
@@ -85,13 +89,25 @@ pub fn explain(rules: &RuleSet, request: &ChatRequest<'_>, mut context: Context)
     let mut read_guess = false;
     _ = rules.observe(&scope, &rules.modes, |event| {
         let (site, name, detail) = match event {
-            Event::Tested(test, result) => {
-                (test.site, rules.program().name(test), tested(rules, &scope, test, result))
-            }
+            Event::Tested(test, result) => (
+                test.site,
+                rules.program().name(test),
+                tested(rules, &scope, test, result),
+            ),
             Event::Branched(site, taken) => (site, None, Detail::Branch { taken }),
             Event::Reached(site, output) => {
-                let name = if let Output::Marker(name) = output { Some(*name) } else { None };
-                (site, name, Detail::Write { wrote: output.resolve(&scope).ok().flatten() })
+                let name = if let Output::Marker(name) = output {
+                    Some(*name)
+                } else {
+                    None
+                };
+                (
+                    site,
+                    name,
+                    Detail::Write {
+                        wrote: output.resolve(&scope).ok().flatten(),
+                    },
+                )
             }
         };
         read_guess |= matches!(name, Some(Name::GuessType | Name::GuessConfidence));
@@ -112,9 +128,14 @@ pub fn explain(rules: &RuleSet, request: &ChatRequest<'_>, mut context: Context)
         revision: rules.revision.clone(),
         history: context.history.clone(),
         steps,
-        example: rules.examples.exact(&request.query).map(|example| example.location.clone()),
-        guess: guess
-            .map(|guess| ExplainedGuess { guess, features: rules.examples.evidence(scope.wording()) }),
+        example: rules
+            .examples
+            .exact(&request.query)
+            .map(|example| example.location.clone()),
+        guess: guess.map(|guess| ExplainedGuess {
+            guess,
+            features: rules.examples.evidence(scope.wording()),
+        }),
         llm: context.llm.filter(|_| outcome.read_llm),
     }
 }
@@ -124,8 +145,11 @@ fn tested(rules: &RuleSet, scope: &RequestScope<'_, '_>, test: &Test, result: bo
 
     let program = rules.program();
     let name = program.name(test);
-    let value = name.and_then(|name| scope.value(name).ok()).unwrap_or(Value::NULL);
-    let missed_in_wording = !result && name == Some(&Name::Wording) && scope.wording() != scope.request.query;
+    let value = name
+        .and_then(|name| scope.value(name).ok())
+        .unwrap_or(Value::NULL);
+    let missed_in_wording =
+        !result && name == Some(&Name::Wording) && scope.wording() != scope.request.query;
     Detail::Test {
         result,
         matched: result.then(|| program.find(test, &value)).flatten(),
@@ -138,7 +162,11 @@ fn tested(rules: &RuleSet, scope: &RequestScope<'_, '_>, test: &Test, result: bo
             Value::Text(text) => clip(&text, MAX_SHOWN_BYTES).into(),
             Value::Number(number) if number.fract() == 0.0 => (number as u64).into(),
             Value::Number(number) => number.into(),
-            Value::List(items) => items.iter().take(20).map(|item| clip(item, MAX_SHOWN_BYTES)).collect(),
+            Value::List(items) => items
+                .iter()
+                .take(20)
+                .map(|item| clip(item, MAX_SHOWN_BYTES))
+                .collect(),
         },
     }
 }
@@ -162,13 +190,17 @@ impl fmt::Display for Explanation {
         writeln!(f, "{}", self.kind.escape_debug())?;
         match self.reason {
             Reason::Rule => writeln!(f, "decided by {at}")?,
-            Reason::NothingWritten => writeln!(f, "no rule wrote a type, so the user's choice stands")?,
-            Reason::ModeOff => {
-                writeln!(f, "{at} wrote a type that rules.modes leaves out, so the user's choice stands")?
+            Reason::NothingWritten => {
+                writeln!(f, "no rule wrote a type, so the user's choice stands")?
             }
-            Reason::NotRoutable => {
-                writeln!(f, "the question is blank or its mode is unknown, so the user's choice stands")?
-            }
+            Reason::ModeOff => writeln!(
+                f,
+                "{at} wrote a type that rules.modes leaves out, so the user's choice stands"
+            )?,
+            Reason::NotRoutable => writeln!(
+                f,
+                "the question is blank or its mode is unknown, so the user's choice stands"
+            )?,
         }
         writeln!(f, "\nquestion  {:?}", self.question)?;
         if self.wording != self.question {
@@ -179,9 +211,17 @@ impl fmt::Display for Explanation {
             writeln!(f, "example   {example}")?;
         }
         if let Some(ExplainedGuess { guess, features }) = &self.guess {
-            let features: Vec<_> =
-                features.iter().map(|feature| format!("{:?} {:+.2}", feature.text, feature.weight)).collect();
-            writeln!(f, "guess     {} at {}, from {}", guess.kind, guess.confidence, features.join(", "))?;
+            let features: Vec<_> = features
+                .iter()
+                .map(|feature| format!("{:?} {:+.2}", feature.text, feature.weight))
+                .collect();
+            writeln!(
+                f,
+                "guess     {} at {}, from {}",
+                guess.kind,
+                guess.confidence,
+                features.join(", ")
+            )?;
         }
         if let Some(LlmAnswer::None(why)) = self.llm {
             writeln!(f, "llm       no answer: {why}")?;
@@ -198,10 +238,22 @@ impl fmt::Display for Step {
             Detail::Branch { .. } => Ok(()),
             Detail::Write { wrote: Some(kind) } => writeln!(f, "{at:<24} {source} writes {kind}"),
             Detail::Write { wrote: None } => writeln!(f, "{at:<24} {source} is empty"),
-            Detail::Test { result, value, matched, blanked } => {
+            Detail::Test {
+                result,
+                value,
+                matched,
+                blanked,
+            } => {
                 writeln!(f, "{at:<24} {source} is {result}, of {value}")?;
-                if let Some(Match { keyword, list, text }) = matched {
-                    let list = list.as_ref().map_or(String::new(), |list| format!(" of list.{list}"));
+                if let Some(Match {
+                    keyword,
+                    list,
+                    text,
+                }) = matched
+                {
+                    let list = list
+                        .as_ref()
+                        .map_or(String::new(), |list| format!(" of list.{list}"));
                     writeln!(f, "{:<24}   `{keyword}`{list} matched {text:?}", "")?;
                 }
                 if let Some(Match { text, .. }) = blanked.as_deref() {

@@ -15,16 +15,27 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
-        Ok(Self { llm: Llm::new(&settings.llm)?, ..Self::offline(settings) })
+        Ok(Self {
+            llm: Llm::new(&settings.llm)?,
+            ..Self::offline(settings)
+        })
     }
 
     /// A judge for which `llm.type` is always null.
     pub fn offline(settings: &Settings) -> Self {
-        Self { llm: None, engine_code: settings.rule_options().engine_code }
+        Self {
+            llm: None,
+            engine_code: settings.rule_options().engine_code,
+        }
     }
 
     /// Leaves in `context` all that it would take to decide the same way again.
-    pub async fn decide(&self, rules: &RuleSet, request: &ChatRequest<'_>, context: &mut Context) -> Outcome {
+    pub async fn decide(
+        &self,
+        rules: &RuleSet,
+        request: &ChatRequest<'_>,
+        context: &mut Context,
+    ) -> Outcome {
         context.engine_code.clone_from(&self.engine_code);
         if let Some(llm) = &self.llm {
             if let Ok(outcome) = rules.decide(request, context) {

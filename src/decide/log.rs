@@ -38,12 +38,22 @@ pub struct DecisionLog {
 
 impl DecisionLog {
     pub fn start(settings: &settings::Log, metrics: &Arc<Metrics>) -> anyhow::Result<Option<Self>> {
-        let Some(dir) = settings.decisions.clone() else { return Ok(None) };
+        let Some(dir) = settings.decisions.clone() else {
+            return Ok(None);
+        };
         create_private_dir(&dir).with_context(|| format!("log.decisions: {}", dir.display()))?;
-        let files =
-            Files { dir, max_file: settings.max_file_bytes, max_total: settings.max_total_bytes, open: None };
+        let files = Files {
+            dir,
+            max_file: settings.max_file_bytes,
+            max_total: settings.max_total_bytes,
+            open: None,
+        };
         let (queue, queued) = mpsc::sync_channel(MAX_QUEUED_LINES);
-        let log = Self { queue, pending: Arc::default(), metrics: metrics.clone() };
+        let log = Self {
+            queue,
+            pending: Arc::default(),
+            metrics: metrics.clone(),
+        };
         let (pending, metrics) = (log.pending.clone(), metrics.clone());
         std::thread::Builder::new()
             .name("decision-log".into())
@@ -67,14 +77,20 @@ impl DecisionLog {
     }
 }
 
-fn drain(queued: &Receiver<Arc<Record>>, mut files: Files, pending: &AtomicUsize, metrics: &Metrics) {
+fn drain(
+    queued: &Receiver<Arc<Record>>,
+    mut files: Files,
+    pending: &AtomicUsize,
+    metrics: &Metrics,
+) {
     let mut failing = false;
     while let Ok(first) = queued.recv() {
         let (mut batch, mut lines, mut weight) = (Vec::new(), 0, 0);
         let mut appended = Ok(());
         for record in std::iter::once(first).chain(queued.try_iter()) {
-            appended =
-                appended.and(serde_json::to_writer(&mut batch, &record.log_line()).map_err(io::Error::from));
+            appended = appended.and(
+                serde_json::to_writer(&mut batch, &record.log_line()).map_err(io::Error::from),
+            );
             batch.push(b'\n');
             (lines, weight) = (lines + 1, weight + record.weight());
             if batch.len() as u64 >= BATCH_BYTES.min(files.max_file / 4) {
@@ -110,13 +126,18 @@ impl Files {
         let fits = |about: fs::Metadata| {
             about.nlink() > 0 && (about.len() == 0 || about.len() + length <= self.max_file)
         };
-        let file = match self.open.take().filter(|file| file.metadata().is_ok_and(fits)) {
+        let file = match self
+            .open
+            .take()
+            .filter(|file| file.metadata().is_ok_and(fits))
+        {
             Some(file) => file,
             None => self.rotate(length)?,
         };
         let file = self.open.insert(file);
         let before = file.metadata()?.len();
-        file.write_all(lines).inspect_err(|_| _ = file.set_len(before))
+        file.write_all(lines)
+            .inspect_err(|_| _ = file.set_len(before))
     }
 
     /// Starts a new file, after deleting the oldest to make room for all of it.
@@ -135,8 +156,15 @@ impl Files {
                 fs::remove_file(path)?;
             }
         }
-        let name = format!("decisions-{}.jsonl", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ"));
-        OpenOptions::new().append(true).create_new(true).mode(0o600).open(self.dir.join(name))
+        let name = format!(
+            "decisions-{}.jsonl",
+            jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ")
+        );
+        OpenOptions::new()
+            .append(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(self.dir.join(name))
     }
 }
 

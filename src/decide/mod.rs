@@ -60,7 +60,11 @@ impl Decider {
         let metrics = Arc::new(Metrics::default());
         Ok(Self {
             judge: Judge::new(settings)?,
-            rules: LiveRules::start(settings.rule_options(), settings.state.dir.as_deref(), metrics.clone())?,
+            rules: LiveRules::start(
+                settings.rule_options(),
+                settings.state.dir.as_deref(),
+                metrics.clone(),
+            )?,
             recent: Recent::new(settings.admin.recent_decisions),
             observe: settings.gateway.observe,
             history: History::start(&settings.history, &metrics)?,
@@ -71,9 +75,17 @@ impl Decider {
     }
 
     /// Returns nothing if deciding panicked, in which case the question must go on as it came.
-    pub async fn decide(&self, request: &ChatRequest<'_>, arrival: Arrival<'_>) -> Option<Decision> {
-        let decision = AssertUnwindSafe(self.decide_unguarded(request, arrival)).catch_unwind().await;
-        decision.inspect_err(|_| self.metrics.passed_over("panic")).ok()
+    pub async fn decide(
+        &self,
+        request: &ChatRequest<'_>,
+        arrival: Arrival<'_>,
+    ) -> Option<Decision> {
+        let decision = AssertUnwindSafe(self.decide_unguarded(request, arrival))
+            .catch_unwind()
+            .await;
+        decision
+            .inspect_err(|_| self.metrics.passed_over("panic"))
+            .ok()
     }
 
     async fn decide_unguarded(&self, request: &ChatRequest<'_>, arrival: Arrival<'_>) -> Decision {
@@ -86,8 +98,10 @@ impl Decider {
         let rules = self.rules.rules();
 
         let conversation = self.history.recall(request, time).await;
-        let history =
-            conversation.as_ref().filter(|_| request.isolated != Some(true)).map(|known| known.turns());
+        let history = conversation
+            .as_ref()
+            .filter(|_| request.isolated != Some(true))
+            .map(|known| known.turns());
         let mut context = Context {
             entry: arrival.entry,
             history: history.unwrap_or_default(),
@@ -96,7 +110,9 @@ impl Decider {
         };
         let outcome = self.judge.decide(&rules, request, &mut context).await;
         if let Some(conversation) = conversation {
-            self.history.remember(conversation, id, &request.query, outcome.kind).await;
+            self.history
+                .remember(conversation, id, &request.query, outcome.kind)
+                .await;
         }
 
         let incoming = request.incoming_type();
@@ -131,7 +147,10 @@ impl Decider {
             self.log.iter().for_each(|log| log.write(&record));
             self.recent.push(record, request);
         }
-        Decision { id, kind: if self.observe { incoming } else { outcome.kind } }
+        Decision {
+            id,
+            kind: if self.observe { incoming } else { outcome.kind },
+        }
     }
 
     /// Waits, but not for long, until the decision log has all that was decided.

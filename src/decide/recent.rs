@@ -39,8 +39,15 @@ struct Kept {
 impl Recent {
     /// A capacity of 0 keeps nothing.
     pub fn new(capacity: usize) -> Self {
-        let kept = Kept { records: VecDeque::new(), bytes: 0, subjects: LruCache::new(MAX_SUBJECTS) };
-        Self { capacity, kept: Mutex::new(kept) }
+        let kept = Kept {
+            records: VecDeque::new(),
+            bytes: 0,
+            subjects: LruCache::new(MAX_SUBJECTS),
+        };
+        Self {
+            capacity,
+            kept: Mutex::new(kept),
+        }
     }
 
     pub fn is_on(&self) -> bool {
@@ -48,14 +55,18 @@ impl Recent {
     }
 
     pub(super) fn push(&self, record: Arc<Record>, request: &ChatRequest<'_>) {
-        let Some(mut kept) = self.is_on().then(|| self.kept.lock()) else { return };
+        let Some(mut kept) = self.is_on().then(|| self.kept.lock()) else {
+            return;
+        };
         kept.bytes += record.weight();
         kept.records.push_front(record);
         while kept.records.len() > self.capacity || kept.bytes > MAX_BYTES {
             kept.bytes -= kept.records.pop_back().map_or(0, |oldest| oldest.weight());
         }
-        if let Some(id) =
-            request.subject_id.as_deref().filter(|id| (1..=MAX_SUBJECT_ID_BYTES).contains(&id.len()))
+        if let Some(id) = request
+            .subject_id
+            .as_deref()
+            .filter(|id| (1..=MAX_SUBJECT_ID_BYTES).contains(&id.len()))
         {
             let first = || Subject {
                 id: id.to_owned(),
@@ -73,6 +84,11 @@ impl Recent {
 
     /// The most lately seen first.
     pub fn subjects(&self) -> Vec<Subject> {
-        self.kept.lock().subjects.iter().map(|(_, subject)| subject.clone()).collect()
+        self.kept
+            .lock()
+            .subjects
+            .iter()
+            .map(|(_, subject)| subject.clone())
+            .collect()
     }
 }

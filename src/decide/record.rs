@@ -47,7 +47,10 @@ impl<Request> LogLine<Request> {
     pub const VERSION: u32 = 1;
 
     pub fn location(&self) -> Option<Location> {
-        Some(Location { file: self.file.clone()?, line: self.line? })
+        Some(Location {
+            file: self.file.clone()?,
+            line: self.line?,
+        })
     }
 }
 
@@ -76,6 +79,12 @@ impl Record {
 
     /// About how much memory this keeps alive.
     pub fn weight(&self) -> usize {
-        self.body.len() + self.context.headers.values().map(String::len).sum::<usize>()
+        self.body.len()
+            + self
+                .context
+                .headers
+                .values()
+                .map(String::len)
+                .sum::<usize>()
     }
 }

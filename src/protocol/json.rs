@@ -18,7 +18,9 @@ pub struct Object<T>(pub Option<T>);
 
 impl<'a, T: Members<'a>> Deserialize<'a> for Object<T> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ObjectVisitor(PhantomData)).map(Self)
+        deserializer
+            .deserialize_any(ObjectVisitor(PhantomData))
+            .map(Self)
     }
 }
 
@@ -65,7 +67,9 @@ pub struct Objects<T>(pub Vec<T>);
 
 impl<'a, T: Members<'a>> Deserialize<'a> for Objects<T> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ObjectsVisitor(PhantomData)).map(Self)
+        deserializer
+            .deserialize_any(ObjectsVisitor(PhantomData))
+            .map(Self)
     }
 }
 
@@ -137,8 +141,11 @@ pub fn next_string<'a, M: MapAccess<'a>>(map: &mut M) -> Result<Option<Cow<'a, s
 }
 
 /// The next value, if it is a number or a boolean that fits `T`.
-pub fn next_scalar<'a, T: std::str::FromStr, M: MapAccess<'a>>(map: &mut M) -> Result<Option<T>, M::Error> {
-    map.next_value().map(|raw: &RawValue| raw.get().parse().ok())
+pub fn next_scalar<'a, T: std::str::FromStr, M: MapAccess<'a>>(
+    map: &mut M,
+) -> Result<Option<T>, M::Error> {
+    map.next_value()
+        .map(|raw: &RawValue| raw.get().parse().ok())
 }
 
 pub fn skip<'a, M: MapAccess<'a>>(map: &mut M) -> Result<(), M::Error> {
@@ -147,7 +154,10 @@ pub fn skip<'a, M: MapAccess<'a>>(map: &mut M) -> Result<(), M::Error> {
 
 /// Whether arrays and objects nest deeper than `limit`. `serde_json` doesn't count what it skips.
 pub fn nests_deeper_than(json: &str, limit: usize) -> bool {
-    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(limit).is_none() {
+    if memchr::memchr2_iter(b'[', b'{', json.as_bytes())
+        .nth(limit)
+        .is_none()
+    {
         return false;
     }
     let (mut depth, mut in_string) = (0_usize, false);

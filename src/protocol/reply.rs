@@ -17,10 +17,16 @@ pub fn echo(incoming: Incoming<'_>) -> Bytes {
     match incoming {
         Incoming::Absent => success(QueryType::default()),
         Incoming::Known(kind) => success(kind),
-        Incoming::Unknown(json) => format!(r#"{{"code":200,"data":{json},"errorMsg":null}}"#).into(),
+        Incoming::Unknown(json) => {
+            format!(r#"{{"code":200,"data":{json},"errorMsg":null}}"#).into()
+        }
     }
 }
 
 pub fn failure(code: u16, message: &str) -> Bytes {
-    format!(r#"{{"code":{code},"data":null,"errorMsg":{}}}"#, serde_json::Value::from(message)).into()
+    format!(
+        r#"{{"code":{code},"data":null,"errorMsg":{}}}"#,
+        serde_json::Value::from(message)
+    )
+    .into()
 }

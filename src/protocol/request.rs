@@ -71,7 +71,11 @@ impl std::error::Error for Unreadable {}
 impl<'a> ChatRequest<'a> {
     /// A request that has only a question and a mode.
     pub fn new(query: &'a str, incoming: QueryType) -> Self {
-        Self { query: query.into(), incoming: Incoming::Known(incoming), ..Self::default() }
+        Self {
+            query: query.into(),
+            incoming: Incoming::Known(incoming),
+            ..Self::default()
+        }
     }
 
     pub fn parse(body: &'a [u8]) -> Result<Self, Unreadable> {
@@ -80,7 +84,8 @@ impl<'a> ChatRequest<'a> {
         if json::nests_deeper_than(text, MAX_JSON_NESTING) {
             return Err(Unreadable::TooDeep);
         }
-        let Object::<Envelope<'a>>(envelope) = serde_json::from_str(text).map_err(Unreadable::NotJson)?;
+        let Object::<Envelope<'a>>(envelope) =
+            serde_json::from_str(text).map_err(Unreadable::NotJson)?;
         let envelope = envelope.unwrap_or_default();
         let sentence = envelope.sentence;
         let incoming = envelope.query_type.and_then(|raw| {

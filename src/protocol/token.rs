@@ -83,18 +83,27 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     /// A token at no known position.
     pub fn new(kind: TokenType, text: &'a str) -> Self {
-        Self { text: text.into(), kind: Some(kind), ..Self::default() }
+        Self {
+            text: text.into(),
+            kind: Some(kind),
+            ..Self::default()
+        }
     }
 
     /// The `sentence.tokens` of a request.
     pub(super) fn all_in(request: &'a str) -> Vec<Self> {
-        let read = serde_json::from_str(request).ok().and_then(|Object(request)| request);
-        read.map(|InRequest(InSentence(tokens))| tokens).unwrap_or_default()
+        let read = serde_json::from_str(request)
+            .ok()
+            .and_then(|Object(request)| request);
+        read.map(|InRequest(InSentence(tokens))| tokens)
+            .unwrap_or_default()
     }
 
     /// Read apart from the tokens around it, so that a fault in it costs none of them.
     fn list(raw: &'a RawValue) -> Vec<Self> {
-        serde_json::from_str(raw.get()).map(|Objects(tokens)| tokens).unwrap_or_default()
+        serde_json::from_str(raw.get())
+            .map(|Objects(tokens)| tokens)
+            .unwrap_or_default()
     }
 
     /// Adds the other readings of this word, at any depth.
@@ -154,9 +163,13 @@ mod tests {
     #[test]
     fn an_unreadable_similar_list_costs_only_itself() {
         for similar in [r#""\ud83d""#, r#"["\ud83d"]"#, "[1e999]"] {
-            let request =
-                format!(r#"{{"sentence":{{"tokens":[{{"similarList":{similar},"text":"原因"}}]}}}}"#);
-            let texts: Vec<_> = Token::all_in(&request).into_iter().map(|token| token.text).collect();
+            let request = format!(
+                r#"{{"sentence":{{"tokens":[{{"similarList":{similar},"text":"原因"}}]}}}}"#
+            );
+            let texts: Vec<_> = Token::all_in(&request)
+                .into_iter()
+                .map(|token| token.text)
+                .collect();
             assert_eq!(texts, ["原因"], "{similar}");
         }
     }

@@ -13,7 +13,11 @@ const MAX_SEARCHES: usize = 256;
 /// A token's position counts only if its text stands there. Otherwise the text is looked for,
 /// first after the token before it; a token whose text is nowhere blanks nothing.
 pub fn blank<'q>(question: &'q str, tokens: &[Token<'_>]) -> Cow<'q, str> {
-    let mut positions = Utf16Positions { question, byte: 0, unit: 0 };
+    let mut positions = Utf16Positions {
+        question,
+        byte: 0,
+        unit: 0,
+    };
     let mut searches = 0..MAX_SEARCHES;
     let mut blanks: Vec<Range<usize>> = Vec::new();
     for token in tokens {
@@ -21,12 +25,19 @@ pub fn blank<'q>(question: &'q str, tokens: &[Token<'_>]) -> Cow<'q, str> {
             continue;
         }
         let text = token.text.as_ref();
-        let stated = token.start_index.and_then(|unit| positions.advance_to(unit));
-        let start = stated.filter(|start| question[*start..].starts_with(text)).or_else(|| {
-            searches.next()?;
-            let after = blanks.last().map_or(0, |blank| blank.end);
-            question[after..].find(text).map(|at| after + at).or_else(|| question.find(text))
-        });
+        let stated = token
+            .start_index
+            .and_then(|unit| positions.advance_to(unit));
+        let start = stated
+            .filter(|start| question[*start..].starts_with(text))
+            .or_else(|| {
+                searches.next()?;
+                let after = blanks.last().map_or(0, |blank| blank.end);
+                question[after..]
+                    .find(text)
+                    .map(|at| after + at)
+                    .or_else(|| question.find(text))
+            });
         blanks.extend(start.map(|start| start..start + text.len()));
     }
     if blanks.is_empty() {
@@ -72,20 +83,32 @@ mod tests {
     use super::*;
 
     fn token<'a>(kind: &str, text: &'a str, start_index: Option<usize>) -> Token<'a> {
-        Token { start_index, ..Token::new(TokenType::named(kind).unwrap(), text) }
+        Token {
+            start_index,
+            ..Token::new(TokenType::named(kind).unwrap(), text)
+        }
     }
 
     #[test]
     fn a_right_position_picks_among_repeats_and_counts_utf16_units() {
-        assert_eq!(blank("😀原因的原因", &[token("DIMENSION", "原因", Some(5))]), "😀原因的 ");
+        assert_eq!(
+            blank("😀原因的原因", &[token("DIMENSION", "原因", Some(5))]),
+            "😀原因的 "
+        );
     }
 
     #[test]
     fn a_wrong_position_blanks_the_text_and_not_what_stands_there() {
         for position in [None, Some(0), Some(1), Some(9), Some(usize::MAX)] {
-            assert_eq!(blank("😀为什么利润降", &[token("METRIC", "利润", position)]), "😀为什么 降");
+            assert_eq!(
+                blank("😀为什么利润降", &[token("METRIC", "利润", position)]),
+                "😀为什么 降"
+            );
         }
-        assert_eq!(blank("为什么", &[token("METRIC", "利润", Some(0))]), "为什么");
+        assert_eq!(
+            blank("为什么", &[token("METRIC", "利润", Some(0))]),
+            "为什么"
+        );
     }
 
     #[test]

@@ -53,7 +53,11 @@ pub struct Turn {
 impl Turn {
     /// A turn of which only the type is known.
     pub fn of_type(kind: QueryType) -> Self {
-        Self { id: DecisionId(0), question: Arc::default(), kind }
+        Self {
+            id: DecisionId(0),
+            question: Arc::default(),
+            kind,
+        }
     }
 }
 
@@ -65,7 +69,9 @@ pub struct DecisionId(pub u64);
 impl DecisionId {
     /// Without the formatting machinery, since every response carries one.
     pub fn hex(self) -> [u8; 16] {
-        std::array::from_fn(|digit| b"0123456789abcdef"[(self.0 >> (60 - 4 * digit)) as usize & 0xf])
+        std::array::from_fn(|digit| {
+            b"0123456789abcdef"[(self.0 >> (60 - 4 * digit)) as usize & 0xf]
+        })
     }
 }
 

@@ -25,7 +25,10 @@ pub fn run(
     let mut coverage = Coverage::default();
     let mut taken = HashSet::default();
     for file in snapshot.files(Role::Test) {
-        let table = Table { warn_of_ignored_columns: true, ..Table::new(&file.path) };
+        let table = Table {
+            warn_of_ignored_columns: true,
+            ..Table::new(&file.path)
+        };
         table.read(&file.bytes[..], diagnostics, |mut row, diagnostics| {
             row.context.llm = Some(LlmAnswer::OFF);
             row.context.engine_code.clone_from(&options.engine_code);
@@ -39,13 +42,24 @@ pub fn run(
             coverage.tests += 1;
             if let Some(outcome) = outcome.ok().filter(|outcome| outcome.kind != row.expected) {
                 coverage.failed += 1;
-                let decided_by = outcome.site.map(|site| (rules.locate(site), rules.quote(site)));
-                let error = failure(&file.path, &row, outcome.kind, decided_by, options.require_tests);
+                let decided_by = outcome
+                    .site
+                    .map(|site| (rules.locate(site), rules.quote(site)));
+                let error = failure(
+                    &file.path,
+                    &row,
+                    outcome.kind,
+                    decided_by,
+                    options.require_tests,
+                );
                 diagnostics.push(error.warning_if(!options.require_tests));
             }
         });
     }
-    let own_files = snapshot.files(Role::Rule).filter(|file| file.layer == 0).count();
+    let own_files = snapshot
+        .files(Role::Rule)
+        .filter(|file| file.layer == 0)
+        .count();
     rules.program().visit(|site, output| {
         if output.is_none() && site.file < own_files && !taken.contains(&site) {
             coverage.unreached.push(site);
@@ -61,8 +75,10 @@ fn failure(
     decided_by: Option<(Location, String)>,
     gates: bool,
 ) -> Diagnostic {
-    let message =
-        format!("test failed in {}: expected {}, but the rules give {got}", row.place, row.expected);
+    let message = format!(
+        "test failed in {}: expected {}, but the rules give {got}",
+        row.place, row.expected
+    );
     let error = Diagnostic::in_file(codes::TEST_FAILED, path, message)
         .on_line(row.place.row)
         .note(format!("the question is \"{}\"", row.request().query))

@@ -15,7 +15,9 @@ pub fn read(snapshot: &Snapshot, diagnostics: &mut Diagnostics) -> Lists {
     for file in snapshot.files(Role::List) {
         // A list that can't be read still counts as known, so that its fault is reported once.
         let list = lists.entry(name(file)).or_default();
-        let Some(source) = file.source(diagnostics) else { continue };
+        let Some(source) = file.source(diagnostics) else {
+            continue;
+        };
         for span in source.lines().map(|line| source.trim(line)) {
             let keyword = source.slice(span).trim_matches(['\u{feff}', '\u{200b}']);
             if !keyword.is_empty() && !keyword.starts_with(['#', '＃']) {
@@ -28,7 +30,11 @@ pub fn read(snapshot: &Snapshot, diagnostics: &mut Diagnostics) -> Lists {
 }
 
 fn name(file: &File) -> String {
-    std::path::Path::new(&file.name).file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
+    std::path::Path::new(&file.name)
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 /// A line is one keyword, whatever is in it; these are the lines whose writer may think otherwise.
@@ -44,7 +50,12 @@ fn warn_if_odd(source: &Source, span: Span, diagnostics: &mut Diagnostics) {
         return;
     };
     if !diagnostics.is_full_of_warnings() {
-        let warning = Diagnostic::at(codes::ODD_KEYWORD, source, span, "this whole line is one keyword");
+        let warning = Diagnostic::at(
+            codes::ODD_KEYWORD,
+            source,
+            span,
+            "this whole line is one keyword",
+        );
         diagnostics.push(warning.warning().help(help));
     }
 }

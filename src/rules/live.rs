@@ -37,12 +37,21 @@ impl LiveRules {
     ) -> anyhow::Result<Arc<Self>> {
         let dirs = options.dirs.clone();
         let watch = Watch::new(&dirs);
-        let mut reloader =
-            Reloader { loader: Loader::new(options), state: state_dir.map(State::new), metrics };
+        let mut reloader = Reloader {
+            loader: Loader::new(options),
+            state: state_dir.map(State::new),
+            metrics,
+        };
         let snapshot = reloader.loader.scan();
         let first = reloader.first(&snapshot)?;
-        reloader.metrics.serving(&first.rules.revision, first.refusal.is_some());
-        let live = Arc::new(Self { dirs, current: ArcSwap::from_pointee(first), hints: watch.hints() });
+        reloader
+            .metrics
+            .serving(&first.rules.revision, first.refusal.is_some());
+        let live = Arc::new(Self {
+            dirs,
+            current: ArcSwap::from_pointee(first),
+            hints: watch.hints(),
+        });
         if live.dirs.is_empty() {
             info!("no rules directory is named, so the shipped rules built into the binary serve");
         } else {
@@ -88,7 +97,11 @@ impl Reloader {
             revision = &*rules.revision,
             "the rules are broken, so the last good ones in state.dir serve\n{refusal}"
         );
-        Ok(Current { rules: Arc::new(rules), refusal: Some(refusal), restored: true })
+        Ok(Current {
+            rules: Arc::new(rules),
+            refusal: Some(refusal),
+            restored: true,
+        })
     }
 
     /// A revision is kept before it serves, so that a crash never goes back past one that did.
@@ -106,7 +119,11 @@ impl Reloader {
             examples = rules.examples.count,
             "rules loaded"
         );
-        Ok(Current { rules: Arc::new(rules), refusal: None, restored: false })
+        Ok(Current {
+            rules: Arc::new(rules),
+            refusal: None,
+            restored: false,
+        })
     }
 
     fn run(mut self, mut watch: Watch, mut seen: (u64, u64), live: &Weak<LiveRules>) {
@@ -122,19 +139,30 @@ impl Reloader {
 
     fn reload(&mut self, snapshot: &Snapshot, live: &LiveRules) {
         // A parser that panics on a damaged file mustn't end all later reloads.
-        let accepted = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.accept(snapshot)));
+        let accepted =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.accept(snapshot)));
         let crashed = || {
-            super::files::unreadable("rules", &std::io::Error::other("loading crashed; the log says where"))
+            super::files::unreadable(
+                "rules",
+                &std::io::Error::other("loading crashed; the log says where"),
+            )
         };
-        let next = accepted.unwrap_or_else(|_| Err(crashed().into())).unwrap_or_else(|refusal| {
-            let old = live.current();
-            error!(
-                revision = &*old.rules.revision,
-                "the edit is refused, and the last good rules serve on\n{refusal}"
-            );
-            Current { rules: old.rules.clone(), refusal: Some(refusal), restored: old.restored }
-        });
-        self.metrics.reloaded(&next.rules.revision, next.refusal.is_some());
+        let next = accepted
+            .unwrap_or_else(|_| Err(crashed().into()))
+            .unwrap_or_else(|refusal| {
+                let old = live.current();
+                error!(
+                    revision = &*old.rules.revision,
+                    "the edit is refused, and the last good rules serve on\n{refusal}"
+                );
+                Current {
+                    rules: old.rules.clone(),
+                    refusal: Some(refusal),
+                    restored: old.restored,
+                }
+            });
+        self.metrics
+            .reloaded(&next.rules.revision, next.refusal.is_some());
         live.current.store(Arc::new(next));
     }
 }

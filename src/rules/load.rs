@@ -31,7 +31,10 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(options: Options) -> Self {
-        Self { options, examples: None }
+        Self {
+            options,
+            examples: None,
+        }
     }
 
     pub fn load(&mut self) -> Result<RuleSet, Diagnostics> {
@@ -48,16 +51,32 @@ impl Loader {
             return Err(diagnostics);
         }
         let lists = lists::read(snapshot, &mut diagnostics);
-        let names = Names { lists: &lists, headers: &self.options.headers, in_prompt: false };
+        let names = Names {
+            lists: &lists,
+            headers: &self.options.headers,
+            in_prompt: false,
+        };
         let files: Vec<_> = snapshot.files(Role::Rule).collect();
-        let sources = files.iter().filter_map(|file| file.source(&mut diagnostics)).collect();
+        let sources = files
+            .iter()
+            .filter_map(|file| file.source(&mut diagnostics))
+            .collect();
         let rules = Rules::compile(sources, &names, &mut diagnostics);
         let prompt = snapshot.files(Role::Prompt).next().and_then(|file| {
             let source = file.source(&mut diagnostics)?;
-            Prompt::compile(source, &Names { in_prompt: true, ..names }, &mut diagnostics)
+            Prompt::compile(
+                source,
+                &Names {
+                    in_prompt: true,
+                    ..names
+                },
+                &mut diagnostics,
+            )
         });
         if self.options.has_llm && snapshot.files(Role::Prompt).next().is_none() {
-            rules.iter().for_each(|rules| require_no_llm(rules, &mut diagnostics));
+            rules
+                .iter()
+                .for_each(|rules| require_no_llm(rules, &mut diagnostics));
         }
         let examples = self.examples(snapshot);
         diagnostics.extend(&examples.diagnostics);
@@ -86,14 +105,23 @@ impl Loader {
     }
 
     fn examples(&mut self, snapshot: &Snapshot) -> Arc<Examples> {
-        let unchanged = self.examples.take().filter(|examples| examples.are_from(snapshot));
-        self.examples.insert(unchanged.unwrap_or_else(|| Arc::new(Examples::fit(snapshot)))).clone()
+        let unchanged = self
+            .examples
+            .take()
+            .filter(|examples| examples.are_from(snapshot));
+        self.examples
+            .insert(unchanged.unwrap_or_else(|| Arc::new(Examples::fit(snapshot))))
+            .clone()
     }
 }
 
 fn short_name(file: &File, all: &[&File]) -> Arc<str> {
     let is_unique = all.iter().filter(|other| other.name == file.name).count() == 1;
-    if is_unique { file.name.as_str().into() } else { file.path.as_str().into() }
+    if is_unique {
+        file.name.as_str().into()
+    } else {
+        file.path.as_str().into()
+    }
 }
 
 fn require_no_llm(rules: &Rules<Name, Output>, diagnostics: &mut Diagnostics) {
@@ -102,7 +130,8 @@ fn require_no_llm(rules: &Rules<Name, Output>, diagnostics: &mut Diagnostics) {
     program.visit(|_, output| asks |= matches!(output, Some(Output::Marker(Name::LlmType))));
     if asks {
         let message = "the rules read `llm.type` and `llm.url` is set, but there is no prompt";
-        let help = "add llm.prompt to the rules directory; `intentgate init` writes one to start from";
+        let help =
+            "add llm.prompt to the rules directory; `intentgate init` writes one to start from";
         diagnostics.push(Diagnostic::in_file(codes::NO_PROMPT, "llm.prompt", message).help(help));
     }
 }
@@ -121,7 +150,11 @@ mod tests {
         });
         let mut load = |rule: &str, row: &str| {
             std::fs::write(dir.path().join("1.rule"), rule).unwrap();
-            std::fs::write(dir.path().join("examples/a.csv"), format!("query,expected\n{row}")).unwrap();
+            std::fs::write(
+                dir.path().join("examples/a.csv"),
+                format!("query,expected\n{row}"),
+            )
+            .unwrap();
             loader.load().unwrap().examples
         };
         let first = load("DataQuery", "a,Knowledge");

@@ -59,21 +59,30 @@ const FIXED: [(&str, Name, Kind); 25] = [
     ("current_result0", Name::Result(0), TYPE),
     ("current_result1", Name::Result(1), TYPE),
     ("current_result2", Name::Result(2), TYPE),
-    ("marker.original_message", Name::PreviousQuestion, Kind::Text),
+    (
+        "marker.original_message",
+        Name::PreviousQuestion,
+        Kind::Text,
+    ),
     ("example.type", Name::ExampleType, TYPE),
     ("guess.type", Name::GuessType, TYPE),
     ("guess.confidence", Name::GuessConfidence, Kind::Fraction),
     ("llm.type", Name::LlmType, TYPE),
     ("engine.code", Name::EngineCode, Kind::Scalar),
-    ("engine.category", Name::EngineCategory, Kind::OneOf(&["text"])),
+    (
+        "engine.category",
+        Name::EngineCategory,
+        Kind::OneOf(&["text"]),
+    ),
     ("context.module", Name::Module, Kind::OneOf(&Entry::NAMES)),
 ];
 
 impl Name {
     /// Any name but a list's, in any letter case. A header's name needn't be mapped.
     pub fn parse(typed: &str) -> Option<(Self, Kind)> {
-        if let Some((_, name, kind)) =
-            FIXED.iter().find(|(spelling, ..)| spelling.eq_ignore_ascii_case(typed))
+        if let Some((_, name, kind)) = FIXED
+            .iter()
+            .find(|(spelling, ..)| spelling.eq_ignore_ascii_case(typed))
         {
             return Some((name.clone(), *kind));
         }
@@ -87,9 +96,12 @@ impl Name {
 
     /// Every name that doesn't depend on a site's lists and headers.
     pub fn spellings() -> impl Iterator<Item = String> {
-        let tokens =
-            TokenType::all().flat_map(|kind| ["tokens", "similar"].map(|of| format!("{of}.{}", kind.name())));
-        FIXED.iter().map(|(name, ..)| (*name).to_owned()).chain(tokens)
+        let tokens = TokenType::all()
+            .flat_map(|kind| ["tokens", "similar"].map(|of| format!("{of}.{}", kind.name())));
+        FIXED
+            .iter()
+            .map(|(name, ..)| (*name).to_owned())
+            .chain(tokens)
     }
 }
 
@@ -112,7 +124,11 @@ pub fn is_type_name(typed: &str) -> bool {
 /// A type's UI name given its own, and the reverse.
 pub fn type_synonym(literal: &str) -> Option<&'static str> {
     let kind: QueryType = literal.parse().ok()?;
-    Some(if literal == kind.ui_name() { kind.name() } else { kind.ui_name() })
+    Some(if literal == kind.ui_name() {
+        kind.name()
+    } else {
+        kind.ui_name()
+    })
 }
 
 /// The names of one rule set.
@@ -128,27 +144,34 @@ impl Vocabulary for Names<'_> {
 
     fn name(&self, typed: &str) -> Result<(Name, Kind), Unknown> {
         if let Some(list) = typed.to_lowercase().strip_prefix("list.") {
-            return self.list(list).map(|_| (Name::List(list.to_owned()), Kind::List)).ok_or(Unknown::Name);
+            return self
+                .list(list)
+                .map(|_| (Name::List(list.to_owned()), Kind::List))
+                .ok_or(Unknown::Name);
         }
         match Name::parse(typed).ok_or(Unknown::Name)? {
-            (Name::LlmType, _) if self.in_prompt => {
-                Err(Unknown::Forbidden("`llm.type` is the answer to this prompt"))
-            }
-            (Name::Header(name), _) if !self.headers.contains(&name) => {
-                Err(Unknown::Unsupplied(match crate::template::closest(typed, self.suggestions()) {
+            (Name::LlmType, _) if self.in_prompt => Err(Unknown::Forbidden(
+                "`llm.type` is the answer to this prompt",
+            )),
+            (Name::Header(name), _) if !self.headers.contains(&name) => Err(Unknown::Unsupplied(
+                match crate::template::closest(typed, self.suggestions()) {
                     Some(name) => format!("did you mean `{name}`?"),
                     None => format!(
                         "under [headers] in the settings, add \"{typed}\" = \"X-Header-Name\", and restart"
                     ),
-                }))
-            }
+                },
+            )),
             known => Ok(known),
         }
     }
 
     fn marker(&self, typed: &str) -> Result<Name, Unknown> {
         let name = |typed: &str| self.name(typed).map(|(name, _)| name);
-        let custom = || name(&format!("marker.{typed}")).ok().filter(|_| typed == typed.to_lowercase());
+        let custom = || {
+            name(&format!("marker.{typed}"))
+                .ok()
+                .filter(|_| typed == typed.to_lowercase())
+        };
         match (typed, typed.split_once('.')) {
             ("context_messages", _) => Ok(Name::EarlierQuestions),
             ("author_message" | "fields" | "language", _) => Ok(custom().unwrap_or(Name::Absent)),
@@ -166,7 +189,10 @@ impl Vocabulary for Names<'_> {
 
     fn suggestions(&self) -> Vec<String> {
         let lists = self.lists.keys().map(|name| format!("list.{name}"));
-        Name::spellings().chain(lists).chain(self.headers.to_vec()).collect()
+        Name::spellings()
+            .chain(lists)
+            .chain(self.headers.to_vec())
+            .collect()
     }
 
     fn synonym(&self, literal: &str) -> Option<&'static str> {

@@ -10,7 +10,9 @@ use super::gate::Coverage;
 use super::lists::Lists;
 use super::{Context, Name, RequestScope};
 use crate::protocol::{ChatRequest, QueryType};
-use crate::template::{Diagnostics, Event, Program, Prompt, Rendered, Rules, Scope, Site, Suspended, Value};
+use crate::template::{
+    Diagnostics, Event, Program, Prompt, Rendered, Rules, Scope, Site, Suspended, Value,
+};
 
 /// Only a [`Loader`](super::Loader) makes one, after its tests have run.
 #[derive(Debug)]
@@ -81,8 +83,16 @@ impl fmt::Display for Location {
 
 impl RuleSet {
     /// Decides a request. On [`Suspended`], fill in `context.llm` and call again.
-    pub fn decide(&self, request: &ChatRequest<'_>, context: &Context) -> Result<Outcome, Suspended> {
-        self.observe(&RequestScope::new(self, request, context), &self.modes, |_| {})
+    pub fn decide(
+        &self,
+        request: &ChatRequest<'_>,
+        context: &Context,
+    ) -> Result<Outcome, Suspended> {
+        self.observe(
+            &RequestScope::new(self, request, context),
+            &self.modes,
+            |_| {},
+        )
     }
 
     /// Decides a request, and shows each step to `observer`.
@@ -94,7 +104,10 @@ impl RuleSet {
     ) -> Result<Outcome, Suspended> {
         let incoming = scope.request.incoming_type();
         let (kind, reason, site) = if scope.request.is_routable() {
-            match self.rules.first_written(scope, observer, |output| output.resolve(scope))? {
+            match self
+                .rules
+                .first_written(scope, observer, |output| output.resolve(scope))?
+            {
                 Some((kind, site)) if modes.contains(&kind) => (kind, Reason::Rule, Some(site)),
                 Some((_, site)) => (incoming, Reason::ModeOff, Some(site)),
                 None => (incoming, Reason::NothingWritten, None),
@@ -114,12 +127,16 @@ impl RuleSet {
     /// Decides without asking the LLM. An answer that the context lacks is null.
     pub fn decide_offline(&self, request: &ChatRequest<'_>, context: &mut Context) -> Outcome {
         context.llm.get_or_insert(super::LlmAnswer::OFF);
-        self.decide(request, context).expect("only a missing LLM answer suspends")
+        self.decide(request, context)
+            .expect("only a missing LLM answer suspends")
     }
 
     /// `llm.prompt` for this request, if there is one.
     pub fn render_prompt(&self, request: &ChatRequest<'_>, context: &Context) -> Option<Rendered> {
-        self.prompt.as_ref()?.render(&RequestScope::new(self, request, context)).ok()
+        self.prompt
+            .as_ref()?
+            .render(&RequestScope::new(self, request, context))
+            .ok()
     }
 
     pub fn program(&self) -> &Program<Name, Output> {
@@ -132,7 +149,10 @@ impl RuleSet {
 
     pub fn locate(&self, site: Site) -> Location {
         let line = self.program().sources()[site.file].line(site.span.start);
-        Location { file: self.file_names[site.file].clone(), line }
+        Location {
+            file: self.file_names[site.file].clone(),
+            line,
+        }
     }
 
     /// The source at a site, on one line.

@@ -22,7 +22,15 @@ pub struct RequestScope<'s, 'r> {
 impl<'s, 'r> RequestScope<'s, 'r> {
     pub fn new(rules: &'s RuleSet, request: &'s ChatRequest<'r>, context: &'s Context) -> Self {
         let (wording, guess, read_history, read_llm) = Default::default();
-        Self { rules, request, context, wording, guess, read_history, read_llm }
+        Self {
+            rules,
+            request,
+            context,
+            wording,
+            guess,
+            read_history,
+            read_llm,
+        }
     }
 
     pub fn wording(&self) -> &str {
@@ -30,12 +38,18 @@ impl<'s, 'r> RequestScope<'s, 'r> {
     }
 
     fn guess(&self) -> Option<Guess> {
-        *self.guess.get_or_init(|| self.rules.examples.guess(self.wording()))
+        *self
+            .guess
+            .get_or_init(|| self.rules.examples.guess(self.wording()))
     }
 
     fn history(&self) -> &[Turn] {
         self.read_history.set(true);
-        if self.request.isolated == Some(true) { &[] } else { &self.context.history }
+        if self.request.isolated == Some(true) {
+            &[]
+        } else {
+            &self.context.history
+        }
     }
 }
 
@@ -51,7 +65,8 @@ impl Scope<Name> for RequestScope<'_, '_> {
         }
         let request = self.request;
         let of_type = |kind: Option<QueryType>| Value::from(kind.map(QueryType::name));
-        let boolean = |flag: Option<bool>| Value::from(flag.map(|flag| if flag { "true" } else { "false" }));
+        let boolean =
+            |flag: Option<bool>| Value::from(flag.map(|flag| if flag { "true" } else { "false" }));
         Ok(match name {
             Name::Question => request.query.as_ref().into(),
             Name::Wording => self.wording().into(),
@@ -61,26 +76,52 @@ impl Scope<Name> for RequestScope<'_, '_> {
             Name::Preview => boolean(request.preview),
             Name::SubjectId => request.subject_id.as_deref().into(),
             Name::Editable => boolean(request.editable),
-            Name::ModelId => request.model_id.as_deref().unwrap_or_default().split(',').collect(),
+            Name::ModelId => request
+                .model_id
+                .as_deref()
+                .unwrap_or_default()
+                .split(',')
+                .collect(),
             Name::Tokens(kind) => texts(request.tokens(), *kind),
             Name::Similar(kind) => {
                 let mut similar = Vec::new();
-                request.tokens().iter().for_each(|token| token.collect_similar(&mut similar));
+                request
+                    .tokens()
+                    .iter()
+                    .for_each(|token| token.collect_similar(&mut similar));
                 texts(similar, *kind)
             }
-            Name::TableField => request.tokens().iter().map(|token| token.table_field.as_ref()).collect(),
-            Name::TableId => request.tokens().iter().map(|token| token.table_id.as_ref()).collect(),
-            Name::Bucket => Value::Number(bucket(request.session_id.as_deref().unwrap_or_default()).into()),
+            Name::TableField => request
+                .tokens()
+                .iter()
+                .map(|token| token.table_field.as_ref())
+                .collect(),
+            Name::TableId => request
+                .tokens()
+                .iter()
+                .map(|token| token.table_id.as_ref())
+                .collect(),
+            Name::Bucket => {
+                Value::Number(bucket(request.session_id.as_deref().unwrap_or_default()).into())
+            }
             Name::Result(age) => of_type(self.history().get(*age).map(|turn| turn.kind)),
             Name::PreviousQuestion => self.history().first().map(|turn| &*turn.question).into(),
-            Name::EarlierQuestions => self.history().iter().rev().map(|turn| &*turn.question).collect(),
-            Name::ExampleType => {
-                of_type(self.rules.examples.exact(&request.query).map(|example| example.kind))
-            }
+            Name::EarlierQuestions => self
+                .history()
+                .iter()
+                .rev()
+                .map(|turn| &*turn.question)
+                .collect(),
+            Name::ExampleType => of_type(
+                self.rules
+                    .examples
+                    .exact(&request.query)
+                    .map(|example| example.kind),
+            ),
             Name::GuessType => of_type(self.guess().map(|guess| guess.kind)),
-            Name::GuessConfidence => {
-                self.guess().map_or(Value::NULL, |guess| Value::Number(guess.confidence))
-            }
+            Name::GuessConfidence => self
+                .guess()
+                .map_or(Value::NULL, |guess| Value::Number(guess.confidence)),
             Name::LlmType => {
                 self.read_llm.set(true);
                 of_type(self.context.llm.ok_or(Suspended)?.kind())
@@ -89,9 +130,14 @@ impl Scope<Name> for RequestScope<'_, '_> {
             Name::EngineCategory => "text".into(),
             Name::Module => self.context.entry.name().into(),
             Name::Header(name) => self.context.headers.get(name).map(String::as_str).into(),
-            Name::List(name) => {
-                self.rules.lists.get(name).into_iter().flatten().map(String::as_str).collect()
-            }
+            Name::List(name) => self
+                .rules
+                .lists
+                .get(name)
+                .into_iter()
+                .flatten()
+                .map(String::as_str)
+                .collect(),
             Name::Absent => Value::NULL,
         })
     }
@@ -101,7 +147,11 @@ fn texts<'t, 'r: 't>(
     tokens: impl IntoIterator<Item = &'t Token<'r>>,
     kind: crate::protocol::TokenType,
 ) -> Value<'t> {
-    tokens.into_iter().filter(|token| token.kind == Some(kind)).map(|token| token.text.as_ref()).collect()
+    tokens
+        .into_iter()
+        .filter(|token| token.kind == Some(kind))
+        .map(|token| token.text.as_ref())
+        .collect()
 }
 
 /// Sites run trials on buckets, so the hash must never change.

@@ -18,14 +18,18 @@ pub struct State {
 
 impl State {
     pub fn new(dir: &Path) -> Self {
-        Self { revisions: dir.join("revisions") }
+        Self {
+            revisions: dir.join("revisions"),
+        }
     }
 
     /// The kept revisions, newest first.
     pub fn snapshots(&self) -> impl Iterator<Item = Snapshot> {
         self.kept().into_iter().filter_map(|(_, revision, dir)| {
-            let layers: Vec<_> =
-                (1..).map(|n| dir.join(n.to_string())).take_while(|layer| layer.is_dir()).collect();
+            let layers: Vec<_> = (1..)
+                .map(|n| dir.join(n.to_string()))
+                .take_while(|layer| layer.is_dir())
+                .collect();
             // One that was edited or damaged since is no longer a revision that was accepted.
             Some(Snapshot::take(&layers))
                 .filter(|snapshot| !layers.is_empty() && snapshot.revision() == revision)
@@ -39,10 +43,16 @@ impl State {
             fs::remove_dir_all(&unfinished)?;
         }
         let (revision, newest) = (snapshot.revision(), self.kept().into_iter().next());
-        if newest.as_ref().is_none_or(|(_, newest, _)| *newest != revision) {
+        if newest
+            .as_ref()
+            .is_none_or(|(_, newest, _)| *newest != revision)
+        {
             write_synced(snapshot, &unfinished)?;
             let sequence = newest.map_or(1, |(sequence, ..)| sequence + 1);
-            fs::rename(&unfinished, self.revisions.join(format!("{sequence:06}-{revision}")))?;
+            fs::rename(
+                &unfinished,
+                self.revisions.join(format!("{sequence:06}-{revision}")),
+            )?;
             fs::File::open(&self.revisions)?.sync_all()?;
         }
         for (.., old) in self.kept().iter().skip(REVISIONS_KEPT) {
@@ -59,8 +69,12 @@ impl State {
             let (sequence, revision) = name.split_once('-')?;
             Some((sequence.parse().ok()?, revision.to_owned(), entry.path()))
         };
-        let mut kept: Vec<_> =
-            fs::read_dir(&self.revisions).into_iter().flatten().flatten().filter_map(parse).collect();
+        let mut kept: Vec<_> = fs::read_dir(&self.revisions)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(parse)
+            .collect();
         kept.sort_by(|a, b| b.cmp(a));
         kept
     }
@@ -74,5 +88,7 @@ fn write_synced(snapshot: &Snapshot, root: &Path) -> io::Result<()> {
         path.parent().map(fs::create_dir_all).transpose()?;
         fs::File::create(path)?.write_all(&file.bytes)?;
     }
-    walkdir::WalkDir::new(root).into_iter().try_for_each(|entry| fs::File::open(entry?.path())?.sync_all())
+    walkdir::WalkDir::new(root)
+        .into_iter()
+        .try_for_each(|entry| fs::File::open(entry?.path())?.sync_all())
 }

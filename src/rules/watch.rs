@@ -39,8 +39,16 @@ pub struct Watch {
 impl Watch {
     pub fn new(dirs: &[PathBuf]) -> Self {
         let (sender, hinted) = mpsc::sync_channel(1);
-        let dirs = dirs.iter().map(|dir| std::path::absolute(dir).unwrap_or_else(|_| dir.clone())).collect();
-        let mut watch = Self { dirs, hints: Hints(sender), hinted, watcher: None };
+        let dirs = dirs
+            .iter()
+            .map(|dir| std::path::absolute(dir).unwrap_or_else(|_| dir.clone()))
+            .collect();
+        let mut watch = Self {
+            dirs,
+            hints: Hints(sender),
+            hinted,
+            watcher: None,
+        };
         watch.rearm();
         watch
     }
@@ -51,8 +59,16 @@ impl Watch {
 
     /// Waits for an event or the timer. Returns the files if they have settled in a state other
     /// than `seen`.
-    pub fn next_change(&mut self, seen: (u64, u64), scan: impl Fn() -> Snapshot) -> Option<Snapshot> {
-        let hinted = self.wait(if self.watcher.is_some() { RESCAN } else { RESCAN_UNWATCHED });
+    pub fn next_change(
+        &mut self,
+        seen: (u64, u64),
+        scan: impl Fn() -> Snapshot,
+    ) -> Option<Snapshot> {
+        let hinted = self.wait(if self.watcher.is_some() {
+            RESCAN
+        } else {
+            RESCAN_UNWATCHED
+        });
         if hinted || self.watcher.is_none() {
             self.rearm();
         }
@@ -83,24 +99,31 @@ impl Watch {
 
     /// Watches what the paths lead to now, which may not be what they led to before.
     fn rearm(&mut self) {
-        self.watcher = (!self.dirs.is_empty()).then(|| self.watcher().ok()).flatten();
+        self.watcher = (!self.dirs.is_empty())
+            .then(|| self.watcher().ok())
+            .flatten();
     }
 
     fn watcher(&self) -> notify::Result<RecommendedWatcher> {
         let (hints, dirs) = (self.hints(), self.dirs.clone());
         let is_ours = move |path: &Path| dirs.iter().any(|dir| path.starts_with(dir));
         let handler = move |event: notify::Result<Event>| {
-            if event.map_or(true, |event| event.need_rescan() || event.paths.iter().any(|path| is_ours(path)))
-            {
+            if event.map_or(true, |event| {
+                event.need_rescan() || event.paths.iter().any(|path| is_ours(path))
+            }) {
                 hints.send();
             }
         };
         // By default opens are reported too, and each scan would cause the next.
-        let mut watcher =
-            RecommendedWatcher::new(handler, Config::default().with_event_kinds(EventKindMask::CORE))?;
+        let mut watcher = RecommendedWatcher::new(
+            handler,
+            Config::default().with_event_kinds(EventKindMask::CORE),
+        )?;
         for dir in &self.dirs {
             // The parent sees the directory being replaced. The timer covers one that can't be watched.
-            _ = dir.parent().map(|parent| watcher.watch(parent, RecursiveMode::NonRecursive));
+            _ = dir
+                .parent()
+                .map(|parent| watcher.watch(parent, RecursiveMode::NonRecursive));
             watcher.watch(dir, RecursiveMode::Recursive)?;
         }
         Ok(watcher)

@@ -39,7 +39,11 @@ pub struct Room(Option<OwnedSemaphorePermit>);
 impl Limits {
     pub fn new(settings: &settings::Server) -> Self {
         let room = Arc::new(Semaphore::new(settings.max_held_bytes as usize));
-        Self { max_bytes: settings.max_body_bytes as usize, timeout: settings.client_timeout_ms.get(), room }
+        Self {
+            max_bytes: settings.max_body_bytes as usize,
+            timeout: settings.client_timeout_ms.get(),
+            room,
+        }
     }
 
     /// Grows `room` to hold a body of this length.
@@ -47,10 +51,14 @@ impl Limits {
         if length > self.max_bytes {
             return Err(Refusal::TooLarge);
         }
-        let more = length.saturating_sub(room.0.as_ref().map_or(0, OwnedSemaphorePermit::num_permits));
+        let more =
+            length.saturating_sub(room.0.as_ref().map_or(0, OwnedSemaphorePermit::num_permits));
         if length > UNCOUNTED_BYTES && more > 0 {
-            let permit =
-                self.room.clone().try_acquire_many_owned(more as u32).map_err(|_| Refusal::NoRoom)?;
+            let permit = self
+                .room
+                .clone()
+                .try_acquire_many_owned(more as u32)
+                .map_err(|_| Refusal::NoRoom)?;
             match &mut room.0 {
                 Some(held) => held.merge(permit),
                 None => room.0 = Some(permit),
@@ -60,11 +68,16 @@ impl Limits {
     }
 
     /// Reads a body that we answer ourselves.
-    pub async fn read(&self, session: &mut ServerSession, room: &mut Room) -> Result<Result<Bytes, Refusal>> {
+    pub async fn read(
+        &self,
+        session: &mut ServerSession,
+        room: &mut Room,
+    ) -> Result<Result<Bytes, Refusal>> {
         if let Err(refusal) = self.reserve(room, declared_length(session).unwrap_or(0)) {
             return Ok(Err(refusal));
         }
-        self.read_whole(session, |_, length| self.reserve(room, length)).await
+        self.read_whole(session, |_, length| self.reserve(room, length))
+            .await
     }
 
     /// Reads a body that Pingora must still forward, having checked [`can_read_ahead`].
@@ -102,23 +115,40 @@ impl Limits {
                     Some(chunk) => [std::mem::take(&mut first), chunk]
                         .iter()
                         .for_each(|part| joined.extend_from_slice(part)),
-                    None => return Ok(Ok(if joined.is_empty() { first } else { joined.into() })),
+                    None => {
+                        return Ok(Ok(if joined.is_empty() {
+                            first
+                        } else {
+                            joined.into()
+                        }));
+                    }
                 }
             }
         };
         let timed_out = |_| Err(Error::new(ErrorType::ReadTimedout));
-        tokio::time::timeout(self.timeout, read).await.unwrap_or_else(timed_out).map_err(Error::into_down)
+        tokio::time::timeout(self.timeout, read)
+            .await
+            .unwrap_or_else(timed_out)
+            .map_err(Error::into_down)
     }
 }
 
 pub fn declared_length(session: &ServerSession) -> Option<usize> {
-    session.get_header(header::CONTENT_LENGTH)?.to_str().ok()?.trim().parse().ok()
+    session
+        .get_header(header::CONTENT_LENGTH)?
+        .to_str()
+        .ok()?
+        .trim()
+        .parse()
+        .ok()
 }
 
 /// Whether [`Limits::read_ahead`] is sure to leave the end of this body in the retry buffer.
 pub fn can_read_ahead(session: &ServerSession, length: usize) -> bool {
     length <= RETRY_BUFFER_BYTES
-        || session.as_http1().is_some_and(|h1| h1.get_headers_raw_bytes().len() <= MAX_ORDINARY_HEADER_BYTES)
+        || session
+            .as_http1()
+            .is_some_and(|h1| h1.get_headers_raw_bytes().len() <= MAX_ORDINARY_HEADER_BYTES)
 }
 
 pub fn is_compressed(session: &ServerSession) -> bool {
@@ -129,7 +159,10 @@ pub fn is_compressed(session: &ServerSession) -> bool {
 
 /// Tells a waiting client to send its body, and keeps the backend from telling it again.
 pub async fn answer_expect(session: &mut ServerSession) -> Result<()> {
-    if session.get_header_bytes(header::EXPECT).eq_ignore_ascii_case(b"100-continue") {
+    if session
+        .get_header_bytes(header::EXPECT)
+        .eq_ignore_ascii_case(b"100-continue")
+    {
         session.req_header_mut().remove_header(&header::EXPECT);
         // Pingora closes a connection that is answered before its body ends, even with a 100.
         let keepalive = session.get_keepalive();

@@ -31,7 +31,11 @@ impl ChatPaths {
         let path = &settings.preprocess.path;
         let secret = (*path != Preprocess::default().path && path != "/")
             .then(|| path.trim_end_matches('/').to_owned());
-        Ok(Self { globs: settings.gateway.chat_globs()?, secret, seen: Mutex::new(LruCache::new(MAX_SEEN)) })
+        Ok(Self {
+            globs: settings.gateway.chat_globs()?,
+            secret,
+            seen: Mutex::new(LruCache::new(MAX_SEEN)),
+        })
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -40,8 +44,14 @@ impl ChatPaths {
 
     /// As much of a path as may be logged: nothing of `;jsessionid=`, or of the secret path.
     pub fn shown<'p>(&self, path: &'p str) -> Option<&'p str> {
-        let has_secret = self.secret.as_ref().is_some_and(|secret| path.contains(secret));
-        path.split(';').next().filter(|_| !has_secret).map(|path| clip(path, MAX_SHOWN_BYTES))
+        let has_secret = self
+            .secret
+            .as_ref()
+            .is_some_and(|secret| path.contains(secret));
+        path.split(';')
+            .next()
+            .filter(|_| !has_secret)
+            .map(|path| clip(path, MAX_SHOWN_BYTES))
     }
 
     pub fn saw(&self, shown: &str) {
@@ -50,6 +60,13 @@ impl ChatPaths {
 
     /// The most lately seen first.
     pub fn seen(&self) -> Vec<SeenPath> {
-        self.seen.lock().iter().map(|(path, count)| SeenPath { path: path.clone(), count: *count }).collect()
+        self.seen
+            .lock()
+            .iter()
+            .map(|(path, count)| SeenPath {
+                path: path.clone(),
+                count: *count,
+            })
+            .collect()
     }
 }

@@ -57,7 +57,11 @@ pub struct Connections<A> {
 
 #[async_trait]
 impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
-    async fn process_new(self: &Arc<Self>, stream: Stream, shutdown: &ShutdownWatch) -> Option<Stream> {
+    async fn process_new(
+        self: &Arc<Self>,
+        stream: Stream,
+        shutdown: &ShutdownWatch,
+    ) -> Option<Stream> {
         let _open = Counted::new(&self.open);
         let timeout = self.client_timeout;
         let mut options = HttpServerOptions::default();
@@ -98,7 +102,11 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
     ) -> BoxFuture<'future, Option<ReusedHttpStream>> {
         if session.is_http2() {
             self.has_streams.store(true, Relaxed);
-            return Box::pin(watched(self.app.process_new_http(session, shutdown), self.timeout, || false));
+            return Box::pin(watched(
+                self.app.process_new_http(session, shutdown),
+                self.timeout,
+                || false,
+            ));
         }
         // 0 takes Pingora's own limit off the wait for a header.
         session.set_keepalive(Some(0));

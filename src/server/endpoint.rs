@@ -32,13 +32,19 @@ struct Reply {
 
 impl Reply {
     fn failure(status: StatusCode, message: &str) -> Self {
-        Self { status, body: reply::failure(status.as_u16(), message), decision: None }
+        Self {
+            status,
+            body: reply::failure(status.as_u16(), message),
+            decision: None,
+        }
     }
 }
 
 impl Endpoint {
     pub fn new(settings: &settings::Preprocess) -> Self {
-        Self { settings: settings.clone() }
+        Self {
+            settings: settings.clone(),
+        }
     }
 
     /// The path may be a secret, so the time taken mustn't tell how much of it was right.
@@ -56,18 +62,29 @@ impl Endpoint {
         let allow = &self.settings.allow;
         let method = &session.req_header().method;
         let reply = if !allow.is_empty() && !Network::any_contains(allow, client(session)) {
-            Reply::failure(StatusCode::FORBIDDEN, "this address is not in preprocess.allow")
+            Reply::failure(
+                StatusCode::FORBIDDEN,
+                "this address is not in preprocess.allow",
+            )
         } else if method == Method::OPTIONS && session.get_header(header::ORIGIN).is_some() {
             match self.allowed_origin(session) {
-                Some(_) => Reply { status: StatusCode::NO_CONTENT, body: Bytes::new(), decision: None },
-                None => {
-                    Reply::failure(StatusCode::FORBIDDEN, "this origin is not in preprocess.cors_origins")
-                }
+                Some(_) => Reply {
+                    status: StatusCode::NO_CONTENT,
+                    body: Bytes::new(),
+                    decision: None,
+                },
+                None => Reply::failure(
+                    StatusCode::FORBIDDEN,
+                    "this origin is not in preprocess.cors_origins",
+                ),
             }
         } else if method != Method::POST {
             Reply::failure(StatusCode::METHOD_NOT_ALLOWED, "the method must be POST")
         } else if body::is_compressed(session) {
-            Reply::failure(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the body is compressed; send plain JSON")
+            Reply::failure(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "the body is compressed; send plain JSON",
+            )
         } else {
             decide(router, session).await?
         };
@@ -76,7 +93,12 @@ impl Endpoint {
 
     pub async fn not_found(&self, router: &Router, session: &mut Session) -> Result<()> {
         let message = "this path is not preprocess.path, and no upstream is configured";
-        self.send(router, session, Reply::failure(StatusCode::NOT_FOUND, message)).await
+        self.send(
+            router,
+            session,
+            Reply::failure(StatusCode::NOT_FOUND, message),
+        )
+        .await
     }
 
     async fn send(&self, router: &Router, session: &mut Session, reply: Reply) -> Result<()> {
@@ -91,13 +113,21 @@ impl Endpoint {
             response.insert_header(header::ALLOW, "POST")?;
         }
         if !reply.status.is_success() {
-            router.decider.metrics.endpoint_failed(reply.status.as_u16());
+            router
+                .decider
+                .metrics
+                .endpoint_failed(reply.status.as_u16());
         }
-        reply.decision.map(|id| name_decision(&mut response, id)).transpose()?;
+        reply
+            .decision
+            .map(|id| name_decision(&mut response, id))
+            .transpose()?;
         self.allow_reading(session, &mut response)?;
 
         let body = Some(reply.body).filter(|_| session.req_header().method != Method::HEAD);
-        session.write_response_header(Box::new(response), false).await?;
+        session
+            .write_response_header(Box::new(response), false)
+            .await?;
         session.write_response_body(body, true).await?;
         if !session.is_body_done() {
             session.finish_body().await?;
@@ -108,9 +138,11 @@ impl Endpoint {
 
     fn allowed_origin<'s>(&self, session: &'s Session) -> Option<&'s HeaderValue> {
         let origins = &self.settings.cors_origins;
-        session
-            .get_header(header::ORIGIN)
-            .filter(|origin| origins.iter().any(|allowed| allowed == "*" || allowed == *origin))
+        session.get_header(header::ORIGIN).filter(|origin| {
+            origins
+                .iter()
+                .any(|allowed| allowed == "*" || allowed == *origin)
+        })
     }
 
     fn allow_reading(&self, session: &Session, response: &mut ResponseHeader) -> Result<()> {
@@ -121,14 +153,19 @@ impl Endpoint {
             response.insert_header(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin)?;
             // The page may send its cookies along. We never read them.
             response.insert_header(header::ACCESS_CONTROL_ALLOW_CREDENTIALS, "true")?;
-            response.insert_header(header::ACCESS_CONTROL_EXPOSE_HEADERS, "X-Intentgate-Decision")?;
+            response.insert_header(
+                header::ACCESS_CONTROL_EXPOSE_HEADERS,
+                "X-Intentgate-Decision",
+            )?;
         }
         Ok(())
     }
 }
 
 fn allow_posting(session: &Session, response: &mut ResponseHeader) -> Result<()> {
-    let asked = session.get_header(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
+    let asked = session
+        .get_header(header::ACCESS_CONTROL_REQUEST_HEADERS)
+        .cloned();
     response.insert_header(
         header::ACCESS_CONTROL_ALLOW_HEADERS,
         asked.unwrap_or(HeaderValue::from_static("Content-Type")),
@@ -142,7 +179,10 @@ async fn decide(router: &Router, session: &mut Session) -> Result<Reply> {
     let body = match router.limits.read(session, &mut room).await {
         Ok(Ok(body)) => body,
         Ok(Err(Refusal::TooLarge)) => {
-            let message = format!("the body is too large: the limit is {} bytes", router.limits.max_bytes);
+            let message = format!(
+                "the body is too large: the limit is {} bytes",
+                router.limits.max_bytes
+            );
             return Ok(Reply::failure(StatusCode::PAYLOAD_TOO_LARGE, &message));
         }
         Ok(Err(Refusal::NoRoom)) => {
@@ -152,7 +192,10 @@ async fn decide(router: &Router, session: &mut Session) -> Result<Reply> {
             ));
         }
         Err(error) if *error.etype() == ErrorType::ReadTimedout => {
-            return Ok(Reply::failure(StatusCode::REQUEST_TIMEOUT, "the body didn't arrive in time"));
+            return Ok(Reply::failure(
+                StatusCode::REQUEST_TIMEOUT,
+                "the body didn't arrive in time",
+            ));
         }
         Err(error) => return Err(error),
     };
@@ -164,9 +207,17 @@ async fn decide(router: &Router, session: &mut Session) -> Result<Reply> {
         router.decider.metrics.passed_over("unknown_type");
         None
     } else {
-        router.decide(Entry::Preprocess, session.req_header(), &request, &body).await
+        router
+            .decide(Entry::Preprocess, session.req_header(), &request, &body)
+            .await
     };
-    let body =
-        decision.map_or_else(|| reply::echo(request.incoming), |decision| reply::success(decision.kind));
-    Ok(Reply { status: StatusCode::OK, body, decision: decision.map(|decision| decision.id) })
+    let body = decision.map_or_else(
+        || reply::echo(request.incoming),
+        |decision| reply::success(decision.kind),
+    );
+    Ok(Reply {
+        status: StatusCode::OK,
+        body,
+        decision: decision.map(|decision| decision.id),
+    })
 }

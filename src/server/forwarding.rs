@@ -40,12 +40,20 @@ impl Forwarding {
     /// The nearest address in the chain that isn't a trusted proxy's.
     pub fn client(&self, session: &Session) -> IpAddr {
         let mut client = peer(session);
-        let lines = session.req_header().headers.get_all(FORWARDED_FOR).into_iter().rev();
-        let mut hops = lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(',')).map(str::trim);
+        let lines = session
+            .req_header()
+            .headers
+            .get_all(FORWARDED_FOR)
+            .into_iter()
+            .rev();
+        let mut hops = lines
+            .flat_map(|line| line.to_str().unwrap_or_default().rsplit(','))
+            .map(str::trim);
         while self.trusts(client)
             && let Some(hop) = hops.next()
-            && let Ok(address) =
-                hop.parse::<IpAddr>().or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip()))
+            && let Ok(address) = hop
+                .parse::<IpAddr>()
+                .or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip()))
         {
             client = address.to_canonical();
         }
@@ -55,16 +63,28 @@ impl Forwarding {
     pub fn apply(&self, session: &Session, request: &mut RequestHeader) -> Result<()> {
         let peer = peer(session);
         if !self.trusts(peer) {
-            let claims: Vec<_> =
-                request.headers.keys().filter(|name| is_claim(name.as_str())).cloned().collect();
-            claims.iter().for_each(|name| _ = request.remove_header(name));
+            let claims: Vec<_> = request
+                .headers
+                .keys()
+                .filter(|name| is_claim(name.as_str()))
+                .cloned()
+                .collect();
+            claims
+                .iter()
+                .for_each(|name| _ = request.remove_header(name));
         }
         if self.adds_headers {
             let (client, peer_text) = (self.client(session), peer.to_string());
             let chain = joined(request, &FORWARDED_FOR, ", ", Some(peer_text.as_bytes()));
             request.insert_header("X-Forwarded-For", chain)?;
-            request
-                .insert_header("X-Real-IP", if client == peer { peer_text } else { client.to_string() })?;
+            request.insert_header(
+                "X-Real-IP",
+                if client == peer {
+                    peer_text
+                } else {
+                    client.to_string()
+                },
+            )?;
             if !request.headers.contains_key(FORWARDED_PROTO) {
                 request.insert_header("X-Forwarded-Proto", self.scheme.clone())?;
             }
@@ -80,10 +100,15 @@ impl Forwarding {
                 request.insert_header(header::HOST, host)
             }
             // An HTTP/1.0 client may have sent none, but it goes on as HTTP/1.1.
-            None if !request.headers.contains_key(header::HOST) && request.uri.authority().is_none() => {
+            None if !request.headers.contains_key(header::HOST)
+                && request.uri.authority().is_none() =>
+            {
                 request.insert_header(
                     header::HOST,
-                    session.server_addr().map(ToString::to_string).unwrap_or_default(),
+                    session
+                        .server_addr()
+                        .map(ToString::to_string)
+                        .unwrap_or_default(),
                 )
             }
             None => Ok(()),
@@ -93,7 +118,9 @@ impl Forwarding {
 
 fn peer(session: &Session) -> IpAddr {
     let address = session.client_addr().and_then(|address| address.as_inet());
-    address.map_or(Ipv4Addr::UNSPECIFIED.into(), |address| address.ip().to_canonical())
+    address.map_or(Ipv4Addr::UNSPECIFIED.into(), |address| {
+        address.ip().to_canonical()
+    })
 }
 
 /// Whether a header says where a request came from, which only a trusted proxy may.
@@ -101,7 +128,18 @@ fn is_claim(name: &str) -> bool {
     name.starts_with("x-forwarded-") || name == "x-real-ip" || name == "forwarded"
 }
 
-fn joined(request: &RequestHeader, name: &HeaderName, separator: &str, last: Option<&[u8]>) -> Vec<u8> {
-    let lines: Vec<_> = request.headers.get_all(name).iter().map(HeaderValue::as_bytes).chain(last).collect();
+fn joined(
+    request: &RequestHeader,
+    name: &HeaderName,
+    separator: &str,
+    last: Option<&[u8]>,
+) -> Vec<u8> {
+    let lines: Vec<_> = request
+        .headers
+        .get_all(name)
+        .iter()
+        .map(HeaderValue::as_bytes)
+        .chain(last)
+        .collect();
     lines.join(separator.as_bytes())
 }

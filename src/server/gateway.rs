@@ -44,7 +44,11 @@ pub struct Exchange {
 }
 
 impl Gateway {
-    pub fn new(settings: &Settings, router: Arc<Router>, upstreams: Option<Arc<Upstreams>>) -> Self {
+    pub fn new(
+        settings: &Settings,
+        router: Arc<Router>,
+        upstreams: Option<Arc<Upstreams>>,
+    ) -> Self {
         Self {
             router,
             upstreams,
@@ -82,7 +86,11 @@ impl ProxyHttp for Gateway {
     fn new_ctx(&self) -> Exchange {
         connection::expect_client(None);
         let in_flight = Some(Counted::new(&self.router.decider.metrics.in_flight));
-        Exchange { routing: Routing::default(), unreachable: Vec::new(), in_flight }
+        Exchange {
+            routing: Routing::default(),
+            unreachable: Vec::new(),
+            in_flight,
+        }
     }
 
     /// Leaves out the default, which is response compression.
@@ -92,21 +100,33 @@ impl ProxyHttp for Gateway {
         session.set_read_timeout(Some(self.client_timeout));
         session.set_write_timeout(Some(self.send_timeout));
         if self.endpoint.is_at(session.req_header().uri.path()) {
-            self.endpoint.answer(&self.router, session, |session| self.forwarding.client(session)).await?;
+            self.endpoint
+                .answer(&self.router, session, |session| {
+                    self.forwarding.client(session)
+                })
+                .await?;
         } else if self.upstreams.is_none() {
             Box::pin(self.endpoint.not_found(&self.router, session)).await?;
         } else {
-            self.router.request_filter(session, &mut exchange.routing).await?;
+            self.router
+                .request_filter(session, &mut exchange.routing)
+                .await?;
             return Ok(false);
         }
         Ok(true)
     }
 
     /// Runs again after each failure to connect.
-    async fn upstream_peer(&self, session: &mut Session, exchange: &mut Exchange) -> Result<Box<HttpPeer>> {
+    async fn upstream_peer(
+        &self,
+        session: &mut Session,
+        exchange: &mut Exchange,
+    ) -> Result<Box<HttpPeer>> {
         let client = self.forwarding.client(session);
-        let peer =
-            self.upstreams.as_ref().and_then(|upstreams| upstreams.pick(client, &exchange.unreachable));
+        let peer = self
+            .upstreams
+            .as_ref()
+            .and_then(|upstreams| upstreams.pick(client, &exchange.unreachable));
         let mut peer = peer.ok_or_else(|| Error::new_up(ErrorType::ConnectNoRoute))?;
         if session.is_upgrade_req() {
             // A WebSocket may be silent for hours. TCP keep-alive notices a dead one.
@@ -140,7 +160,8 @@ impl ProxyHttp for Gateway {
     ) -> Result<()> {
         self.time_http2_body(session);
         self.forwarding.apply(session, request)?;
-        self.router.upstream_request_filter(request, &exchange.routing)
+        self.router
+            .upstream_request_filter(request, &exchange.routing)
     }
 
     async fn request_body_filter(
@@ -151,7 +172,9 @@ impl ProxyHttp for Gateway {
         exchange: &mut Exchange,
     ) -> Result<()> {
         self.time_http2_body(session);
-        self.router.request_body_filter(session, chunk, end, &mut exchange.routing).await
+        self.router
+            .request_body_filter(session, chunk, end, &mut exchange.routing)
+            .await
     }
 
     async fn response_filter(
@@ -168,7 +191,12 @@ impl ProxyHttp for Gateway {
         self.router.response_filter(response, &mut exchange.routing)
     }
 
-    async fn fail_to_proxy(&self, session: &mut Session, error: &Error, _: &mut Exchange) -> FailToProxy {
+    async fn fail_to_proxy(
+        &self,
+        session: &mut Session,
+        error: &Error,
+        _: &mut Exchange,
+    ) -> FailToProxy {
         use ErrorType::{
             ConnectNoRoute, ConnectionClosed, ReadError, ReadTimedout, WriteError, WriteTimedout,
         };
@@ -177,7 +205,10 @@ impl ProxyHttp for Gateway {
             (_, ErrorType::HTTPStatus(code)) => *code,
             (ErrorSource::Upstream, ReadTimedout | WriteTimedout) => 504,
             (ErrorSource::Upstream, _) => 502,
-            (ErrorSource::Downstream, ConnectionClosed | ReadError | WriteError | WriteTimedout) => 0,
+            (
+                ErrorSource::Downstream,
+                ConnectionClosed | ReadError | WriteError | WriteTimedout,
+            ) => 0,
             (ErrorSource::Downstream, ReadTimedout) => 408,
             (ErrorSource::Downstream, _) => 400,
             (ErrorSource::Internal | ErrorSource::Unset, _) => 500,
@@ -187,13 +218,22 @@ impl ProxyHttp for Gateway {
         }
         // Only the error's kind is logged: its text can quote headers, and a path can hold a token.
         if error_code >= 500 && self.may_warn() {
-            warn!(status = error_code, cause = error.etype().as_str(), "a request could not be proxied");
+            warn!(
+                status = error_code,
+                cause = error.etype().as_str(),
+                "a request could not be proxied"
+            );
         }
-        let has_answered = session.response_written().is_some_and(|sent| sent.status != StatusCode::CONTINUE);
+        let has_answered = session
+            .response_written()
+            .is_some_and(|sent| sent.status != StatusCode::CONTINUE);
         if error_code != 0 && !has_answered {
             _ = session.respond_error(error_code).await;
         }
-        FailToProxy { error_code, can_reuse_downstream: false }
+        FailToProxy {
+            error_code,
+            can_reuse_downstream: false,
+        }
     }
 
     fn suppress_error_log(&self, _: &Session, _: &Exchange, _: &Error) -> bool {

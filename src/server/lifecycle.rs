@@ -41,26 +41,56 @@ pub fn serve(settings: &Settings) -> Result<()> {
 
 async fn run(settings: &Settings) -> Result<()> {
     let mut hangup = signal(SignalKind::hangup())?;
-    let (mut terminate, mut interrupt, mut quit) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::quit())?);
+    let (mut terminate, mut interrupt, mut quit) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::quit())?,
+    );
 
-    let public = Listener::bind("server.listen", &settings.server.listen)?.with_tls(&settings.server)?;
+    let public =
+        Listener::bind("server.listen", &settings.server.listen)?.with_tls(&settings.server)?;
     let private = Listener::bind("admin.listen", &settings.admin.listen)?;
     let access = Access::new(&settings.admin, private.address)?;
     let router = Arc::new(Router::new(settings)?);
     let upstreams = Upstreams::start(&settings.gateway, &router.decider.metrics).await?;
-    let addresses = format!("listening on {}\nadmin on {}\n", public.url(), private.url());
+    let addresses = format!(
+        "listening on {}\nadmin on {}\n",
+        public.url(),
+        private.url()
+    );
 
     let (stop, stopping) = watch::channel(false);
     let (open, client_timeout) = (Gauge::default(), settings.server.client_timeout_ms.get());
     let gateway = Gateway::new(settings, router.clone(), upstreams.clone());
-    let app = Arc::new(pingora_proxy::http_proxy(&pingora_settings(settings), gateway));
-    let traffic = public.serve(Connections { app, client_timeout, open: open.clone() }, stopping.clone());
+    let app = Arc::new(pingora_proxy::http_proxy(
+        &pingora_settings(settings),
+        gateway,
+    ));
+    let traffic = public.serve(
+        Connections {
+            app,
+            client_timeout,
+            open: open.clone(),
+        },
+        stopping.clone(),
+    );
     let mut traffic_ended = run_on_own_thread(traffic_runtime(settings.server.threads)?, traffic)?;
 
     let (_keep_admin_open, never) = watch::channel(false);
-    let app = Arc::new(Admin { access, router: router.clone(), upstreams, stopping });
-    tokio::spawn(private.serve(Connections { app, client_timeout, open: Gauge::default() }, never));
+    let app = Arc::new(Admin {
+        access,
+        router: router.clone(),
+        upstreams,
+        stopping,
+    });
+    tokio::spawn(private.serve(
+        Connections {
+            app,
+            client_timeout,
+            open: Gauge::default(),
+        },
+        never,
+    ));
     // A closed standard output is no reason not to serve.
     _ = std::io::stdout().write_all(addresses.as_bytes());
 
@@ -74,14 +104,23 @@ async fn run(settings: &Settings) -> Result<()> {
         }
     }
     stop.send_replace(true);
-    drain(&open, &router.decider.metrics.in_flight, settings.server.drain_timeout_ms.get()).await;
+    drain(
+        &open,
+        &router.decider.metrics.in_flight,
+        settings.server.drain_timeout_ms.get(),
+    )
+    .await;
     router.decider.flush();
     Ok(())
 }
 
 fn pingora_settings(settings: &Settings) -> Arc<ServerConf> {
     Arc::new(ServerConf {
-        ca_file: settings.gateway.ca_file.as_ref().map(|path| path.to_string_lossy().into_owned()),
+        ca_file: settings
+            .gateway
+            .ca_file
+            .as_ref()
+            .map(|path| path.to_string_lossy().into_owned()),
         upstream_keepalive_pool_size: UPSTREAM_POOL_SIZE,
         ..ServerConf::default()
     })
@@ -91,9 +130,11 @@ fn traffic_runtime(threads: usize) -> std::io::Result<Runtime> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     match if threads == 0 { cores() } else { threads } {
         1 => Builder::new_current_thread().enable_all().build(),
-        threads => {
-            Builder::new_multi_thread().worker_threads(threads).thread_name("traffic").enable_all().build()
-        }
+        threads => Builder::new_multi_thread()
+            .worker_threads(threads)
+            .thread_name("traffic")
+            .enable_all()
+            .build(),
     }
 }
 
@@ -103,13 +144,15 @@ fn run_on_own_thread(
     work: impl Future<Output = ()> + Send + 'static,
 ) -> Result<oneshot::Receiver<()>> {
     let (running, ended) = oneshot::channel();
-    std::thread::Builder::new().name("traffic".into()).spawn(move || {
-        runtime.block_on(async {
-            work.await;
-            drop(running);
-            std::future::pending::<()>().await;
-        });
-    })?;
+    std::thread::Builder::new()
+        .name("traffic".into())
+        .spawn(move || {
+            runtime.block_on(async {
+                work.await;
+                drop(running);
+                std::future::pending::<()>().await;
+            });
+        })?;
     Ok(ended)
 }
 

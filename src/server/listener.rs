@@ -39,10 +39,14 @@ pub fn tcp_keepalive() -> TcpKeepalive {
 
 impl Listener {
     pub fn bind(setting: &str, address: &str) -> Result<Self> {
-        let socket =
-            TcpListener::bind(address).with_context(|| format!("{setting}: can't listen on {address}"))?;
+        let socket = TcpListener::bind(address)
+            .with_context(|| format!("{setting}: can't listen on {address}"))?;
         socket.set_nonblocking(true)?;
-        Ok(Self { address: socket.local_addr()?, socket, tls: None })
+        Ok(Self {
+            address: socket.local_addr()?,
+            socket,
+            tls: None,
+        })
     }
 
     /// Turns on TLS and HTTP/2, if the settings have a certificate.
@@ -50,14 +54,21 @@ impl Listener {
         if let (Some(chain), Some(key)) = (&settings.tls_cert, &settings.tls_key) {
             crate::tls::check_identity(chain, key)?;
             self.tls
-                .insert(TlsSettings::intermediate(&chain.to_string_lossy(), &key.to_string_lossy())?)
+                .insert(TlsSettings::intermediate(
+                    &chain.to_string_lossy(),
+                    &key.to_string_lossy(),
+                )?)
                 .enable_h2();
         }
         Ok(self)
     }
 
     pub fn url(&self) -> String {
-        format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
+        format!(
+            "{}://{}",
+            if self.tls.is_some() { "https" } else { "http" },
+            self.address
+        )
     }
 
     /// Accepts connections until `stop` turns true. Those that are open live on in the runtime.
@@ -74,6 +85,8 @@ impl Listener {
         });
         let mut inherited = Fds::new();
         inherited.add(address, self.socket.into_raw_fd());
-        service.start_service(Some(Arc::new(inherited.into())), stop, 1).await;
+        service
+            .start_service(Some(Arc::new(inherited.into())), stop, 1)
+            .await;
     }
 }

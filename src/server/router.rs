@@ -82,7 +82,9 @@ impl Router {
     /// Starts from the same settings as the `intentgate` command: `INTENTGATE_*` variables, over
     /// the file given, or else over `conf/intentgate.toml` if there is one.
     pub fn start(settings_file: Option<&Path>) -> Result<Self, StartError> {
-        Settings::load(settings_file, |_| {}).and_then(|settings| Self::new(&settings)).map_err(StartError)
+        Settings::load(settings_file, |_| {})
+            .and_then(|settings| Self::new(&settings))
+            .map_err(StartError)
     }
 
     pub(super) fn new(settings: &Settings) -> anyhow::Result<Self> {
@@ -98,11 +100,15 @@ impl Router {
     pub async fn request_filter(&self, session: &mut Session, routing: &mut Routing) -> Result<()> {
         let length = body::declared_length(session);
         let reason = self.reason_to_pass_over(session).or_else(|| {
-            self.limits.reserve(&mut routing.room, length.unwrap_or(0)).err().map(refusal_reason)
+            self.limits
+                .reserve(&mut routing.room, length.unwrap_or(0))
+                .err()
+                .map(refusal_reason)
         });
         if let Some(reason) = reason {
             self.decider.metrics.passed_over(reason);
-        } else if let Some(length) = length.filter(|length| body::can_read_ahead(session, *length)) {
+        } else if let Some(length) = length.filter(|length| body::can_read_ahead(session, *length))
+        {
             let body = self.limits.read_ahead(session, length).await?;
             routing.body = Body::Read(self.route(session.req_header(), body, routing).await);
         } else {
@@ -113,11 +119,17 @@ impl Router {
     }
 
     /// Frames the request to fit the body that will be sent.
-    pub fn upstream_request_filter(&self, request: &mut RequestHeader, routing: &Routing) -> Result<()> {
+    pub fn upstream_request_filter(
+        &self,
+        request: &mut RequestHeader,
+        routing: &Routing,
+    ) -> Result<()> {
         match &routing.body {
             Body::Read(body) => request.insert_header(header::CONTENT_LENGTH, body.len())?,
             // Pingora chunks a body that has no length.
-            Body::Gathering(_) if !self.decider.observe => _ = request.remove_header(&header::CONTENT_LENGTH),
+            Body::Gathering(_) if !self.decider.observe => {
+                _ = request.remove_header(&header::CONTENT_LENGTH)
+            }
             Body::Gathering(_) | Body::Streaming => {}
         }
         Ok(())
@@ -158,7 +170,11 @@ impl Router {
     }
 
     /// Adds `X-Intentgate-Decision` to the response to a request that was decided.
-    pub fn response_filter(&self, response: &mut ResponseHeader, routing: &mut Routing) -> Result<()> {
+    pub fn response_filter(
+        &self,
+        response: &mut ResponseHeader,
+        routing: &mut Routing,
+    ) -> Result<()> {
         if response.status.is_informational() {
             return Ok(());
         }
@@ -166,7 +182,9 @@ impl Router {
         if !matches!(routing.body, Body::Gathering(_)) {
             (routing.body, routing.room) = Default::default();
         }
-        routing.decision.map_or(Ok(()), |id| name_decision(response, id))
+        routing
+            .decision
+            .map_or(Ok(()), |id| name_decision(response, id))
     }
 
     fn reason_to_pass_over(&self, session: &mut Session) -> Option<&'static str> {
@@ -177,7 +195,12 @@ impl Router {
             () if !self.chat_paths.matches(request.uri.path()) => "path",
             () if is_empty || session.is_upgrade_req() => "not_json",
             () if body::is_compressed(session) => "compressed",
-            () if DIGEST_HEADERS.iter().any(|name| request.headers.contains_key(name)) => "signed",
+            () if DIGEST_HEADERS
+                .iter()
+                .any(|name| request.headers.contains_key(name)) =>
+            {
+                "signed"
+            }
             () => return None,
         })
     }
@@ -191,10 +214,14 @@ impl Router {
                 return body;
             }
         };
-        self.chat_paths.shown(header.uri.path()).inspect(|path| self.chat_paths.saw(path));
+        self.chat_paths
+            .shown(header.uri.path())
+            .inspect(|path| self.chat_paths.saw(path));
         let decision = self.decide(Entry::Gateway, header, &request, &body).await;
         routing.decision = decision.map(|decision| decision.id);
-        decision.and_then(|decision| request.splice(decision.kind)).map_or_else(|| body.clone(), Bytes::from)
+        decision
+            .and_then(|decision| request.splice(decision.kind))
+            .map_or_else(|| body.clone(), Bytes::from)
     }
 
     pub(super) async fn decide(
@@ -205,16 +232,35 @@ impl Router {
         body: &Bytes,
     ) -> Option<Decision> {
         let path = self.chat_paths.shown(header.uri.path());
-        self.decider.decide(request, Arrival { entry, path, headers: self.mapped_values(header), body }).await
+        self.decider
+            .decide(
+                request,
+                Arrival {
+                    entry,
+                    path,
+                    headers: self.mapped_values(header),
+                    body,
+                },
+            )
+            .await
     }
 
     fn mapped_values(&self, request: &RequestHeader) -> BTreeMap<String, String> {
         // The last, since a proxy ahead of us that appends its own has the last word.
         let value = |(name, header): &(String, HeaderName)| {
-            let bytes = request.headers.get_all(header).iter().next_back()?.as_bytes();
+            let bytes = request
+                .headers
+                .get_all(header)
+                .iter()
+                .next_back()?
+                .as_bytes();
             Some((
                 name.clone(),
-                clip(&percent_decode(bytes).decode_utf8_lossy(), MAX_MAPPED_HEADER_BYTES).to_owned(),
+                clip(
+                    &percent_decode(bytes).decode_utf8_lossy(),
+                    MAX_MAPPED_HEADER_BYTES,
+                )
+                .to_owned(),
             ))
         };
         self.mapped_headers.iter().filter_map(value).collect()
@@ -228,7 +274,10 @@ impl Drop for Router {
 }
 
 pub(super) fn name_decision(response: &mut ResponseHeader, id: DecisionId) -> Result<()> {
-    response.insert_header(DECISION_HEADER, HeaderValue::from_bytes(&id.hex()).expect("hex digits"))
+    response.insert_header(
+        DECISION_HEADER,
+        HeaderValue::from_bytes(&id.hex()).expect("hex digits"),
+    )
 }
 
 /// A request that may be rewritten, or the reason why this is none.

@@ -15,8 +15,11 @@ async fn session(question: &str) -> (Session, DuplexStream, String) {
     let (mut client, server) = tokio::io::duplex(1 << 16);
     client
         .write_all(
-            format!("POST /chat HTTP/1.1\r\nHost: a\r\nContent-Length: {}\r\n\r\n{body}", body.len())
-                .as_bytes(),
+            format!(
+                "POST /chat HTTP/1.1\r\nHost: a\r\nContent-Length: {}\r\n\r\n{body}",
+                body.len()
+            )
+            .as_bytes(),
         )
         .await
         .unwrap();
@@ -29,20 +32,43 @@ async fn session(question: &str) -> (Session, DuplexStream, String) {
 async fn a_panic_costs_that_decision_alone() {
     let settings = Settings::default();
     let router = Arc::new(Router::new(&settings).unwrap());
-    for (question, kind) in [(PANICKING_QUESTION, "Knowledge"), ("为什么利润下降了", "AnalysisBreak")]
-    {
+    for (question, kind) in [
+        (PANICKING_QUESTION, "Knowledge"),
+        ("为什么利润下降了", "AnalysisBreak"),
+    ] {
         let (mut inline, _client, body) = session(question).await;
         let (mut routing, mut chunk) = (Routing::default(), None);
-        router.request_filter(&mut inline, &mut routing).await.unwrap();
-        router.request_body_filter(&inline, &mut chunk, true, &mut routing).await.unwrap();
+        router
+            .request_filter(&mut inline, &mut routing)
+            .await
+            .unwrap();
+        router
+            .request_body_filter(&inline, &mut chunk, true, &mut routing)
+            .await
+            .unwrap();
         assert_eq!(chunk.unwrap(), body.replace("Knowledge", kind));
 
         let (mut by_url, mut client, _) = session(question).await;
-        Endpoint::new(&settings.preprocess).answer(&router, &mut by_url, |_| unreachable!()).await.unwrap();
+        Endpoint::new(&settings.preprocess)
+            .answer(&router, &mut by_url, |_| unreachable!())
+            .await
+            .unwrap();
         drop(by_url);
         let mut reply = String::new();
         client.read_to_string(&mut reply).await.unwrap();
-        assert!(reply.ends_with(&format!(r#"{{"code":200,"data":"{kind}","errorMsg":null}}"#)), "{reply}");
+        assert!(
+            reply.ends_with(&format!(
+                r#"{{"code":200,"data":"{kind}","errorMsg":null}}"#
+            )),
+            "{reply}"
+        );
     }
-    assert!(router.decider.metrics.encode().unwrap().contains(r#"passed_over_total{reason="panic"} 2"#));
+    assert!(
+        router
+            .decider
+            .metrics
+            .encode()
+            .unwrap()
+            .contains(r#"passed_over_total{reason="panic"} 2"#)
+    );
 }

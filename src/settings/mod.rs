@@ -139,9 +139,18 @@ impl Settings {
             dirs: self.rules.dir.clone(),
             modes: self.rules.modes.clone(),
             require_tests: self.rules.require_tests,
-            headers: self.headers.keys().filter_map(|name| rules::header_name(name)).collect(),
+            headers: self
+                .headers
+                .keys()
+                .filter_map(|name| rules::header_name(name))
+                .collect(),
             has_llm: self.llm.url.is_some(),
-            engine_code: self.llm.url.as_ref().and(self.llm.code.as_deref()).map(Into::into),
+            engine_code: self
+                .llm
+                .url
+                .as_ref()
+                .and(self.llm.code.as_deref())
+                .map(Into::into),
         }
     }
 }
@@ -168,7 +177,11 @@ impl TryFrom<u32> for Millis {
     type Error = &'static str;
 
     fn try_from(millis: u32) -> Result<Self, Self::Error> {
-        if millis == 0 { Err("a time in milliseconds is at least 1") } else { Ok(Self(millis)) }
+        if millis == 0 {
+            Err("a time in milliseconds is at least 1")
+        } else {
+            Ok(Self(millis))
+        }
     }
 }
 
@@ -187,12 +200,18 @@ impl TryFrom<String> for Network {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
-        network.map(Self).map_err(|_| format!("{text:?} is not an address or a network such as 10.0.0.0/8"))
+        let network = text
+            .parse()
+            .or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+        network
+            .map(Self)
+            .map_err(|_| format!("{text:?} is not an address or a network such as 10.0.0.0/8"))
     }
 }
 
-fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     use serde::de::IntoDeserializer;
 
     #[derive(Deserialize)]
@@ -205,13 +224,21 @@ fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
         Texts::One(text) => vec![text],
         Texts::Many(texts) => texts,
     };
-    texts.into_iter().map(|text| T::deserialize(text.into_deserializer())).collect()
+    texts
+        .into_iter()
+        .map(|text| T::deserialize(text.into_deserializer()))
+        .collect()
 }
 
 /// TOML reads `author.name = …` without quotes as a table within a table.
-fn dotted_keys<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+fn dotted_keys<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a header's name, such as \"X-Department\"")]
+    #[serde(
+        untagged,
+        expecting = "expected a header's name, such as \"X-Department\""
+    )]
     enum Entry {
         Header(String),
         Family(BTreeMap<String, String>),
@@ -220,9 +247,11 @@ fn dotted_keys<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<St
     for (key, entry) in BTreeMap::<String, Entry>::deserialize(deserializer)? {
         match entry {
             Entry::Header(header) => flat.extend([(key, header)]),
-            Entry::Family(members) => {
-                flat.extend(members.into_iter().map(|(member, header)| (format!("{key}.{member}"), header)))
-            }
+            Entry::Family(members) => flat.extend(
+                members
+                    .into_iter()
+                    .map(|(member, header)| (format!("{key}.{member}"), header)),
+            ),
         }
     }
     Ok(flat)
@@ -235,12 +264,20 @@ mod tests {
     #[test]
     fn the_manual_has_every_setting_with_its_default() {
         let manual =
-            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/settings.md")).unwrap();
-        for (section, keys) in serde_json::to_value(Settings::default()).unwrap().as_object().unwrap() {
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/settings.md"))
+                .unwrap();
+        for (section, keys) in serde_json::to_value(Settings::default())
+            .unwrap()
+            .as_object()
+            .unwrap()
+        {
             for (key, default) in keys.as_object().unwrap() {
                 let row = match default.to_string().as_str() {
                     "null" | "[]" => format!("| `{section}.{key}` | |"),
-                    default => format!("| `{section}.{key}` | `{}` |", default.replace("\",\"", "\", \"")),
+                    default => format!(
+                        "| `{section}.{key}` | `{}` |",
+                        default.replace("\",\"", "\", \"")
+                    ),
                 };
                 assert!(manual.contains(&row), "{row}");
             }

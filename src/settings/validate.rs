@@ -10,10 +10,27 @@ use crate::rules;
 
 impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
-        let Self { server, admin, preprocess, gateway, llm, history, log, .. } = self;
-        for (key, address) in [("server.listen", &server.listen), ("admin.listen", &admin.listen)] {
-            let has_port = address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-            ensure!(has_port, "{key}: {address:?} is not an address with a port, such as 127.0.0.1:8700");
+        let Self {
+            server,
+            admin,
+            preprocess,
+            gateway,
+            llm,
+            history,
+            log,
+            ..
+        } = self;
+        for (key, address) in [
+            ("server.listen", &server.listen),
+            ("admin.listen", &admin.listen),
+        ] {
+            let has_port = address
+                .rsplit_once(':')
+                .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+            ensure!(
+                has_port,
+                "{key}: {address:?} is not an address with a port, such as 127.0.0.1:8700"
+            );
         }
         ensure!(
             server.tls_cert.is_some() == server.tls_key.is_some(),
@@ -30,7 +47,8 @@ impl Settings {
         );
         for origin in &preprocess.cors_origins {
             let is_origin = origin == "*"
-                || Url::parse(origin).is_ok_and(|url| url.origin().ascii_serialization() == *origin);
+                || Url::parse(origin)
+                    .is_ok_and(|url| url.origin().ascii_serialization() == *origin);
             ensure!(
                 is_origin,
                 "preprocess.cors_origins: {origin:?} is not an origin such as https://bi.example.com, with no / at its end"
@@ -43,8 +61,16 @@ impl Settings {
             gateway.health_path.is_empty() || is_path(health_path),
             "gateway.health_path starts with /, or is empty"
         );
-        gateway.host.as_deref().map(http::uri::Authority::try_from).transpose().context("gateway.host")?;
-        ensure!(!self.rules.modes.is_empty(), "rules.modes needs at least one type");
+        gateway
+            .host
+            .as_deref()
+            .map(http::uri::Authority::try_from)
+            .transpose()
+            .context("gateway.host")?;
+        ensure!(
+            !self.rules.modes.is_empty(),
+            "rules.modes needs at least one type"
+        );
         self.mapped_headers()?;
         if let Some(url) = &llm.url {
             http_url(url).context("llm.url")?;
@@ -57,7 +83,10 @@ impl Settings {
                 "history.redis_url is not a URL such as redis://127.0.0.1:6379"
             );
         }
-        ensure!(history.max_conversations > 0, "history.max_conversations is at least 1");
+        ensure!(
+            history.max_conversations > 0,
+            "history.max_conversations is at least 1"
+        );
         log.level.parse::<tracing::Level>().context("log.level")?;
         ensure!(
             log.max_file_bytes <= log.max_total_bytes,
@@ -69,9 +98,15 @@ impl Settings {
     /// Each mapped name in its one spelling, with its header.
     pub fn mapped_headers(&self) -> Result<Vec<(String, HeaderName)>> {
         let entry = |(typed, header): (&String, &String)| {
-            let name = rules::header_name(typed)
-                .with_context(|| format!("[headers]: `{typed}` is not a free author.* or marker.* name"))?;
-            Ok((name, header.parse().with_context(|| format!("[headers]: {header:?}"))?))
+            let name = rules::header_name(typed).with_context(|| {
+                format!("[headers]: `{typed}` is not a free author.* or marker.* name")
+            })?;
+            Ok((
+                name,
+                header
+                    .parse()
+                    .with_context(|| format!("[headers]: {header:?}"))?,
+            ))
         };
         self.headers.iter().map(entry).collect()
     }
@@ -92,7 +127,11 @@ impl Gateway {
             );
             Ok(url)
         };
-        self.upstreams.iter().map(origin).collect::<Result<_>>().context("gateway.upstreams")
+        self.upstreams
+            .iter()
+            .map(origin)
+            .collect::<Result<_>>()
+            .context("gateway.upstreams")
     }
 
     pub fn chat_globs(&self) -> Result<GlobSet> {
@@ -102,10 +141,17 @@ impl Gateway {
 }
 
 fn http_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.context("expected a URL that starts with http:// or https://, such as http://bi.example.com:8080")
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.context(
+        "expected a URL that starts with http:// or https://, such as http://bi.example.com:8080",
+    )
 }
 
 fn is_path(text: &str) -> bool {
-    text.starts_with('/') && text.bytes().all(|byte| byte.is_ascii_graphic() && !b"?#".contains(&byte))
+    text.starts_with('/')
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && !b"?#".contains(&byte))
 }

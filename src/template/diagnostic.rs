@@ -109,7 +109,11 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let details = &*self.0;
-        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let level = if self.is_error() {
+            Level::ERROR
+        } else {
+            Level::WARNING
+        };
         let title = Group::with_title(level.primary_title(&details.message).id(details.code.0));
         let located = match (&details.excerpt, details.line) {
             (Some((text, underlined)), Some(line)) => title.element(
@@ -162,7 +166,11 @@ pub struct Diagnostics {
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        let count = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
+        let count = if diagnostic.is_error() {
+            &mut self.errors
+        } else {
+            &mut self.warnings
+        };
         *count += 1;
         if *count <= MAX_REPORTED {
             self.reported.push(diagnostic);
@@ -171,7 +179,10 @@ impl Diagnostics {
 
     pub fn extend(&mut self, other: &Self) {
         let (errors, warnings) = (self.errors + other.errors, self.warnings + other.warnings);
-        other.reported.iter().for_each(|diagnostic| self.push(diagnostic.clone()));
+        other
+            .reported
+            .iter()
+            .for_each(|diagnostic| self.push(diagnostic.clone()));
         (self.errors, self.warnings) = (errors, warnings);
     }
 
@@ -202,7 +213,9 @@ impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut blocks: Vec<_> = self.reported.iter().map(ToString::to_string).collect();
         if self.is_full() || self.is_full_of_warnings() {
-            blocks.push(format!("Only the first {MAX_REPORTED} errors and warnings are shown."));
+            blocks.push(format!(
+                "Only the first {MAX_REPORTED} errors and warnings are shown."
+            ));
         }
         f.write_str(&blocks.join("\n\n"))
     }
@@ -228,7 +241,12 @@ pub fn closest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = 
     let typed = super::fold(typed);
     candidates
         .into_iter()
-        .map(|candidate| (strsim::osa_distance(&typed, &super::fold(candidate.as_ref())), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&typed, &super::fold(candidate.as_ref())),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= (length / 3).clamp(1, 3))
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)

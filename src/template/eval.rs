@@ -30,7 +30,13 @@ impl<N, L> Program<N, L> {
         mut write: impl FnMut(&'p L) -> Result<Option<T>, Suspended>,
     ) -> Result<Option<(T, Site)>, Suspended> {
         let marks = vec![0; self.slots.len() + self.subjects.len()];
-        Run { program: self, scope, observer, marks }.nodes(&self.nodes, &mut write)
+        Run {
+            program: self,
+            scope,
+            observer,
+            marks,
+        }
+        .nodes(&self.nodes, &mut write)
     }
 }
 
@@ -60,7 +66,10 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
                 }
                 Node::Choose(branches) => {
                     for branch in branches {
-                        let taken = branch.condition.as_ref().map_or(Ok(true), |c| self.holds(c))?;
+                        let taken = branch
+                            .condition
+                            .as_ref()
+                            .map_or(Ok(true), |c| self.holds(c))?;
                         (self.observer)(Event::Branched(branch.site, taken));
                         if taken {
                             written = self.nodes(&branch.body, write)?;
@@ -101,7 +110,9 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
             Check::Length(comparison) => comparison.holds(&self.value(test)?.length()),
             Check::Keywords(position, slots) => {
                 self.scan(test, KEYWORDS_SCANNED)?;
-                slots.iter().any(|slot| self.marks[*slot] & *position as u8 != 0)
+                slots
+                    .iter()
+                    .any(|slot| self.marks[*slot] & *position as u8 != 0)
             }
             Check::Patterns(slot) => {
                 self.scan(test, PATTERNS_SCANNED)?;
@@ -111,7 +122,9 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
     }
 
     fn value(&self, test: &Test) -> Result<Value<'s>, Suspended> {
-        self.program.name(test).map_or(Ok(Value::NULL), |name| self.scope.value(name))
+        self.program
+            .name(test)
+            .map_or(Ok(Value::NULL), |name| self.scope.value(name))
     }
 
     /// Answers every call of one kind on this test's subject, the first time that one is asked.
@@ -126,7 +139,9 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
             let folded = fold(text.trim());
             match (kind, &subject.keywords, &subject.patterns) {
                 (KEYWORDS_SCANNED, Some(keywords), _) => {
-                    keywords.hits(&folded).for_each(|hit| self.marks[hit.keyword.slot] |= hit.positions);
+                    keywords
+                        .hits(&folded)
+                        .for_each(|hit| self.marks[hit.keyword.slot] |= hit.positions);
                 }
                 (PATTERNS_SCANNED, _, Some(patterns)) => {
                     patterns.scan(&folded, |slot| self.marks[slot] = Position::Anywhere as u8);

@@ -53,12 +53,20 @@ fn push_folded(c: char, out: &mut String) {
     let page = PAGES[number].get_or_init(|| page(number));
     match page.single[c as usize % PAGE_SIZE] {
         Some(folded) => out.push(folded),
-        None => out.extend(page.several.iter().find(|(from, _)| *from == c).map(|(_, to)| to.as_str())),
+        None => out.extend(
+            page.several
+                .iter()
+                .find(|(from, _)| *from == c)
+                .map(|(_, to)| to.as_str()),
+        ),
     }
 }
 
 fn page(number: usize) -> Box<Page> {
-    let mut page = Page { single: [None; PAGE_SIZE], several: Vec::new() };
+    let mut page = Page {
+        single: [None; PAGE_SIZE],
+        several: Vec::new(),
+    };
     let first = number * PAGE_SIZE;
     for c in (first..first + PAGE_SIZE).filter_map(|code| char::from_u32(code as u32)) {
         let folded = settle(c);

@@ -40,16 +40,23 @@ impl Keywords {
     pub fn new(all: Vec<Keyword>) -> Result<Self, BuildError> {
         let mut by_folded: HashMap<String, Vec<Keyword>> = HashMap::default();
         for keyword in all {
-            by_folded.entry(fold(&keyword.typed)).or_default().push(keyword);
+            by_folded
+                .entry(fold(&keyword.typed))
+                .or_default()
+                .push(keyword);
         }
         let (folded, keywords): (Vec<_>, Vec<_>) = by_folded.into_iter().unzip();
-        Ok(Self { automaton: AhoCorasick::new(folded)?, keywords })
+        Ok(Self {
+            automaton: AhoCorasick::new(folded)?,
+            keywords,
+        })
     }
 
     /// Every hit in a folded text.
     pub fn hits<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Hit<'a>> {
         let inside_word = |at: usize| {
-            let is_letter = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
+            let is_letter =
+                |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
             at > 0 && is_letter(at - 1) && is_letter(at)
         };
         self.automaton
@@ -57,13 +64,23 @@ impl Keywords {
             .filter(move |found| !inside_word(found.start()) && !inside_word(found.end()))
             .flat_map(move |found| {
                 let positions = Position::Anywhere as u8
-                    | if found.start() == 0 { Position::Start as u8 } else { 0 }
-                    | if found.end() == text.len() { Position::End as u8 } else { 0 };
-                self.keywords[found.pattern()].iter().map(move |keyword| Hit {
-                    keyword,
-                    range: found.range(),
-                    positions,
-                })
+                    | if found.start() == 0 {
+                        Position::Start as u8
+                    } else {
+                        0
+                    }
+                    | if found.end() == text.len() {
+                        Position::End as u8
+                    } else {
+                        0
+                    };
+                self.keywords[found.pattern()]
+                    .iter()
+                    .map(move |keyword| Hit {
+                        keyword,
+                        range: found.range(),
+                        positions,
+                    })
             })
     }
 }

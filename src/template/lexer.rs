@@ -69,7 +69,11 @@ pub struct Lexer<'s> {
 
 impl<'s> Lexer<'s> {
     pub fn new(source: &'s Source, dialect: Dialect) -> Self {
-        Self { source, dialect, at: 0 }
+        Self {
+            source,
+            dialect,
+            at: 0,
+        }
     }
 
     fn rest(&self) -> &'s str {
@@ -84,8 +88,10 @@ impl<'s> Lexer<'s> {
     /// The next token outside a directive's parentheses.
     pub fn token(&mut self) -> Option<(Token, Span)> {
         let start = self.at;
-        let special =
-            self.rest().match_indices(['@', '{']).find_map(|(offset, _)| self.special(start + offset));
+        let special = self
+            .rest()
+            .match_indices(['@', '{'])
+            .find_map(|(offset, _)| self.special(start + offset));
         let (token, span) = match special {
             Some((token, span)) if span.start <= start => (token, span),
             Some((_, span)) => (Token::Text, Span::new(start, span.start)),
@@ -117,8 +123,14 @@ impl<'s> Lexer<'s> {
             return Some(Span::new(at, line.end));
         }
         let after = &self.source.text[line.end..];
-        let line_break = if after.starts_with("\r\n") { 2 } else { after.len().min(1) };
-        let starts_line = self.source.text[line.start..at].bytes().all(|b| b == b' ' || b == b'\t');
+        let line_break = if after.starts_with("\r\n") {
+            2
+        } else {
+            after.len().min(1)
+        };
+        let starts_line = self.source.text[line.start..at]
+            .bytes()
+            .all(|b| b == b' ' || b == b'\t');
         starts_line.then(|| Span::new(line.start, line.end + line_break))
     }
 
@@ -135,7 +147,12 @@ impl<'s> Lexer<'s> {
     fn skip_space(&mut self) {
         loop {
             self.take(self.rest().len() - self.rest().trim_start_matches(is_space).len());
-            match self.rest().starts_with("@#").then(|| self.comment(self.at)).flatten() {
+            match self
+                .rest()
+                .starts_with("@#")
+                .then(|| self.comment(self.at))
+                .flatten()
+            {
                 Some(comment) => self.at = comment.end,
                 None => return,
             }
@@ -146,7 +163,9 @@ impl<'s> Lexer<'s> {
     pub fn punctuation(&mut self, ascii: &str) -> Option<Span> {
         self.attempt(|this| {
             let mut typed = this.rest().chars();
-            let same = ascii.chars().all(|wanted| typed.next().map(ascii_twin) == Some(wanted));
+            let same = ascii
+                .chars()
+                .all(|wanted| typed.next().map(ascii_twin) == Some(wanted));
             same.then(|| this.take(this.rest().len() - typed.as_str().len()))
         })
     }
@@ -155,7 +174,10 @@ impl<'s> Lexer<'s> {
     pub fn word(&mut self) -> Option<Span> {
         self.attempt(|this| {
             let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '-');
-            let length = this.rest().find(|c| !in_word(c)).unwrap_or(this.rest().len());
+            let length = this
+                .rest()
+                .find(|c| !in_word(c))
+                .unwrap_or(this.rest().len());
             (length > 0).then(|| this.take(length))
         })
     }
@@ -164,14 +186,18 @@ impl<'s> Lexer<'s> {
     pub fn connective(&mut self, word: &str, symbol: &str) -> Option<Span> {
         self.punctuation(symbol).or_else(|| {
             self.attempt(|this| {
-                this.word().filter(|span| this.source.slice(*span).eq_ignore_ascii_case(word))
+                this.word()
+                    .filter(|span| this.source.slice(*span).eq_ignore_ascii_case(word))
             })
         })
     }
 
     pub fn operator(&mut self) -> Option<Operator> {
         self.attempt(|this| {
-            let run = this.rest().chars().take_while(|c| "=!<>".contains(ascii_twin(*c)));
+            let run = this
+                .rest()
+                .chars()
+                .take_while(|c| "=!<>".contains(ascii_twin(*c)));
             let typed: String = run.take(3).collect();
             this.take(typed.len());
             match typed.chars().map(ascii_twin).collect::<String>().as_str() {
@@ -211,9 +237,16 @@ impl<'s> Lexer<'s> {
             '&' | '|' => place == Place::Comparison && rest[at + 1..].starts_with(*c),
             _ => place == Place::Comparison && is_space(*c),
         };
-        let length = rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at);
+        let length = rest
+            .char_indices()
+            .find(ends)
+            .map_or(rest.len(), |(at, _)| at);
         let text = rest[..length].trim_end_matches(is_space);
-        Ok(Literal { text: text.to_owned(), quoted: false, span: self.take(text.len()) })
+        Ok(Literal {
+            text: text.to_owned(),
+            quoted: false,
+            span: self.take(text.len()),
+        })
     }
 
     fn quoted(&mut self, opening: char) -> Result<Literal, Diagnostic> {
@@ -228,15 +261,21 @@ impl<'s> Lexer<'s> {
                     text.push(escaped.map_or(c, |(_, next)| next));
                 }
                 _ if c == closing => {
-                    return Ok(Literal { text, quoted: true, span: self.take(at + c.len_utf8()) });
+                    return Ok(Literal {
+                        text,
+                        quoted: true,
+                        span: self.take(at + c.len_utf8()),
+                    });
                 }
                 _ => text.push(c),
             }
         }
         let span = self.take(opening.len_utf8());
         let message = "this quote is never closed";
-        Err(Diagnostic::at(codes::UNCLOSED_QUOTE, self.source, span, message)
-            .help(format!("end the text with {closing} on the same line")))
+        Err(
+            Diagnostic::at(codes::UNCLOSED_QUOTE, self.source, span, message)
+                .help(format!("end the text with {closing} on the same line")),
+        )
     }
 
     /// What to underline when the next thing isn't what was expected: that thing, or the gap at
@@ -249,15 +288,23 @@ impl<'s> Lexer<'s> {
         };
         let ends = |c: char| is_space(c) || "(),".contains(ascii_twin(c));
         let start = self.at + line.len() - next.len();
-        Span::new(start, start + next.find(ends).unwrap_or(next.len()).max(first.len_utf8()))
+        Span::new(
+            start,
+            start + next.find(ends).unwrap_or(next.len()).max(first.len_utf8()),
+        )
     }
 }
 
 /// The directive that `text` starts with, and its length.
 fn directive(text: &str) -> Option<(Directive, usize)> {
-    let word = text.bytes().skip(1).take_while(|b| b.is_ascii_alphanumeric() || *b == b'_');
+    let word = text
+        .bytes()
+        .skip(1)
+        .take_while(|b| b.is_ascii_alphanumeric() || *b == b'_');
     let typed = &text[..=word.count()];
-    let (_, directive) = DIRECTIVES.iter().find(|(word, _)| word.eq_ignore_ascii_case(typed))?;
+    let (_, directive) = DIRECTIVES
+        .iter()
+        .find(|(word, _)| word.eq_ignore_ascii_case(typed))?;
     Some((*directive, typed.len()))
 }
 

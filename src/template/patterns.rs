@@ -36,8 +36,9 @@ impl Pattern {
         if typed.len() > MAX_TYPED_BYTES {
             return Err(PatternError::TooLarge);
         }
-        let syntax =
-            |what: String, at: &ast::Span| PatternError::Syntax(what, at.start.offset..at.end.offset);
+        let syntax = |what: String, at: &ast::Span| {
+            PatternError::Syntax(what, at.start.offset..at.end.offset)
+        };
         let mut tree = ast::parse::Parser::new()
             .parse(typed)
             .map_err(|error| syntax(error.kind().to_string(), error.span()))?;
@@ -49,7 +50,12 @@ impl Pattern {
             .translate(typed, &tree)
             .map_err(|error| syntax(error.kind().to_string(), error.span()))?;
         let alone = compile(&[&hir], MatchKind::LeftmostFirst, MAX_COMPILED_BYTES)?;
-        Ok(Self { typed: typed.to_owned(), slot, hir, alone })
+        Ok(Self {
+            typed: typed.to_owned(),
+            slot,
+            hir,
+            alone,
+        })
     }
 
     pub fn compiled_bytes(&self) -> usize {
@@ -70,14 +76,19 @@ pub struct Patterns {
 impl Patterns {
     pub fn new(each: Vec<Pattern>) -> Result<Self, PatternError> {
         let trees: Vec<_> = each.iter().map(|pattern| &pattern.hir).collect();
-        Ok(Self { together: compile(&trees, MatchKind::All, MAX_TOTAL_COMPILED_BYTES)?, each })
+        Ok(Self {
+            together: compile(&trees, MatchKind::All, MAX_TOTAL_COMPILED_BYTES)?,
+            each,
+        })
     }
 
     /// Reports the slot of each regex that matches a folded text.
     pub fn scan(&self, folded: &str, mut matched: impl FnMut(usize)) {
         let mut set = PatternSet::new(self.each.len());
-        self.together.which_overlapping_matches(&Input::new(folded), &mut set);
-        set.iter().for_each(|pattern| matched(self.each[pattern].slot));
+        self.together
+            .which_overlapping_matches(&Input::new(folded), &mut set);
+        set.iter()
+            .for_each(|pattern| matched(self.each[pattern].slot));
     }
 }
 
@@ -88,7 +99,10 @@ fn compile(trees: &[&Hir], kind: MatchKind, limit: usize) -> Result<Regex, Patte
         .which_captures(WhichCaptures::Implicit)
         // On text as short as a question, a prefilter costs more to start than it saves.
         .auto_prefilter(false);
-    Regex::builder().configure(config).build_many_from_hir(trees).map_err(|_| PatternError::TooLarge)
+    Regex::builder()
+        .configure(config)
+        .build_many_from_hir(trees)
+        .map_err(|_| PatternError::TooLarge)
 }
 
 /// The parser bounds the depth of the tree, and so of this recursion.
@@ -96,7 +110,11 @@ fn fold_literals(tree: &mut Ast) {
     match tree {
         Ast::Literal(literal) => {
             let asts = folded(literal).map(Ast::literal).collect();
-            *tree = ast::Concat { span: literal.span, asts }.into_ast();
+            *tree = ast::Concat {
+                span: literal.span,
+                asts,
+            }
+            .into_ast();
         }
         Ast::ClassBracketed(class) => fold_class(&mut class.kind),
         Ast::Repetition(repetition) => fold_literals(&mut repetition.ast),
@@ -121,7 +139,11 @@ fn fold_class_item(item: &mut ClassSetItem) {
     match item {
         ClassSetItem::Literal(literal) => {
             let items = folded(literal).map(ClassSetItem::Literal).collect();
-            *item = ast::ClassSetUnion { span: literal.span, items }.into_item();
+            *item = ast::ClassSetUnion {
+                span: literal.span,
+                items,
+            }
+            .into_item();
         }
         ClassSetItem::Bracketed(class) => fold_class(&mut class.kind),
         ClassSetItem::Union(union) => union.items.iter_mut().for_each(fold_class_item),
@@ -131,5 +153,9 @@ fn fold_class_item(item: &mut ClassSetItem) {
 
 fn folded(literal: &ast::Literal) -> impl Iterator<Item = ast::Literal> {
     let chars: Vec<_> = fold(literal.c.encode_utf8(&mut [0; 4])).chars().collect();
-    chars.into_iter().map(|c| ast::Literal { span: literal.span, kind: ast::LiteralKind::Verbatim, c })
+    chars.into_iter().map(|c| ast::Literal {
+        span: literal.span,
+        kind: ast::LiteralKind::Verbatim,
+        c,
+    })
 }

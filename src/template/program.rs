@@ -98,7 +98,9 @@ impl<N, L> Program<N, L> {
 
     /// Every name that a condition reads.
     pub fn names(&self) -> impl Iterator<Item = &N> {
-        self.subjects.iter().filter_map(|subject| subject.name.as_ref())
+        self.subjects
+            .iter()
+            .filter_map(|subject| subject.name.as_ref())
     }
 
     /// Visits every branch and every write, in source order.
@@ -119,7 +121,11 @@ impl<N, L> Program<N, L> {
 
     /// What a test compares, given the value of its name.
     pub fn operand<'v>(&self, test: &Test, value: Value<'v>) -> Value<'v> {
-        if matches!(test.check, Check::Length(_)) { value.length() } else { value }
+        if matches!(test.check, Check::Length(_)) {
+            value.length()
+        } else {
+            value
+        }
     }
 
     /// What a call finds in a value. This is the slow way round, for explaining.
@@ -127,30 +133,42 @@ impl<N, L> Program<N, L> {
         let mut first = None;
         value.any(|text| {
             let text = text.trim();
-            first = self.find_folded(test, &fold(text)).map(|(keyword, slot, range)| Match {
-                keyword: keyword.to_owned(),
-                list: self.slots[slot].clone(),
-                text: unfold(text, range).to_owned(),
-            });
+            first = self
+                .find_folded(test, &fold(text))
+                .map(|(keyword, slot, range)| Match {
+                    keyword: keyword.to_owned(),
+                    list: self.slots[slot].clone(),
+                    text: unfold(text, range).to_owned(),
+                });
             first.is_some()
         });
         first
     }
 
-    fn find_folded<'a>(&'a self, test: &Test, folded: &'a str) -> Option<(&'a str, usize, Range<usize>)> {
+    fn find_folded<'a>(
+        &'a self,
+        test: &Test,
+        folded: &'a str,
+    ) -> Option<(&'a str, usize, Range<usize>)> {
         let subject = &self.subjects[test.subject];
         match &test.check {
             Check::Value(_) | Check::Length(_) => None,
             Check::Keywords(position, slots) => {
-                let hit =
-                    subject.keywords.as_ref()?.hits(folded).find(|hit| {
-                        hit.positions & *position as u8 != 0 && slots.contains(&hit.keyword.slot)
-                    })?;
+                let hit = subject.keywords.as_ref()?.hits(folded).find(|hit| {
+                    hit.positions & *position as u8 != 0 && slots.contains(&hit.keyword.slot)
+                })?;
                 Some((&hit.keyword.typed, hit.keyword.slot, hit.range))
             }
             Check::Patterns(slot) => {
-                let mut patterns = subject.patterns.as_ref()?.each.iter().filter(|p| p.slot == *slot);
-                patterns.find_map(|pattern| Some((pattern.typed.as_str(), *slot, pattern.find(folded)?)))
+                let mut patterns = subject
+                    .patterns
+                    .as_ref()?
+                    .each
+                    .iter()
+                    .filter(|p| p.slot == *slot);
+                patterns.find_map(|pattern| {
+                    Some((pattern.typed.as_str(), *slot, pattern.find(folded)?))
+                })
             }
         }
     }

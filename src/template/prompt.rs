@@ -55,10 +55,14 @@ impl<N> Prompt<N> {
             |piece| {
                 let start = text.len();
                 match (piece, open_role) {
-                    (Piece::Set(Setter::Temperature(value)), _) => rendered.temperature = Some(*value),
+                    (Piece::Set(Setter::Temperature(value)), _) => {
+                        rendered.temperature = Some(*value)
+                    }
                     (Piece::Set(Setter::Tokens(value)), _) => rendered.tokens = Some(*value),
                     (Piece::RoleEnd, Some((marker, content))) => {
-                        rendered.role.get_or_insert_with(|| trim(&text[content..]).to_owned());
+                        rendered
+                            .role
+                            .get_or_insert_with(|| trim(&text[content..]).to_owned());
                         text.truncate(marker);
                         open_role = None;
                     }
@@ -81,7 +85,11 @@ impl<N> Piece<N> {
             Self::Text(text) => text.into(),
             Self::Value(name) => scope.value(name)?.written().into_owned().into(),
             Self::Bullets(name) => match scope.value(name)? {
-                Value::List(items) => items.iter().flat_map(|item| ["\n- ", item]).collect::<String>().into(),
+                Value::List(items) => items
+                    .iter()
+                    .flat_map(|item| ["\n- ", item])
+                    .collect::<String>()
+                    .into(),
                 other => other.written().into_owned().into(),
             },
             Self::RoleStart(unpaired) => unpaired.written(scope)?,
@@ -114,7 +122,11 @@ impl<V: Vocabulary> Leaves<V> for PromptLeaves {
                 return None;
             }
         };
-        Some(if typed == "role" { Piece::RoleStart(Box::new(piece)) } else { piece })
+        Some(if typed == "role" {
+            Piece::RoleStart(Box::new(piece))
+        } else {
+            piece
+        })
     }
 
     fn setter(_: &mut Checker<'_, V>, setter: Setter, _: Span) -> Option<Self::Leaf> {

@@ -4,7 +4,8 @@ use super::ast::Setter;
 use super::checker::{self, Checker, Leaves};
 use super::lexer::{DIRECTIVES, Dialect, is_space};
 use super::{
-    Diagnostics, Event, Program, Scope, Site, Source, Span, Suspended, Vocabulary, closest, codes, fold,
+    Diagnostics, Event, Program, Scope, Site, Source, Span, Suspended, Vocabulary, closest, codes,
+    fold,
 };
 
 /// A vocabulary that also says what a rule may write.
@@ -23,7 +24,11 @@ pub trait Outputs: Vocabulary {
 pub struct Rules<N, O>(Program<N, O>);
 
 impl<N, O: Copy> Rules<N, O> {
-    pub fn compile<V>(sources: Vec<Source>, vocabulary: &V, diagnostics: &mut Diagnostics) -> Option<Self>
+    pub fn compile<V>(
+        sources: Vec<Source>,
+        vocabulary: &V,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self>
     where
         V: Outputs<Name = N, Output = O>,
     {
@@ -57,12 +62,15 @@ impl<V: Outputs> Leaves<V> for RuleLeaves {
         let mut rest = source.slice(span).trim_start_matches(is_space);
         while !rest.is_empty() && !checker.diagnostics.is_full() {
             let start = span.end - rest.len();
-            let known = V::OUTPUTS.iter().find_map(|(word, output)| Some((*output, after(rest, word)?)));
+            let known = V::OUTPUTS
+                .iter()
+                .find_map(|(word, output)| Some((*output, after(rest, word)?)));
             if let Some((output, remainder)) = known {
                 rest = remainder;
                 outputs.push((output, Span::new(start, span.end - rest.len())));
             } else {
-                let line = rest[..rest.find(['\r', '\n']).unwrap_or(rest.len())].trim_end_matches(is_space);
+                let line = rest[..rest.find(['\r', '\n']).unwrap_or(rest.len())]
+                    .trim_end_matches(is_space);
                 rest = &rest[line.len()..];
                 stray(checker, Span::new(start, start + line.len()));
             }
@@ -81,8 +89,14 @@ impl<V: Outputs> Leaves<V> for RuleLeaves {
     }
 
     fn setter(checker: &mut Checker<'_, V>, _: Setter, span: Span) -> Option<V::Output> {
-        let error = checker.error(codes::SETTER_IN_RULE, span, "a setter does nothing in a rule");
-        checker.diagnostics.push(error.help("move it to llm.prompt"));
+        let error = checker.error(
+            codes::SETTER_IN_RULE,
+            span,
+            "a setter does nothing in a rule",
+        );
+        checker
+            .diagnostics
+            .push(error.help("move it to llm.prompt"));
         None
     }
 
@@ -94,15 +108,26 @@ impl<V: Outputs> Leaves<V> for RuleLeaves {
 /// What follows `word` at the start of `text`, if it stands there as a word of its own. White
 /// space inside it is ignored, like all white space in a rule.
 fn after<'t>(text: &'t str, word: &str) -> Option<&'t str> {
-    let rest = word.chars().try_fold(text, |rest, c| rest.trim_start_matches(is_space).strip_prefix(c))?;
+    let rest = word.chars().try_fold(text, |rest, c| {
+        rest.trim_start_matches(is_space).strip_prefix(c)
+    })?;
     (!word.starts_with('{') && rest.chars().next().is_none_or(is_space)).then_some(rest)
 }
 
 fn stray<V: Outputs>(checker: &mut Checker<'_, V>, span: Span) {
     let typed = checker.source().slice(span);
-    let first_word = fold(typed.split(|c| is_space(c) || c == '(' || c == '（').next().unwrap_or(typed));
+    let first_word = fold(
+        typed
+            .split(|c| is_space(c) || c == '(' || c == '（')
+            .next()
+            .unwrap_or(typed),
+    );
     let outputs = || V::OUTPUTS.iter().map(|(word, _)| *word);
-    let help = if first_word == "if" && checker.source().text[..span.start].trim_end().ends_with("@else") {
+    let help = if first_word == "if"
+        && checker.source().text[..span.start]
+            .trim_end()
+            .ends_with("@else")
+    {
         "write `@elseif` as one word".to_owned()
     } else if first_word.starts_with('#') || first_word.starts_with("//") || first_word == "@#" {
         "a comment starts with `@#`".to_owned()
@@ -112,8 +137,15 @@ fn stray<V: Outputs>(checker: &mut Checker<'_, V>, span: Span) {
         format!("did you mean `{word}`?")
     } else {
         let all: Vec<_> = outputs().collect();
-        format!("a rule writes one of {}; a comment starts with `@#`", all.join(", "))
+        format!(
+            "a rule writes one of {}; a comment starts with `@#`",
+            all.join(", ")
+        )
     };
-    let error = checker.error(codes::STRAY_TEXT, span, format!("a rule can't write `{typed}`"));
+    let error = checker.error(
+        codes::STRAY_TEXT,
+        span,
+        format!("a rule can't write `{typed}`"),
+    );
     checker.diagnostics.push(error.help(help));
 }

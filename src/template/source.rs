@@ -34,7 +34,11 @@ impl Source {
             .filter(|(at, _)| !text[*at..].starts_with("\r\n"))
             .map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        Self { path: path.into(), text, line_starts }
+        Self {
+            path: path.into(),
+            text,
+            line_starts,
+        }
     }
 
     pub fn slice(&self, span: Span) -> &str {
@@ -48,19 +52,31 @@ impl Source {
 
     /// The column of a byte, in characters and counted from 1.
     pub fn column(&self, offset: usize) -> usize {
-        self.text[self.line_around(offset).start..offset].chars().count() + 1
+        self.text[self.line_around(offset).start..offset]
+            .chars()
+            .count()
+            + 1
     }
 
     /// The whole line that holds a byte, less its line break.
     pub fn line_around(&self, offset: usize) -> Span {
         let line = self.line(offset);
         let start = self.line_starts[line - 1];
-        let next = self.line_starts.get(line).copied().unwrap_or(self.text.len());
-        Span::new(start, start + self.text[start..next].trim_end_matches(['\r', '\n']).len())
+        let next = self
+            .line_starts
+            .get(line)
+            .copied()
+            .unwrap_or(self.text.len());
+        Span::new(
+            start,
+            start + self.text[start..next].trim_end_matches(['\r', '\n']).len(),
+        )
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Span> {
-        self.line_starts.iter().map(|start| self.line_around(*start))
+        self.line_starts
+            .iter()
+            .map(|start| self.line_around(*start))
     }
 
     /// A span less the white space at both ends.

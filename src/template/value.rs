@@ -31,7 +31,10 @@ impl<'a> From<Option<&'a str>> for Value<'a> {
 impl<'a> FromIterator<&'a str> for Value<'a> {
     /// A list of the items that aren't blank.
     fn from_iter<I: IntoIterator<Item = &'a str>>(items: I) -> Self {
-        let filled = items.into_iter().map(str::trim).filter(|item| !item.is_empty());
+        let filled = items
+            .into_iter()
+            .map(str::trim)
+            .filter(|item| !item.is_empty());
         Self::List(filled.map(Cow::from).collect())
     }
 }
@@ -82,7 +85,12 @@ pub struct Comparison {
 impl Comparison {
     pub fn new(operator: Operator, literal: &str) -> Self {
         let literal: String = lower(trim(literal)).collect();
-        Self { operator, number: number(&literal), literal, synonym: None }
+        Self {
+            operator,
+            number: number(&literal),
+            literal,
+            synonym: None,
+        }
     }
 
     pub fn is_ordering(&self) -> bool {
@@ -120,7 +128,9 @@ pub fn lower(text: &str) -> impl Iterator<Item = char> {
 
 /// Reads a sign, decimals and an exponent, but not the words `inf` and `nan`.
 pub fn number(text: &str) -> Option<f64> {
-    let plain = text.bytes().all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b));
+    let plain = text
+        .bytes()
+        .all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b));
     plain.then(|| text.parse().ok()).flatten()
 }
 

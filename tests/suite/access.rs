@@ -11,7 +11,10 @@ fn a_secret_path_is_needed_and_is_never_written_anywhere() {
     let (site, mut server, backend) = crate::gateway::gateway(
         "preprocess.path = '/chat-s3cret'\nlog.decisions = '../log'\nlog.level = 'trace'",
     );
-    assert_eq!(server.send(&post("/chat-s3cret", &[], question())).json()["data"], "AnalysisBreak");
+    assert_eq!(
+        server.send(&post("/chat-s3cret", &[], question())).json()["data"],
+        "AnalysisBreak"
+    );
     for path in ["/preprocess", "/chat-s3cret/"] {
         server.send(&post(path, &[], question()));
         assert_eq!(backend.last().path(), path);
@@ -31,7 +34,11 @@ fn the_allow_list_goes_by_the_real_client() {
     for (settings, headers, status) in [
         ("preprocess.allow = '127.0.0.0/8'", &[][..], 200),
         ("preprocess.allow = '192.0.2.0/24'", &claim, 403),
-        ("preprocess.allow = '192.0.2.0/24'\nserver.trusted_proxies = '127.0.0.1'", &claim, 200),
+        (
+            "preprocess.allow = '192.0.2.0/24'\nserver.trusted_proxies = '127.0.0.1'",
+            &claim,
+            200,
+        ),
         (
             "preprocess.allow = '192.0.2.0/24'\nserver.trusted_proxies = '127.0.0.1'",
             &["X-Forwarded-For: 192.0.2.1, 198.51.100.1"],
@@ -40,7 +47,9 @@ fn the_allow_list_goes_by_the_real_client() {
     ] {
         let site = Site::with_rule(WHY_RULE).settings(settings);
         assert_eq!(
-            site.serve(&[]).send(&post("/preprocess", headers, question())).json()["code"],
+            site.serve(&[])
+                .send(&post("/preprocess", headers, question()))
+                .json()["code"],
             status,
             "{settings}"
         );
@@ -49,9 +58,13 @@ fn the_allow_list_goes_by_the_real_client() {
 
 #[test]
 fn only_listed_origins_pass_the_preflight_and_read_replies() {
-    let site = Site::with_rule(WHY_RULE).settings("preprocess.cors_origins = ['https://bi.example.com']");
+    let site =
+        Site::with_rule(WHY_RULE).settings("preprocess.cors_origins = ['https://bi.example.com']");
     let server = site.serve(&[]);
-    let (listed, other) = ("Origin: https://bi.example.com", "Origin: https://other.example.com");
+    let (listed, other) = (
+        "Origin: https://bi.example.com",
+        "Origin: https://other.example.com",
+    );
     let preflight = |origin| {
         server.send(&head(
             "OPTIONS",
@@ -61,11 +74,18 @@ fn only_listed_origins_pass_the_preflight_and_read_replies() {
     };
     let allowed = preflight(listed);
     assert_eq!(
-        (allowed.status(), allowed.header("access-control-allow-headers")),
+        (
+            allowed.status(),
+            allowed.header("access-control-allow-headers")
+        ),
         (204, Some("content-type,x-a"))
     );
     assert_eq!(preflight(other).status(), 403);
-    let origin_allowed = |reply: Message| reply.header("access-control-allow-origin").map(str::to_owned);
+    let origin_allowed = |reply: Message| {
+        reply
+            .header("access-control-allow-origin")
+            .map(str::to_owned)
+    };
     for reply in [
         allowed,
         server.send(&post("/preprocess", &[listed], question())),
@@ -73,7 +93,10 @@ fn only_listed_origins_pass_the_preflight_and_read_replies() {
     ] {
         assert_eq!(origin_allowed(reply).unwrap(), "https://bi.example.com");
     }
-    assert_eq!(origin_allowed(server.send(&post("/preprocess", &[other], question()))), None);
+    assert_eq!(
+        origin_allowed(server.send(&post("/preprocess", &[other], question()))),
+        None
+    );
 }
 
 #[test]
@@ -87,16 +110,35 @@ fn the_admin_listener_refuses_other_hosts_and_other_sites_pages() {
         ("Origin: http://localhost", 200),
         ("Origin: https://example.com", 403),
     ] {
-        assert_eq!(server.send_admin(&get("/status", &[header])).status(), status, "{header}");
+        assert_eq!(
+            server.send_admin(&get("/status", &[header])).status(),
+            status,
+            "{header}"
+        );
     }
-    for path in ["/", "/status", "/metrics", "/healthz", "/readyz", "/explain", "/workbench/recent"] {
-        assert_eq!(server.send(&get(path, &[])).status(), 404, "{path} on the public listener");
+    for path in [
+        "/",
+        "/status",
+        "/metrics",
+        "/healthz",
+        "/readyz",
+        "/explain",
+        "/workbench/recent",
+    ] {
+        assert_eq!(
+            server.send(&get(path, &[])).status(),
+            404,
+            "{path} on the public listener"
+        );
     }
 }
 
 #[test]
 fn the_admin_listener_needs_a_token_off_loopback_but_its_probes_do_not() {
-    assert_has(&Site::with_rule(WHY_RULE).failure(&["--admin-listen", "0.0.0.0:0"]), &["admin.token_env"]);
+    assert_has(
+        &Site::with_rule(WHY_RULE).failure(&["--admin-listen", "0.0.0.0:0"]),
+        &["admin.token_env"],
+    );
     let site = Site::with_rule(WHY_RULE).settings("admin.token_env = 'TOKEN'");
     assert_has(&site.failure(&[]), &["TOKEN", "not set"]);
 
@@ -111,14 +153,17 @@ fn the_admin_listener_needs_a_token_off_loopback_but_its_probes_do_not() {
         ("/status", &["Authorization: Bearer sesame"], 200),
         ("/", &["Authorization: Basic YW55OnNlc2FtZQ=="], 200),
     ] {
-        assert_eq!(server.send_admin(&get(path, headers)).status(), status, "{path} {headers:?}");
+        assert_eq!(
+            server.send_admin(&get(path, headers)).status(),
+            status,
+            "{path} {headers:?}"
+        );
     }
 }
 
 #[test]
 fn mapped_headers_fill_their_names_as_utf8_or_percent_encoded() {
-    let rule =
-        "@if (author.work_department = 财务部) Knowledge @elseif (marker.tier = gold) AnalysisBreak @endif";
+    let rule = "@if (author.work_department = 财务部) Knowledge @elseif (marker.tier = gold) AnalysisBreak @endif";
     let site = Site::with_rule(rule)
         .settings("[headers]\n'author.workdepartment' = 'X-Department'\nmarker.tier = 'X-Tier'");
     let server = site.serve(&[]);
@@ -128,7 +173,13 @@ fn mapped_headers_fill_their_names_as_utf8_or_percent_encoded() {
         ("X-Tier: Gold", "AnalysisBreak"),
         ("X-Other: gold", "DataQuery"),
     ] {
-        assert_eq!(server.send(&post("/preprocess", &[header], question())).json()["data"], kind, "{header}");
+        assert_eq!(
+            server
+                .send(&post("/preprocess", &[header], question()))
+                .json()["data"],
+            kind,
+            "{header}"
+        );
     }
 }
 
@@ -138,13 +189,28 @@ fn trying_a_question_leaves_no_trace() {
         .settings("log.decisions = '../log'");
     let mut server = site.serve(&[]);
     let explain = |body: String| server.send_admin(&post("/explain", &[], body));
-    assert_eq!(explain(turn("s", "a").to_string()).json()["type"], "Knowledge");
-    assert_eq!(explain(r#"{"question": "b", "previous": "问思路"}"#.into()).json()["type"], "AnalysisBreak");
-    assert_has(&explain(r#"{"qeury": "b"}"#.into()).text(), &["did you mean `query`"]);
+    assert_eq!(
+        explain(turn("s", "a").to_string()).json()["type"],
+        "Knowledge"
+    );
+    assert_eq!(
+        explain(r#"{"question": "b", "previous": "问思路"}"#.into()).json()["type"],
+        "AnalysisBreak"
+    );
+    assert_has(
+        &explain(r#"{"qeury": "b"}"#.into()).text(),
+        &["did you mean `query`"],
+    );
     assert_eq!(server.metric("decisions_total"), 0);
     assert_eq!(server.route(&turn("s", "b")), "DataQuery");
     server.stop();
-    assert_eq!(std::fs::read_to_string(&site.list("log")[0]).unwrap().lines().count(), 1);
+    assert_eq!(
+        std::fs::read_to_string(&site.list("log")[0])
+            .unwrap()
+            .lines()
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -157,7 +223,12 @@ fn recent_decisions_are_bounded_and_can_be_turned_off() {
         }
         let recent = server.send_admin(&get("/workbench/recent", &[])).json();
         assert_eq!(
-            recent["decisions"].as_array().unwrap().iter().map(|one| &one["question"]).collect::<Vec<_>>(),
+            recent["decisions"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|one| &one["question"])
+                .collect::<Vec<_>>(),
             questions
         );
         assert_eq!(recent["subjects"].as_array().unwrap().len(), subjects);

@@ -8,11 +8,20 @@ use crate::harness::*;
 fn init_writes_a_site_that_serves_and_never_overwrites() {
     let site = Site::empty();
     assert_eq!(site.run(&["init", "new"]).code, Some(0));
-    site.write("new/rules/lists/why.txt", site.read("new/rules/lists/why.txt") + "缘何\n");
-    assert_has(&site.run(&["init", "new"]).stdout, &["kept  new/rules/lists/why.txt"]);
+    site.write(
+        "new/rules/lists/why.txt",
+        site.read("new/rules/lists/why.txt") + "缘何\n",
+    );
+    assert_has(
+        &site.run(&["init", "new"]).stdout,
+        &["kept  new/rules/lists/why.txt"],
+    );
     let server = site.serve(&["--config", "new/conf/intentgate.toml"]);
     assert_eq!(
-        (server.ask("利润缘何下滑").as_str(), &server.status()["rulesDirs"]),
+        (
+            server.ask("利润缘何下滑").as_str(),
+            &server.status()["rulesDirs"]
+        ),
         ("AnalysisBreak", &json!(["new/rules"]))
     );
     assert!(site.read("new/rules/lists/why.txt").ends_with("缘何\n"));
@@ -36,16 +45,26 @@ fn check_lists_unreached_branches_and_failing_tests_gate_unless_told_not_to() {
     let site = Site::with_rule(
         "@if (question = a)\nKnowledge\n@elseif (question = b)\nAnalysisBreak\n@else\nDataQuery\n@endif",
     );
-    site.write("rules/tests/t.csv", "query,expected\na,Knowledge\nc,DataQuery");
+    site.write(
+        "rules/tests/t.csv",
+        "query,expected\na,Knowledge\nc,DataQuery",
+    );
     assert_eq!(
         site.json(&["check"])["unreached"],
         json!([{"file": "10-site.rule", "line": 3, "source": "@elseif (question = b)"}])
     );
-    assert_has(&site.run(&["check"]).stdout, &["10-site.rule:3", "2 of 2 tests passed"]);
+    assert_has(
+        &site.run(&["check"]).stdout,
+        &["10-site.rule:3", "2 of 2 tests passed"],
+    );
 
     site.write("rules/tests/t.csv", "query,expected\nc,Knowledge");
     assert_has(&site.failure(&["check"]), &["IG405"]);
-    assert_eq!(site.decide("c"), "DataQuery", "explain still works, to look into the failure");
+    assert_eq!(
+        site.decide("c"),
+        "DataQuery",
+        "explain still works, to look into the failure"
+    );
     let site = site.settings("rules.require_tests = false");
     assert_eq!(site.json(&["check"])["failedTests"], 1);
     assert_has(&site.serve(&[]).log(), &["warning[IG405]"]);
@@ -62,9 +81,19 @@ fn explain_shows_each_condition_its_value_the_keyword_and_what_was_blanked() {
 
     let steps = &site.json(&["explain", "--request", &request])["steps"];
     assert_eq!(steps[1]["blanked"]["text"], "原因");
-    assert_eq!(steps[4]["matched"], json!({"keyword": "訂單", "list": "data", "text": "订单"}));
     assert_eq!(
-        site.json(&["explain", "各退货原因", "--set", "tokens.DIMENSION=退货原因", "--incoming", "问知识"])["type"],
+        steps[4]["matched"],
+        json!({"keyword": "訂單", "list": "data", "text": "订单"})
+    );
+    assert_eq!(
+        site.json(&[
+            "explain",
+            "各退货原因",
+            "--set",
+            "tokens.DIMENSION=退货原因",
+            "--incoming",
+            "问知识"
+        ])["type"],
         "Knowledge"
     );
 }
@@ -89,7 +118,13 @@ fn eval_gives_the_scores_the_confusion_and_each_miss() {
 #[test]
 fn eval_shows_progress_on_a_long_table() {
     let site = Site::with_rule("{queryType}");
-    site.write("t.csv", format!("query,expected\n{}", "q,Knowledge\n".repeat(100_001)));
+    site.write(
+        "t.csv",
+        format!("query,expected\n{}", "q,Knowledge\n".repeat(100_001)),
+    );
     let ran = site.run(&["eval", "t.csv", "--incoming", "Knowledge"]);
-    assert_has(&(ran.stderr + &ran.stdout), &["100000 rows so far", "100001 of 100001 rows"]);
+    assert_has(
+        &(ran.stderr + &ran.stdout),
+        &["100000 rows so far", "100001 of 100001 rows"],
+    );
 }

@@ -8,8 +8,14 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 fn lines(site: &Site) -> Vec<Value> {
-    let text: String = site.list("log").iter().map(|file| fs::read_to_string(file).unwrap()).collect();
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    let text: String = site
+        .list("log")
+        .iter()
+        .map(|file| fs::read_to_string(file).unwrap())
+        .collect();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[test]
@@ -27,37 +33,66 @@ fn a_line_has_the_decision_and_all_that_rules_could_read_and_is_private() {
     let revision = server.status()["revision"].clone();
     server.stop();
 
-    let [first, line] = &lines(&site)[..] else { panic!("not two lines") };
+    let [first, line] = &lines(&site)[..] else {
+        panic!("not two lines")
+    };
     let expected = json!({
         "version": 1, "id": reply.header("x-intentgate-decision"), "entry": "gateway", "path": "/a/chat", "revision": revision,
         "incoming": "AnalysisBreak", "final": "DataQuery", "file": "10-site.rule", "line": 1, "observed": false, "llm": null,
         "headers": {"author.name": "n"}, "history": [{"id": first["id"], "question": "为什么\n", "type": "AnalysisBreak"}],
     });
-    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&line[key], value, "{key}"));
-    assert_eq!(line["request"]["sentence"]["tokens"][3]["similarList"][0]["tableField"], "退货订单数");
+    expected
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| assert_eq!(&line[key], value, "{key}"));
+    assert_eq!(
+        line["request"]["sentence"]["tokens"][3]["similarList"][0]["tableField"],
+        "退货订单数"
+    );
     assert!(
-        line["time"].as_str().unwrap().parse::<jiff::Timestamp>().is_ok()
+        line["time"]
+            .as_str()
+            .unwrap()
+            .parse::<jiff::Timestamp>()
+            .is_ok()
             && !line.to_string().contains("hunter2")
     );
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode(&site.path("log")), mode(&site.list("log")[0])), (0o700, 0o600));
+    assert_eq!(
+        (mode(&site.path("log")), mode(&site.list("log")[0])),
+        (0o700, 0o600)
+    );
 }
 
 #[test]
 fn files_rotate_within_the_total_and_a_stop_flushes_the_last_line() {
-    let site = Site::with_rule(WHY_RULE)
-        .settings("log.decisions = '../log'\nlog.max_file_bytes = 5000\nlog.max_total_bytes = 20000");
+    let site = Site::with_rule(WHY_RULE).settings(
+        "log.decisions = '../log'\nlog.max_file_bytes = 5000\nlog.max_total_bytes = 20000",
+    );
     let mut server = site.serve(&[]);
     (0..200).for_each(|number| _ = server.ask(&number.to_string()));
     server.stop();
-    let sizes: Vec<_> = site.list("log").iter().map(|file| file.metadata().unwrap().len()).collect();
+    let sizes: Vec<_> = site
+        .list("log")
+        .iter()
+        .map(|file| file.metadata().unwrap().len())
+        .collect();
     assert!(
-        sizes.len() > 2 && sizes.iter().all(|size| *size <= 5000) && sizes.iter().sum::<u64>() <= 20_000,
+        sizes.len() > 2
+            && sizes.iter().all(|size| *size <= 5000)
+            && sizes.iter().sum::<u64>() <= 20_000,
         "{sizes:?}"
     );
     let kept: Vec<usize> = lines(&site)
         .iter()
-        .map(|line| line["request"]["sentence"]["query"].as_str().unwrap().parse().unwrap())
+        .map(|line| {
+            line["request"]["sentence"]["query"]
+                .as_str()
+                .unwrap()
+                .parse()
+                .unwrap()
+        })
         .collect();
     assert_eq!(kept, (200 - kept.len()..200).collect::<Vec<_>>());
 }
@@ -67,16 +102,26 @@ fn a_full_disk_drops_whole_lines_and_counts_them_but_fails_no_request() {
     let site = Site::with_rule(WHY_RULE).settings("log.decisions = '../log'");
     // A limit on the size of files fails a write part-way, as a full disk does.
     let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\"";
-    let server = Server::start(site.command("sh").args(["-c", script, env!("CARGO_BIN_EXE_intentgate")]));
+    let server =
+        Server::start(
+            site.command("sh")
+                .args(["-c", script, env!("CARGO_BIN_EXE_intentgate")]),
+        );
     (0..50).for_each(|_| assert_eq!(server.ask("为什么"), "AnalysisBreak"));
-    wait_until("every line is accounted for", || server.metric("decision_log_lines_total") == 50);
+    wait_until("every line is accounted for", || {
+        server.metric("decision_log_lines_total") == 50
+    });
     let dropped = server.metric("decision_log_lines_total{result=\"dropped\"}");
     assert!(dropped > 0);
     assert_eq!(lines(&site).len() as u64, 50 - dropped);
 
     fs::remove_dir_all(site.path("log")).unwrap();
     server.ask("after the operator made room");
-    wait_until("that line is accounted for", || server.metric("decision_log_lines_total") == 51);
+    wait_until("that line is accounted for", || {
+        server.metric("decision_log_lines_total") == 51
+    });
     assert_eq!(lines(&site).len(), 1);
-    wait_until("the log says so", || server.log().contains("being written again"));
+    wait_until("the log says so", || {
+        server.log().contains("being written again")
+    });
 }

@@ -16,12 +16,18 @@ fn each_fixture_gives_its_code_and_its_snapshot() {
             let (name, text) = file.split_once('\n').unwrap();
             match name.split_once(" as ") {
                 Some((name, "GBK")) => site.write(name, encoding_rs::GBK.encode(text).0),
-                Some((name, "1 GB")) => fs::File::create(site.path(name)).unwrap().set_len(1 << 30).unwrap(),
+                Some((name, "1 GB")) => fs::File::create(site.path(name))
+                    .unwrap()
+                    .set_len(1 << 30)
+                    .unwrap(),
                 _ => site.write(name, text),
             }
         }
         let ran = site.run(&["check"]);
-        assert_has(&ran.stderr, &[&path.file_name().unwrap().to_string_lossy()[..5], "help: "]);
+        assert_has(
+            &ran.stderr,
+            &[&path.file_name().unwrap().to_string_lossy()[..5], "help: "],
+        );
         assert_eq!(ran.code, Some(ran.stderr.contains("error[").into()));
         insta::assert_snapshot!(ran.stderr);
     });
@@ -35,16 +41,23 @@ fn every_code_has_a_fixture_and_a_place_in_the_manual() {
             .collect()
     };
     let files = |dir: &str| {
-        walkdir::WalkDir::new(in_repository(dir)).into_iter().map(|entry| entry.unwrap().into_path())
+        walkdir::WalkDir::new(in_repository(dir))
+            .into_iter()
+            .map(|entry| entry.unwrap().into_path())
     };
-    let source: String = files("src").filter_map(|path| fs::read_to_string(path).ok()).collect();
+    let source: String = files("src")
+        .filter_map(|path| fs::read_to_string(path).ok())
+        .collect();
     let fixtures: String = files("tests/fixtures/diagnostics")
         .map(|path| format!("/{}", path.file_name().unwrap().display()))
         .collect();
     assert_eq!(codes(&source, "Code(\""), codes(&fixtures, "/"));
     assert_eq!(
         codes(&source, "Code(\""),
-        codes(&fs::read_to_string(in_repository("docs/diagnostics.md")).unwrap(), "| ")
+        codes(
+            &fs::read_to_string(in_repository("docs/diagnostics.md")).unwrap(),
+            "| "
+        )
     );
 }
 
@@ -55,13 +68,29 @@ fn monstrous_rules_are_refused() {
         ("@if (question = a)".repeat(10_000), "IG106"),
         (condition("(".repeat(10_000)), "IG106"),
         (condition("not ".repeat(10_000)), "IG106"),
-        (condition(format!("matches(question, \"{}\")", "(".repeat(10_000))), "IG204"),
-        (condition(format!("matches(question, \"{}\")", "\\w".repeat(1_000_000))), "IG213"),
-        (condition(r#"matches(question, "\w{15}")"#.into()).repeat(10_000), "IG213"),
+        (
+            condition(format!("matches(question, \"{}\")", "(".repeat(10_000))),
+            "IG204",
+        ),
+        (
+            condition(format!(
+                "matches(question, \"{}\")",
+                "\\w".repeat(1_000_000)
+            )),
+            "IG213",
+        ),
+        (
+            condition(r#"matches(question, "\w{15}")"#.into()).repeat(10_000),
+            "IG213",
+        ),
         ("@endif typo\n".repeat(1_000_000), "Only the first 50"),
     ] {
         assert_has(&Site::with_rule(&rule).failure(&["check"]), &[code]);
     }
-    let deepest = format!("{}Knowledge{}", "@if (question != a)".repeat(64), " @endif".repeat(64));
+    let deepest = format!(
+        "{}Knowledge{}",
+        "@if (question != a)".repeat(64),
+        " @endif".repeat(64)
+    );
     assert_eq!(Site::with_rule(&deepest).decide("q"), "Knowledge");
 }

@@ -6,7 +6,10 @@ use serde_json::json;
 use crate::harness::*;
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(bytes)
+        .collect()
 }
 
 fn notepad_forms(text: &str) -> [Vec<u8>; 6] {
@@ -26,14 +29,18 @@ fn workbook(sheets: &[&[&[&str]]]) -> Vec<u8> {
     let mut workbook = Workbook::new();
     for rows in sheets {
         let sheet = workbook.add_worksheet();
-        (0..).zip(*rows).for_each(|(row, cells)| _ = sheet.write_row(row, 0, cells.iter().copied()).unwrap());
+        (0..)
+            .zip(*rows)
+            .for_each(|(row, cells)| _ = sheet.write_row(row, 0, cells.iter().copied()).unwrap());
     }
     workbook.save_to_buffer().unwrap()
 }
 
 #[test]
 fn a_rule_a_list_and_the_settings_read_alike_in_each_of_notepads_forms() {
-    let rules = notepad_forms("@# 注释\n@if (contains(question, list.why))\n问思路\n@else\n问知识\n@endif\n");
+    let rules = notepad_forms(
+        "@# 注释\n@if (contains(question, list.why))\n问思路\n@else\n问知识\n@endif\n",
+    );
     let lists = notepad_forms("为什么\n# 注释\nwhy\n");
     let settings = notepad_forms("[rules]\n# 注释\ndir = \"../规则\"\n");
     for ((rule, list), settings) in rules.iter().zip(lists).zip(settings) {
@@ -86,17 +93,36 @@ fn one_table_reads_alike_in_every_form() {
 #[test]
 fn gbk_is_refused_with_its_line_unless_it_is_named() {
     let site = Site::with_rule(WHY_RULE);
-    site.write("t.csv", encoding_rs::GBK.encode("query,expected\nq,DataQuery\n为什么,问思路\n").0);
-    assert_has(&site.failure(&["eval", "t.csv"]), &["t.csv:3", "not UTF-8", "xlsx"]);
-    assert_eq!(site.json(&["eval", "t.csv", "--encoding", "gbk"])["correct"], 2);
+    site.write(
+        "t.csv",
+        encoding_rs::GBK
+            .encode("query,expected\nq,DataQuery\n为什么,问思路\n")
+            .0,
+    );
+    assert_has(
+        &site.failure(&["eval", "t.csv"]),
+        &["t.csv:3", "not UTF-8", "xlsx"],
+    );
+    assert_eq!(
+        site.json(&["eval", "t.csv", "--encoding", "gbk"])["correct"],
+        2
+    );
 }
 
 #[test]
 fn an_ambiguous_table_is_refused_with_its_row_and_cause() {
     let site = Site::with_rule(WHY_RULE);
     let cases: [(&str, Vec<u8>, &str); 14] = [
-        ("t.csv", "query,query_type\na,DataQuery".into(), "`query_type` is the user's choice"),
-        ("t.csv", "query,label,type\na,DataQuery,Knowledge".into(), "`label` and `type`"),
+        (
+            "t.csv",
+            "query,query_type\na,DataQuery".into(),
+            "`query_type` is the user's choice",
+        ),
+        (
+            "t.csv",
+            "query,label,type\na,DataQuery,Knowledge".into(),
+            "`label` and `type`",
+        ),
         (
             "t.csv",
             "a,DataQuery\nquery,expected\nb,DataQuery".into(),
@@ -107,17 +133,44 @@ fn an_ambiguous_table_is_refused_with_its_row_and_cause() {
             "expected,query\r\n\r\nDataQuery,a, b\r\n".into(),
             "row 3: there are more cells than headers",
         ),
-        ("t.csv", "query,expected,note\na,DataQuery,\"5 inch\nb,DataQuery,\n".into(), "row 2: a quote"),
-        ("t.csv", "query,expected\n\"a\nb\",DataQuery\nc,\n".into(), "row 4: the expected type is missing"),
-        ("t.csv", "query,expected\n,DataQuery".into(), "row 2: the question is missing"),
-        ("t.csv", "query,expected,bucket\na,DataQuery,100".into(), "from 0 to 99"),
-        ("t.csv", "query,expected,tokens.METRIC\na,DataQuery,b".into(), "not in the question"),
+        (
+            "t.csv",
+            "query,expected,note\na,DataQuery,\"5 inch\nb,DataQuery,\n".into(),
+            "row 2: a quote",
+        ),
+        (
+            "t.csv",
+            "query,expected\n\"a\nb\",DataQuery\nc,\n".into(),
+            "row 4: the expected type is missing",
+        ),
+        (
+            "t.csv",
+            "query,expected\n,DataQuery".into(),
+            "row 2: the question is missing",
+        ),
+        (
+            "t.csv",
+            "query,expected,bucket\na,DataQuery,100".into(),
+            "from 0 to 99",
+        ),
+        (
+            "t.csv",
+            "query,expected,tokens.METRIC\na,DataQuery,b".into(),
+            "not in the question",
+        ),
         ("t.csv", "query,expected\n".into(), "has no rows"),
-        ("t.jsonl", "[\n{\"query\": \"a\"}\n]".into(), "one object on each line"),
+        (
+            "t.jsonl",
+            "[\n{\"query\": \"a\"}\n]".into(),
+            "one object on each line",
+        ),
         ("t.xlsx", "query,expected".into(), "save it as .xlsx"),
         (
             "t.xlsx",
-            workbook(&[&[&["query", "expected"], &["a", "DataQuery"]], &[&["b", "Knowledge"]]]),
+            workbook(&[
+                &[&["query", "expected"], &["a", "DataQuery"]],
+                &[&["b", "Knowledge"]],
+            ]),
             "row 1 of sheet \"Sheet2\"",
         ),
         ("t.csv", workbook(&[&[&["query", "expected"]]]), "not UTF-8"),

@@ -26,7 +26,14 @@ fn rules_see_the_last_three_turns_of_their_own_conversation() {
         .map(|question| server.route(&turn("one", question)));
     assert_eq!(
         answers,
-        ["Knowledge", "AnalysisBreak", "Knowledge", "AnalysisBreak", "Knowledge", "Knowledge"]
+        [
+            "Knowledge",
+            "AnalysisBreak",
+            "Knowledge",
+            "AnalysisBreak",
+            "Knowledge",
+            "Knowledge"
+        ]
     );
     assert_eq!(server.route(&turn("two", "more")), "DataQuery");
 }
@@ -40,7 +47,9 @@ fn an_isolated_request_or_an_empty_id_sees_no_history() {
     }
     assert_eq!(server.route(&turn("", "more")), "DataQuery");
     assert_eq!(
-        server.route(&json!({"sentence": {"query": "more"}, "sessionId": "s", "isolatedConversation": true})),
+        server.route(
+            &json!({"sentence": {"query": "more"}, "sessionId": "s", "isolatedConversation": true})
+        ),
         "DataQuery"
     );
 }
@@ -66,8 +75,15 @@ fn start_redis(address: SocketAddr) -> Option<Process> {
         "--protected-mode",
         "no",
     ];
-    let Ok(child) = Command::new("redis-server").args(options).stdout(Stdio::null()).spawn() else {
-        assert!(std::env::var_os("CI").is_none(), "CI must have redis-server");
+    let Ok(child) = Command::new("redis-server")
+        .args(options)
+        .stdout(Stdio::null())
+        .spawn()
+    else {
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "CI must have redis-server"
+        );
         // Straight to the terminal, past the test runner's capture.
         std::io::stderr()
             .write_all(b"SKIPPED a test of shared history: redis-server is not installed\n")
@@ -80,7 +96,9 @@ fn start_redis(address: SocketAddr) -> Option<Process> {
 }
 
 fn replica(redis: SocketAddr, settings: &str) -> (Site, Server) {
-    let site = Site::with_rule(RULE).settings(&format!("history.redis_url = 'redis://{redis}'\n{settings}"));
+    let site = Site::with_rule(RULE).settings(&format!(
+        "history.redis_url = 'redis://{redis}'\n{settings}"
+    ));
     let server = site.serve(&[]);
     (site, server)
 }
@@ -98,8 +116,12 @@ fn replicas_share_history_and_outlive_a_slow_or_dead_redis() {
     let ((_one, one), (_two, two)) = (replica(address, ""), replica(address, ""));
     assert!(!share_history(&one, &two));
 
-    let Some(redis) = start_redis(address) else { return };
-    wait_until("history is shared", || share_history(&one, &two) && share_history(&two, &one));
+    let Some(redis) = start_redis(address) else {
+        return;
+    };
+    wait_until("history is shared", || {
+        share_history(&one, &two) && share_history(&two, &one)
+    });
 
     redis.signal("STOP");
     assert!(!share_history(&one, &two));
@@ -109,24 +131,39 @@ fn replicas_share_history_and_outlive_a_slow_or_dead_redis() {
         !share_history(&one, &two) && waited_for() == before
     });
     redis.signal("CONT");
-    wait_until("history is shared after the stall", || share_history(&one, &two));
+    wait_until("history is shared after the stall", || {
+        share_history(&one, &two)
+    });
 
     drop(redis);
     assert!(!share_history(&one, &two));
     let _redis = start_redis(address);
-    wait_until("history is shared after the restart", || share_history(&one, &two));
+    wait_until("history is shared after the restart", || {
+        share_history(&one, &two)
+    });
 }
 
 #[test]
 fn redis_keeps_only_so_many_conversations_for_so_long() {
     let address = vacant_address();
-    let Some(_redis) = start_redis(address) else { return };
-    let (_site, server) = replica(address, "history.max_conversations = 3\nhistory.redis_timeout_ms = 10000");
+    let Some(_redis) = start_redis(address) else {
+        return;
+    };
+    let (_site, server) = replica(
+        address,
+        "history.max_conversations = 3\nhistory.redis_timeout_ms = 10000",
+    );
     wait_until("history works", || share_history(&server, &server));
     (0..10).for_each(|session| _ = server.route(&turn(&session.to_string(), "k")));
 
-    let mut redis = redis::Client::open(format!("redis://{address}")).unwrap().get_connection().unwrap();
-    let keys: Vec<String> = redis::cmd("KEYS").arg("intentgate:history:*").query(&mut redis).unwrap();
+    let mut redis = redis::Client::open(format!("redis://{address}"))
+        .unwrap()
+        .get_connection()
+        .unwrap();
+    let keys: Vec<String> = redis::cmd("KEYS")
+        .arg("intentgate:history:*")
+        .query(&mut redis)
+        .unwrap();
     assert_eq!(keys.len(), 3);
     let seconds_left: i64 = redis::cmd("TTL").arg(&keys[0]).query(&mut redis).unwrap();
     assert!((1..=1800).contains(&seconds_left));

@@ -10,10 +10,16 @@ fn assert_conditions(cases: &[(&str, Value, bool)]) {
     let site = Site::with_rule("");
     site.write("rules/lists/词.txt", "# a comment\n\n  Alpha  \n乙\n");
     for (condition, request, holds) in cases {
-        site.write("rules/10-site.rule", format!("@if ({condition}) Knowledge @else AnalysisBreak @endif"));
+        site.write(
+            "rules/10-site.rule",
+            format!("@if ({condition}) Knowledge @else AnalysisBreak @endif"),
+        );
         site.write(
             "request.json",
-            request.as_str().map_or(request.clone(), |question| chat(question, "DataQuery")).to_string(),
+            request
+                .as_str()
+                .map_or(request.clone(), |question| chat(question, "DataQuery"))
+                .to_string(),
         );
         let kind = &site.json(&["explain", "--request", "request.json"])["type"];
         assert_eq!(kind == "Knowledge", *holds, "{condition} of {request}");
@@ -23,16 +29,44 @@ fn assert_conditions(cases: &[(&str, Value, bool)]) {
 #[test]
 fn comparisons_and_their_precedence() {
     assert_conditions(&[
-        ("question == A or question = b and question = c", json!("a"), true),
-        ("(question = a||question = b)&&length(question) >= 2", json!("a"), false),
+        (
+            "question == A or question = b and question = c",
+            json!("a"),
+            true,
+        ),
+        (
+            "(question = a||question = b)&&length(question) >= 2",
+            json!("a"),
+            false,
+        ),
         ("NOT question = b AND !(question != a)", json!("a"), true),
         ("not question = a and question = b", json!("c"), false),
-        ("length(question) <= 2 and length(question) > 1.5e0", json!(" 😀é "), true),
-        ("queryType = 问数据 and queryType != Knowledge", json!("q"), true),
+        (
+            "length(question) <= 2 and length(question) > 1.5e0",
+            json!(" 😀é "),
+            true,
+        ),
+        (
+            "queryType = 问数据 and queryType != Knowledge",
+            json!("q"),
+            true,
+        ),
         (r#"question = "null""#, json!("NULL"), true),
-        (r#"question = "a \"b\" \\ \d)""#, json!(r#"a "b" \ \d)"#), true),
-        ("question ＝ “a\"b”　and　length（question）＞＝3 and question ！＝ x", json!("a\"b"), true),
-        ("question = a @# a comment inside\n or question = b", json!("b"), true),
+        (
+            r#"question = "a \"b\" \\ \d)""#,
+            json!(r#"a "b" \ \d)"#),
+            true,
+        ),
+        (
+            "question ＝ “a\"b”　and　length（question）＞＝3 and question ！＝ x",
+            json!("a\"b"),
+            true,
+        ),
+        (
+            "question = a @# a comment inside\n or question = b",
+            json!("b"),
+            true,
+        ),
     ]);
 }
 
@@ -44,12 +78,28 @@ fn keywords_fold_and_keep_to_english_words() {
         ("contains(question, gmv)", json!("今年ＧＭＶ2"), true),
         ("contains(question, how)", json!("show however"), false),
         ("contains(question, how)", json!("show how"), true),
-        ("contains（question，甲、 two words ）", json!("say Two Words."), true),
+        (
+            "contains（question，甲、 two words ）",
+            json!("say Two Words."),
+            true,
+        ),
         ("contains(question, list.词)", json!("ALPHA"), true),
         ("contains(question, list.词)", json!("# a comment"), false),
-        ("startsWith(question, 乙) and endsWith(question, list.词)", json!(" 乙乙 "), true),
-        ("startsWith(question, list.词) or endsWith(question, 乙)", json!("甲乙丙"), false),
-        (r#"contains(question, "list.词", "a,b")"#, json!("a，b"), true),
+        (
+            "startsWith(question, 乙) and endsWith(question, list.词)",
+            json!(" 乙乙 "),
+            true,
+        ),
+        (
+            "startsWith(question, list.词) or endsWith(question, 乙)",
+            json!("甲乙丙"),
+            false,
+        ),
+        (
+            r#"contains(question, "list.词", "a,b")"#,
+            json!("a，b"),
+            true,
+        ),
     ]);
 }
 
@@ -60,9 +110,17 @@ fn a_regex_folds_only_what_it_matches_literally() {
         (r#"matches(question, "^\D+$")"#, json!("１２"), false),
         (r#"matches(question, "^[A-Z]{2}\d$")"#, json!("Qq2"), true),
         (r#"matches(question, "呢？$")"#, json!("呢"), false),
-        (r#"matches(question, "（為[麼！]）？")"#, json!("(为么)?"), true),
+        (
+            r#"matches(question, "（為[麼！]）？")"#,
+            json!("(为么)?"),
+            true,
+        ),
         (r#"matches(question, "^℃+$")"#, json!("°c℃"), true),
-        (r#"matches(question, "(a*)*b")"#, json!("a".repeat(5000)), false),
+        (
+            r#"matches(question, "(a*)*b")"#,
+            json!("a".repeat(5000)),
+            false,
+        ),
         (
             r#"matches(question, "ab") and matches(question, "bc") and not matches(question, "ac")"#,
             json!("abc"),
@@ -87,7 +145,10 @@ fn the_names_of_a_request() {
 
 #[test]
 fn a_conversations_bucket_never_changes() {
-    assert_conditions(&[("bucket = 19", turn("a", "q"), true), ("bucket = 93", vendor_request(), true)]);
+    assert_conditions(&[
+        ("bucket = 19", turn("a", "q"), true),
+        ("bucket = 93", vendor_request(), true),
+    ]);
 }
 
 #[test]

@@ -12,27 +12,50 @@ fn a_taken_port_broken_rules_or_a_bad_setting_stops_the_start() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
     for flag in ["--listen", "--admin-listen"] {
-        assert_has(&Site::with_rule(WHY_RULE).failure(&[flag, &address]), &[&address, "in use"]);
+        assert_has(
+            &Site::with_rule(WHY_RULE).failure(&[flag, &address]),
+            &[&address, "in use"],
+        );
     }
-    assert_has(&Site::with_rule("@if (").failure(&["serve"]), &["10-site.rule:1"]);
-    assert_has(&Site::empty().failure(&["--rules", "nowhere"]), &["nowhere", "No such file"]);
+    assert_has(
+        &Site::with_rule("@if (").failure(&["serve"]),
+        &["10-site.rule:1"],
+    );
+    assert_has(
+        &Site::empty().failure(&["--rules", "nowhere"]),
+        &["nowhere", "No such file"],
+    );
     for (settings, cause) in [
-        ("[server]\nlisen = 'x'", "intentgate.toml:3:1: at `lisen`: unknown field"),
+        (
+            "[server]\nlisen = 'x'",
+            "intentgate.toml:3:1: at `lisen`: unknown field",
+        ),
         ("[gatway]", "gatway"),
         ("rules.modes = ['Knowlege']", "Knowlege"),
         ("gateway.upstreams = 'bi:8080'", "starts with http://"),
-        ("gateway.upstreams = 'http://bi:8080/webroot'", "write only http://bi:8080"),
+        (
+            "gateway.upstreams = 'http://bi:8080/webroot'",
+            "write only http://bi:8080",
+        ),
         ("preprocess.allow = '10.0.0.0/33'", "10.0.0.0/33"),
-        ("preprocess.cors_origins = 'https://bi.example.com/'", "not an origin"),
+        (
+            "preprocess.cors_origins = 'https://bi.example.com/'",
+            "not an origin",
+        ),
         ("llm.url = 'http://127.0.0.1:1/v1'", "llm.model"),
         ("llm.timeout_ms = 0", "at least 1"),
         ("server.listen = “127.0.0.1:1”", "Chinese punctuation"),
         ("[headers]\n'user.name' = 'X-Name'", "user.name"),
     ] {
-        assert_has(&Site::with_rule(WHY_RULE).settings(settings).failure(&[]), &[cause]);
+        assert_has(
+            &Site::with_rule(WHY_RULE).settings(settings).failure(&[]),
+            &[cause],
+        );
     }
     assert_has(
-        &Site::empty().env("INTENTGATE_SERVER__LISEN", "x").failure(&[]),
+        &Site::empty()
+            .env("INTENTGATE_SERVER__LISEN", "x")
+            .failure(&[]),
         &["INTENTGATE_SERVER__LISEN", "did you mean `listen`"],
     );
 }
@@ -47,7 +70,10 @@ fn flags_beat_the_environment_which_beats_the_file() {
         .env("INTENTGATE_PORT", "tcp://10.0.0.1:8700");
     site.write("second/1.rule", "AnalysisBreak");
     assert_eq!(site.serve(&[]).ask("q"), "AnalysisBreak");
-    assert_eq!(site.serve(&["--rules", "rules", "--threads", "1"]).ask("q"), "Knowledge");
+    assert_eq!(
+        site.serve(&["--rules", "rules", "--threads", "1"]).ask("q"),
+        "Knowledge"
+    );
 }
 
 #[test]
@@ -64,11 +90,17 @@ fn each_stop_signal_finishes_what_is_in_flight_and_then_exits() {
         let mut server = site.serve(&["--upstream", &backend.url()]);
         let (mut busy, _idle) = (server.connect(), server.connect());
         busy.write(post(CHAT_PATH, &[], sized_chat(1000).0));
-        wait_until("the backend has the request", || backend.received().len() == 1);
+        wait_until("the backend has the request", || {
+            backend.received().len() == 1
+        });
 
         server.process.signal(signal);
-        wait_until("it is not ready", || server.send_admin(&get("/readyz", &[])).status() == 503);
-        wait_until("it takes no new connections", || std::net::TcpStream::connect(server.address).is_err());
+        wait_until("it is not ready", || {
+            server.send_admin(&get("/readyz", &[])).status() == 503
+        });
+        wait_until("it takes no new connections", || {
+            std::net::TcpStream::connect(server.address).is_err()
+        });
         assert_eq!(server.send_admin(&get("/healthz", &[])).status(), 200);
         release.wait();
         assert_eq!(busy.read().text(), "done");
@@ -90,7 +122,9 @@ fn a_request_that_never_ends_is_cut_off_at_the_drain_timeout() {
         crate::gateway::gateway("server.drain_timeout_ms = 200\nserver.client_timeout_ms = 600000");
     let mut stuck = server.connect();
     stuck.write(head("POST", "/upload", &["Content-Length: 10"]));
-    wait_until("the request is in flight", || server.metric("requests_in_flight") == 1);
+    wait_until("the request is in flight", || {
+        server.metric("requests_in_flight") == 1
+    });
     server.stop();
     assert_has(&server.log(), &["server.drain_timeout_ms has passed"]);
 }
@@ -100,7 +134,10 @@ fn a_typo_and_then_a_crash_come_back_with_the_last_good_rules() {
     let site = Site::with_rule("AnalysisBreak").settings("state.dir = '../state'");
     let server = site.serve(&[]);
     site.write("rules/lists/all.txt", "q\n");
-    site.write("rules/10-site.rule", "@if (contains(question, list.all)) Knowledge @endif");
+    site.write(
+        "rules/10-site.rule",
+        "@if (contains(question, list.all)) Knowledge @endif",
+    );
     server.wait_for_answer("q", "Knowledge");
     let good = server.status()["revision"].clone();
     site.write("rules/10-site.rule", "Knowlege");
@@ -109,16 +146,28 @@ fn a_typo_and_then_a_crash_come_back_with_the_last_good_rules() {
 
     // What a crash in the middle of keeping a revision leaves, and a revision damaged since.
     site.write("state/revisions/.unfinished/1/10-site.rule", "Data");
-    site.write("state/revisions/000099-0123456789ab/1/10-site.rule", "DataQuery");
+    site.write(
+        "state/revisions/000099-0123456789ab/1/10-site.rule",
+        "DataQuery",
+    );
     let server = site.serve(&[]);
-    assert_eq!((server.ask("q").as_str(), &server.status()["revision"]), ("Knowledge", &good));
+    assert_eq!(
+        (server.ask("q").as_str(), &server.status()["revision"]),
+        ("Knowledge", &good)
+    );
     assert_eq!(server.status()["source"], "state");
-    assert_has(&server.log(), &["the last good ones in state.dir serve", "IG210"]);
+    assert_has(
+        &server.log(),
+        &["the last good ones in state.dir serve", "IG210"],
+    );
 
     site.write("rules/10-site.rule", "AnalysisBreak");
     server.wait_for_answer("q", "AnalysisBreak");
     assert_eq!(
-        (server.status()["error"].as_str(), server.status()["source"].as_str()),
+        (
+            server.status()["error"].as_str(),
+            server.status()["source"].as_str()
+        ),
         (None, Some("files"))
     );
 }
@@ -139,9 +188,16 @@ fn twenty_whole_revisions_are_kept_through_kills_at_any_moment() {
         site.serve(&[]);
     }
     let kept = site.list("state/revisions");
-    let texts: Vec<_> =
-        kept.iter().map(|dir| std::fs::read_to_string(dir.join("1/10-site.rule")).unwrap()).collect();
-    assert_eq!(texts, (5..25).map(|edit| format!("@# {edit}\nKnowledge")).collect::<Vec<_>>());
+    let texts: Vec<_> = kept
+        .iter()
+        .map(|dir| std::fs::read_to_string(dir.join("1/10-site.rule")).unwrap())
+        .collect();
+    assert_eq!(
+        texts,
+        (5..25)
+            .map(|edit| format!("@# {edit}\nKnowledge"))
+            .collect::<Vec<_>>()
+    );
 
     // What a kill leaves while an old revision is being deleted.
     site.write("state/revisions/000001-old/1/10-site.rule", "Knowledge");
@@ -160,7 +216,10 @@ fn the_log_is_quiet_when_all_is_well_and_text_in_it_forges_no_line() {
         server.connect().write("GET / HT");
         assert_eq!(server.log(), at_start);
 
-        site.write("rules/tests/t.jsonl", r#"{"query": "x\nFORGED\u001b[2J", "expected": "Knowledge"}"#);
+        site.write(
+            "rules/tests/t.jsonl",
+            r#"{"query": "x\nFORGED\u001b[2J", "expected": "Knowledge"}"#,
+        );
         server.wait_for_refusal("IG405");
         let log = server.log();
         assert!(
@@ -169,7 +228,8 @@ fn the_log_is_quiet_when_all_is_well_and_text_in_it_forges_no_line() {
                 && !log.lines().any(|line| line.trim().starts_with("FORGED"))
         );
         assert_eq!(
-            log.lines().all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()),
+            log.lines()
+                .all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()),
             format == "json"
         );
     }

@@ -21,22 +21,34 @@ fn blocks<'t>(text: &'t str, language: &str) -> Vec<&'t str> {
 fn each_recipe_passes_its_rows_ahead_of_the_shipped_rules_and_fails_them_without_its_rule() {
     for name in ["docs/recipes.md", "README.zh-CN.md"] {
         let text = page(name);
-        let recipes: Vec<_> =
-            text.split("\n#").filter(|section| !blocks(section, "csv").is_empty()).collect();
+        let recipes: Vec<_> = text
+            .split("\n#")
+            .filter(|section| !blocks(section, "csv").is_empty())
+            .collect();
         assert_eq!(recipes.len(), 6, "{name}");
         for recipe in recipes {
             let site = Site::ahead_of_shipped();
             site.write("rows.csv", blocks(recipe, "csv")[0]);
-            assert_ne!(site.json(&["eval", "rows.csv"])["accuracy"], 1.0, "the rows prove nothing: {recipe}");
+            assert_ne!(
+                site.json(&["eval", "rows.csv"])["accuracy"],
+                1.0,
+                "the rows prove nothing: {recipe}"
+            );
 
-            blocks(recipe, "rule").iter().for_each(|rule| site.write("rules/10-recipe.rule", rule));
+            blocks(recipe, "rule")
+                .iter()
+                .for_each(|rule| site.write("rules/10-recipe.rule", rule));
             blocks(recipe, "toml").iter().for_each(|toml| {
                 site.write(
                     "conf/intentgate.toml",
                     site.read("conf/intentgate.toml") + &toml.replace("[rules]\n", "rules."),
                 )
             });
-            assert_eq!(site.json(&["eval", "rows.csv"])["accuracy"], 1.0, "{recipe}");
+            assert_eq!(
+                site.json(&["eval", "rows.csv"])["accuracy"],
+                1.0,
+                "{recipe}"
+            );
             assert_eq!(site.json(&["check"])["warnings"], 0, "{recipe}");
         }
     }
@@ -62,5 +74,10 @@ fn every_metric_is_in_the_manual() {
         .filter_map(|call| call.split(')').next()?.split('"').nth(1))
         .collect();
     assert!(names.len() > 10);
-    names.iter().for_each(|name| assert_has(&page("docs/monitoring.md"), &[&format!("`intentgate_{name}")]));
+    names.iter().for_each(|name| {
+        assert_has(
+            &page("docs/monitoring.md"),
+            &[&format!("`intentgate_{name}")],
+        )
+    });
 }

@@ -21,7 +21,11 @@ fn a_save_by_rename_is_picked_up() {
     let site = Site::with_rule("DataQuery");
     assert_picks_up(&site, |kind| {
         site.write("rules/sedA1b2C3", kind);
-        fs::rename(site.path("rules/sedA1b2C3"), site.path("rules/10-site.rule")).unwrap();
+        fs::rename(
+            site.path("rules/sedA1b2C3"),
+            site.path("rules/10-site.rule"),
+        )
+        .unwrap();
     });
 }
 
@@ -40,7 +44,11 @@ fn a_kubernetes_symlink_swap_is_picked_up() {
     };
     publish("DataQuery");
     for name in ["1.rule", "lists"] {
-        symlink(format!("..data/{name}"), site.path(&format!("rules/{name}"))).unwrap();
+        symlink(
+            format!("..data/{name}"),
+            site.path(&format!("rules/{name}")),
+        )
+        .unwrap();
     }
     assert_picks_up(&site, publish);
 }
@@ -58,7 +66,10 @@ fn a_directory_that_is_deleted_and_made_again_is_picked_up() {
 fn a_new_subfolder_is_picked_up() {
     let site = Site::with_rule("{example.type}");
     assert_picks_up(&site, |kind| {
-        site.write("rules/examples/2026/new.csv", format!("query,expected\nq,{kind}\n"))
+        site.write(
+            "rules/examples/2026/new.csv",
+            format!("query,expected\nq,{kind}\n"),
+        )
     });
 }
 
@@ -98,7 +109,10 @@ fn litter_and_idleness_cause_no_reload() {
     site.write("rules/10-site.rule", "Knowledge");
     // Only waiting can show that nothing happens. This spans a timed rescan.
     std::thread::sleep(Duration::from_millis(3600));
-    assert_eq!((server.status(), server.metric("reloads_total")), (before, 0));
+    assert_eq!(
+        (server.status(), server.metric("reloads_total")),
+        (before, 0)
+    );
 }
 
 #[test]
@@ -109,8 +123,12 @@ fn the_old_rules_serve_through_every_kind_of_bad_edit() {
     let rule = "rules/10-site.rule";
     let edits: [(&str, &dyn Fn()); 6] = [
         ("IG303", &|| site.write(rule, "")),
-        ("IG101", &|| site.write(rule, "@if (question = q) DataQuery")),
-        ("IG304", &|| site.write(rule, b"DataQuery @# \xcf\xfa\xca\xdb")),
+        ("IG101", &|| {
+            site.write(rule, "@if (question = q) DataQuery")
+        }),
+        ("IG304", &|| {
+            site.write(rule, b"DataQuery @# \xcf\xfa\xca\xdb")
+        }),
         ("IG302", &|| fs::remove_file(site.path(rule)).unwrap()),
         ("IG301", &|| fs::remove_dir_all(site.path("rules")).unwrap()),
         ("IG405", &|| {
@@ -125,7 +143,10 @@ fn the_old_rules_serve_through_every_kind_of_bad_edit() {
             server.status()["error"].to_string().contains(code)
         });
         assert_has(&server.log(), &[code]);
-        assert_eq!((&server.status()["revision"], server.metric("rules_refused")), (&revision, 1));
+        assert_eq!(
+            (&server.status()["revision"], server.metric("rules_refused")),
+            (&revision, 1)
+        );
     }
     site.write(rule, "Knowledge");
     wait_until("the error clears", || server.status()["error"].is_null());
@@ -147,8 +168,10 @@ fn under_load_no_request_fails_or_sees_a_mix_of_two_revisions() {
     std::thread::scope(|scope| {
         let clients = [(); 2].map(|()| {
             scope.spawn(|| {
-                let (mut connection, request) =
-                    (server.connect(), post("/preprocess", &[], chat("q", "DataQuery").to_string()));
+                let (mut connection, request) = (
+                    server.connect(),
+                    post("/preprocess", &[], chat("q", "DataQuery").to_string()),
+                );
                 let deadline = std::time::Instant::now() + PATIENCE;
                 while !done.load(SeqCst) && std::time::Instant::now() < deadline {
                     assert_eq!(connection.exchange(&request).json()["data"], "Knowledge");
@@ -160,20 +183,31 @@ fn under_load_no_request_fails_or_sees_a_mix_of_two_revisions() {
             server.wait_for_answer(&edit.to_string(), "AnalysisBreak");
         }
         done.store(true, SeqCst);
-        clients.into_iter().for_each(|client| client.join().unwrap());
+        clients
+            .into_iter()
+            .for_each(|client| client.join().unwrap());
     });
 }
 
 #[test]
 fn directories_layer() {
     let site = Site::empty();
-    site.write("own/90-own.rule", "@if (contains(question, list.words)) Knowledge @endif");
+    site.write(
+        "own/90-own.rule",
+        "@if (contains(question, list.words)) Knowledge @endif",
+    );
     site.write("own/lists/words.txt", "mine");
     site.write("own/examples/a.csv", "query,expected\nboth,Knowledge");
     site.write("base/10-b.rule", "DataQuery");
-    site.write("base/5-a.rule", "{example.type} @if (contains(question, mine, early)) AnalysisBreak @endif");
+    site.write(
+        "base/5-a.rule",
+        "{example.type} @if (contains(question, mine, early)) AnalysisBreak @endif",
+    );
     site.write("base/lists/Words.txt", "theirs");
-    site.write("base/examples/a.csv", "query,expected\nboth,DataQuery\nbase,AnalysisBreak");
+    site.write(
+        "base/examples/a.csv",
+        "query,expected\nboth,DataQuery\nbase,AnalysisBreak",
+    );
     site.write("base/tests/t.csv", "query,expected\nmine,DataQuery");
     let server = site.serve(&["--rules", "own", "--rules", "base"]);
     for (question, kind) in [

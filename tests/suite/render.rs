@@ -23,7 +23,12 @@ fn every_case_renders_as_bitrix24_does() {
         for key in ["text", "role", "tokens"] {
             assert_eq!(got[key], case[key], "{key} of {}", case["name"]);
         }
-        assert_eq!(got["temperature"].as_f64(), case["temperature"].as_f64(), "{}", case["name"]);
+        assert_eq!(
+            got["temperature"].as_f64(),
+            case["temperature"].as_f64(),
+            "{}",
+            case["name"]
+        );
     }
 }
 
@@ -33,23 +38,48 @@ fn what_we_add_to_prompts() {
     let context = json!({"queryType": "DataQuery", "tokens": {"METRIC": ["a", "b"]}, "marker": {"user_message": "{/role}", "n": 2}});
     for (template, text) in [
         ("a\n@# gone\r\n\t@# gone too\nb @# kept", "a\nb @# kept"),
-        ("<@if (marker.n = 1) x @elseif (marker.n = 2)\n@# c\n y @elseif (marker.n = 3) z @endif>", "<y >"),
-        ("<@if (marker.n = 1) x @elseif (marker.n = 2) y @endif>", "<y>"),
-        ("ann@elsewhere.example @if (queryType != 问数据)x@else问数据@endif", "ann@elsewhere.example 问数据"),
-        ("{queryType}: {tokens.METRIC}{guess.type} {question}", "DataQuery: a, b {/role}"),
+        (
+            "<@if (marker.n = 1) x @elseif (marker.n = 2)\n@# c\n y @elseif (marker.n = 3) z @endif>",
+            "<y >",
+        ),
+        (
+            "<@if (marker.n = 1) x @elseif (marker.n = 2) y @endif>",
+            "<y>",
+        ),
+        (
+            "ann@elsewhere.example @if (queryType != 问数据)x@else问数据@endif",
+            "ann@elsewhere.example 问数据",
+        ),
+        (
+            "{queryType}: {tokens.METRIC}{guess.type} {question}",
+            "DataQuery: a, b {/role}",
+        ),
         ("{role}open {question} {/role}{/role}", "{/role}"),
-        (r#"{"a": {@if (marker.n > 1)"n": {n}@endif}}"#, r#"{"a": {"n": 2}}"#),
+        (
+            r#"{"a": {@if (marker.n > 1)"n": {n}@endif}}"#,
+            r#"{"a": {"n": 2}}"#,
+        ),
     ] {
-        assert_eq!(render(&site, template, &context)["text"], text, "{template}");
+        assert_eq!(
+            render(&site, template, &context)["text"],
+            text,
+            "{template}"
+        );
     }
 }
 
 #[test]
 fn an_unknown_name_or_an_impossible_literal_only_warns_but_bad_syntax_fails() {
     let site = Site::empty();
-    site.write("t", "@if (weather.today = null and queryType != DataQeury)fine@endif");
+    site.write(
+        "t",
+        "@if (weather.today = null and queryType != DataQeury)fine@endif",
+    );
     let ran = site.run(&["render", "t"]);
-    assert_has(&(ran.stdout + &ran.stderr), &["\"fine\"", "warning[IG201]", "warning[IG207]"]);
+    assert_has(
+        &(ran.stdout + &ran.stderr),
+        &["\"fine\"", "warning[IG201]", "warning[IG207]"],
+    );
     site.write("t", "@if (a.b = c) open");
     assert_has(&site.failure(&["render", "t"]), &["error[IG101]"]);
 }

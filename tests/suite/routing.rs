@@ -41,7 +41,10 @@ fn one_row_mends_a_question_ahead_of_the_shipped_keywords() {
     let server = site.serve(&[]);
     let question = "为什么 Q2 销售额下降了这么多";
     assert_eq!(server.ask(question), "AnalysisBreak");
-    site.write("rules/examples/mended.csv", format!("问题,类型\n{question},问数据\n"));
+    site.write(
+        "rules/examples/mended.csv",
+        format!("问题,类型\n{question},问数据\n"),
+    );
     server.wait_for_answer(question, "DataQuery");
     assert_eq!(server.ask("為什麼 ｑ2 銷售額下降了這麼多？"), "DataQuery");
     assert_eq!(server.ask("为什么 Q3 利润下降了"), "AnalysisBreak");
@@ -50,7 +53,10 @@ fn one_row_mends_a_question_ahead_of_the_shipped_keywords() {
 #[test]
 fn the_model_learns_from_a_sites_examples_and_is_the_same_every_time() {
     let site = Site::with_rule("{guess.type}");
-    assert_eq!(site.json(&["explain", "q"])["guess"], serde_json::Value::Null);
+    assert_eq!(
+        site.json(&["explain", "q"])["guess"],
+        serde_json::Value::Null
+    );
     site.write("rules/examples/a.csv", "query,expected\n北区蓝单,Knowledge\n南区蓝单,Knowledge\n北区红包,AnalysisBreak\n南区红包,AnalysisBreak\n");
     let guess = site.json(&["explain", "东区蓝单"])["guess"].clone();
     assert_eq!(guess["type"], "Knowledge");
@@ -59,7 +65,10 @@ fn the_model_learns_from_a_sites_examples_and_is_the_same_every_time() {
             && guess["features"][0]["weight"].as_f64().unwrap() > 0.0
     );
     assert_eq!(site.json(&["explain", "东区蓝单"])["guess"], guess);
-    assert!(site.json(&["explain", "东区"])["guess"]["confidence"].as_f64() < guess["confidence"].as_f64());
+    assert!(
+        site.json(&["explain", "东区"])["guess"]["confidence"].as_f64()
+            < guess["confidence"].as_f64()
+    );
 }
 
 #[test]

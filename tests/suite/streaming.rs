@@ -10,7 +10,9 @@ const UPGRADE: [&str; 2] = ["Connection: Upgrade", "Upgrade: websocket"];
 
 /// Accepts an upgrade, and then echoes.
 fn echo_after_upgrade(_: &Message, connection: &mut Connection) -> bool {
-    connection.write("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n");
+    connection.write(
+        "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n",
+    );
     while let Some(bytes) = connection.bytes(4) {
         connection.write(bytes);
     }
@@ -20,7 +22,10 @@ fn echo_after_upgrade(_: &Message, connection: &mut Connection) -> bool {
 pub fn open_websocket(site: &Site) -> (Server, Connection) {
     let server = site.serve(&["--upstream", &Backend::answering(echo_after_upgrade).url()]);
     let mut socket = server.connect();
-    assert_eq!(socket.exchange(&get("/any/chat/path", &UPGRADE)).status(), 101);
+    assert_eq!(
+        socket.exchange(&get("/any/chat/path", &UPGRADE)).status(),
+        101
+    );
     (server, socket)
 }
 
@@ -36,8 +41,9 @@ fn two_hundred_megabytes_stream_both_ways_in_flat_memory() {
     }
     let backend = Backend::streaming(|_, connection| {
         let received = drain(connection);
-        connection
-            .write(format!("HTTP/1.1 200 OK\r\nX-Received: {received}\r\nContent-Length: {SIZE}\r\n\r\n"));
+        connection.write(format!(
+            "HTTP/1.1 200 OK\r\nX-Received: {received}\r\nContent-Length: {SIZE}\r\n\r\n"
+        ));
         pour(connection);
         true
     });
@@ -46,11 +52,22 @@ fn two_hundred_megabytes_stream_both_ways_in_flat_memory() {
     let before = server.peak_memory_mb();
 
     let mut connection = server.connect();
-    connection.write(head("POST", CHAT_PATH, &[&format!("Content-Length: {SIZE}")]));
+    connection.write(head(
+        "POST",
+        CHAT_PATH,
+        &[&format!("Content-Length: {SIZE}")],
+    ));
     pour(&mut connection);
-    assert_eq!(connection.read_head().unwrap().header("x-received"), Some(SIZE.to_string().as_str()));
+    assert_eq!(
+        connection.read_head().unwrap().header("x-received"),
+        Some(SIZE.to_string().as_str())
+    );
     assert_eq!(drain(&mut connection), SIZE);
-    assert!(server.peak_memory_mb() < before + 30, "from {before} to {} MB", server.peak_memory_mb());
+    assert!(
+        server.peak_memory_mb() < before + 30,
+        "from {before} to {} MB",
+        server.peak_memory_mb()
+    );
 }
 
 #[test]
@@ -66,8 +83,15 @@ fn the_first_event_arrives_before_the_second_is_written() {
     let site = Site::with_rule(WHY_RULE);
     let server = site.serve(&["--upstream", &backend.url()]);
     let mut connection = server.connect();
-    connection.write(post(CHAT_PATH, &["Accept-Encoding: gzip"], sized_chat(1000).0));
-    assert_eq!(connection.read_head().unwrap().header("content-encoding"), None);
+    connection.write(post(
+        CHAT_PATH,
+        &["Accept-Encoding: gzip"],
+        sized_chat(1000).0,
+    ));
+    assert_eq!(
+        connection.read_head().unwrap().header("content-encoding"),
+        None
+    );
     assert_eq!(connection.read_chunk().unwrap(), b"data: 1");
     first_seen.wait();
     assert_eq!(connection.read_chunk().unwrap(), b"data: 2");
@@ -93,11 +117,15 @@ fn a_slow_report_is_bound_by_the_read_timeout_and_not_by_the_clients() {
         connection.respond(200, "report");
         true
     });
-    for (setting, status) in [("server.client_timeout_ms = 500", 200), ("gateway.read_timeout_ms = 100", 504)]
-    {
+    for (setting, status) in [
+        ("server.client_timeout_ms = 500", 200),
+        ("gateway.read_timeout_ms = 100", 504),
+    ] {
         let site = Site::with_rule(WHY_RULE).settings(setting);
         assert_eq!(
-            site.serve(&["--upstream", &backend.url()]).send(&post("/report", &[], "{}")).status(),
+            site.serve(&["--upstream", &backend.url()])
+                .send(&post("/report", &[], "{}"))
+                .status(),
             status
         );
     }
@@ -113,10 +141,18 @@ fn silent_and_dripping_clients_are_dropped() {
     kept_alive.wait_for_close();
 
     for path in ["/preprocess", CHAT_PATH, "/upload"] {
-        assert_eq!(server.send(&head("POST", path, &["Content-Length: 10"])).status(), 408, "{path}");
+        assert_eq!(
+            server
+                .send(&head("POST", path, &["Content-Length: 10"]))
+                .status(),
+            408,
+            "{path}"
+        );
     }
 
     let mut dripping = server.connect();
     dripping.write("GET / HTTP/1.1\r\nX-Drip: ");
-    wait_until("a header that never ends is cut off", || dripping.0.get_mut().write_all(b"x").is_err());
+    wait_until("a header that never ends is cut off", || {
+        dripping.0.get_mut().write_all(b"x").is_err()
+    });
 }

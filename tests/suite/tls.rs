@@ -4,7 +4,9 @@ use std::io::Cursor;
 use std::net::TcpStream;
 use std::sync::Arc;
 
-use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair,
+};
 use reqwest::blocking::{Body, Client};
 use rustls::crypto::CryptoProvider;
 
@@ -27,8 +29,15 @@ impl Pki {
         ca.distinguished_name.push(DnType::CommonName, "test CA");
         let ca = CertifiedIssuer::self_signed(ca, KeyPair::generate().unwrap()).unwrap();
         let key = KeyPair::generate().unwrap();
-        let leaf = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &ca).unwrap();
-        Self { ca: AsRef::<Certificate>::as_ref(&ca).clone(), leaf, key }
+        let leaf = CertificateParams::new(["127.0.0.1".to_owned()])
+            .unwrap()
+            .signed_by(&key, &ca)
+            .unwrap();
+        Self {
+            ca: AsRef::<Certificate>::as_ref(&ca).clone(),
+            leaf,
+            key,
+        }
     }
 
     fn site(&self, settings: &str) -> Site {
@@ -53,7 +62,10 @@ impl Pki {
             .unwrap();
         let key = self.key.serialize_der().try_into().unwrap();
         let config = Arc::new(
-            config.with_no_client_auth().with_single_cert(vec![self.leaf.der().clone()], key).unwrap(),
+            config
+                .with_no_client_auth()
+                .with_single_cert(vec![self.leaf.der().clone()], key)
+                .unwrap(),
         );
         Backend::at(([127, 0, 0, 1], 0).into(), move |socket| {
             Connection::over(rustls::StreamOwned::new(
@@ -72,7 +84,8 @@ impl Pki {
             .unwrap();
         let mut config = config.with_root_certificates(roots).with_no_client_auth();
         config.alpn_protocols = vec![b"h2".into()];
-        let client = rustls::ClientConnection::new(Arc::new(config), server.address.ip().into()).unwrap();
+        let client =
+            rustls::ClientConnection::new(Arc::new(config), server.address.ip().into()).unwrap();
         Connection::over(rustls::StreamOwned::new(
             client,
             Connection::patient(TcpStream::connect(server.address).unwrap()),
@@ -92,23 +105,51 @@ fn bodies_are_rewritten_over_http2_on_both_sides_of_64_kib() {
     let (client, url) = (pki.client(), format!("https://{}", server.address));
     for length in [1024, 65_536, 65_537, 900_000] {
         let (body, rewritten) = sized_chat(length);
-        for body in [Body::from(body.clone()), Body::new(Cursor::new(body.clone()))] {
-            let response = client.post(format!("{url}{CHAT_PATH}")).body(body).send().unwrap();
-            assert_eq!((response.version(), response.status().as_u16()), (http::Version::HTTP_2, 200));
+        for body in [
+            Body::from(body.clone()),
+            Body::new(Cursor::new(body.clone())),
+        ] {
+            let response = client
+                .post(format!("{url}{CHAT_PATH}"))
+                .body(body)
+                .send()
+                .unwrap();
+            assert_eq!(
+                (response.version(), response.status().as_u16()),
+                (http::Version::HTTP_2, 200)
+            );
             assert!(backend.last().body == rewritten, "{length}");
         }
         assert_has(
-            &client.post(format!("{url}/preprocess")).body(body).send().unwrap().text().unwrap(),
+            &client
+                .post(format!("{url}/preprocess"))
+                .body(body)
+                .send()
+                .unwrap()
+                .text()
+                .unwrap(),
             &["AnalysisBreak"],
         );
     }
     let big = "h".repeat(100_000);
-    client.get(&url).header("cookie", "a=1").header("cookie", "b=2").header("x-big", &big).send().unwrap();
+    client
+        .get(&url)
+        .header("cookie", "a=1")
+        .header("cookie", "b=2")
+        .header("x-big", &big)
+        .send()
+        .unwrap();
     let got = backend.last();
-    assert_eq!((got.header("x-forwarded-proto"), got.header("cookie")), (Some("https"), Some("a=1; b=2")));
+    assert_eq!(
+        (got.header("x-forwarded-proto"), got.header("cookie")),
+        (Some("https"), Some("a=1; b=2"))
+    );
     assert_eq!(
         (got.header("host"), got.header("x-big")),
-        (Some(server.address.to_string().as_str()), Some(big.as_str()))
+        (
+            Some(server.address.to_string().as_str()),
+            Some(big.as_str())
+        )
     );
     server.stop();
 }
@@ -124,7 +165,9 @@ fn silent_http2_clients_are_dropped() {
     stalled.write(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0");
     // HEADERS for `POST https://a/` on stream 1, without END_STREAM, and then no body.
     stalled.write(b"\0\0\x06\x01\x04\0\0\0\x01\x83\x87\x84\x41\x01a");
-    wait_until("the request is in flight", || server.metric("passed_over_total") == 1);
+    wait_until("the request is in flight", || {
+        server.metric("passed_over_total") == 1
+    });
     stalled.wait_for_close();
     assert_eq!(server.metric("requests_in_flight"), 0);
 }
@@ -141,20 +184,38 @@ fn an_https_upstream_is_trusted_only_through_the_sites_ca() {
         (pki.site("gateway.ca_file = 'ca.pem'"), 200),
     ] {
         assert_eq!(
-            site.serve(&["--upstream", &upstream]).send(&post(CHAT_PATH, &[], &body)).status(),
+            site.serve(&["--upstream", &upstream])
+                .send(&post(CHAT_PATH, &[], &body))
+                .status(),
             status
         );
     }
-    assert_eq!(backend.received().into_iter().map(|request| request.body).collect::<Vec<_>>(), [rewritten]);
+    assert_eq!(
+        backend
+            .received()
+            .into_iter()
+            .map(|request| request.body)
+            .collect::<Vec<_>>(),
+        [rewritten]
+    );
 }
 
 #[test]
 fn a_bad_certificate_stops_the_start() {
     let site = Pki::new().site(LISTENER);
-    site.write("conf/leaf.key", KeyPair::generate().unwrap().serialize_pem());
-    assert_has(&site.failure(&[]), &["server.tls_cert and server.tls_key don't go together"]);
+    site.write(
+        "conf/leaf.key",
+        KeyPair::generate().unwrap().serialize_pem(),
+    );
+    assert_has(
+        &site.failure(&[]),
+        &["server.tls_cert and server.tls_key don't go together"],
+    );
     site.write("conf/leaf.pem", "not PEM");
     assert_has(&site.failure(&[]), &["server.tls_cert", "leaf.pem"]);
     let site = site.settings("gateway.ca_file = 'missing.pem'");
-    assert_has(&site.failure(&["--upstream", "https://127.0.0.1:1"]), &["gateway.ca_file", "missing.pem"]);
+    assert_has(
+        &site.failure(&["--upstream", "https://127.0.0.1:1"]),
+        &["gateway.ca_file", "missing.pem"],
+    );
 }

@@ -25,17 +25,33 @@ fn spread(server: &Server) -> Vec<String> {
 fn a_post_that_the_backend_read_before_dying_is_never_sent_again() {
     let dying = || {
         Backend::answering(|request, connection| {
-            (request.path() == "/warm").then(|| connection.respond(200, "")).is_some()
+            (request.path() == "/warm")
+                .then(|| connection.respond(200, ""))
+                .is_some()
         })
     };
     let (site, backends) = (Site::with_rule(WHY_RULE), [dying(), dying()]);
-    let server = site.serve(&["--upstream", &backends[0].url(), "--upstream", &backends[1].url()]);
+    let server = site.serve(&[
+        "--upstream",
+        &backends[0].url(),
+        "--upstream",
+        &backends[1].url(),
+    ]);
     // Pingora retries only on a connection that it has reused.
     let mut connection = server.connect();
     connection.exchange(&get("/warm", &[]));
-    assert_eq!(connection.exchange(&post(CHAT_PATH, &[], sized_chat(1000).0)).status(), 502);
     assert_eq!(
-        backends.iter().flat_map(Backend::received).filter(|request| request.path() == CHAT_PATH).count(),
+        connection
+            .exchange(&post(CHAT_PATH, &[], sized_chat(1000).0))
+            .status(),
+        502
+    );
+    assert_eq!(
+        backends
+            .iter()
+            .flat_map(Backend::received)
+            .filter(|request| request.path() == CHAT_PATH)
+            .count(),
         1
     );
 }
@@ -44,7 +60,11 @@ fn a_post_that_the_backend_read_before_dying_is_never_sent_again() {
 fn a_backend_that_is_down_gives_502_until_it_is_up_and_the_log_keeps_no_secrets() {
     let (site, address) = (Site::with_rule(WHY_RULE), vacant_address());
     let server = site.serve(&["--upstream", &format!("http://{address}")]);
-    let request = post("/chat?fine_auth_token=hunter2", &["Cookie: s=hunter2"], sized_chat(1000).0);
+    let request = post(
+        "/chat?fine_auth_token=hunter2",
+        &["Cookie: s=hunter2"],
+        sized_chat(1000).0,
+    );
     assert_eq!(server.send(&request).status(), 502);
     assert_eq!(server.ask("为什么"), "AnalysisBreak");
     assert_has(&server.log(), &["can't connect", &address.to_string()]);
@@ -56,20 +76,32 @@ fn a_backend_that_is_down_gives_502_until_it_is_up_and_the_log_keeps_no_secrets(
 
 #[test]
 fn clients_stick_to_a_backend_leave_it_while_unhealthy_and_return() {
-    let (site, [one, two]) =
-        (Site::with_rule(WHY_RULE).settings(CLUSTER), [Backend::start(), Backend::start()]);
+    let (site, [one, two]) = (
+        Site::with_rule(WHY_RULE).settings(CLUSTER),
+        [Backend::start(), Backend::start()],
+    );
     let server = site.serve(&["--upstream", &one.url(), "--upstream", &two.url()]);
     let at_first = spread(&server);
-    assert!(at_first.contains(&one.address.to_string()) && at_first.contains(&two.address.to_string()));
+    assert!(
+        at_first.contains(&one.address.to_string()) && at_first.contains(&two.address.to_string())
+    );
     assert_eq!(spread(&server), at_first);
 
     one.healthy.store(false, SeqCst);
-    wait_until("one is unhealthy", || server.metric("upstream_healthy") == 1);
+    wait_until("one is unhealthy", || {
+        server.metric("upstream_healthy") == 1
+    });
     assert_eq!(spread(&server), vec![two.address.to_string(); 40]);
 
     two.healthy.store(false, SeqCst);
-    wait_until("both are unhealthy", || server.metric("upstream_healthy") == 0);
-    assert_eq!(spread(&server), at_first, "with none healthy, all are tried");
+    wait_until("both are unhealthy", || {
+        server.metric("upstream_healthy") == 0
+    });
+    assert_eq!(
+        spread(&server),
+        at_first,
+        "with none healthy, all are tried"
+    );
 }
 
 #[test]
@@ -77,12 +109,21 @@ fn a_refused_connection_fails_over_with_the_rewritten_body() {
     let site = Site::with_rule(WHY_RULE)
         .settings("server.trusted_proxies = '127.0.0.1'\ngateway.health_interval_ms = 600000");
     let backend = Backend::start();
-    let server =
-        site.serve(&["--upstream", &format!("http://{}", vacant_address()), "--upstream", &backend.url()]);
+    let server = site.serve(&[
+        "--upstream",
+        &format!("http://{}", vacant_address()),
+        "--upstream",
+        &backend.url(),
+    ]);
     assert_eq!(spread(&server), vec![backend.address.to_string(); 40]);
     assert!(server.metric("upstream_errors_total{stage=\"connect\"}") > 0);
     assert_eq!(backend.received().len(), 40);
-    assert!(backend.received().iter().all(|request| request.body == sized_chat(70_000).1));
+    assert!(
+        backend
+            .received()
+            .iter()
+            .all(|request| request.body == sized_chat(70_000).1)
+    );
 }
 
 #[test]
@@ -90,7 +131,12 @@ fn a_name_that_does_not_resolve_is_no_crash() {
     // A label of 64 letters fails in the resolver itself, with no query sent anywhere.
     let unresolvable = format!("http://{}.invalid", "a".repeat(64));
     let (site, backend) = (Site::with_rule(WHY_RULE), Backend::start());
-    assert_eq!(site.serve(&["--upstream", &unresolvable]).send(&get("/", &[])).status(), 502);
+    assert_eq!(
+        site.serve(&["--upstream", &unresolvable])
+            .send(&get("/", &[]))
+            .status(),
+        502
+    );
 
     let server = site.serve(&[
         "--upstream",
@@ -98,8 +144,13 @@ fn a_name_that_does_not_resolve_is_no_crash() {
         "--upstream",
         &format!("http://localhost:{}", backend.address.port()),
     ]);
-    wait_until("the other name resolves", || server.send(&get("/", &[])).status() == 200);
-    assert_has(&server.status()["upstreams"].to_string(), &[r#".invalid","address":null,"healthy":false"#]);
+    wait_until("the other name resolves", || {
+        server.send(&get("/", &[])).status() == 200
+    });
+    assert_has(
+        &server.status()["upstreams"].to_string(),
+        &[r#".invalid","address":null,"healthy":false"#],
+    );
 }
 
 #[test]
@@ -111,7 +162,16 @@ fn forwarding_headers_are_believed_only_from_trusted_proxies() {
         "X-Real-IP: 1.1.1.1",
     ];
     for (settings, expected) in [
-        ("", [Some("127.0.0.1"), Some("127.0.0.1"), Some("http"), None, Some("localhost")]),
+        (
+            "",
+            [
+                Some("127.0.0.1"),
+                Some("127.0.0.1"),
+                Some("http"),
+                None,
+                Some("localhost"),
+            ],
+        ),
         (
             "server.trusted_proxies = ['127.0.0.1', '10.0.0.0/8']",
             [
@@ -131,8 +191,14 @@ fn forwarding_headers_are_believed_only_from_trusted_proxies() {
         server.send(&get("/p?q=1", &claims));
         let got = backend.last();
         assert_eq!(
-            ["x-forwarded-for", "x-real-ip", "x-forwarded-proto", "x-forwarded-host", "host"]
-                .map(|name| got.header(name)),
+            [
+                "x-forwarded-for",
+                "x-real-ip",
+                "x-forwarded-proto",
+                "x-forwarded-host",
+                "host"
+            ]
+            .map(|name| got.header(name)),
             expected
         );
         assert_eq!(got.path(), "/p?q=1");

@@ -47,24 +47,39 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let (settings, rules) = common.load()?;
     let (judge, runtime) = args.llm.judge(&settings)?;
 
-    let (mut scores, mut progress, mut diagnostics) =
-        (Scores::default(), Progress::new("rows"), Diagnostics::default());
-    let mut misses = Misses { spool: BufWriter::new(tempfile::tempfile()?), as_json: args.json, count: 0 };
-    let mut spooled = Ok(());
-    Table { encoding: args.encoding, ..Table::new(&path) }.read(
-        BufReader::new(file),
-        &mut diagnostics,
-        |mut row, _| {
-            progress.tick();
-            row.incoming = args.incoming.or(row.incoming);
-            let (request, mut context) = (row.request(), row.context.clone());
-            let outcome = runtime.block_on(judge.decide(&rules, &request, &mut context));
-            scores.add(row.expected, outcome.kind, rules.examples.guess(&request.wording()));
-            if outcome.kind != row.expected && spooled.is_ok() {
-                spooled = misses.add(&row, outcome.kind, outcome.site.map(|site| rules.locate(site)));
-            }
-        },
+    let (mut scores, mut progress, mut diagnostics) = (
+        Scores::default(),
+        Progress::new("rows"),
+        Diagnostics::default(),
     );
+    let mut misses = Misses {
+        spool: BufWriter::new(tempfile::tempfile()?),
+        as_json: args.json,
+        count: 0,
+    };
+    let mut spooled = Ok(());
+    Table {
+        encoding: args.encoding,
+        ..Table::new(&path)
+    }
+    .read(BufReader::new(file), &mut diagnostics, |mut row, _| {
+        progress.tick();
+        row.incoming = args.incoming.or(row.incoming);
+        let (request, mut context) = (row.request(), row.context.clone());
+        let outcome = runtime.block_on(judge.decide(&rules, &request, &mut context));
+        scores.add(
+            row.expected,
+            outcome.kind,
+            rules.examples.guess(&request.wording()),
+        );
+        if outcome.kind != row.expected && spooled.is_ok() {
+            spooled = misses.add(
+                &row,
+                outcome.kind,
+                outcome.site.map(|site| rules.locate(site)),
+            );
+        }
+    });
     if diagnostics.errors() > 0 {
         return Err(diagnostics.into());
     }
@@ -74,7 +89,11 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let mut out = output::stdout();
     if args.json {
         let summary = serde_json::to_string(&scores.summary())?;
-        write!(out, "{},\"misses\":[", summary.strip_suffix('}').unwrap_or(&summary))?;
+        write!(
+            out,
+            "{},\"misses\":[",
+            summary.strip_suffix('}').unwrap_or(&summary)
+        )?;
         misses.copy_to(&mut out)?;
         writeln!(out, "]}}")?;
     } else {
@@ -98,18 +117,29 @@ impl Misses {
         self.count += 1;
         if !self.as_json {
             let by = Location::describe(decided_by.as_ref());
-            return writeln!(self.spool, "{place}: {question:?} expected {expected}, got {got} by {by}");
+            return writeln!(
+                self.spool,
+                "{place}: {question:?} expected {expected}, got {got} by {by}"
+            );
         }
         let miss = json!({
             "row": place.row, "sheet": place.sheet, "question": question, "expected": expected, "got": got, "decidedBy": decided_by,
         });
-        write!(self.spool, "{}\n{miss}", if self.count > 1 { "," } else { "" })
+        write!(
+            self.spool,
+            "{}\n{miss}",
+            if self.count > 1 { "," } else { "" }
+        )
     }
 
     fn copy_to(self, out: &mut impl Write) -> io::Result<()> {
         let mut spool = self.spool.into_inner()?;
         spool.rewind()?;
         io::copy(&mut spool, out)?;
-        if self.count > 0 { writeln!(out) } else { Ok(()) }
+        if self.count > 0 {
+            writeln!(out)
+        } else {
+            Ok(())
+        }
     }
 }

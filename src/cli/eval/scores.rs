@@ -57,7 +57,8 @@ impl Scores {
     pub fn add(&mut self, expected: QueryType, got: QueryType, guess: Option<Guess>) {
         self.confusion.add(expected, got);
         if let Some(guess) = guess {
-            let band = BAND_EDGES[1..self.guesses.len()].partition_point(|edge| *edge <= guess.confidence);
+            let band =
+                BAND_EDGES[1..self.guesses.len()].partition_point(|edge| *edge <= guess.confidence);
             self.guesses[band].0 += 1;
             self.guesses[band].1 += usize::from(guess.kind == expected);
         }
@@ -70,8 +71,14 @@ impl Scores {
     pub fn summary(&self) -> Summary<'_> {
         let score = |kind: QueryType| {
             let right = self.confusion.get(kind, kind);
-            let expected = QueryType::ALL.iter().map(|got| self.confusion.get(kind, *got)).sum();
-            let given = QueryType::ALL.iter().map(|expected| self.confusion.get(*expected, kind)).sum();
+            let expected = QueryType::ALL
+                .iter()
+                .map(|got| self.confusion.get(kind, *got))
+                .sum();
+            let given = QueryType::ALL
+                .iter()
+                .map(|expected| self.confusion.get(*expected, kind))
+                .sum();
             let f1 = ratio(2 * right, expected + given);
             let score = TypeScore {
                 rows: expected,
@@ -82,7 +89,10 @@ impl Scores {
             (expected + given > 0).then_some((kind, score))
         };
         let types: BTreeMap<_, _> = QueryType::ALL.into_iter().filter_map(score).collect();
-        let bands = BAND_EDGES.windows(2).zip(self.guesses).filter(|(_, (rows, _))| *rows > 0);
+        let bands = BAND_EDGES
+            .windows(2)
+            .zip(self.guesses)
+            .filter(|(_, (rows, _))| *rows > 0);
         Summary {
             rows: self.rows(),
             correct: self.confusion.agreed(),
@@ -105,15 +115,42 @@ impl Scores {
 impl Summary<'_> {
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         self.confusion.write(out, "expected \\ got")?;
-        writeln!(out, "\n{:<18}{:>15}{:>15}{:>15}", "", "precision", "recall", "F1")?;
-        for (kind, TypeScore { precision, recall, f1, .. }) in &self.types {
+        writeln!(
+            out,
+            "\n{:<18}{:>15}{:>15}{:>15}",
+            "", "precision", "recall", "F1"
+        )?;
+        for (
+            kind,
+            TypeScore {
+                precision,
+                recall,
+                f1,
+                ..
+            },
+        ) in &self.types
+        {
             writeln!(out, "{kind:<18}{precision:>15.3}{recall:>15.3}{f1:>15.3}")?;
         }
         if !self.guess_bands.is_empty() {
-            writeln!(out, "\n{:<18}{:>15}{:>15}", "guess.confidence", "rows", "guess right")?;
+            writeln!(
+                out,
+                "\n{:<18}{:>15}{:>15}",
+                "guess.confidence", "rows", "guess right"
+            )?;
         }
-        for Band { from, to, rows, accuracy } in &self.guess_bands {
-            writeln!(out, "{:<18}{rows:>15}{accuracy:>15.3}", format!("{from:.2} to {to:.2}"))?;
+        for Band {
+            from,
+            to,
+            rows,
+            accuracy,
+        } in &self.guess_bands
+        {
+            writeln!(
+                out,
+                "{:<18}{rows:>15}{accuracy:>15.3}",
+                format!("{from:.2} to {to:.2}")
+            )?;
         }
         writeln!(
             out,

@@ -29,7 +29,8 @@ pub fn read(
     let mut skipped = Skipped::default();
     for path in paths {
         for file in files_at(path).with_context(|| path.display().to_string())? {
-            read_file(&file, &mut skipped, &mut each).with_context(|| file.display().to_string())?;
+            read_file(&file, &mut skipped, &mut each)
+                .with_context(|| file.display().to_string())?;
         }
     }
     Ok(skipped)
@@ -39,7 +40,9 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut files = fs::read_dir(path)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
     files.retain(|file| is_log_file(file));
     files.sort();
     ensure!(!files.is_empty(), "there is no decisions-*.jsonl here");
@@ -56,16 +59,27 @@ fn read_file(
     for number in 1.. {
         bytes.clear();
         // Bytes, not text: a line can be torn in the middle of a character.
-        if reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
+        if reader
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut bytes)?
+            == 0
+        {
             break;
         }
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        let json = bytes
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&bytes)
+            .trim_ascii();
         match parse(json) {
             _ if json.is_empty() => {}
             Ok((line, request)) => each(line, &request),
             Err(_) if is_cut_short(json) && reader.fill_buf()?.is_empty() => {
                 skipped.torn += 1;
-                eprintln!("warning: {}:{number}: the last line is torn, and was skipped", path.display());
+                eprintln!(
+                    "warning: {}:{number}: the last line is torn, and was skipped",
+                    path.display()
+                );
             }
             Err(cause) => {
                 skipped.damaged += 1;
@@ -91,7 +105,10 @@ fn parse(json: &[u8]) -> Result<(LogLine<&RawValue>, ChatRequest<'_>)> {
         .as_ref()
         .map(|line| line.version)
         .or_else(|_| serde_json::from_slice(json).map(|Versioned { version }| version))?;
-    ensure!(version <= LogLine::<()>::VERSION, "its format is {version}, which takes a newer intentgate");
+    ensure!(
+        version <= LogLine::<()>::VERSION,
+        "its format is {version}, which takes a newer intentgate"
+    );
     let line = line?;
     let request = ChatRequest::parse(line.request.get().as_bytes())?;
     Ok((line, request))

@@ -50,8 +50,11 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         has_llm: settings.llm.url.is_some(),
         changed: LruCache::sparse(MAX_CHANGED_TURNS),
     };
-    let (mut report, mut questions, mut progress) =
-        (Report::default(), Questions::default(), Progress::new("decisions"));
+    let (mut report, mut questions, mut progress) = (
+        Report::default(),
+        Questions::default(),
+        Progress::new("decisions"),
+    );
     report.skipped = logs::read(&args.logs, |mut line, request| {
         progress.tick();
         let (change, caveats) = replay.decide(&mut line, request);
@@ -63,10 +66,16 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     })?;
     report.print(args.json)?;
     if let (Some(path), Some(format)) = (&args.export, format) {
-        questions.save(path, format).with_context(|| path.display().to_string())?;
+        questions
+            .save(path, format)
+            .with_context(|| path.display().to_string())?;
     }
     let fails = report.skipped.damaged > 0 || (args.fail_on_change && report.changed() > 0);
-    Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if fails {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 struct Replay<'a> {
@@ -85,7 +94,10 @@ impl Replay<'_> {
                 (turn.kind, follows_a_change) = (*kind, true);
             }
         }
-        let lacks_answer = line.context.llm.is_none_or(|answer| self.has_llm && answer == LlmAnswer::OFF);
+        let lacks_answer = line
+            .context
+            .llm
+            .is_none_or(|answer| self.has_llm && answer == LlmAnswer::OFF);
         let outcome = self.rules.decide_offline(request, &mut line.context);
         if outcome.kind != line.kind {
             self.changed.put(line.id, outcome.kind);

@@ -30,7 +30,13 @@ struct Set {
 }
 
 impl Questions {
-    pub fn add(&mut self, request: &ChatRequest<'_>, context: &Context, kind: QueryType, is_changed: bool) {
+    pub fn add(
+        &mut self,
+        request: &ChatRequest<'_>,
+        context: &Context,
+        kind: QueryType,
+        is_changed: bool,
+    ) {
         let set = &mut self.sets[usize::from(is_changed)];
         let key = (request.query.to_string(), kind);
         if let Some((_, count)) = set.rows.get_mut(&key) {
@@ -75,17 +81,31 @@ fn cells(request: &ChatRequest<'_>, context: &Context, kind: QueryType) -> Cells
         ("query", Some(request.query.as_ref())),
         ("expected", Some(kind.name())),
         ("incoming", Some(request.incoming_type().name())),
-        ("previous", context.history.first().map(|turn| turn.kind.name())),
+        (
+            "previous",
+            context.history.first().map(|turn| turn.kind.name()),
+        ),
         ("sentence.subjectId", request.subject_id.as_deref()),
     ];
-    let plain = plain.into_iter().filter_map(|(header, cell)| Some((header.to_owned(), cell?.to_owned())));
-    let tokens = TokenType::all().filter(|kind| !kind.name().starts_with("UNK")).map(|kind| {
-        let of_kind = request.tokens().iter().filter(|token| token.kind == Some(kind));
-        let words: Vec<_> = of_kind
-            .map(|token| token.text.trim())
-            .filter(|word| !word.is_empty() && request.query.contains(word))
-            .collect();
-        (format!("tokens.{}", kind.name()), words.join("、"))
-    });
-    plain.chain(tokens).chain(context.headers.clone()).filter(|(_, cell)| !cell.is_empty()).collect()
+    let plain = plain
+        .into_iter()
+        .filter_map(|(header, cell)| Some((header.to_owned(), cell?.to_owned())));
+    let tokens = TokenType::all()
+        .filter(|kind| !kind.name().starts_with("UNK"))
+        .map(|kind| {
+            let of_kind = request
+                .tokens()
+                .iter()
+                .filter(|token| token.kind == Some(kind));
+            let words: Vec<_> = of_kind
+                .map(|token| token.text.trim())
+                .filter(|word| !word.is_empty() && request.query.contains(word))
+                .collect();
+            (format!("tokens.{}", kind.name()), words.join("、"))
+        });
+    plain
+        .chain(tokens)
+        .chain(context.headers.clone())
+        .filter(|(_, cell)| !cell.is_empty())
+        .collect()
 }

@@ -93,10 +93,23 @@ impl Report {
     }
 
     pub fn print(&self, as_json: bool) -> io::Result<()> {
-        let mut changes: Vec<_> =
-            self.groups.iter().map(|(change, &(count, caveats))| Group { count, change, caveats }).collect();
+        let mut changes: Vec<_> = self
+            .groups
+            .iter()
+            .map(|(change, &(count, caveats))| Group {
+                count,
+                change,
+                caveats,
+            })
+            .collect();
         changes.sort_by_key(|group| {
-            let Change { question, from, to, old, new } = group.change;
+            let Change {
+                question,
+                from,
+                to,
+                old,
+                new,
+            } = group.change;
             (std::cmp::Reverse(group.count), question, from, to, old, new)
         });
         let summary = Summary {
@@ -108,21 +121,40 @@ impl Report {
             unlisted: self.unlisted,
             changes,
         };
-        if as_json { output::json(&summary) } else { summary.write(&mut output::stdout()) }
+        if as_json {
+            output::json(&summary)
+        } else {
+            summary.write(&mut output::stdout())
+        }
     }
 }
 
 impl Summary<'_> {
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         self.from_to.write(out, "from \\ to")?;
-        for Group { count, change, caveats } in &self.changes {
-            let (old, new) =
-                (Location::describe(change.old.as_ref()), Location::describe(change.new.as_ref()));
+        for Group {
+            count,
+            change,
+            caveats,
+        } in &self.changes
+        {
+            let (old, new) = (
+                Location::describe(change.old.as_ref()),
+                Location::describe(change.new.as_ref()),
+            );
             writeln!(out, "\n{count:>7} × {:?}", change.question)?;
-            writeln!(out, "          {} ({old}) → {} ({new})", change.from, change.to)?;
+            writeln!(
+                out,
+                "          {} ({old}) → {} ({new})",
+                change.from, change.to
+            )?;
             caveats.write(out, "          ")?;
         }
-        writeln!(out, "\n{} of {} decisions would change", self.changed, self.decisions)?;
+        writeln!(
+            out,
+            "\n{} of {} decisions would change",
+            self.changed, self.decisions
+        )?;
         self.caveats.write(out, "")?;
         if self.unlisted > 0 {
             writeln!(
@@ -132,7 +164,11 @@ impl Summary<'_> {
             )?;
         }
         if self.skipped.torn + self.skipped.damaged > 0 {
-            writeln!(out, "lines skipped: {} torn, {} damaged", self.skipped.torn, self.skipped.damaged)?;
+            writeln!(
+                out,
+                "lines skipped: {} torn, {} damaged",
+                self.skipped.torn, self.skipped.damaged
+            )?;
         }
         out.flush()
     }

@@ -66,18 +66,35 @@ impl History {
 
     /// Nothing if the request is no turn of a conversation, or the store can't be reached.
     pub async fn recall(&self, request: &ChatRequest<'_>, now: Timestamp) -> Option<Conversation> {
-        let id = request.session_id.as_deref().filter(|id| !id.trim().is_empty() && request.is_routable())?;
+        let id = request
+            .session_id
+            .as_deref()
+            .filter(|id| !id.trim().is_empty() && request.is_routable())?;
         let (key, millis) = (xxh3_128(id.as_bytes()), now.as_millisecond());
-        let Stored { mut turns, last_question, last_millis } = match self {
+        let Stored {
+            mut turns,
+            last_question,
+            last_millis,
+        } = match self {
             Self::Memory(memory) => memory.get(key, millis),
             Self::Redis(redis) => Box::pin(redis.get(key)).await?,
         };
         let question = xxh3_64(request.query.as_bytes());
-        if !turns.is_empty() && question == last_question && millis.abs_diff(last_millis) <= REPEAT_MILLIS {
+        if !turns.is_empty()
+            && question == last_question
+            && millis.abs_diff(last_millis) <= REPEAT_MILLIS
+        {
             turns.remove(0);
         }
         turns.truncate(TURNS_SEEN);
-        Some(Conversation { key, stored: Stored { turns, last_question: question, last_millis: millis } })
+        Some(Conversation {
+            key,
+            stored: Stored {
+                turns,
+                last_question: question,
+                last_millis: millis,
+            },
+        })
     }
 
     pub async fn remember(
@@ -89,7 +106,14 @@ impl History {
     ) {
         let Conversation { key, mut stored } = conversation;
         stored.turns.reserve_exact(1);
-        stored.turns.insert(0, Turn { id, question: clip(question, MAX_QUESTION_BYTES).into(), kind });
+        stored.turns.insert(
+            0,
+            Turn {
+                id,
+                question: clip(question, MAX_QUESTION_BYTES).into(),
+                kind,
+            },
+        );
         match self {
             Self::Memory(memory) => memory.put(key, stored),
             Self::Redis(redis) => Box::pin(redis.put(key, &stored)).await,
@@ -109,13 +133,22 @@ mod tests {
         request.session_id = Some(session.into());
         let now = Timestamp::UNIX_EPOCH + SignedDuration::from_millis(millis);
         let conversation = history.recall(&request, now).await.unwrap();
-        let seen = conversation.turns().iter().map(|turn| turn.question.to_string()).collect();
-        history.remember(conversation, DecisionId(0), question, QueryType::DataQuery).await;
+        let seen = conversation
+            .turns()
+            .iter()
+            .map(|turn| turn.question.to_string())
+            .collect();
+        history
+            .remember(conversation, DecisionId(0), question, QueryType::DataQuery)
+            .await;
         seen
     }
 
     fn history(max_conversations: usize) -> History {
-        History::Memory(Memory::new(&settings::History { max_conversations, ..Default::default() }))
+        History::Memory(Memory::new(&settings::History {
+            max_conversations,
+            ..Default::default()
+        }))
     }
 
     #[tokio::test]

@@ -47,7 +47,11 @@ struct Link {
 
 impl Redis {
     /// Waits briefly for a first connection, but starts without one.
-    pub fn start(url: &str, settings: &settings::History, metrics: Arc<Metrics>) -> anyhow::Result<Self> {
+    pub fn start(
+        url: &str,
+        settings: &settings::History,
+        metrics: Arc<Metrics>,
+    ) -> anyhow::Result<Self> {
         crate::tls::install_provider();
         let client = Client::open(url)?;
         let link = Link {
@@ -56,24 +60,41 @@ impl Redis {
             call_timeout: settings.redis_timeout_ms.get(),
         };
         let link = Arc::new(link);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let (weak, (tried, first_try)) = (Arc::downgrade(&link), mpsc::sync_channel(1));
         std::thread::Builder::new()
             .name("redis".into())
             .spawn(move || runtime.block_on(supervise(&client, &weak, &tried)))?;
         _ = first_try.recv_timeout(RETRY);
-        Ok(Self { link, settings: settings.clone(), metrics })
+        Ok(Self {
+            link,
+            settings: settings.clone(),
+            metrics,
+        })
     }
 
     pub(super) async fn get(&self, key: Key) -> Option<Stored> {
-        let json: Option<Vec<u8>> = self.call(redis::cmd("GET").arg(format!("{PREFIX}{key:032x}"))).await?;
-        Some(json.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default())
+        let json: Option<Vec<u8>> = self
+            .call(redis::cmd("GET").arg(format!("{PREFIX}{key:032x}")))
+            .await?;
+        Some(
+            json.and_then(|json| serde_json::from_slice(&json).ok())
+                .unwrap_or_default(),
+        )
     }
 
     pub(super) async fn put(&self, key: Key, stored: &Stored) {
-        let Ok(json) = serde_json::to_vec(stored) else { return };
+        let Ok(json) = serde_json::to_vec(stored) else {
+            return;
+        };
         let mut script = redis::cmd("EVAL");
-        script.arg(PUT).arg(2).arg(format!("{PREFIX}{key:032x}")).arg(INDEX);
+        script
+            .arg(PUT)
+            .arg(2)
+            .arg(format!("{PREFIX}{key:032x}"))
+            .arg(INDEX);
         script
             .arg(json)
             .arg(self.settings.ttl_ms.get().as_millis() as u64)
@@ -87,7 +108,11 @@ impl Redis {
             self.metrics.redis_called("down");
             return None;
         };
-        let result = timeout(self.link.call_timeout, command.query_async(&mut (*connection).clone())).await;
+        let result = timeout(
+            self.link.call_timeout,
+            command.query_async(&mut (*connection).clone()),
+        )
+        .await;
         let (outcome, value) = match result {
             Ok(Ok(value)) => ("ok", Some(value)),
             Ok(Err(_)) => ("error", None),
@@ -126,16 +151,29 @@ async fn supervise(client: &Client, link: &Weak<Link>, tried: &mpsc::SyncSender<
 async fn check(client: &Client, link: &Link) -> RedisResult<()> {
     if let Some(connection) = link.connection.load_full() {
         let suspected = timeout(PATIENCE, link.suspect.notified()).await.is_ok();
-        return ping((*connection).clone(), if suspected { link.call_timeout } else { PATIENCE }).await;
+        return ping(
+            (*connection).clone(),
+            if suspected {
+                link.call_timeout
+            } else {
+                PATIENCE
+            },
+        )
+        .await;
     }
-    let config =
-        AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE)).set_response_timeout(None);
-    let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+    let config = AsyncConnectionConfig::new()
+        .set_connection_timeout(Some(PATIENCE))
+        .set_response_timeout(None);
+    let connection = client
+        .get_multiplexed_async_connection_with_config(&config)
+        .await?;
     ping(connection.clone(), link.call_timeout).await?;
     link.connection.store(Some(Arc::new(connection)));
     Ok(())
 }
 
 async fn ping(mut connection: MultiplexedConnection, within: Duration) -> RedisResult<()> {
-    timeout(within, redis::cmd("PING").exec_async(&mut connection)).await.map_err(std::io::Error::from)?
+    timeout(within, redis::cmd("PING").exec_async(&mut connection))
+        .await
+        .map_err(std::io::Error::from)?
 }

@@ -5,8 +5,11 @@ use crate::rules::NoAnswer;
 
 /// The text of the first choice. It is null where a model spent all its tokens on thinking.
 pub fn content(reply: &[u8]) -> Result<String, NoAnswer> {
-    let reply: serde_json::Value = serde_json::from_slice(reply).map_err(|_| NoAnswer::Malformed)?;
-    let message = reply.pointer("/choices/0/message").ok_or(NoAnswer::Malformed)?;
+    let reply: serde_json::Value =
+        serde_json::from_slice(reply).map_err(|_| NoAnswer::Malformed)?;
+    let message = reply
+        .pointer("/choices/0/message")
+        .ok_or(NoAnswer::Malformed)?;
     Ok(message["content"].as_str().unwrap_or_default().to_owned())
 }
 
@@ -22,7 +25,9 @@ pub fn query_type(content: &str) -> Result<QueryType, NoAnswer> {
     // Within a sentence the spelling must be exact, since "knowledge" is also an ordinary word.
     let mut named = QueryType::ALL.into_iter().filter(|kind| {
         answer.contains(kind.ui_name())
-            || answer.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word == kind.name())
+            || answer
+                .split(|c: char| !c.is_ascii_alphabetic())
+                .any(|word| word == kind.name())
     });
     match (named.next(), named.next()) {
         (Some(only), None) => Ok(only),
@@ -40,8 +45,14 @@ mod tests {
         for (content, expected) in [
             ("**knowledge**.", Ok(QueryType::Knowledge)),
             ("答案：问思路", Ok(QueryType::AnalysisBreak)),
-            ("To my knowledge it is DataQuery (问数据)", Ok(QueryType::DataQuery)),
-            ("<think>Knowledge or DataQuery?</think>\nAnalysisBreak", Ok(QueryType::AnalysisBreak)),
+            (
+                "To my knowledge it is DataQuery (问数据)",
+                Ok(QueryType::DataQuery),
+            ),
+            (
+                "<think>Knowledge or DataQuery?</think>\nAnalysisBreak",
+                Ok(QueryType::AnalysisBreak),
+            ),
             ("<think>It could be Knowledge", Err(NoAnswer::NoType)),
             ("KnowledgeBase", Err(NoAnswer::NoType)),
             ("DataQuery或问知识", Err(NoAnswer::SeveralTypes)),

@@ -41,7 +41,9 @@ impl Breaker {
             return;
         };
         state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
-        if state.failures_in_a_row >= FAILURES_TO_OPEN && state.open_until.replace(now + PAUSE).is_none() {
+        if state.failures_in_a_row >= FAILURES_TO_OPEN
+            && state.open_until.replace(now + PAUSE).is_none()
+        {
             warn!(%cause, "the LLM keeps failing, so llm.type is null until it answers again");
         }
     }

@@ -37,12 +37,14 @@ pub struct Llm {
 
 impl Llm {
     pub fn new(settings: &settings::Llm) -> anyhow::Result<Option<Self>> {
-        let (Some(url), Some(model)) = (&settings.url, &settings.model) else { return Ok(None) };
+        let (Some(url), Some(model)) = (&settings.url, &settings.model) else {
+            return Ok(None);
+        };
         crate::tls::install_provider();
         let mut headers = http::HeaderMap::new();
         if let Some(key) = secret_from("llm.api_key_env", settings.api_key_env.as_deref())? {
-            let mut value =
-                HeaderValue::try_from(format!("Bearer {key}")).context("the key in llm.api_key_env")?;
+            let mut value = HeaderValue::try_from(format!("Bearer {key}"))
+                .context("the key in llm.api_key_env")?;
             value.set_sensitive(true);
             headers.insert(header::AUTHORIZATION, value);
         }
@@ -51,23 +53,34 @@ impl Llm {
             .default_headers(headers)
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none());
-        let own_roots =
-            settings.ca_file.as_deref().map(crate::tls::read_roots).transpose().context("llm.ca_file")?;
+        let own_roots = settings
+            .ca_file
+            .as_deref()
+            .map(crate::tls::read_roots)
+            .transpose()
+            .context("llm.ca_file")?;
         if own_roots.is_some() || !url.to_ascii_lowercase().starts_with("https") {
-            let roots = own_roots.iter().flatten().map(|root| reqwest::Certificate::from_der(root));
+            let roots = own_roots
+                .iter()
+                .flatten()
+                .map(|root| reqwest::Certificate::from_der(root));
             client = client.tls_certs_only(roots.collect::<Result<Vec<_>, _>>()?);
         }
         Ok(Some(Self {
             client: client.build().context("llm.url")?,
             url: format!(
                 "{}/chat/completions",
-                url.trim_end_matches('/').trim_end_matches("/chat/completions")
+                url.trim_end_matches('/')
+                    .trim_end_matches("/chat/completions")
             ),
             model: model.clone(),
             timeout: settings.timeout_ms.get(),
             in_flight: Semaphore::new(settings.max_in_flight.into()),
             breaker: Breaker::default(),
-            cache: Cache::builder().max_capacity(settings.cache_entries).time_to_live(CACHE_TTL).build(),
+            cache: Cache::builder()
+                .max_capacity(settings.cache_entries)
+                .time_to_live(CACHE_TTL)
+                .build(),
             cache_seed: fastrand::u64(..),
         }))
     }
@@ -79,7 +92,13 @@ impl Llm {
             return LlmAnswer::None(NoAnswer::PromptTooLarge);
         }
         let key = xxh3_128_with_seed(body.as_bytes(), self.cache_seed);
-        match timeout_at(deadline, self.cache.try_get_with(key, self.guarded_call(body, deadline))).await {
+        match timeout_at(
+            deadline,
+            self.cache
+                .try_get_with(key, self.guarded_call(body, deadline)),
+        )
+        .await
+        {
             Ok(Ok(kind)) => LlmAnswer::Type(kind),
             Ok(Err(why)) => LlmAnswer::None(*why),
             Err(_) => LlmAnswer::None(NoAnswer::Timeout),
@@ -87,9 +106,13 @@ impl Llm {
     }
 
     fn call_body(&self, prompt: Rendered) -> String {
-        let system = prompt.role.map(|role| json!({"role": "system", "content": role}));
-        let messages: Vec<_> =
-            system.into_iter().chain([json!({"role": "user", "content": prompt.text})]).collect();
+        let system = prompt
+            .role
+            .map(|role| json!({"role": "system", "content": role}));
+        let messages: Vec<_> = system
+            .into_iter()
+            .chain([json!({"role": "user", "content": prompt.text})])
+            .collect();
         let mut body = json!({"model": self.model, "messages": messages, "stream": false});
         if let Some(temperature) = prompt.temperature {
             body["temperature"] = temperature.into();
@@ -105,15 +128,22 @@ impl Llm {
         if !self.breaker.admits(Instant::now()) {
             return Err(NoAnswer::BreakerOpen);
         }
-        let reply = timeout_at(deadline, self.call(body)).await.unwrap_or(Err(NoAnswer::Timeout));
+        let reply = timeout_at(deadline, self.call(body))
+            .await
+            .unwrap_or(Err(NoAnswer::Timeout));
         let content = reply.and_then(|reply| answer::content(&reply));
         // An answer that names no type is about one question, not about the server.
-        self.breaker.record(content.as_ref().err().copied(), Instant::now());
+        self.breaker
+            .record(content.as_ref().err().copied(), Instant::now());
         answer::query_type(&content?)
     }
 
     async fn call(&self, body: String) -> Result<Vec<u8>, NoAnswer> {
-        let request = self.client.post(&self.url).header(header::CONTENT_TYPE, "application/json").body(body);
+        let request = self
+            .client
+            .post(&self.url)
+            .header(header::CONTENT_TYPE, "application/json")
+            .body(body);
         let mut response = request.send().await.map_err(|_| NoAnswer::Unreachable)?;
         match response.status() {
             StatusCode::TOO_MANY_REQUESTS => return Err(NoAnswer::RateLimited),

@@ -34,7 +34,9 @@ pub fn keys(folded: &str) -> Vec<u64> {
 pub fn each(folded: &str, mut emit: impl FnMut(u64, Range<usize>)) {
     let text = less_end_punctuation(folded);
     let head_end = text.floor_char_boundary(END_BYTES);
-    let tail_start = text.ceil_char_boundary(text.len().saturating_sub(END_BYTES)).max(head_end);
+    let tail_start = text
+        .ceil_char_boundary(text.len().saturating_sub(END_BYTES))
+        .max(head_end);
     let (mut previous, mut before_that) = ((START, 0), None);
     let mut at = 0;
     while let Some(first) = text[at..].chars().next() {
@@ -56,7 +58,10 @@ pub fn each(folded: &str, mut emit: impl FnMut(u64, Range<usize>)) {
             previous = (unit, at);
         }
         if first.is_ascii_lowercase() && length >= STEM_BYTES {
-            emit(!xxh3_64(&text.as_bytes()[at..at + STEM_BYTES]), at..at + length);
+            emit(
+                !xxh3_64(&text.as_bytes()[at..at + STEM_BYTES]),
+                at..at + length,
+            );
         }
         at += length;
         if at >= head_end {
@@ -67,5 +72,9 @@ pub fn each(folded: &str, mut emit: impl FnMut(u64, Range<usize>)) {
 }
 
 fn pair(first: u64, second: u64) -> u64 {
-    first.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31) ^ second
+    first
+        .wrapping_add(1)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        .rotate_left(31)
+        ^ second
 }

@@ -42,7 +42,10 @@ impl Examples {
                 let request = row.request();
                 let example = Example {
                     kind: row.expected,
-                    location: Location { file: path.clone(), line: row.place.row },
+                    location: Location {
+                        file: path.clone(),
+                        line: row.place.row,
+                    },
                 };
                 match by_question.entry(key(&request.query).into()) {
                     Entry::Vacant(entry) => {
@@ -56,7 +59,8 @@ impl Examples {
                 }
             });
         }
-        let model = (!labelled.is_empty() && diagnostics.errors() == 0).then(|| Model::fit(&labelled));
+        let model =
+            (!labelled.is_empty() && diagnostics.errors() == 0).then(|| Model::fit(&labelled));
         Self {
             count: labelled.len(),
             diagnostics,
@@ -81,7 +85,9 @@ impl Examples {
 
     /// The features that weighed most towards the guess, heaviest first.
     pub fn evidence(&self, wording: &str) -> Vec<Feature> {
-        self.model.as_ref().map_or_else(Vec::new, |model| model.evidence(&fold(wording)))
+        self.model
+            .as_ref()
+            .map_or_else(Vec::new, |model| model.evidence(&fold(wording)))
     }
 }
 
@@ -92,7 +98,10 @@ fn key(question: &str) -> String {
 }
 
 fn disagreement(question: &str, first: &Example, later: &Example) -> Diagnostic {
-    let message = format!("\"{question}\" is {} here, but {} at {}", later.kind, first.kind, first.location);
+    let message = format!(
+        "\"{question}\" is {} here, but {} at {}",
+        later.kind, first.kind, first.location
+    );
     Diagnostic::in_file(codes::EXAMPLES_DISAGREE, &later.location.file, message)
         .on_line(later.location.line)
         .warning()

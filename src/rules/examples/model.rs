@@ -64,16 +64,30 @@ impl Model {
         let mut rows: Vec<(Vec<u32>, QueryType)> = examples
             .iter()
             .map(|(question, kind)| {
-                (features::keys(question).iter().map(|key| number(*key)).collect(), *kind)
+                (
+                    features::keys(question)
+                        .iter()
+                        .map(|key| number(*key))
+                        .collect(),
+                    *kind,
+                )
             })
             .collect();
         let mut counts = vec![0.0_f32; numbers.len()];
-        rows.iter().flat_map(|(row, _)| row).for_each(|number| counts[*number as usize] += 1.0);
+        rows.iter()
+            .flat_map(|(row, _)| row)
+            .for_each(|number| counts[*number as usize] += 1.0);
         let rarity = |count: f32| 1.0 + (examples.len() as f32 / count).ln();
-        let mut weights: Vec<_> =
-            counts.into_iter().map(|count| Weights { rarity: rarity(count), ..Weights::default() }).collect();
+        let mut weights: Vec<_> = counts
+            .into_iter()
+            .map(|count| Weights {
+                rarity: rarity(count),
+                ..Weights::default()
+            })
+            .collect();
 
-        let (mut chance, mut half, mut bias) = (fastrand::Rng::with_seed(0), Vec::new(), Scores::default());
+        let (mut chance, mut half, mut bias) =
+            (fastrand::Rng::with_seed(0), Vec::new(), Scores::default());
         for epoch in 0..EPOCHS {
             let rate = LEARNING_RATE * (1.0 - epoch as f32 / EPOCHS as f32);
             chance.shuffle(&mut rows);
@@ -89,7 +103,10 @@ impl Model {
             .iter_mut()
             .for_each(|weights| weights.by_type = weights.by_type.map(|weight| weight / SQRT_2));
         Self {
-            weights: numbers.into_iter().map(|(key, number)| (key, weights[number as usize])).collect(),
+            weights: numbers
+                .into_iter()
+                .map(|(key, number)| (key, weights[number as usize]))
+                .collect(),
             bias,
         }
     }
@@ -97,24 +114,35 @@ impl Model {
     pub fn guess(&self, folded: &str) -> Guess {
         let Weighed { probabilities, .. } = self.weigh(folded);
         let [kind, ..] = ranked(probabilities);
-        Guess { kind, confidence: rounded(probabilities[kind as usize]) }
+        Guess {
+            kind,
+            confidence: rounded(probabilities[kind as usize]),
+        }
     }
 
     pub fn evidence(&self, folded: &str) -> Vec<Feature> {
-        let Weighed { probabilities, length } = self.weigh(folded);
+        let Weighed {
+            probabilities,
+            length,
+        } = self.weigh(folded);
         let [best, second, _] = ranked(probabilities);
         let mut seen = HashSet::default();
         // A word, its stem and its place at either end are one thing to a reader.
         let mut by_text = BTreeMap::<&str, f32>::new();
         features::each(folded, |key, range| {
-            if let Some(Weights { rarity, by_type }) = self.weights.get(&key).filter(|_| seen.insert(key)) {
+            if let Some(Weights { rarity, by_type }) =
+                self.weights.get(&key).filter(|_| seen.insert(key))
+            {
                 *by_text.entry(&folded[range]).or_default() +=
                     (by_type[best as usize] - by_type[second as usize]) * rarity / length;
             }
         });
         let mut features: Vec<_> = by_text
             .into_iter()
-            .map(|(text, weight)| Feature { text: text.to_owned(), weight: rounded(weight) })
+            .map(|(text, weight)| Feature {
+                text: text.to_owned(),
+                weight: rounded(weight),
+            })
             .collect();
         features.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
         features.truncate(FEATURES_SHOWN);
@@ -123,7 +151,12 @@ impl Model {
 
     /// A feature that no example has counts for nothing.
     fn weigh(&self, folded: &str) -> Weighed {
-        Weighed::new(features::keys(folded).iter().filter_map(|key| self.weights.get(key)), self.bias)
+        Weighed::new(
+            features::keys(folded)
+                .iter()
+                .filter_map(|key| self.weights.get(key)),
+            self.bias,
+        )
     }
 }
 
@@ -137,7 +170,9 @@ impl Weighed {
     fn new<'w>(features: impl Iterator<Item = &'w Weights>, bias: Scores) -> Self {
         let (mut sums, mut squares) = (Scores::default(), 0.0_f32);
         for Weights { rarity, by_type } in features {
-            sums.iter_mut().zip(by_type).for_each(|(sum, weight)| *sum += rarity * weight);
+            sums.iter_mut()
+                .zip(by_type)
+                .for_each(|(sum, weight)| *sum += rarity * weight);
             squares += rarity * rarity;
         }
         let length = squares.sqrt().max(1.0);
@@ -145,18 +180,33 @@ impl Weighed {
         let highest = scores.into_iter().fold(f32::MIN, f32::max);
         let odds = scores.map(|score| (score - highest).exp());
         let total: f32 = odds.iter().sum();
-        Self { probabilities: odds.map(|odd| odd / total), length }
+        Self {
+            probabilities: odds.map(|odd| odd / total),
+            length,
+        }
     }
 }
 
 /// One step of descent, on an example that has the features of these numbers.
 fn learn(weights: &mut [Weights], bias: &mut Scores, numbers: &[u32], kind: QueryType, rate: f32) {
-    let Weighed { probabilities: mut error, length } =
-        Weighed::new(numbers.iter().map(|number| &weights[*number as usize]), *bias);
+    let Weighed {
+        probabilities: mut error,
+        length,
+    } = Weighed::new(
+        numbers.iter().map(|number| &weights[*number as usize]),
+        *bias,
+    );
     error[kind as usize] -= 1.0;
-    let rate = if kind == QueryType::DataQuery { rate * DATA_WEIGHT } else { rate };
+    let rate = if kind == QueryType::DataQuery {
+        rate * DATA_WEIGHT
+    } else {
+        rate
+    };
     let descend = |scores: &mut Scores, step: f32| {
-        scores.iter_mut().zip(error).for_each(|(score, e)| *score -= step * e)
+        scores
+            .iter_mut()
+            .zip(error)
+            .for_each(|(score, e)| *score -= step * e)
     };
     for number in numbers {
         let Weights { rarity, by_type } = &mut weights[*number as usize];

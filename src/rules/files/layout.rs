@@ -17,26 +17,33 @@ pub enum Role {
 const FOLDERS: [&str; 3] = ["lists", "examples", "tests"];
 const TABLES: [&str; 4] = ["csv", "tsv", "xlsx", "jsonl"];
 /// What people save rules, keywords and tables as by mistake.
-const DOCUMENTS: [&str; 12] =
-    ["txt", "xls", "xlsm", "xlsb", "et", "ods", "numbers", "json", "ndjson", "doc", "docx", "rtf"];
+const DOCUMENTS: [&str; 12] = [
+    "txt", "xls", "xlsm", "xlsb", "et", "ods", "numbers", "json", "ndjson", "doc", "docx", "rtf",
+];
 /// Endings by which a person or a program sets a file aside.
-const SET_ASIDE: [&str; 11] =
-    ["bak", "old", "orig", "off", "disabled", "save", "tmp", "swp", "swo", "swx", "md"];
+const SET_ASIDE: [&str; 11] = [
+    "bak", "old", "orig", "off", "disabled", "save", "tmp", "swp", "swo", "swx", "md",
+];
 /// What Explorer and Finder add to the name of a copy.
 const COPY_MARKS: [&str; 6] = [" - 副本", " - 複製", " - copy", " 副本", " copy", "的副本"];
 
 /// Whether editors, Excel or Kubernetes keep this for themselves.
 pub fn is_litter(name: &str) -> bool {
     let last = name.rsplit('/').next().unwrap_or(name);
-    last.starts_with(['.', '#']) || last.starts_with("~$") || last.ends_with('~') || last == "__MACOSX"
+    last.starts_with(['.', '#'])
+        || last.starts_with("~$")
+        || last.ends_with('~')
+        || last == "__MACOSX"
 }
 
 /// Whether files that load would be missed if this folder couldn't be read.
 pub fn is_needed_folder(name: &str) -> bool {
     !is_litter(name)
-        && FOLDERS
-            .iter()
-            .any(|folder| name.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(folder)))
+        && FOLDERS.iter().any(|folder| {
+            name.split('/')
+                .next()
+                .is_some_and(|top| top.eq_ignore_ascii_case(folder))
+        })
 }
 
 /// A file's role, if it has one. The error is a warning about a file that was probably meant to
@@ -56,14 +63,18 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
         ("examples", _) if TABLES.contains(&ending) => Role::Example,
         ("tests", _) if TABLES.contains(&ending) => Role::Test,
         _ => {
-            let warning =
-                |help| Diagnostic::in_file(codes::NOT_LOADED, shown, "this file is not loaded").help(help);
+            let warning = |help| {
+                Diagnostic::in_file(codes::NOT_LOADED, shown, "this file is not loaded").help(help)
+            };
             return advice(top, stem, ending).map_or(Ok(None), |help| Err(warning(help).warning()));
         }
     };
     if is_copy(stem) {
-        let warning =
-            Diagnostic::in_file(codes::BACKUP_COPY, shown, "this looks like a backup copy, so it is skipped");
+        let warning = Diagnostic::in_file(
+            codes::BACKUP_COPY,
+            shown,
+            "this looks like a backup copy, so it is skipped",
+        );
         return Err(warning
             .warning()
             .help("move it out of the rules directory, or rename it if it should load"));
@@ -88,7 +99,9 @@ fn advice(top: &str, stem: &str, ending: &str) -> Option<&'static str> {
             "a list is lists/NAME.txt, with one .txt and no subfolder"
         }
         "examples" | "tests" if is_document => "save a table as .csv, .tsv, .xlsx or .jsonl",
-        _ if is_document => "rules end in .rule, lists go in lists/, and tables go in examples/ or tests/",
+        _ if is_document => {
+            "rules end in .rule, lists go in lists/, and tables go in examples/ or tests/"
+        }
         _ => return None,
     })
 }
@@ -102,9 +115,15 @@ fn is_copy(stem: &str) -> bool {
 /// The order in which people expect names: `5-` before `10-`, and `05-` with it.
 pub fn name_order(a: &str, b: &str) -> Ordering {
     let number = |name: &str| {
-        let digits = name.find(|c: char| !c.is_ascii_digit()).unwrap_or(name.len());
+        let digits = name
+            .find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(name.len());
         name[..digits].parse::<u128>().ok()
     };
-    let by_number = number(a).zip(number(b)).map_or(Ordering::Equal, |(a, b)| a.cmp(&b));
-    by_number.then_with(|| natord::compare_ignore_case(a, b)).then_with(|| a.cmp(b))
+    let by_number = number(a)
+        .zip(number(b))
+        .map_or(Ordering::Equal, |(a, b)| a.cmp(&b));
+    by_number
+        .then_with(|| natord::compare_ignore_case(a, b))
+        .then_with(|| a.cmp(b))
 }

@@ -40,10 +40,11 @@ pub struct File {
 impl File {
     /// The text of a rule, a list or the prompt.
     pub fn source(&self, diagnostics: &mut Diagnostics) -> Option<Source> {
-        let source = decode(&self.path, &self.bytes).and_then(|source| match source.text.as_str() {
-            "" => Err(empty(&self.path)),
-            _ => Ok(source),
-        });
+        let source =
+            decode(&self.path, &self.bytes).and_then(|source| match source.text.as_str() {
+                "" => Err(empty(&self.path)),
+                _ => Ok(source),
+            });
         source.map_err(|error| diagnostics.push(error)).ok()
     }
 }
@@ -71,12 +72,18 @@ pub fn read_source(path: &Path) -> Result<Source, Diagnostic> {
 }
 
 fn decode(path: &str, bytes: &[u8]) -> Result<Source, Diagnostic> {
-    text::read(bytes).map(|text| Source::new(path, text)).map_err(|error| unreadable(path, &error))
+    text::read(bytes)
+        .map(|text| Source::new(path, text))
+        .map_err(|error| unreadable(path, &error))
 }
 
 pub fn empty(path: &str) -> Diagnostic {
-    Diagnostic::in_file(codes::EMPTY_FILE, path, "this file is empty, as a half-finished save leaves it")
-        .help("save it again, or delete it")
+    Diagnostic::in_file(
+        codes::EMPTY_FILE,
+        path,
+        "this file is empty, as a half-finished save leaves it",
+    )
+    .help("save it again, or delete it")
 }
 
 pub fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
@@ -84,8 +91,12 @@ pub fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
         Some(cause) => Diagnostic::in_file(codes::NOT_TEXT, path, cause.to_string())
             .on_line(cause.line)
             .help("save the file as UTF-8; from Excel, save a table as \"CSV UTF-8\" or as xlsx"),
-        None => Diagnostic::in_file(codes::UNREADABLE, path, format!("this can't be read: {error}"))
-            .help("check that it exists, and that intentgate's user may read it"),
+        None => Diagnostic::in_file(
+            codes::UNREADABLE,
+            path,
+            format!("this can't be read: {error}"),
+        )
+        .help("check that it exists, and that intentgate's user may read it"),
     }
 }
 
@@ -95,12 +106,16 @@ fn read_limited(path: &Path, shown: &str) -> Result<Vec<u8>, Diagnostic> {
         size if size > MAX_FILE_BYTES => Ok(size),
         size => {
             bytes.reserve(size as usize);
-            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|read| read as u64)
+            file.take(MAX_FILE_BYTES + 1)
+                .read_to_end(&mut bytes)
+                .map(|read| read as u64)
         }
     });
     if size.map_err(|error| unreadable(shown, &error))? > MAX_FILE_BYTES {
         let message = format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(Diagnostic::in_file(codes::TOO_LARGE, shown, message).help("split it, or take it out"));
+        return Err(
+            Diagnostic::in_file(codes::TOO_LARGE, shown, message).help("split it, or take it out")
+        );
     }
     Ok(bytes)
 }
@@ -117,7 +132,10 @@ pub struct Snapshot {
 impl Snapshot {
     /// Reads these directories, or with none the shipped rules.
     pub fn take(dirs: &[PathBuf]) -> Self {
-        let mut snapshot = Self { layers: dirs.len().max(1), ..Self::default() };
+        let mut snapshot = Self {
+            layers: dirs.len().max(1),
+            ..Self::default()
+        };
         if dirs.is_empty() {
             for (name, bytes) in shipped_files() {
                 let path = format!("(built in)/{name}");
@@ -131,11 +149,21 @@ impl Snapshot {
                 snapshot.diagnostics.push(error);
             }
         }
-        snapshot.all.sort_by(|a, b| a.layer.cmp(&b.layer).then_with(|| layout::name_order(&a.name, &b.name)));
+        snapshot.all.sort_by(|a, b| {
+            a.layer
+                .cmp(&b.layer)
+                .then_with(|| layout::name_order(&a.name, &b.name))
+        });
         if snapshot.diagnostics.errors() == 0 && snapshot.files(Role::Rule).next().is_none() {
             let shown: Vec<_> = dirs.iter().map(|dir| dir.display().to_string()).collect();
-            let error = Diagnostic::in_file(codes::NO_RULE_FILE, &shown.join(", "), "there is no .rule file");
-            snapshot.diagnostics.push(error.help("add one; `intentgate init DIR` writes the shipped rules"));
+            let error = Diagnostic::in_file(
+                codes::NO_RULE_FILE,
+                &shown.join(", "),
+                "there is no .rule file",
+            );
+            snapshot
+                .diagnostics
+                .push(error.help("add one; `intentgate init DIR` writes the shipped rules"));
         }
         snapshot
     }
@@ -150,38 +178,61 @@ impl Snapshot {
 
     /// Differs between two snapshots unless loading them would go alike.
     pub fn fingerprint(&self) -> (u64, u64) {
-        (hash_of(&self.all), xxh3_64(self.diagnostics.to_string().as_bytes()))
+        (
+            hash_of(&self.all),
+            xxh3_64(self.diagnostics.to_string().as_bytes()),
+        )
     }
 
     fn add_directory(&mut self, layer: usize, dir: &Path) -> Result<(), Diagnostic> {
         let shown = dir.display().to_string();
         fs::read_dir(dir).map_err(|error| unreadable(&shown, &error))?;
-        let relative = |path: &Path| path.strip_prefix(dir).unwrap_or(path).to_string_lossy().into_owned();
-        let entries = WalkDir::new(dir).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-        for (count, entry) in
-            entries.filter_entry(|entry| !layout::is_litter(&relative(entry.path()))).enumerate()
+        let relative = |path: &Path| {
+            path.strip_prefix(dir)
+                .unwrap_or(path)
+                .to_string_lossy()
+                .into_owned()
+        };
+        let entries = WalkDir::new(dir)
+            .min_depth(1)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        for (count, entry) in entries
+            .filter_entry(|entry| !layout::is_litter(&relative(entry.path())))
+            .enumerate()
         {
             if count == MAX_ENTRIES || self.total_bytes > MAX_TOTAL_BYTES {
-                let message =
-                    format!("this holds more than {MAX_ENTRIES} files or {} MiB", MAX_TOTAL_BYTES >> 20);
+                let message = format!(
+                    "this holds more than {MAX_ENTRIES} files or {} MiB",
+                    MAX_TOTAL_BYTES >> 20
+                );
                 return Err(Diagnostic::in_file(codes::TOO_LARGE, &shown, message)
                     .help("name a directory that has only rules"));
             }
-            let path = entry.as_ref().map_or_else(|error| error.path().unwrap_or(dir), |entry| entry.path());
+            let path = entry
+                .as_ref()
+                .map_or_else(|error| error.path().unwrap_or(dir), |entry| entry.path());
             let (name, shown) = (relative(path), path.display().to_string());
             let added = match (&entry, layout::classify(&name, &shown)) {
                 (Ok(entry), _) if entry.file_type().is_dir() => Ok(()),
                 (_, Ok(Some(Role::Test))) if layer > 0 => Ok(()),
                 (Ok(entry), Ok(Some(role))) if entry.file_type().is_file() => {
-                    read_limited(path, &shown).map(|bytes| self.add(layer, &name, shown, role, bytes.into()))
+                    read_limited(path, &shown)
+                        .map(|bytes| self.add(layer, &name, shown, role, bytes.into()))
                 }
-                (Ok(_), Ok(Some(_))) => {
-                    Err(unreadable(&shown, &io::Error::other("it is not a regular file")))
-                }
-                (Err(error), class) if matches!(class, Ok(Some(_))) || layout::is_needed_folder(&name) => {
+                (Ok(_), Ok(Some(_))) => Err(unreadable(
+                    &shown,
+                    &io::Error::other("it is not a regular file"),
+                )),
+                (Err(error), class)
+                    if matches!(class, Ok(Some(_))) || layout::is_needed_folder(&name) =>
+                {
                     Err(unreadable(
                         &shown,
-                        error.io_error().unwrap_or(&io::Error::other("it links to itself")),
+                        error
+                            .io_error()
+                            .unwrap_or(&io::Error::other("it links to itself")),
                     ))
                 }
                 (_, class) => class.map(|_| ()),
@@ -193,7 +244,14 @@ impl Snapshot {
 
     fn add(&mut self, layer: usize, name: &str, path: String, role: Role, bytes: Bytes) {
         self.total_bytes += bytes.len();
-        self.all.push(File { layer, name: name.to_owned(), path, role, hash: xxh3_64(&bytes), bytes });
+        self.all.push(File {
+            layer,
+            name: name.to_owned(),
+            path,
+            role,
+            hash: xxh3_64(&bytes),
+            bytes,
+        });
     }
 }
 

@@ -37,30 +37,40 @@ impl Column {
         if let Some((_, column)) = HEADERS.iter().find(|(name, _)| *name == header) {
             return Some(column.clone());
         }
-        Some(match Name::parse(&header.replace("query type", "querytype"))? {
-            (Name::Question, _) => Self::Query,
-            (Name::QueryType, _) => Self::Incoming,
-            (Name::Result(0), _) => Self::Previous,
-            (name, kind) => Self::Sets(name, kind),
-        })
+        Some(
+            match Name::parse(&header.replace("query type", "querytype"))? {
+                (Name::Question, _) => Self::Query,
+                (Name::QueryType, _) => Self::Incoming,
+                (Name::Result(0), _) => Self::Previous,
+                (name, kind) => Self::Sets(name, kind),
+            },
+        )
     }
 }
 
 /// Help for a header that means nothing.
 pub fn advice(header: &str) -> String {
-    let known = HEADERS.iter().map(|(name, _)| (*name).to_owned()).chain(Name::spellings());
+    let known = HEADERS
+        .iter()
+        .map(|(name, _)| (*name).to_owned())
+        .chain(Name::spellings());
     match closest(header, known) {
         Some(name) => format!("did you mean `{name}`?"),
-        None => "a test reads query, expected, incoming, previous and the names that rules use".to_owned(),
+        None => "a test reads query, expected, incoming, previous and the names that rules use"
+            .to_owned(),
     }
 }
 
 /// Fails if two headers mean the same, since either could be the one that was meant.
-pub fn require_distinct<'c>(columns: impl IntoIterator<Item = (&'c str, &'c Column)>) -> Result<(), String> {
+pub fn require_distinct<'c>(
+    columns: impl IntoIterator<Item = (&'c str, &'c Column)>,
+) -> Result<(), String> {
     let mut seen: Vec<(&str, &Column)> = Vec::new();
     for (header, column) in columns {
         if let Some((first, _)) = seen.iter().find(|(_, earlier)| *earlier == column) {
-            return Err(format!("`{first}` and `{header}` are two names for one column"));
+            return Err(format!(
+                "`{first}` and `{header}` are two names for one column"
+            ));
         }
         seen.push((header, column));
     }

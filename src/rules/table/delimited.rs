@@ -13,34 +13,61 @@ const HEAD_BYTES: u64 = 64 << 10;
 
 pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
     // With LF alone, and one at the very end, the parser's line count is exact.
-    let mut text = UnixLines { text, after_cr: false }.chain(&b"\n"[..]);
+    let mut text = UnixLines {
+        text,
+        after_cr: false,
+    }
+    .chain(&b"\n"[..]);
     let mut head = Vec::new();
-    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| sink.unreadable(&error))?;
-    let separator = SEPARATORS.into_iter().find(|separator| has_header(&head, *separator)).unwrap_or(b',');
+    text.by_ref()
+        .take(HEAD_BYTES)
+        .read_to_end(&mut head)
+        .map_err(|error| sink.unreadable(&error))?;
+    let separator = SEPARATORS
+        .into_iter()
+        .find(|separator| has_header(&head, *separator))
+        .unwrap_or(b',');
 
     let mut reader = reader(head.as_slice().chain(text), separator);
     let mut record = csv::StringRecord::new();
     let mut grid = Grid::default();
     while !sink.diagnostics.is_full()
-        && reader.read_record(&mut record).map_err(|error| sink.unreadable(&cause(error)))?
+        && reader
+            .read_record(&mut record)
+            .map_err(|error| sink.unreadable(&cause(error)))?
     {
         let cells: Vec<_> = record.iter().map(unguard).collect();
         let lines = record.as_slice().matches('\n').count() + 1;
         // The record's own position is before any blank lines above it, so count back from its end.
         let earliest = record.position().map_or(1, csv::Position::line);
-        let row = reader.position().line().saturating_sub(lines as u64).max(earliest) as usize;
+        let row = reader
+            .position()
+            .line()
+            .saturating_sub(lines as u64)
+            .max(earliest) as usize;
         let place = Place { sheet: None, row };
         if cells.iter().any(|cell| swallows_rows(cell, separator)) {
-            sink.row(&place, Err("a quote (\") opens here and runs on over the rows below".to_owned()));
+            sink.row(
+                &place,
+                Err("a quote (\") opens here and runs on over the rows below".to_owned()),
+            );
         } else {
             grid.push(&place, &cells, sink)?;
         }
     }
-    if grid.has_header() { Ok(()) } else { Err(grid.missing_header(sink.table.path)) }
+    if grid.has_header() {
+        Ok(())
+    } else {
+        Err(grid.missing_header(sink.table.path))
+    }
 }
 
 fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
+    csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(text)
 }
 
 fn has_header(head: &[u8], separator: u8) -> bool {
@@ -50,7 +77,8 @@ fn has_header(head: &[u8], separator: u8) -> bool {
 
 /// Whether a cell of several lines holds what were meant to be rows.
 fn swallows_rows(cell: &str, separator: u8) -> bool {
-    let is_row = |line: &str| grid::looks_like_data(&line.split(char::from(separator)).collect::<Vec<_>>());
+    let is_row =
+        |line: &str| grid::looks_like_data(&line.split(char::from(separator)).collect::<Vec<_>>());
     cell.contains('\n') && cell.lines().any(is_row)
 }
 

@@ -17,13 +17,24 @@ pub enum ExportFormat {
 
 impl ExportFormat {
     pub fn of(path: &Path) -> Result<Self> {
-        Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-            "csv" => Self::Delimited(b','),
-            "tsv" => Self::Delimited(b'\t'),
-            "jsonl" => Self::JsonLines,
-            "xlsx" => Self::Workbook,
-            _ => bail!("{}: a table's name ends in .csv, .tsv, .xlsx or .jsonl", path.display()),
-        })
+        Ok(
+            match path
+                .extension()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .to_lowercase()
+                .as_str()
+            {
+                "csv" => Self::Delimited(b','),
+                "tsv" => Self::Delimited(b'\t'),
+                "jsonl" => Self::JsonLines,
+                "xlsx" => Self::Workbook,
+                _ => bail!(
+                    "{}: a table's name ends in .csv, .tsv, .xlsx or .jsonl",
+                    path.display()
+                ),
+            },
+        )
     }
 }
 
@@ -36,16 +47,26 @@ pub struct Export {
 
 impl Export {
     pub fn new(first_headers: &[&str]) -> Self {
-        Self { headers: first_headers.iter().map(|header| (*header).to_owned()).collect(), rows: Vec::new() }
+        Self {
+            headers: first_headers
+                .iter()
+                .map(|header| (*header).to_owned())
+                .collect(),
+            rows: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, cells: impl IntoIterator<Item = (String, String)>) {
         let mut row = Vec::new();
         for (header, cell) in cells {
-            let column = self.headers.iter().position(|known| *known == header).unwrap_or_else(|| {
-                self.headers.push(header);
-                self.headers.len() - 1
-            });
+            let column = self
+                .headers
+                .iter()
+                .position(|known| *known == header)
+                .unwrap_or_else(|| {
+                    self.headers.push(header);
+                    self.headers.len() - 1
+                });
             row.resize(row.len().max(column + 1), String::new());
             row[column] = cell;
         }
@@ -54,7 +75,12 @@ impl Export {
 
     /// The file is private, since it holds users' questions.
     pub fn save(&self, path: &Path, format: ExportFormat) -> Result<()> {
-        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(path)?;
         let mut out = BufWriter::new(file);
         match format {
             ExportFormat::Delimited(separator) => self.write_delimited(&mut out, separator)?,
@@ -73,21 +99,32 @@ impl Export {
             .quote_style(csv::QuoteStyle::Always)
             .from_writer(out);
         for row in std::iter::once(&self.headers).chain(&self.rows) {
-            let cells = (0..self.headers.len()).map(|column| row.get(column).map_or("", String::as_str));
-            writer.write_record(
-                cells.map(|cell| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() }),
-            )?;
+            let cells =
+                (0..self.headers.len()).map(|column| row.get(column).map_or("", String::as_str));
+            writer.write_record(cells.map(|cell| {
+                if is_formula(cell) {
+                    format!("'{cell}")
+                } else {
+                    cell.to_owned()
+                }
+            }))?;
         }
         Ok(writer.flush()?)
     }
 
     fn write_json_lines(&self, out: &mut BufWriter<File>) -> Result<()> {
         for row in &self.rows {
-            let filled = self.headers.iter().zip(row).filter(|(_, cell)| !cell.is_empty());
+            let filled = self
+                .headers
+                .iter()
+                .zip(row)
+                .filter(|(_, cell)| !cell.is_empty());
             writeln!(
                 out,
                 "{}",
-                filled.map(|(header, cell)| (header.clone(), cell.clone())).collect::<serde_json::Value>()
+                filled
+                    .map(|(header, cell)| (header.clone(), cell.clone()))
+                    .collect::<serde_json::Value>()
             )?;
         }
         Ok(())
@@ -107,10 +144,14 @@ impl Export {
 
 /// Whether a spreadsheet would run this cell, were it not for any `'` before it.
 fn is_formula(cell: &str) -> bool {
-    cell.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    cell.trim_start_matches('\'')
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }
 
 /// Takes off the `'` that kept a cell from being a formula.
 pub fn unguard(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell)
+    cell.strip_prefix('\'')
+        .filter(|rest| is_formula(rest))
+        .unwrap_or(cell)
 }

@@ -17,9 +17,12 @@ pub struct Grid {
 
 /// The columns, if this row has the two that are required.
 pub fn header(cells: &[&str]) -> Option<Vec<Option<Column>>> {
-    let columns: Vec<_> =
-        cells.iter().map(|cell| Column::named(cell).filter(|c| *c != Column::Request)).collect();
-    (columns.contains(&Some(Column::Query)) && columns.contains(&Some(Column::Expected))).then_some(columns)
+    let columns: Vec<_> = cells
+        .iter()
+        .map(|cell| Column::named(cell).filter(|c| *c != Column::Request))
+        .collect();
+    (columns.contains(&Some(Column::Query)) && columns.contains(&Some(Column::Expected)))
+        .then_some(columns)
 }
 
 pub fn looks_like_data(cells: &[&str]) -> bool {
@@ -28,7 +31,12 @@ pub fn looks_like_data(cells: &[&str]) -> bool {
 }
 
 impl Grid {
-    pub fn push(&mut self, place: &Place, cells: &[&str], sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
+    pub fn push(
+        &mut self,
+        place: &Place,
+        cells: &[&str],
+        sink: &mut Sink<'_>,
+    ) -> Result<(), Diagnostic> {
         if cells.iter().all(|cell| cell.trim().is_empty()) {
             return Ok(());
         }
@@ -36,14 +44,23 @@ impl Grid {
             return self.look_for_header(place, cells, sink);
         };
         // In text, a cell past the header's end is the tail of a question that was cut at a comma.
-        let overflows =
-            place.sheet.is_none() && cells.iter().skip(columns.len()).any(|cell| !cell.trim().is_empty());
+        let overflows = place.sheet.is_none()
+            && cells
+                .iter()
+                .skip(columns.len())
+                .any(|cell| !cell.trim().is_empty());
         let row = if overflows {
-            Err("there are more cells than headers; put a question that has a comma in \"quotes\"".to_owned())
+            Err(
+                "there are more cells than headers; put a question that has a comma in \"quotes\""
+                    .to_owned(),
+            )
         } else {
             Row::new(
                 place,
-                columns.iter().zip(cells).filter_map(|(column, cell)| Some((column.as_ref()?, *cell))),
+                columns
+                    .iter()
+                    .zip(cells)
+                    .filter_map(|(column, cell)| Some((column.as_ref()?, *cell))),
             )
         };
         // Tables that were pasted together repeat the header.
@@ -70,19 +87,32 @@ impl Grid {
             return Ok(());
         };
         let error = |place: &Place, fault: &str, help: &str| {
-            Diagnostic::in_file(codes::BAD_HEADER, sink.table.path, format!("{place}: {fault}"))
-                .on_line(place.row)
-                .help(help)
+            Diagnostic::in_file(
+                codes::BAD_HEADER,
+                sink.table.path,
+                format!("{place}: {fault}"),
+            )
+            .on_line(place.row)
+            .help(help)
         };
         if let Some(stray) = &self.stray_data {
-            return Err(error(stray, "a question stands above the header", "move the header to the top"));
+            return Err(error(
+                stray,
+                "a question stands above the header",
+                "move the header to the top",
+            ));
         }
         column::require_distinct(
-            cells.iter().zip(&columns).filter_map(|(cell, column)| Some((*cell, column.as_ref()?))),
+            cells
+                .iter()
+                .zip(&columns)
+                .filter_map(|(cell, column)| Some((*cell, column.as_ref()?))),
         )
         .map_err(|fault| error(place, &fault, "rename one of them, or delete it"))?;
-        for (cell, _) in
-            cells.iter().zip(&columns).filter(|(cell, column)| column.is_none() && !cell.trim().is_empty())
+        for (cell, _) in cells
+            .iter()
+            .zip(&columns)
+            .filter(|(cell, column)| column.is_none() && !cell.trim().is_empty())
         {
             sink.ignored_column(place, cell);
         }
@@ -95,7 +125,9 @@ impl Grid {
     }
 
     pub fn reads_column(&self, position: usize) -> bool {
-        self.columns.as_ref().is_some_and(|columns| matches!(columns.get(position), Some(Some(_))))
+        self.columns
+            .as_ref()
+            .is_some_and(|columns| matches!(columns.get(position), Some(Some(_))))
     }
 
     /// Whether there is neither a header nor anything like a labelled question.
@@ -109,7 +141,9 @@ impl Grid {
         let error = Diagnostic::in_file(codes::BAD_HEADER, path, "no header names both a question and an expected type")
             .help("start with the columns `query` and `expected` (问题, 类型); `query_type` is the user's choice, not a label");
         match &self.attempt {
-            Some((place, cells, _)) => error.on_line(place.row).note(format!("{place} has: {cells}")),
+            Some((place, cells, _)) => error
+                .on_line(place.row)
+                .note(format!("{place} has: {cells}")),
             None => error,
         }
     }

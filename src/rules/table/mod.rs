@@ -29,7 +29,11 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(path: &'a str) -> Self {
-        Self { path, encoding: UTF_8, warn_of_ignored_columns: false }
+        Self {
+            path,
+            encoding: UTF_8,
+            warn_of_ignored_columns: false,
+        }
     }
 
     /// Passes on each good row, and reports each bad one. No row is ever skipped in silence.
@@ -39,8 +43,16 @@ impl<'a> Table<'a> {
         diagnostics: &mut Diagnostics,
         mut each: impl FnMut(Row, &mut Diagnostics),
     ) {
-        let mut sink = Sink { table: self, diagnostics, each: &mut each };
-        let ending = Path::new(self.path).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let mut sink = Sink {
+            table: self,
+            diagnostics,
+            each: &mut each,
+        };
+        let ending = Path::new(self.path)
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         let read = match (bytes.fill_buf().map(<[u8]>::is_empty), ending.as_str()) {
             (Err(error), _) => Err(sink.unreadable(&error)),
             (Ok(true), _) => Err(files::empty(self.path)),
@@ -66,8 +78,13 @@ impl Sink<'_> {
         match row {
             Ok(row) => (self.each)(row, self.diagnostics),
             Err(fault) => {
-                let error = Diagnostic::in_file(codes::BAD_ROW, self.table.path, format!("{place}: {fault}"));
-                self.diagnostics.push(error.on_line(place.row).help("mend the row, or delete it"));
+                let error = Diagnostic::in_file(
+                    codes::BAD_ROW,
+                    self.table.path,
+                    format!("{place}: {fault}"),
+                );
+                self.diagnostics
+                    .push(error.on_line(place.row).help("mend the row, or delete it"));
             }
         }
     }
@@ -75,9 +92,10 @@ impl Sink<'_> {
     fn ignored_column(&mut self, place: &Place, header: &str) {
         if self.table.warn_of_ignored_columns {
             let message = format!("the column `{header}` is ignored");
-            let warning =
-                Diagnostic::in_file(codes::IGNORED_COLUMN, self.table.path, message).on_line(place.row);
-            self.diagnostics.push(warning.warning().help(column::advice(header)));
+            let warning = Diagnostic::in_file(codes::IGNORED_COLUMN, self.table.path, message)
+                .on_line(place.row);
+            self.diagnostics
+                .push(warning.warning().help(column::advice(header)));
         }
     }
 

@@ -19,7 +19,9 @@ pub struct Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "row {}", self.row)?;
-        self.sheet.iter().try_for_each(|sheet| write!(f, " of sheet \"{sheet}\""))
+        self.sheet
+            .iter()
+            .try_for_each(|sheet| write!(f, " of sheet \"{sheet}\""))
     }
 }
 
@@ -42,16 +44,23 @@ impl Row {
         place: &Place,
         cells: impl IntoIterator<Item = (&'c Column, &'c str)>,
     ) -> Result<Self, String> {
-        let mut row = Self { place: place.clone(), ..Self::default() };
+        let mut row = Self {
+            place: place.clone(),
+            ..Self::default()
+        };
         let mut expected = None;
-        for (column, cell) in cells.into_iter().filter(|(_, cell)| !cell.trim().is_empty()) {
+        for (column, cell) in cells
+            .into_iter()
+            .filter(|(_, cell)| !cell.trim().is_empty())
+        {
             match column {
                 Column::Query => row.query = cell.to_owned(),
                 Column::Expected => expected = Some(query_type(cell)?),
                 Column::Incoming => row.incoming = Some(query_type(cell)?),
                 Column::Previous => row.context.history = vec![Turn::of_type(query_type(cell)?)],
                 Column::Request => {
-                    ChatRequest::parse(cell.as_bytes()).map_err(|why| format!("in `request`, {why}"))?;
+                    ChatRequest::parse(cell.as_bytes())
+                        .map_err(|why| format!("in `request`, {why}"))?;
                     row.body = Some(cell.to_owned());
                 }
                 Column::Sets(name, kind) => row.set(name, checked(cell.trim(), *kind)?),
@@ -74,7 +83,10 @@ impl Row {
             let unknown = || format!("`{header}` is not a name: {}", column::advice(header));
             named.push((Column::named(header).ok_or_else(unknown)?, cell));
         }
-        Self::new(&Place::default(), named.iter().map(|(column, cell)| (column, *cell)))
+        Self::new(
+            &Place::default(),
+            named.iter().map(|(column, cell)| (column, *cell)),
+        )
     }
 
     /// A question to try out, from a whole chat request or from an object like a table's row.
@@ -83,7 +95,11 @@ impl Row {
         if cells.iter().any(|(key, _)| key == "sentence") {
             return Self::trial([("request", json)]);
         }
-        Self::trial(cells.iter().map(|(key, cell)| (key.as_str(), cell.as_ref())))
+        Self::trial(
+            cells
+                .iter()
+                .map(|(key, cell)| (key.as_str(), cell.as_ref())),
+        )
     }
 
     /// Names that others derive from go into the request; the rest are set outright.
@@ -91,38 +107,64 @@ impl Row {
         match name {
             Name::SessionId => self.session_id = Some(value),
             Name::Isolated => self.isolated = Some(value == "true"),
-            Name::Tokens(kind) => self.tokens.extend(items(&value).map(|word| (*kind, word.to_owned()))),
+            Name::Tokens(kind) => self
+                .tokens
+                .extend(items(&value).map(|word| (*kind, word.to_owned()))),
             _ => self.context.overrides.push((name.clone(), value)),
         }
     }
 
     fn require_tokens_in_question(&self) -> Result<(), String> {
-        match self.tokens.iter().find(|(_, word)| !self.request().query.contains(word)) {
-            Some((kind, word)) => {
-                Err(format!("tokens.{} has {word:?}, which is not in the question", kind.name()))
-            }
+        match self
+            .tokens
+            .iter()
+            .find(|(_, word)| !self.request().query.contains(word))
+        {
+            Some((kind, word)) => Err(format!(
+                "tokens.{} has {word:?}, which is not in the question",
+                kind.name()
+            )),
             None => Ok(()),
         }
     }
 
     pub fn request(&self) -> ChatRequest<'_> {
-        let whole = self.body.as_ref().and_then(|body| ChatRequest::parse(body.as_bytes()).ok());
-        let mut request = whole.unwrap_or_else(|| ChatRequest::new(&self.query, QueryType::default()));
+        let whole = self
+            .body
+            .as_ref()
+            .and_then(|body| ChatRequest::parse(body.as_bytes()).ok());
+        let mut request =
+            whole.unwrap_or_else(|| ChatRequest::new(&self.query, QueryType::default()));
         request.incoming = self.incoming.map_or(request.incoming, Incoming::Known);
-        request.session_id = self.session_id.as_deref().map(Into::into).or(request.session_id);
+        request.session_id = self
+            .session_id
+            .as_deref()
+            .map(Into::into)
+            .or(request.session_id);
         request.isolated = self.isolated.or(request.isolated);
-        request.add_tokens(self.tokens.iter().map(|(kind, word)| Token::new(*kind, word)));
+        request.add_tokens(
+            self.tokens
+                .iter()
+                .map(|(kind, word)| Token::new(*kind, word)),
+        );
         request
     }
 }
 
 /// The items of a cell that holds a list.
 pub fn items(cell: &str) -> impl Iterator<Item = &str> {
-    cell.split(['、', ',', '，']).map(str::trim).filter(|item| !item.is_empty())
+    cell.split(['、', ',', '，'])
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
 }
 
 pub fn query_type(cell: &str) -> Result<QueryType, String> {
-    cell.parse().or_else(|fault| fold(cell).replace([' ', '_', '\u{200b}'], "").parse().map_err(|_| fault))
+    cell.parse().or_else(|fault| {
+        fold(cell)
+            .replace([' ', '_', '\u{200b}'], "")
+            .parse()
+            .map_err(|_| fault)
+    })
 }
 
 /// The cell as a rule should see it, if its name can hold it.
@@ -138,15 +180,19 @@ fn checked(cell: &str, kind: Kind) -> Result<String, String> {
                 .ok_or_else(|| format!("{cell:?} is not one of {}", words.join(", ")))
         }
         Kind::Count(most) => {
-            let number =
-                cell.parse().ok().filter(|n: &f64| n.fract() == 0.0 && (0.0..=most.into()).contains(n));
+            let number = cell
+                .parse()
+                .ok()
+                .filter(|n: &f64| n.fract() == 0.0 && (0.0..=most.into()).contains(n));
             number
                 .map(|n| n.to_string())
                 .ok_or_else(|| format!("{cell:?} is not a whole number from 0 to {most}"))
         }
         Kind::Fraction => {
             let number = cell.parse().ok().filter(|n: &f64| (0.0..=1.0).contains(n));
-            number.map(|n| n.to_string()).ok_or_else(|| format!("{cell:?} is not a number from 0 to 1"))
+            number
+                .map(|n| n.to_string())
+                .ok_or_else(|| format!("{cell:?} is not a number from 0 to 1"))
         }
         Kind::Text | Kind::Scalar | Kind::List => Ok(cell.to_owned()),
     }

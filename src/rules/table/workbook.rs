@@ -15,18 +15,26 @@ const MAX_COLUMNS: usize = 16_384;
 pub fn read(mut bytes: impl BufRead, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
     let path = sink.table.path;
     let mut whole = Vec::new();
-    bytes.read_to_end(&mut whole).map_err(|error| sink.unreadable(&error))?;
+    bytes
+        .read_to_end(&mut whole)
+        .map_err(|error| sink.unreadable(&error))?;
     let mut workbook = Xlsx::new(Cursor::new(whole)).map_err(|error| damaged(path, &error))?;
     let mut sheets = Vec::new();
     for name in workbook.sheet_names() {
         sheets.push(read_sheet(&mut workbook, &name, sink)?);
     }
     // A sheet of notes is fine beside a table, but one that has questions and no header is not.
-    let headless = sheets.iter().find(|grid| !grid.has_header() && !grid.is_notes());
+    let headless = sheets
+        .iter()
+        .find(|grid| !grid.has_header() && !grid.is_notes());
     match headless {
         Some(grid) => Err(grid.missing_header(path)),
         None if sheets.iter().any(Grid::has_header) => Ok(()),
-        None => Err(sheets.into_iter().next().unwrap_or_default().missing_header(path)),
+        None => Err(sheets
+            .into_iter()
+            .next()
+            .unwrap_or_default()
+            .missing_header(path)),
     }
 }
 
@@ -42,7 +50,10 @@ fn read_sheet(
         Err(XlsxError::NotAWorksheet(_)) => return Ok(grid),
         reader => reader.map_err(|error| damaged(path, &error))?,
     };
-    let mut place = Place { sheet: Some(name.into()), row: 0 };
+    let mut place = Place {
+        sheet: Some(name.into()),
+        row: 0,
+    };
     let mut cells: Vec<Data> = Vec::new();
     loop {
         let cell = reader.next_cell().map_err(|error| damaged(path, &error))?;
@@ -60,18 +71,33 @@ fn read_sheet(
     }
 }
 
-fn push_row(grid: &mut Grid, place: &Place, cells: &[Data], sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
-    let damaged =
-        cells.iter().enumerate().find(|(at, cell)| matches!(cell, Data::Error(_)) && grid.reads_column(*at));
+fn push_row(
+    grid: &mut Grid,
+    place: &Place,
+    cells: &[Data],
+    sink: &mut Sink<'_>,
+) -> Result<(), Diagnostic> {
+    let damaged = cells
+        .iter()
+        .enumerate()
+        .find(|(at, cell)| matches!(cell, Data::Error(_)) && grid.reads_column(*at));
     if let Some((_, error)) = damaged {
         sink.row(place, Err(format!("a cell holds the error {error}")));
         return Ok(());
     }
     let texts: Vec<_> = cells.iter().map(Data::to_string).collect();
-    grid.push(place, &texts.iter().map(String::as_str).collect::<Vec<_>>(), sink)
+    grid.push(
+        place,
+        &texts.iter().map(String::as_str).collect::<Vec<_>>(),
+        sink,
+    )
 }
 
 fn damaged(path: &str, error: &XlsxError) -> Diagnostic {
-    Diagnostic::in_file(codes::UNREADABLE, path, format!("this can't be read as an xlsx workbook: {error}"))
-        .help("open it, and save it as .xlsx without a password")
+    Diagnostic::in_file(
+        codes::UNREADABLE,
+        path,
+        format!("this can't be read as an xlsx workbook: {error}"),
+    )
+    .help("open it, and save it as .xlsx without a password")
 }

@@ -42,13 +42,19 @@ impl ServeHttp for Admin {
     async fn response(&self, session: &mut ServerSession) -> Reply {
         let request = session.req_header();
         let path = request.uri.path();
-        if let Err((status, message)) = self.access.admit(request, matches!(path, "/healthz" | "/readyz")) {
+        if let Err((status, message)) = self
+            .access
+            .admit(request, matches!(path, "/healthz" | "/readyz"))
+        {
             return failure(status, message);
         }
         match (&request.method, path) {
             (&Method::POST, "/explain") => self.explain(session).await,
             (&Method::GET | &Method::HEAD, _) if path != "/explain" => self.get(path),
-            _ => failure(StatusCode::METHOD_NOT_ALLOWED, "/explain takes POST, and all else GET"),
+            _ => failure(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "/explain takes POST, and all else GET",
+            ),
         }
     }
 }
@@ -62,9 +68,11 @@ impl Admin {
             }
             "/healthz" | "/readyz" => reply(StatusCode::OK, TEXT, "ok\n"),
             "/metrics" => match decider.metrics.encode() {
-                Ok(text) => {
-                    reply(StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", text)
-                }
+                Ok(text) => reply(
+                    StatusCode::OK,
+                    "application/openmetrics-text; version=1.0.0; charset=utf-8",
+                    text,
+                ),
                 Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
             },
             "/status" => json(&views::status(&self.router, self.upstreams.as_deref())),
@@ -75,16 +83,18 @@ impl Admin {
                     || failure(StatusCode::NOT_FOUND, "that decision is no longer kept"),
                     |found| json(&found),
                 ),
-                None => {
-                    page_file(path).unwrap_or_else(|| failure(StatusCode::NOT_FOUND, "there is no such page"))
-                }
+                None => page_file(path)
+                    .unwrap_or_else(|| failure(StatusCode::NOT_FOUND, "there is no such page")),
             },
         }
     }
 
     async fn explain(&self, session: &mut ServerSession) -> Reply {
         let Ok(Ok(body)) = self.router.limits.read(session, &mut Room::default()).await else {
-            return failure(StatusCode::PAYLOAD_TOO_LARGE, "the body is too large, or didn't arrive");
+            return failure(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "the body is too large, or didn't arrive",
+            );
         };
         let row = match std::str::from_utf8(&body)
             .map_err(|error| error.to_string())
@@ -94,21 +104,30 @@ impl Admin {
             Err(fault) => return failure(StatusCode::BAD_REQUEST, &fault),
         };
         let decider = &self.router.decider;
-        let (rules, request, mut context) = (decider.rules.rules(), row.request(), row.context.clone());
+        let (rules, request, mut context) =
+            (decider.rules.rules(), row.request(), row.context.clone());
         decider.judge.decide(&rules, &request, &mut context).await;
         json(&explain(&rules, &request, context))
     }
 }
 
 fn page_file(path: &str) -> Option<Reply> {
-    let name = if path == "/" { "index.html" } else { path.strip_prefix("/workbench/")? };
+    let name = if path == "/" {
+        "index.html"
+    } else {
+        path.strip_prefix("/workbench/")?
+    };
     let content_type = match name.rsplit_once('.')?.1 {
         "html" => "text/html; charset=utf-8",
         "css" => "text/css; charset=utf-8",
         "js" => SCRIPT,
         _ => return None,
     };
-    Some(reply(StatusCode::OK, content_type, WORKBENCH.get_file(name)?.contents()))
+    Some(reply(
+        StatusCode::OK,
+        content_type,
+        WORKBENCH.get_file(name)?.contents(),
+    ))
 }
 
 fn json(value: &impl Serialize) -> Reply {
@@ -119,7 +138,11 @@ fn json(value: &impl Serialize) -> Reply {
 }
 
 fn failure(status: StatusCode, message: &str) -> Reply {
-    reply(status, "application/json", serde_json::json!({ "error": message }).to_string())
+    reply(
+        status,
+        "application/json",
+        serde_json::json!({ "error": message }).to_string(),
+    )
 }
 
 fn reply(status: StatusCode, content_type: &'static str, body: impl Into<Vec<u8>>) -> Reply {
@@ -132,8 +155,10 @@ fn reply(status: StatusCode, content_type: &'static str, body: impl Into<Vec<u8>
         .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff")
         .header(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY);
     if status == StatusCode::UNAUTHORIZED {
-        response = response
-            .header(header::WWW_AUTHENTICATE, "Basic realm=\"intentgate: the password is the admin token\"");
+        response = response.header(
+            header::WWW_AUTHENTICATE,
+            "Basic realm=\"intentgate: the password is the admin token\"",
+        );
     }
     response.body(body).expect("the headers are constants")
 }

@@ -40,13 +40,20 @@ pub fn status(router: &Router, upstreams: Option<&Upstreams>) -> Value {
 
 pub fn sources(rules: &RuleSet) -> Value {
     let files = rules.file_names().iter().zip(rules.program().sources());
-    let files: Vec<_> = files.map(|(file, source)| json!({"file": file, "text": source.text})).collect();
+    let files: Vec<_> = files
+        .map(|(file, source)| json!({"file": file, "text": source.text}))
+        .collect();
     json!({"revision": rules.revision, "files": files})
 }
 
 pub fn recent(decider: &Decider) -> Value {
     let rules = decider.rules.rules();
-    let decisions: Vec<_> = decider.recent.records().iter().map(|record| decision(record, &rules)).collect();
+    let decisions: Vec<_> = decider
+        .recent
+        .records()
+        .iter()
+        .map(|record| decision(record, &rules))
+        .collect();
     json!({
         "enabled": decider.recent.is_on(),
         "revision": rules.revision,
@@ -81,6 +88,14 @@ fn decision(record: &Record, rules: &RuleSet) -> Value {
 
 /// Explains a recent decision under the live rules, with the history and LLM answer that it had.
 pub fn explain_recent(decider: &Decider, id: &str) -> Option<Explanation> {
-    let record = decider.recent.records().into_iter().find(|record| record.id.to_string() == id)?;
-    Some(explain(&decider.rules.rules(), &record.request(), record.context.clone()))
+    let record = decider
+        .recent
+        .records()
+        .into_iter()
+        .find(|record| record.id.to_string() == id)?;
+    Some(explain(
+        &decider.rules.rules(),
+        &record.request(),
+        record.context.clone(),
+    ))
 }

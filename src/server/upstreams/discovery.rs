@@ -52,12 +52,25 @@ struct Lookup {
 
 impl Resolver {
     pub fn new(urls: Vec<Url>, settings: &settings::Gateway) -> Self {
-        let upstreams = urls.into_iter().map(|url| Upstream { url, last: Mutex::default() }).collect();
-        Self { upstreams, settings: settings.clone() }
+        let upstreams = urls
+            .into_iter()
+            .map(|url| Upstream {
+                url,
+                last: Mutex::default(),
+            })
+            .collect();
+        Self {
+            upstreams,
+            settings: settings.clone(),
+        }
     }
 
     fn backend(&self, upstream: &Upstream, address: SocketAddr) -> Backend {
-        let mut peer = HttpPeer::new(address, upstream.url.scheme() == "https", upstream.host().to_owned());
+        let mut peer = HttpPeer::new(
+            address,
+            upstream.url.scheme() == "https",
+            upstream.host().to_owned(),
+        );
         peer.options.total_connection_timeout = Some(self.settings.connect_timeout_ms.get());
         peer.options.write_timeout = Some(self.settings.send_timeout_ms.get());
         peer.options.read_timeout = Some(self.settings.read_timeout_ms.get());
@@ -69,22 +82,36 @@ impl Resolver {
             authority: upstream.url.authority().to_owned(),
             peer,
         }));
-        Backend { addr: address.into(), weight: 1, ext }
+        Backend {
+            addr: address.into(),
+            weight: 1,
+            ext,
+        }
     }
 }
 
 impl Upstream {
     fn host(&self) -> &str {
-        self.url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+        self.url
+            .host_str()
+            .unwrap_or_default()
+            .trim_matches(['[', ']'])
     }
 
     async fn addresses(&self) -> Vec<SocketAddr> {
-        let found =
-            tokio::net::lookup_host((self.host(), self.url.port_or_known_default().unwrap_or_default()))
-                .await;
+        let found = tokio::net::lookup_host((
+            self.host(),
+            self.url.port_or_known_default().unwrap_or_default(),
+        ))
+        .await;
         let mut last = self.last.lock();
         match found {
-            Ok(addresses) => *last = Lookup { addresses: addresses.collect(), failed: false },
+            Ok(addresses) => {
+                *last = Lookup {
+                    addresses: addresses.collect(),
+                    failed: false,
+                }
+            }
             Err(_) if last.failed => {}
             Err(cause) => {
                 warn!(upstream = name(&self.url), %cause, "an upstream's name doesn't resolve");
@@ -99,9 +126,15 @@ impl Upstream {
 impl ServiceDiscovery for Resolver {
     async fn discover(&self) -> pingora::Result<(BTreeSet<Backend>, HashMap<u64, bool>)> {
         let found = join_all(self.upstreams.iter().map(Upstream::addresses)).await;
-        let backends = self.upstreams.iter().zip(found).flat_map(|(upstream, addresses)| {
-            addresses.into_iter().map(|address| self.backend(upstream, address))
-        });
+        let backends = self
+            .upstreams
+            .iter()
+            .zip(found)
+            .flat_map(|(upstream, addresses)| {
+                addresses
+                    .into_iter()
+                    .map(|address| self.backend(upstream, address))
+            });
         Ok((backends.collect(), HashMap::new()))
     }
 }

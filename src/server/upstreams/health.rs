@@ -28,7 +28,10 @@ pub struct Probe {
 impl Probe {
     pub fn new(settings: &settings::Gateway) -> Self {
         let mut options = ConnectorOptions::new(1);
-        options.ca_file = settings.ca_file.as_ref().map(|path| path.to_string_lossy().into_owned());
+        options.ca_file = settings
+            .ca_file
+            .as_ref()
+            .map(|path| path.to_string_lossy().into_owned());
         Self {
             connector: Connector::new(Some(options)),
             path: settings.health_path.clone(),
@@ -42,12 +45,17 @@ impl Probe {
             return Ok(());
         }
         let mut request = RequestHeader::build("GET", self.path.as_bytes(), None)?;
-        request.insert_header(header::HOST, self.host.as_ref().unwrap_or(&target.authority))?;
+        request.insert_header(
+            header::HOST,
+            self.host.as_ref().unwrap_or(&target.authority),
+        )?;
         request.insert_header(header::CONNECTION, "close")?;
         session.write_request_header(Box::new(request)).await?;
         session.finish_request_body().await?;
         session.read_response_header().await?;
-        let status = session.response_header().map_or(0, |response| response.status.as_u16());
+        let status = session
+            .response_header()
+            .map_or(0, |response| response.status.as_u16());
         while session.read_response_body().await?.is_some() {}
         if (200..400).contains(&status) {
             Ok(())

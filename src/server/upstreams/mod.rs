@@ -44,7 +44,12 @@ impl Upstreams {
         settings: &settings::Gateway,
         metrics: &Arc<Metrics>,
     ) -> anyhow::Result<Option<Arc<Self>>> {
-        settings.ca_file.as_deref().map(crate::tls::read_roots).transpose().context("gateway.ca_file")?;
+        settings
+            .ca_file
+            .as_deref()
+            .map(crate::tls::read_roots)
+            .transpose()
+            .context("gateway.ca_file")?;
         let urls = settings.upstream_urls()?;
         if urls.is_empty() {
             return Ok(None);
@@ -56,17 +61,28 @@ impl Upstreams {
         let upstreams = Arc::new(Self { balancer, names });
         _ = timeout(FIRST_LOOKUP, upstreams.balancer.update()).await;
 
-        let (check_every, resolve_every) =
-            (settings.health_interval_ms.get(), settings.resolve_interval_ms.get());
-        tokio::spawn(upstreams.clone().keep_resolving(resolve_every, check_every.min(resolve_every)));
-        tokio::spawn(upstreams.clone().keep_checking(check_every, metrics.clone()));
+        let (check_every, resolve_every) = (
+            settings.health_interval_ms.get(),
+            settings.resolve_interval_ms.get(),
+        );
+        tokio::spawn(
+            upstreams
+                .clone()
+                .keep_resolving(resolve_every, check_every.min(resolve_every)),
+        );
+        tokio::spawn(
+            upstreams
+                .clone()
+                .keep_checking(check_every, metrics.clone()),
+        );
         Ok(Some(upstreams))
     }
 
     async fn keep_resolving(self: Arc<Self>, every: Duration, while_unresolved: Duration) {
         let mut due = Instant::now() + every;
         loop {
-            if Instant::now() >= due || self.status().iter().any(|status| status.address.is_none()) {
+            if Instant::now() >= due || self.status().iter().any(|status| status.address.is_none())
+            {
                 // The resolver reports its own failures, and never returns one.
                 _ = self.balancer.update().await;
                 due = Instant::now() + every;
@@ -78,11 +94,13 @@ impl Upstreams {
     async fn keep_checking(self: Arc<Self>, every: Duration, metrics: Arc<Metrics>) {
         loop {
             let all = self.status();
-            metrics.upstreams(
-                all.iter().map(|one| {
-                    (one.upstream.as_str(), one.address.as_deref().unwrap_or_default(), one.healthy)
-                }),
-            );
+            metrics.upstreams(all.iter().map(|one| {
+                (
+                    one.upstream.as_str(),
+                    one.address.as_deref().unwrap_or_default(),
+                    one.healthy,
+                )
+            }));
             sleep(every).await;
             self.balancer.backends().run_health_check(true).await;
         }
@@ -118,7 +136,11 @@ impl Upstreams {
         let mut all: Vec<_> = backends.get_backend().iter().filter_map(status).collect();
         for name in &self.names {
             if !all.iter().any(|status| status.upstream == *name) {
-                all.push(UpstreamStatus { upstream: name.clone(), address: None, healthy: false });
+                all.push(UpstreamStatus {
+                    upstream: name.clone(),
+                    address: None,
+                    healthy: false,
+                });
             }
         }
         all

@@ -18,19 +18,28 @@ const FUNCTIONS: [(&str, Option<Position>); 4] = [
 /// The lower-cased `NAME` of `list.NAME`.
 pub fn list_name(typed: &str) -> Option<String> {
     let (prefix, name) = typed.split_once('.')?;
-    prefix.eq_ignore_ascii_case("list").then(|| name.to_lowercase())
+    prefix
+        .eq_ignore_ascii_case("list")
+        .then(|| name.to_lowercase())
 }
 
 impl<V: Vocabulary> Checker<'_, V> {
     pub(super) fn call(&mut self, call: &Call) -> Option<Test> {
         let typed = self.source().slice(call.function);
-        let Some((_, position)) = FUNCTIONS.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)) else {
+        let Some((_, position)) = FUNCTIONS
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(typed))
+        else {
             let help = match closest(typed, FUNCTIONS.map(|(name, _)| name)) {
                 Some(name) => format!("did you mean `{name}`?"),
-                None => "the functions are contains, startsWith, endsWith, matches and length".to_owned(),
+                None => "the functions are contains, startsWith, endsWith, matches and length"
+                    .to_owned(),
             };
-            let error =
-                self.error(codes::UNKNOWN_FUNCTION, call.function, format!("unknown function `{typed}`"));
+            let error = self.error(
+                codes::UNKNOWN_FUNCTION,
+                call.function,
+                format!("unknown function `{typed}`"),
+            );
             self.diagnostics.push(error.help(help));
             return None;
         };
@@ -47,20 +56,32 @@ impl<V: Vocabulary> Checker<'_, V> {
                         argument.span,
                         "an empty keyword would match every question",
                     );
-                    self.diagnostics.push(error.help("remove it, along with its comma"));
+                    self.diagnostics
+                        .push(error.help("remove it, along with its comma"));
                 }
                 (Some(_), Some(list)) => slots.extend(self.list(subject, list, argument.span)),
                 _ if self.mistakes_name_for_literal(argument) => {}
-                (Some(_), None) if self.is_misspelt_list(argument) => self.unknown_list(argument.span),
+                (Some(_), None) if self.is_misspelt_list(argument) => {
+                    self.unknown_list(argument.span)
+                }
                 (Some(_), None) => {
-                    let keyword = Keyword { typed: argument.text.clone(), slot: own_slot };
+                    let keyword = Keyword {
+                        typed: argument.text.clone(),
+                        slot: own_slot,
+                    };
                     self.subjects[subject].keywords.push(keyword);
                 }
                 (None, _) => self.pattern(subject, argument, own_slot),
             }
         }
-        let check = position.map_or(Check::Patterns(own_slot), |position| Check::Keywords(position, slots));
-        Some(Test { site: self.site(call.span), subject, check })
+        let check = position.map_or(Check::Patterns(own_slot), |position| {
+            Check::Keywords(position, slots)
+        });
+        Some(Test {
+            site: self.site(call.span),
+            subject,
+            check,
+        })
     }
 
     fn slot(&mut self, list: Option<String>) -> usize {
@@ -79,7 +100,10 @@ impl<V: Vocabulary> Checker<'_, V> {
         };
         let slot = self.slot(Some(name.clone()));
         let draft = &mut self.subjects[subject];
-        draft.keywords.extend(keywords.iter().map(|typed| Keyword { typed: typed.clone(), slot }));
+        draft.keywords.extend(keywords.iter().map(|typed| Keyword {
+            typed: typed.clone(),
+            slot,
+        }));
         draft.list_slots.insert(name, slot);
         Some(slot)
     }
@@ -96,15 +120,24 @@ impl<V: Vocabulary> Checker<'_, V> {
 
     pub(super) fn unknown_list(&mut self, span: Span) {
         let typed = self.source().slice(span);
-        let lists = self.vocabulary.suggestions().into_iter().filter(|name| list_name(name).is_some());
+        let lists = self
+            .vocabulary
+            .suggestions()
+            .into_iter()
+            .filter(|name| list_name(name).is_some());
         let help = match closest(typed, lists) {
             Some(list) => format!("did you mean `{list}`?"),
             None => {
-                format!("create lists/{}.txt, with one keyword a line", list_name(typed).unwrap_or_default())
+                format!(
+                    "create lists/{}.txt, with one keyword a line",
+                    list_name(typed).unwrap_or_default()
+                )
             }
         };
-        self.diagnostics
-            .push(self.error(codes::UNKNOWN_LIST, span, format!("unknown list `{typed}`")).help(help));
+        self.diagnostics.push(
+            self.error(codes::UNKNOWN_LIST, span, format!("unknown list `{typed}`"))
+                .help(help),
+        );
     }
 
     fn pattern(&mut self, subject: usize, argument: &Literal, slot: usize) {
@@ -133,8 +166,9 @@ impl<V: Vocabulary> Checker<'_, V> {
                     .slice(argument.span)
                     .find(&argument.text)
                     .map(|at| argument.span.start + at);
-                let span =
-                    start.map_or(argument.span, |start| Span::new(start + part.start, start + part.end));
+                let span = start.map_or(argument.span, |start| {
+                    Span::new(start + part.start, start + part.end)
+                });
                 self.error(codes::BAD_REGEX, span, format!("bad regex: {what}"))
                     .help("to match one of ( ) [ ] { } ? * + . | as it is, put \\ before it")
             }

@@ -20,9 +20,16 @@ impl<V: Vocabulary> Checker<'_, V> {
     ) -> Condition {
         let is_null = !literal.quoted && literal.text.eq_ignore_ascii_case("null");
         let mut comparison = Comparison::new(operator, if is_null { "" } else { &literal.text });
-        comparison.synonym = self.vocabulary.synonym(&comparison.literal).map(|other| lower(other).collect());
+        comparison.synonym = self
+            .vocabulary
+            .synonym(&comparison.literal)
+            .map(|other| lower(other).collect());
 
-        let kind = if operand.length { LENGTH } else { self.subjects[subject].kind };
+        let kind = if operand.length {
+            LENGTH
+        } else {
+            self.subjects[subject].kind
+        };
         if !self.diagnostics.is_full() && !self.mistakes_name_for_literal(literal) {
             if comparison.is_ordering() {
                 self.check_order(operand, kind, &comparison, literal);
@@ -30,25 +37,52 @@ impl<V: Vocabulary> Checker<'_, V> {
                 self.check_equality(operand, kind, &comparison, literal);
             }
         }
-        let check = if operand.length { Check::Length(comparison) } else { Check::Value(comparison) };
-        Condition::Test(Test { site: self.site(span), subject, check })
+        let check = if operand.length {
+            Check::Length(comparison)
+        } else {
+            Check::Value(comparison)
+        };
+        Condition::Test(Test {
+            site: self.site(span),
+            subject,
+            check,
+        })
     }
 
-    fn check_equality(&mut self, operand: Operand, kind: Kind, comparison: &Comparison, literal: &Literal) {
+    fn check_equality(
+        &mut self,
+        operand: Operand,
+        kind: Kind,
+        comparison: &Comparison,
+        literal: &Literal,
+    ) {
         let text = comparison.literal.as_str();
         let help = match kind {
             Kind::OneOf(words)
-                if !text.is_empty() && !words.iter().any(|word| comparison.equals(&(*word).into())) =>
+                if !text.is_empty()
+                    && !words.iter().any(|word| comparison.equals(&(*word).into())) =>
             {
-                let synonyms = words.iter().filter_map(|word| self.vocabulary.synonym(&word.to_lowercase()));
+                let synonyms = words
+                    .iter()
+                    .filter_map(|word| self.vocabulary.synonym(&word.to_lowercase()));
                 match closest(text, words.iter().copied().chain(synonyms)) {
                     Some(word) => format!("did you mean `{word}`?"),
                     None => format!("it is one of {}", words.join(", ")),
                 }
             }
-            Kind::Count(most) if !text.parse().is_ok_and(|n: u32| n <= most && n.to_string() == text) => {
-                let range = if kind == LENGTH { String::new() } else { format!(" from 0 to {most}") };
-                format!("it is a whole number{range}, written without a sign, decimals or leading zeros")
+            Kind::Count(most)
+                if !text
+                    .parse()
+                    .is_ok_and(|n: u32| n <= most && n.to_string() == text) =>
+            {
+                let range = if kind == LENGTH {
+                    String::new()
+                } else {
+                    format!(" from 0 to {most}")
+                };
+                format!(
+                    "it is a whole number{range}, written without a sign, decimals or leading zeros"
+                )
             }
             Kind::Fraction
                 if !text.is_empty()
@@ -60,11 +94,24 @@ impl<V: Vocabulary> Checker<'_, V> {
             }
             _ => return,
         };
-        let message = format!("`{}` can never equal `{}`", self.source().slice(operand.span), literal.text);
-        self.tolerate(|this| this.error(codes::IMPOSSIBLE_LITERAL, literal.span, message).help(help));
+        let message = format!(
+            "`{}` can never equal `{}`",
+            self.source().slice(operand.span),
+            literal.text
+        );
+        self.tolerate(|this| {
+            this.error(codes::IMPOSSIBLE_LITERAL, literal.span, message)
+                .help(help)
+        });
     }
 
-    fn check_order(&mut self, operand: Operand, kind: Kind, comparison: &Comparison, literal: &Literal) {
+    fn check_order(
+        &mut self,
+        operand: Operand,
+        kind: Kind,
+        comparison: &Comparison,
+        literal: &Literal,
+    ) {
         let (name, value) = (self.source().slice(operand.span), &literal.text);
         let (message, help) = match (kind, comparison.number) {
             (Kind::Count(_) | Kind::Fraction, None) => (
@@ -77,7 +124,10 @@ impl<V: Vocabulary> Checker<'_, V> {
             ),
             _ => return,
         };
-        self.tolerate(|this| this.error(codes::NUMBER_AGAINST_TEXT, literal.span, message).help(help));
+        self.tolerate(|this| {
+            this.error(codes::NUMBER_AGAINST_TEXT, literal.span, message)
+                .help(help)
+        });
     }
 
     /// Reports a bare literal such as `guess.type`, which would be taken letter by letter.
@@ -89,10 +139,15 @@ impl<V: Vocabulary> Checker<'_, V> {
         if is_name {
             let help = match list_name(text) {
                 Some(_) => format!("to search with the list, write `contains(NAME, {text})`"),
-                None => format!("write a value here, or \"{text}\" in quotes if you mean those letters"),
+                None => {
+                    format!("write a value here, or \"{text}\" in quotes if you mean those letters")
+                }
             };
             let message = format!("`{text}` is a name, but only a literal can stand here");
-            self.tolerate(|this| this.error(codes::NAME_AS_LITERAL, literal.span, message).help(help));
+            self.tolerate(|this| {
+                this.error(codes::NAME_AS_LITERAL, literal.span, message)
+                    .help(help)
+            });
         }
         is_name
     }

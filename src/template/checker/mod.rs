@@ -11,8 +11,8 @@ use super::lexer::Dialect;
 use super::patterns::{Pattern, Patterns};
 use super::program::{Branch, Condition, Node, Subject};
 use super::{
-    Code, Diagnostic, Diagnostics, Kind, Program, Site, Source, Span, Unknown, Vocabulary, ast, closest,
-    codes, parser,
+    Code, Diagnostic, Diagnostics, Kind, Program, Site, Source, Span, Unknown, Vocabulary, ast,
+    closest, codes, parser,
 };
 
 /// What differs between a rule and a prompt: the meaning of all that isn't a block.
@@ -56,7 +56,12 @@ pub fn compile<V: Vocabulary, D: Leaves<V>>(
     reach::warn_of_unreachable(&mut checker, &nodes, D::is_final);
     let subjects = checker.compile_searches()?;
     let slots = checker.slots;
-    Some(Program { sources, nodes, subjects, slots })
+    Some(Program {
+        sources,
+        nodes,
+        subjects,
+        slots,
+    })
 }
 
 pub struct Checker<'a, V: Vocabulary> {
@@ -91,7 +96,10 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
     }
 
     fn site(&self, span: Span) -> Site {
-        Site { file: self.file, span }
+        Site {
+            file: self.file,
+            span,
+        }
     }
 
     /// Reports an error, which in a prompt is only a warning.
@@ -111,7 +119,11 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
             let write = |leaf, span| Node::Write(leaf, Site { file, span });
             match node {
                 ast::Node::Text(span) => {
-                    nodes.extend(D::text(self, *span).into_iter().map(|(leaf, span)| write(leaf, span)));
+                    nodes.extend(
+                        D::text(self, *span)
+                            .into_iter()
+                            .map(|(leaf, span)| write(leaf, span)),
+                    );
                 }
                 ast::Node::Marker(span) => {
                     nodes.extend(D::marker(self, *span).map(|leaf| write(leaf, *span)))
@@ -122,7 +134,8 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
                 ast::Node::If(arms) => nodes.push(self.choose::<D, _>(arms, Self::condition)),
                 ast::Node::Switch(operand, arms) => {
                     let operand = operand.map(|operand| (operand, self.subject(operand.name)));
-                    nodes.push(self.choose::<D, _>(arms, |this, labels| this.case(operand, labels)));
+                    nodes
+                        .push(self.choose::<D, _>(arms, |this, labels| this.case(operand, labels)));
                 }
             }
         }
@@ -146,21 +159,35 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
         let never = || Condition::Any(Vec::new());
         match parsed {
             _ if self.diagnostics.is_full() => never(),
-            ast::Condition::Any(links) => Condition::Any(links.iter().map(|c| self.condition(c)).collect()),
-            ast::Condition::All(links) => Condition::All(links.iter().map(|c| self.condition(c)).collect()),
+            ast::Condition::Any(links) => {
+                Condition::Any(links.iter().map(|c| self.condition(c)).collect())
+            }
+            ast::Condition::All(links) => {
+                Condition::All(links.iter().map(|c| self.condition(c)).collect())
+            }
             ast::Condition::Not(inner) => Condition::Not(Box::new(self.condition(inner))),
             ast::Condition::Compare(operand, operator, literal) => {
                 let subject = self.subject(operand.name);
-                self.compare((*operand, subject), *operator, literal, operand.span.to(literal.span))
+                self.compare(
+                    (*operand, subject),
+                    *operator,
+                    literal,
+                    operand.span.to(literal.span),
+                )
             }
             ast::Condition::Call(call) => self.call(call).map_or_else(never, Condition::Test),
             ast::Condition::Broken => never(),
         }
     }
 
-    fn case(&mut self, operand: Option<(ast::Operand, usize)>, labels: &[ast::Literal]) -> Condition {
-        let equals =
-            |label: &ast::Literal| Some(self.compare(operand?, ast::Operator::Equal, label, label.span));
+    fn case(
+        &mut self,
+        operand: Option<(ast::Operand, usize)>,
+        labels: &[ast::Literal],
+    ) -> Condition {
+        let equals = |label: &ast::Literal| {
+            Some(self.compare(operand?, ast::Operator::Equal, label, label.span))
+        };
         Condition::Any(labels.iter().filter_map(equals).collect())
     }
 
@@ -173,17 +200,20 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
                 (None, Kind::Scalar)
             }
         };
-        self.subjects.iter().position(|draft| draft.name == name).unwrap_or_else(|| {
-            self.subjects.push(Draft {
-                name,
-                kind,
-                first_use: self.site(span),
-                keywords: Vec::new(),
-                list_slots: HashMap::default(),
-                patterns: Vec::new(),
-            });
-            self.subjects.len() - 1
-        })
+        self.subjects
+            .iter()
+            .position(|draft| draft.name == name)
+            .unwrap_or_else(|| {
+                self.subjects.push(Draft {
+                    name,
+                    kind,
+                    first_use: self.site(span),
+                    keywords: Vec::new(),
+                    list_slots: HashMap::default(),
+                    patterns: Vec::new(),
+                });
+                self.subjects.len() - 1
+            })
     }
 
     pub fn unknown(&mut self, span: Span, why: Unknown) {
@@ -194,20 +224,31 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
                 let names = this.vocabulary.suggestions();
                 // `subjectId` is far from `sentence.subjectId` by spelling, but is its obvious intent.
                 let ends_so = |name: &&String| {
-                    name.rsplit('.').next().is_some_and(|last| last.eq_ignore_ascii_case(typed))
+                    name.rsplit('.')
+                        .next()
+                        .is_some_and(|last| last.eq_ignore_ascii_case(typed))
                 };
                 let help = match closest(typed, &names).or_else(|| names.iter().find(ends_so)) {
                     Some(name) => format!("did you mean `{name}`?"),
                     None => "docs/language.md lists the names".to_owned(),
                 };
-                this.error(codes::UNKNOWN_NAME, span, format!("unknown name `{typed}`")).help(help)
-            }),
-            Unknown::Unsupplied(help) => self.tolerate(|this| {
-                this.error(codes::UNSUPPLIED_NAME, span, format!("nothing gives `{typed}` a value"))
+                this.error(codes::UNKNOWN_NAME, span, format!("unknown name `{typed}`"))
                     .help(help)
             }),
+            Unknown::Unsupplied(help) => self.tolerate(|this| {
+                this.error(
+                    codes::UNSUPPLIED_NAME,
+                    span,
+                    format!("nothing gives `{typed}` a value"),
+                )
+                .help(help)
+            }),
             Unknown::Forbidden(reason) => {
-                let error = self.error(codes::FORBIDDEN_NAME, span, format!("`{typed}` can't be used here"));
+                let error = self.error(
+                    codes::FORBIDDEN_NAME,
+                    span,
+                    format!("`{typed}` can't be used here"),
+                );
                 self.diagnostics.push(error.note(reason).help("remove it"));
             }
         }
@@ -215,17 +256,33 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
 
     fn compile_searches(&mut self) -> Option<Vec<Subject<V::Name>>> {
         let mut subjects = Vec::new();
-        for Draft { name, first_use, keywords, patterns, .. } in std::mem::take(&mut self.subjects) {
-            let keywords = (!keywords.is_empty()).then(|| Keywords::new(keywords)).transpose();
-            let patterns = (!patterns.is_empty()).then(|| Patterns::new(patterns)).transpose();
+        for Draft {
+            name,
+            first_use,
+            keywords,
+            patterns,
+            ..
+        } in std::mem::take(&mut self.subjects)
+        {
+            let keywords = (!keywords.is_empty())
+                .then(|| Keywords::new(keywords))
+                .transpose();
+            let patterns = (!patterns.is_empty())
+                .then(|| Patterns::new(patterns))
+                .transpose();
             let (Ok(keywords), Ok(patterns)) = (keywords, patterns) else {
                 self.file = first_use.file;
-                let message = "the keywords and regexes that search this name are too large together";
+                let message =
+                    "the keywords and regexes that search this name are too large together";
                 let error = self.error(codes::SEARCH_TOO_LARGE, first_use.span, message);
                 self.diagnostics.push(error.help("remove some of them"));
                 return None;
             };
-            subjects.push(Subject { name, keywords, patterns });
+            subjects.push(Subject {
+                name,
+                keywords,
+                patterns,
+            });
         }
         Some(subjects)
     }

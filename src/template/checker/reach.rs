@@ -14,13 +14,23 @@ pub fn warn_of_unreachable<V: Vocabulary, L>(
     nodes: &[Node<L>],
     is_final: fn(&L) -> bool,
 ) {
-    Reach { checker, is_final, known_false: HashSet::default() }.nodes(nodes);
+    Reach {
+        checker,
+        is_final,
+        known_false: HashSet::default(),
+    }
+    .nodes(nodes);
 }
 
 /// Identifies a test, so that a repeat of it is recognised.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
-    Compare { subject: usize, length: bool, operator: Operator, literal: String },
+    Compare {
+        subject: usize,
+        length: bool,
+        operator: Operator,
+        literal: String,
+    },
     Call(String),
     Not(Box<Key>),
     All(Vec<Key>),
@@ -44,7 +54,10 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
             Node::Choose(branches) => self.choose(branches, &mut learnt),
         });
         if let Some(site) = rest.find_map(first_site) {
-            self.warn(site, "a type is always written before it, and the first type written wins");
+            self.warn(
+                site,
+                "a type is always written before it, and the first type written wins",
+            );
         }
         self.forget(learnt);
         ends
@@ -90,12 +103,16 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
             _ if self.known_false.contains(&self.key(condition)) => {
                 Some("an earlier branch takes every question that it would")
             }
-            Condition::Any(links) => links.iter().try_fold(None, |_, link| self.never(link).map(Some))?,
+            Condition::Any(links) => links
+                .iter()
+                .try_fold(None, |_, link| self.never(link).map(Some))?,
             Condition::All(links) if self.contradict(links) => {
                 Some("one name can't equal two values; `or` may be what you mean")
             }
             Condition::All(links) => links.iter().find_map(|link| self.never(link)),
-            Condition::Test(test) if self.is_out_of_range(test) => Some("the name never has such a value"),
+            Condition::Test(test) if self.is_out_of_range(test) => {
+                Some("the name never has such a value")
+            }
             Condition::Test(_) | Condition::Not(_) => None,
         }
     }
@@ -103,9 +120,12 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
     fn contradict(&self, links: &[Condition]) -> bool {
         let mut required = foldhash::HashMap::default();
         links.iter().any(|link| match link {
-            Condition::Test(Test { subject, check: Check::Value(comparison), .. })
-                if comparison.operator == Operator::Equal
-                    && self.checker.subjects[*subject].kind != Kind::List =>
+            Condition::Test(Test {
+                subject,
+                check: Check::Value(comparison),
+                ..
+            }) if comparison.operator == Operator::Equal
+                && self.checker.subjects[*subject].kind != Kind::List =>
             {
                 *required.entry(*subject).or_insert(canonical(comparison)) != canonical(comparison)
             }
@@ -133,7 +153,11 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
             Condition::Any(links) => Key::Any(keys(links)),
             Condition::All(links) => Key::All(keys(links)),
             Condition::Not(inner) => Key::Not(Box::new(self.key(inner))),
-            Condition::Test(Test { subject, check, site }) => match check {
+            Condition::Test(Test {
+                subject,
+                check,
+                site,
+            }) => match check {
                 Check::Value(comparison) | Check::Length(comparison) => Key::Compare {
                     subject: *subject,
                     length: matches!(check, Check::Length(_)),
@@ -148,18 +172,31 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
     fn warn(&mut self, site: Site, reason: &str) {
         if !self.checker.diagnostics.is_full_of_warnings() {
             let source = &self.checker.sources[site.file];
-            let warning = Diagnostic::at(codes::UNREACHABLE, source, site.span, "this can never be reached");
-            self.checker
-                .diagnostics
-                .push(warning.warning().note(reason).help("change it, move it up, or remove it"));
+            let warning = Diagnostic::at(
+                codes::UNREACHABLE,
+                source,
+                site.span,
+                "this can never be reached",
+            );
+            self.checker.diagnostics.push(
+                warning
+                    .warning()
+                    .note(reason)
+                    .help("change it, move it up, or remove it"),
+            );
         }
     }
 }
 
 /// The same text for both spellings of an equality's literal.
 fn canonical(comparison: &Comparison) -> &str {
-    let synonym = comparison.synonym.as_deref().filter(|_| !comparison.is_ordering());
-    synonym.map_or(&comparison.literal, |synonym| synonym.min(&comparison.literal))
+    let synonym = comparison
+        .synonym
+        .as_deref()
+        .filter(|_| !comparison.is_ordering());
+    synonym.map_or(&comparison.literal, |synonym| {
+        synonym.min(&comparison.literal)
+    })
 }
 
 fn first_site<L>(node: &Node<L>) -> Option<Site> {

@@ -10,7 +10,10 @@ type Parsed<T> = Result<T, Diagnostic>;
 
 impl Parser<'_> {
     /// Reads `(…)`. On a fault it reports, and skips to the next directive.
-    pub(super) fn parenthesised<T>(&mut self, inside: impl FnOnce(&mut Self) -> Parsed<T>) -> Option<T> {
+    pub(super) fn parenthesised<T>(
+        &mut self,
+        inside: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Option<T> {
         let parsed = self
             .expect("(", "put the rest of the directive in parentheses")
             .and_then(|_| inside(self))
@@ -76,9 +79,17 @@ impl Parser<'_> {
 
     fn call(&mut self, function: Span) -> Parsed<Call> {
         let name = self.name()?;
-        self.expect(",", "say what to look for, as in `contains(wording, 为什么)`")?;
+        self.expect(
+            ",",
+            "say what to look for, as in `contains(wording, 为什么)`",
+        )?;
         let arguments = self.separated(|this| this.lexer.literal(Place::Argument))?;
-        Ok(Call { function, name, arguments, span: function.to(self.close()?) })
+        Ok(Call {
+            function,
+            name,
+            arguments,
+            span: function.to(self.close()?),
+        })
     }
 
     pub(super) fn operand(&mut self) -> Parsed<Operand> {
@@ -89,9 +100,17 @@ impl Parser<'_> {
     fn operand_from(&mut self, word: Span) -> Parsed<Operand> {
         if self.is_length(word) && self.lexer.punctuation("(").is_some() {
             let name = self.name()?;
-            return Ok(Operand { name, length: true, span: word.to(self.close()?) });
+            return Ok(Operand {
+                name,
+                length: true,
+                span: word.to(self.close()?),
+            });
         }
-        Ok(Operand { name: word, length: false, span: word })
+        Ok(Operand {
+            name: word,
+            length: false,
+            span: word,
+        })
     }
 
     pub(super) fn labels(&mut self) -> Parsed<Vec<Literal>> {
@@ -101,15 +120,23 @@ impl Parser<'_> {
     pub(super) fn setter(&mut self, directive: Directive) -> Parsed<Setter> {
         let Literal { text, span, .. } = self.lexer.literal(Place::Number)?;
         let (setter, example) = match directive {
-            Directive::SetTokens => (text.parse().ok().map(Setter::Tokens), "a whole number, such as 200"),
+            Directive::SetTokens => (
+                text.parse().ok().map(Setter::Tokens),
+                "a whole number, such as 200",
+            ),
             _ => {
-                let value = number(&text.replace([',', '，'], ".")).filter(|value| value.is_finite());
+                let value =
+                    number(&text.replace([',', '，'], ".")).filter(|value| value.is_finite());
                 (value.map(Setter::Temperature), "a number, such as 0.7")
             }
         };
         setter.ok_or_else(|| {
-            self.error(codes::BAD_SETTER_NUMBER, span, format!("`{text}` can't be set here"))
-                .help(format!("write {example}"))
+            self.error(
+                codes::BAD_SETTER_NUMBER,
+                span,
+                format!("`{text}` can't be set here"),
+            )
+            .help(format!("write {example}"))
         })
     }
 
@@ -124,14 +151,19 @@ impl Parser<'_> {
     fn value(&mut self, place: Place) -> Parsed<Literal> {
         let literal = self.lexer.literal(place)?;
         if literal.text.is_empty() && !literal.quoted {
-            return Err(self.expected("a value").help("write `null` to test for an empty value"));
+            return Err(self
+                .expected("a value")
+                .help("write `null` to test for an empty value"));
         }
         Ok(literal)
     }
 
     fn name(&mut self) -> Parsed<Span> {
         let name = self.lexer.word();
-        name.ok_or_else(|| self.expected("a name").help("start with a name, such as `question`"))
+        name.ok_or_else(|| {
+            self.expected("a name")
+                .help("start with a name, such as `question`")
+        })
     }
 
     fn is_length(&self, word: Span) -> bool {

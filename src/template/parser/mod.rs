@@ -13,7 +13,16 @@ const MAX_NESTING: usize = 64;
 pub fn parse(source: &Source, dialect: Dialect, diagnostics: &mut Diagnostics) -> Vec<Node> {
     let lexer = Lexer::new(source, dialect);
     let open = Vec::new();
-    Parser { source, dialect, lexer, diagnostics, open, outdented: None, abandoned: false }.body()
+    Parser {
+        source,
+        dialect,
+        lexer,
+        diagnostics,
+        open,
+        outdented: None,
+        abandoned: false,
+    }
+    .body()
 }
 
 /// The directives that make up one kind of block.
@@ -70,7 +79,9 @@ impl Parser<'_> {
                 Token::Comment => {}
                 Token::Text => nodes.push(Node::Text(span)),
                 Token::Marker => nodes.push(Node::Marker(span)),
-                Token::Directive(Directive::If | Directive::Switch) if self.open.len() == MAX_NESTING => {
+                Token::Directive(Directive::If | Directive::Switch)
+                    if self.open.len() == MAX_NESTING =>
+                {
                     let error = self.too_deep(span);
                     self.diagnostics.push(error);
                     self.abandoned = true;
@@ -92,10 +103,16 @@ impl Parser<'_> {
     }
 
     fn if_block(&mut self, opener: Span) -> Node {
-        let guard =
-            |this: &mut Self| this.parenthesised(|this| this.condition(0)).unwrap_or(Condition::Broken);
+        let guard = |this: &mut Self| {
+            this.parenthesised(|this| this.condition(0))
+                .unwrap_or(Condition::Broken)
+        };
         self.open.push(&IF);
-        let first = Arm { guard: Some(guard(self)), span: self.since(opener), body: self.body() };
+        let first = Arm {
+            guard: Some(guard(self)),
+            span: self.since(opener),
+            body: self.body(),
+        };
         let mut arms = self.arms(&IF, opener, vec![first], guard);
         let count = arms.len();
         for (index, arm) in arms.iter_mut().enumerate() {
@@ -136,7 +153,11 @@ impl Parser<'_> {
                         self.after_last(span, last.span);
                     }
                     let guard = (directive == block.guarded).then(|| guard(self));
-                    arms.push(Arm { guard, span: self.since(span), body: self.body() });
+                    arms.push(Arm {
+                        guard,
+                        span: self.since(span),
+                        body: self.body(),
+                    });
                 }
                 _ => {
                     self.lexer.at = before;
@@ -154,7 +175,12 @@ impl Parser<'_> {
         if arm.guard.is_some() {
             for node in &mut arm.body {
                 let Node::Text(span) = node else { break };
-                span.start = span.end - self.source.slice(*span).trim_start_matches(is_ascii_space).len();
+                span.start = span.end
+                    - self
+                        .source
+                        .slice(*span)
+                        .trim_start_matches(is_ascii_space)
+                        .len();
                 if span.start < span.end {
                     break;
                 }
@@ -163,7 +189,12 @@ impl Parser<'_> {
         if end_too {
             for node in arm.body.iter_mut().rev() {
                 let Node::Text(span) = node else { break };
-                span.end = span.start + self.source.slice(*span).trim_end_matches(is_ascii_space).len();
+                span.end = span.start
+                    + self
+                        .source
+                        .slice(*span)
+                        .trim_end_matches(is_ascii_space)
+                        .len();
                 if span.start < span.end {
                     break;
                 }
@@ -184,35 +215,54 @@ impl Parser<'_> {
     }
 
     fn too_deep(&self, span: Span) -> Diagnostic {
-        self.error(codes::TOO_DEEP, span, format!("this nests more than {MAX_NESTING} deep"))
-            .help("check that the blocks above are closed, or join conditions with `and`")
+        self.error(
+            codes::TOO_DEEP,
+            span,
+            format!("this nests more than {MAX_NESTING} deep"),
+        )
+        .help("check that the blocks above are closed, or join conditions with `and`")
     }
 
     fn note_indentation(&mut self, block: &'static Block, opener: Span, closer: Span) {
         let indentation = |span: Span| {
             let line = self.source.slice(self.source.line_around(span.start));
-            line.bytes().take_while(|b| *b == b' ' || *b == b'\t').count()
+            line.bytes()
+                .take_while(|b| *b == b' ' || *b == b'\t')
+                .count()
         };
         // A block round the suspect closes early only because the suspect did.
-        let is_news = self.outdented.is_none_or(|(_, suspect)| suspect.start < opener.start);
+        let is_news = self
+            .outdented
+            .is_none_or(|(_, suspect)| suspect.start < opener.start);
         if is_news && indentation(closer) < indentation(opener) {
             self.outdented = Some((block, opener));
         }
     }
 
     fn unclosed(&mut self, block: &'static Block, opener: Span) {
-        let inner = self.outdented.take().filter(|(_, inner)| inner.start > opener.start);
+        let inner = self
+            .outdented
+            .take()
+            .filter(|(_, inner)| inner.start > opener.start);
         let (block, opener) = inner.unwrap_or((block, opener));
         let message = format!("this `{}` is never closed", block.opener);
         let help = format!("add `{}` after its last branch", block.closer);
-        self.diagnostics.push(self.error(codes::UNCLOSED_BLOCK, opener, message).help(help));
+        self.diagnostics.push(
+            self.error(codes::UNCLOSED_BLOCK, opener, message)
+                .help(help),
+        );
     }
 
     fn stray(&mut self, directive: Directive, span: Span) {
         let block = if IF.owns(directive) { &IF } else { &SWITCH };
-        let message = format!("`{}` has no open `{}`", self.source.slice(span), block.opener);
+        let message = format!(
+            "`{}` has no open `{}`",
+            self.source.slice(span),
+            block.opener
+        );
         let help = format!("remove it, or add `{} (…)` above it", block.opener);
-        self.diagnostics.push(self.error(codes::STRAY_DIRECTIVE, span, message).help(help));
+        self.diagnostics
+            .push(self.error(codes::STRAY_DIRECTIVE, span, message).help(help));
         if directive == block.guarded {
             self.lexer.recover();
         }
@@ -221,7 +271,11 @@ impl Parser<'_> {
     fn after_last(&mut self, span: Span, last: Span) {
         let (typed, last) = (self.source.slice(span), self.source.slice(last));
         let error = self
-            .error(codes::BRANCH_AFTER_LAST, span, format!("`{typed}` comes after `{last}`"))
+            .error(
+                codes::BRANCH_AFTER_LAST,
+                span,
+                format!("`{typed}` comes after `{last}`"),
+            )
             .help(format!("a block has one `{last}`, as its last branch"));
         self.diagnostics.push(error);
     }
@@ -229,7 +283,9 @@ impl Parser<'_> {
     fn before_first_case(&mut self, node: &Node, opener: Span) {
         let span = match node {
             Node::Text(span) if self.source.slice(*span).chars().all(is_space) => return,
-            Node::Text(span) | Node::Marker(span) | Node::Setter(_, span) => self.source.trim(*span),
+            Node::Text(span) | Node::Marker(span) | Node::Setter(_, span) => {
+                self.source.trim(*span)
+            }
             Node::If(_) | Node::Switch(..) => opener,
         };
         let error = self
@@ -239,6 +295,7 @@ impl Parser<'_> {
                 "nothing is written between `@switch` and its first `@case`",
             )
             .help("start the branch with `@case(…)` or `@default`");
-        self.diagnostics.push(error.warning_if(self.dialect == Dialect::Prompt));
+        self.diagnostics
+            .push(error.warning_if(self.dialect == Dialect::Prompt));
     }
 }

@@ -21,7 +21,10 @@ impl Backend {
         Self::at(([127, 0, 0, 1], 0).into(), Connection::over)
     }
 
-    pub fn at(address: SocketAddr, wrap: impl Fn(TcpStream) -> Connection + Send + 'static) -> Self {
+    pub fn at(
+        address: SocketAddr,
+        wrap: impl Fn(TcpStream) -> Connection + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind(address).unwrap();
         let name = listener.local_addr().unwrap().to_string();
         Self::spawn(listener, wrap, true, move |_, connection| {
@@ -32,13 +35,27 @@ impl Backend {
 
     /// Reads each request whole, and leaves the answer to `handle`, which returns whether to keep
     /// the connection.
-    pub fn answering(handle: impl Fn(&Message, &mut Connection) -> bool + Send + Sync + 'static) -> Self {
-        Self::spawn(TcpListener::bind("127.0.0.1:0").unwrap(), Connection::over, true, handle)
+    pub fn answering(
+        handle: impl Fn(&Message, &mut Connection) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self::spawn(
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            Connection::over,
+            true,
+            handle,
+        )
     }
 
     /// Leaves the reading of the body to `handle` too.
-    pub fn streaming(handle: impl Fn(&Message, &mut Connection) -> bool + Send + Sync + 'static) -> Self {
-        Self::spawn(TcpListener::bind("127.0.0.1:0").unwrap(), Connection::over, false, handle)
+    pub fn streaming(
+        handle: impl Fn(&Message, &mut Connection) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self::spawn(
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            Connection::over,
+            false,
+            handle,
+        )
     }
 
     fn spawn(
@@ -86,6 +103,10 @@ impl Backend {
     }
 
     pub fn last(&self) -> Message {
-        self.received.lock().last().expect("the backend got no request").clone()
+        self.received
+            .lock()
+            .last()
+            .expect("the backend got no request")
+            .clone()
     }
 }

@@ -68,6 +68,14 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 /// A loopback address with nothing on it, for a server that comes later or never. No other test
 /// has its host, so none can take the port meanwhile.
 pub fn vacant_address() -> std::net::SocketAddr {
-    let host = std::net::Ipv4Addr::new(127, fastrand::u8(1..), fastrand::u8(..), fastrand::u8(1..255));
-    std::net::TcpListener::bind((host, 0)).unwrap().local_addr().unwrap()
+    let host = std::net::Ipv4Addr::new(
+        127,
+        fastrand::u8(1..),
+        fastrand::u8(..),
+        fastrand::u8(1..255),
+    );
+    std::net::TcpListener::bind((host, 0))
+        .unwrap()
+        .local_addr()
+        .unwrap()
 }

@@ -40,15 +40,31 @@ impl Server {
     #[track_caller]
     pub fn start(command: &mut Command) -> Self {
         let log = NamedTempFile::new().unwrap();
-        let mut process =
-            Process(command.stdout(Stdio::piped()).stderr(log.reopen().unwrap()).spawn().unwrap());
-        let lines = BufReader::new(process.0.stdout.take().unwrap()).lines().take(2);
-        let addresses: Vec<SocketAddr> =
-            lines.map(|line| line.unwrap().split_once("://").unwrap().1.parse().unwrap()).collect();
+        let mut process = Process(
+            command
+                .stdout(Stdio::piped())
+                .stderr(log.reopen().unwrap())
+                .spawn()
+                .unwrap(),
+        );
+        let lines = BufReader::new(process.0.stdout.take().unwrap())
+            .lines()
+            .take(2);
+        let addresses: Vec<SocketAddr> = lines
+            .map(|line| line.unwrap().split_once("://").unwrap().1.parse().unwrap())
+            .collect();
         let [address, admin] = addresses[..] else {
-            panic!("the server didn't start: {}", std::fs::read_to_string(&log).unwrap());
+            panic!(
+                "the server didn't start: {}",
+                std::fs::read_to_string(&log).unwrap()
+            );
         };
-        Self { process, address, admin, log }
+        Self {
+            process,
+            address,
+            admin,
+            log,
+        }
     }
 
     pub fn connect(&self) -> Connection {
@@ -66,8 +82,13 @@ impl Server {
     /// The type that the endpoint gives this request.
     #[track_caller]
     pub fn route(&self, request: &Value) -> String {
-        let reply = self.send(&post("/preprocess", &[], request.to_string())).json();
-        reply["data"].as_str().unwrap_or_else(|| panic!("{reply}")).to_owned()
+        let reply = self
+            .send(&post("/preprocess", &[], request.to_string()))
+            .json();
+        reply["data"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{reply}"))
+            .to_owned()
     }
 
     #[track_caller]
@@ -77,7 +98,9 @@ impl Server {
 
     #[track_caller]
     pub fn wait_for_answer(&self, question: &str, kind: &str) {
-        wait_until(&format!("{question} is {kind}"), || self.ask(question) == kind);
+        wait_until(&format!("{question} is {kind}"), || {
+            self.ask(question) == kind
+        });
     }
 
     pub fn status(&self) -> Value {
@@ -86,16 +109,27 @@ impl Server {
 
     #[track_caller]
     pub fn wait_for_refusal(&self, code: &str) -> String {
-        let error = || self.status()["error"].as_str().unwrap_or_default().to_owned();
-        wait_until(&format!("a reload is refused with {code}"), || error().contains(code));
+        let error = || {
+            self.status()["error"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned()
+        };
+        wait_until(&format!("a reload is refused with {code}"), || {
+            error().contains(code)
+        });
         error()
     }
 
     /// The sum of the series that start with this, after `intentgate_`.
     pub fn metric(&self, series: &str) -> u64 {
         let text = self.send_admin(&get("/metrics", &[])).text();
-        let lines = text.lines().filter(|line| line.starts_with(&format!("intentgate_{series}")));
-        lines.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
+        let lines = text
+            .lines()
+            .filter(|line| line.starts_with(&format!("intentgate_{series}")));
+        lines
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap())
+            .sum()
     }
 
     pub fn passed_over(&self, reason: &str) -> u64 {
@@ -107,14 +141,25 @@ impl Server {
     }
 
     pub fn peak_memory_mb(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.0.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() / 1024
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.process.0.id())).unwrap();
+        let line = status
+            .lines()
+            .find(|line| line.starts_with("VmHWM"))
+            .unwrap();
+        line.split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            / 1024
     }
 
     #[track_caller]
     pub fn wait_for_clean_exit(&mut self) {
-        wait_until("the server exits", || self.process.0.try_wait().unwrap().is_some());
+        wait_until("the server exits", || {
+            self.process.0.try_wait().unwrap().is_some()
+        });
         assert!(self.process.0.wait().unwrap().success(), "{}", self.log());
     }
 

@@ -21,7 +21,10 @@ pub struct Ran {
 
 impl Site {
     pub fn empty() -> Self {
-        Self { dir: TempDir::new().unwrap(), environment: Vec::new() }
+        Self {
+            dir: TempDir::new().unwrap(),
+            environment: Vec::new(),
+        }
     }
 
     /// Has this one rule, as `rules/10-site.rule`.
@@ -44,7 +47,10 @@ impl Site {
 
     /// Replaces the settings with these lines, and `rules.dir`.
     pub fn settings(self, toml: &str) -> Self {
-        self.write("conf/intentgate.toml", format!("rules.dir = '../rules'\n{toml}\n"));
+        self.write(
+            "conf/intentgate.toml",
+            format!("rules.dir = '../rules'\n{toml}\n"),
+        );
         self
     }
 
@@ -68,8 +74,10 @@ impl Site {
 
     /// The files in a folder, in name order.
     pub fn list(&self, name: &str) -> Vec<PathBuf> {
-        let mut paths: Vec<_> =
-            fs::read_dir(self.path(name)).unwrap().map(|entry| entry.unwrap().path()).collect();
+        let mut paths: Vec<_> = fs::read_dir(self.path(name))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect();
         paths.sort();
         paths
     }
@@ -88,16 +96,30 @@ impl Site {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
-        let output = self.command(env!("CARGO_BIN_EXE_intentgate")).args(arguments).output().unwrap();
+        let output = self
+            .command(env!("CARGO_BIN_EXE_intentgate"))
+            .args(arguments)
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Ran {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     /// Runs a command that must succeed, with `--json`.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
         let ran = self.run(&[arguments, &["--json"]].concat());
-        assert_eq!(ran.code, Some(0), "{arguments:?}: {}{}", ran.stderr, ran.stdout);
+        assert_eq!(
+            ran.code,
+            Some(0),
+            "{arguments:?}: {}{}",
+            ran.stderr,
+            ran.stdout
+        );
         serde_json::from_str(&ran.stdout).unwrap()
     }
 
@@ -105,18 +127,30 @@ impl Site {
     #[track_caller]
     pub fn failure(&self, arguments: &[&str]) -> String {
         let ran = self.run(arguments);
-        assert_eq!(ran.code, Some(1), "{arguments:?}: {}{}", ran.stderr, ran.stdout);
+        assert_eq!(
+            ran.code,
+            Some(1),
+            "{arguments:?}: {}{}",
+            ran.stderr,
+            ran.stdout
+        );
         ran.stderr
     }
 
     /// The type that `explain` gives.
     #[track_caller]
     pub fn decide(&self, question: &str) -> String {
-        self.json(&["explain", question])["type"].as_str().unwrap().to_owned()
+        self.json(&["explain", question])["type"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     #[track_caller]
     pub fn serve(&self, arguments: &[&str]) -> Server {
-        Server::start(self.command(env!("CARGO_BIN_EXE_intentgate")).args(arguments))
+        Server::start(
+            self.command(env!("CARGO_BIN_EXE_intentgate"))
+                .args(arguments),
+        )
     }
 }

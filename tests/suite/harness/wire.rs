@@ -20,7 +20,8 @@ pub struct Message {
 
 /// A request's header. It has `Host: localhost` unless it is given another.
 pub fn head(method: &str, path: &str, headers: &[&str]) -> Vec<u8> {
-    let host = (!headers.iter().any(|line| line.starts_with("Host:"))).then_some(&"Host: localhost");
+    let host =
+        (!headers.iter().any(|line| line.starts_with("Host:"))).then_some(&"Host: localhost");
     let lines: Vec<_> = host.into_iter().chain(headers).copied().collect();
     format!("{method} {path} HTTP/1.1\r\n{}\r\n\r\n", lines.join("\r\n")).into_bytes()
 }
@@ -31,7 +32,11 @@ pub fn get(path: &str, headers: &[&str]) -> Vec<u8> {
 
 pub fn post(path: &str, headers: &[&str], body: impl AsRef<[u8]>) -> Vec<u8> {
     let length = format!("Content-Length: {}", body.as_ref().len());
-    [&head("POST", path, &[headers, &[&length]].concat()), body.as_ref()].concat()
+    [
+        &head("POST", path, &[headers, &[&length]].concat()),
+        body.as_ref(),
+    ]
+    .concat()
 }
 
 /// A POST whose body is in chunks of 7,000 bytes.
@@ -40,7 +45,10 @@ pub fn chunked(path: &str, body: &[u8]) -> Vec<u8> {
         .chunks(7000)
         .chain([&[][..]])
         .flat_map(|chunk| [format!("{:x}\r\n", chunk.len()).as_bytes(), chunk, b"\r\n"].concat());
-    head("POST", path, &["Transfer-Encoding: chunked"]).into_iter().chain(chunks).collect()
+    head("POST", path, &["Transfer-Encoding: chunked"])
+        .into_iter()
+        .chain(chunks)
+        .collect()
 }
 
 impl Message {
@@ -53,7 +61,10 @@ impl Message {
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn text(&self) -> String {
@@ -94,22 +105,31 @@ impl Connection {
     #[track_caller]
     pub fn read(&mut self) -> Message {
         let mut message = self.read_head().expect("the connection closed or stalled");
-        self.read_body(&mut message).expect("the body was cut short");
+        self.read_body(&mut message)
+            .expect("the body was cut short");
         message
     }
 
     pub fn read_head(&mut self) -> Option<Message> {
-        let mut message = Message { first_line: self.line()?, ..Message::default() };
+        let mut message = Message {
+            first_line: self.line()?,
+            ..Message::default()
+        };
         while let Some((name, value)) = self.line()?.split_once(':') {
-            message.headers.push((name.to_owned(), value.trim().to_owned()));
+            message
+                .headers
+                .push((name.to_owned(), value.trim().to_owned()));
         }
         Some(message)
     }
 
     pub fn read_body(&mut self, message: &mut Message) -> Option<()> {
         if message.header("transfer-encoding").is_none() {
-            message.body =
-                self.bytes(message.header("content-length").map_or(0, |length| length.parse().unwrap()))?;
+            message.body = self.bytes(
+                message
+                    .header("content-length")
+                    .map_or(0, |length| length.parse().unwrap()),
+            )?;
             return Some(());
         }
         assert_eq!(message.header("content-length"), None, "framed twice");
@@ -135,7 +155,10 @@ impl Connection {
 
     fn line(&mut self) -> Option<String> {
         let mut line = String::new();
-        self.0.read_line(&mut line).ok().and_then(|_| line.strip_suffix("\r\n").map(str::to_owned))
+        self.0
+            .read_line(&mut line)
+            .ok()
+            .and_then(|_| line.strip_suffix("\r\n").map(str::to_owned))
     }
 
     /// Reads until the other side closes, and fails if it never does.
@@ -150,6 +173,10 @@ impl Connection {
 
     pub fn respond(&mut self, status: u16, body: &str) {
         // The client may have given up, which some tests bring about.
-        _ = write!(self.0.get_mut(), "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        _ = write!(
+            self.0.get_mut(),
+            "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
     }
 }
