@@ -64,7 +64,7 @@ fn a_question_that_comes_inline_and_then_by_url_is_one_turn() {
     assert_eq!(server.route(&turn("s", "second last")), "AnalysisBreak");
 }
 
-fn start_redis(address: SocketAddr) -> Option<Process> {
+pub fn start_redis(address: SocketAddr) -> Option<Process> {
     let options = [
         "--bind",
         &address.ip().to_string(),

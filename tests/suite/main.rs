@@ -13,6 +13,7 @@ mod language;
 mod lifecycle;
 mod llm;
 mod manual;
+mod releases;
 mod reload;
 mod render;
 mod replay;

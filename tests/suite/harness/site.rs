@@ -68,6 +68,18 @@ impl Site {
         fs::write(self.path(name), content).unwrap();
     }
 
+    /// Copies a folder of the repository into this one.
+    pub fn copy_in(&self, from: &str, to: &str) {
+        let from = PathBuf::from(in_repository(from));
+        for entry in walkdir::WalkDir::new(&from) {
+            let path = entry.unwrap().into_path();
+            if path.is_file() {
+                let name = PathBuf::from(to).join(path.strip_prefix(&from).unwrap());
+                self.write(name.to_str().unwrap(), fs::read(&path).unwrap());
+            }
+        }
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
