@@ -2,8 +2,14 @@
 
 use std::path::PathBuf;
 
+use bytes::Bytes;
+
+pub use crate::invariants::{
+    of_body as check_body, of_table as check_table, of_template as check_template,
+};
 use crate::protocol::{ChatRequest, QueryType};
-use crate::rules::{Context, Loader, Options, RuleSet};
+use crate::question::Context;
+use crate::rules::{Loader, Options, RuleSet};
 use crate::settings::Settings;
 
 /// Rules that have loaded.
@@ -12,37 +18,31 @@ pub struct Rules(RuleSet);
 impl Rules {
     /// Loads these directories, or with none the shipped rules.
     pub fn load(dirs: Vec<PathBuf>) -> Self {
-        Self(
-            Loader::new(Options {
-                dirs,
-                ..Settings::default().rule_options()
-            })
-            .load()
-            .expect("the rules load"),
-        )
+        let options = Options {
+            dirs,
+            ..Settings::default().rule_options()
+        };
+        Self(Loader::load(&options).expect("the rules load"))
     }
 
     /// Parses a body and decides it.
-    pub fn decide(&self, body: &[u8]) -> Option<&'static str> {
-        Some(
-            self.0
-                .decide_offline(&ChatRequest::parse(body).ok()?, &mut Context::default())
-                .kind
-                .name(),
-        )
+    pub fn decide(&self, body: &'static [u8]) -> Option<&'static str> {
+        let question = request(body)?.into();
+        let outcome = self.0.decide_offline(&question, &mut Context::default());
+        Some(outcome.kind.name())
     }
 }
 
 /// The length of a body's question.
-pub fn parse(body: &[u8]) -> Option<usize> {
-    ChatRequest::parse(body)
-        .ok()
-        .map(|request| request.query.len())
+pub fn parse(body: &'static [u8]) -> Option<usize> {
+    Some(request(body)?.query.len())
 }
 
 /// Parses a body and gives it the type `Knowledge`.
-pub fn splice(body: &[u8]) -> Option<Vec<u8>> {
-    ChatRequest::parse(body).ok()?.splice(QueryType::Knowledge)
+pub fn splice(body: &'static [u8]) -> Option<Vec<u8>> {
+    request(body)?.splice(QueryType::Knowledge)
 }
 
-pub use crate::invariants::{of_body as check_body, of_template as check_template};
+fn request(body: &'static [u8]) -> Option<ChatRequest> {
+    ChatRequest::parse(&Bytes::from_static(body)).ok()
+}

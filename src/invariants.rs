@@ -1,29 +1,92 @@
 //! What must hold for any input at all. The property tests and the fuzzers both assert these.
 
+use bytes::Bytes;
 use serde_json::Value as Json;
 
-use crate::protocol::{ChatRequest, QueryType};
-use crate::rules::{Name, Names};
-use crate::template::{Diagnostics, Event, Prompt, Rules, Scope, Source, Suspended, Value, fold};
+use crate::diagnostics::Diagnostics;
+use crate::protocol::{ChatRequest, QueryType, Unreadable};
+use crate::question::{Name, Question};
+use crate::rules::Names;
+use crate::tables::Table;
+use crate::template::{Event, Prompt, Rules, Scope, SearchCache, Stop, Value, WorkLimit};
+use crate::text::{Source, fold};
+
+fn parse(body: &[u8]) -> Result<ChatRequest, Unreadable> {
+    ChatRequest::parse(&Bytes::copy_from_slice(body))
+}
+
+/// Reading a table never panics, and every row has a question. The first byte picks the format.
+pub fn of_table(input: &[u8]) {
+    let Some((choice, bytes)) = input.split_first() else {
+        return;
+    };
+    let name = ["t.csv", "t.jsonl", "t.xlsx", "sheet"][usize::from(*choice) % 4];
+    if name == "sheet" {
+        read_table("t.xlsx", &workbook_around(bytes));
+    } else {
+        read_table(name, bytes);
+    }
+}
+
+fn read_table(name: &str, bytes: &[u8]) {
+    let table = Table {
+        warn_of_ignored_columns: true,
+        ..Table::new(name)
+    };
+    let mut diagnostics = Diagnostics::default();
+    table.read(bytes, &mut diagnostics, |row, _| {
+        let request = row.trial.request;
+        assert!(!request.query.trim().is_empty() || !request.body().is_empty());
+        assert!(row.place.row > 0);
+        Question::from(request).folded_wording();
+    });
+    assert_eq!(diagnostics.is_empty(), diagnostics.to_string().is_empty());
+}
+
+/// A sound workbook whose one sheet is this XML, since random bytes seldom get past a zip's checksums.
+fn workbook_around(sheet: &[u8]) -> Vec<u8> {
+    use std::io::{Cursor, Write};
+
+    let mut blank = rust_xlsxwriter::Workbook::new();
+    blank
+        .add_worksheet()
+        .write_row(0, 0, ["query", "expected", "Knowledge"])
+        .expect("one row fits");
+    let blank = Cursor::new(blank.save_to_buffer().expect("it is in memory"));
+    let mut parts = zip::ZipArchive::new(blank).expect("a workbook is a zip");
+    let mut out = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let sheet_name = "xl/worksheets/sheet1.xml";
+    let sheet_index = parts.index_for_name(sheet_name);
+    for index in (0..parts.len()).filter(|index| Some(*index) != sheet_index) {
+        out.raw_copy_file(parts.by_index_raw(index).expect("it is listed"))
+            .expect("it is in memory");
+    }
+    out.start_file(sheet_name, zip::write::SimpleFileOptions::default())
+        .expect("it is in memory");
+    out.write_all(sheet).expect("it is in memory");
+    out.finish().expect("it is in memory").into_inner()
+}
 
 /// Reading a body never panics, and a splice changes the top-level type and nothing else.
 pub fn of_body(body: &[u8]) {
-    let Ok(request) = ChatRequest::parse(body) else {
+    let Ok(request) = parse(body) else {
         return;
     };
-    let logged = serde_json::to_vec(&request).expect("a request serialises");
+    let question = Question::from(request);
+    let request = question.request();
+    let logged = serde_json::to_vec(request).expect("a request serialises");
+    let read_back = Question::from(parse(&logged).expect("a logged request reads back"));
+    assert_eq!(read_back.wording(), question.wording());
     assert_eq!(
-        ChatRequest::parse(&logged)
-            .expect("a logged request reads back")
-            .wording(),
-        request.wording()
+        question.offset_in_text(question.wording().len()),
+        question.text().len()
     );
 
     let Some(spliced) = request.splice(QueryType::Knowledge) else {
         return;
     };
     assert_eq!(
-        ChatRequest::parse(&spliced)
+        parse(&spliced)
             .expect("a splice still parses")
             .incoming_type(),
         QueryType::Knowledge
@@ -64,7 +127,7 @@ pub fn of_template(text: &str) {
     if let Some(prompt) =
         Prompt::compile(Source::new("prompt", text), &names(true), &mut diagnostics)
     {
-        assert!(prompt.render(&Constant).is_ok());
+        assert!(prompt.render(&Constant, WorkLimit::FULL).is_ok());
     }
     assert_eq!(diagnostics.is_empty(), diagnostics.to_string().is_empty());
 
@@ -73,6 +136,7 @@ pub fn of_template(text: &str) {
         let rules = Rules::compile(
             vec![Source::new("rule", text)],
             &names(false),
+            &mut SearchCache::default(),
             &mut diagnostics,
         );
         assert_eq!(rules.is_none(), diagnostics.errors() > 0, "{diagnostics}");
@@ -84,7 +148,9 @@ pub fn of_template(text: &str) {
             }
         };
         let written = rules
-            .first_written(&Constant, explain, |output| Ok(Some(format!("{output:?}"))))
+            .first_written(&Constant, WorkLimit::FULL, explain, |output| {
+                Ok(Some(format!("{output:?}")))
+            })
             .ok()?;
         Some(
             written
@@ -104,7 +170,7 @@ const QUESTION: &str = " A 為什麼℃？";
 struct Constant;
 
 impl Scope<Name> for Constant {
-    fn value(&self, _: &Name) -> Result<Value<'_>, Suspended> {
+    fn value(&self, _: &Name) -> Result<Value<'_>, Stop> {
         Ok(QUESTION.into())
     }
 }
@@ -119,6 +185,11 @@ mod tests {
     const PIECES: &str = "@if|@elseif|@else|@endif|@switch|@case|@default|@endswitch|@setTokens|@setTemperature|@#|@|(|)|（|）|,|、|\"|“|”|\\|\
         =|!=|＜|>=|&&|not | and | or |length|contains|matches|question|bucket|queryType|list.a|null|7|为|😀|\u{301}|{|}|{role}|{/role}|\
         {question}|{guess.type}|Knowledge|问数据| |\t|\n|\r|\u{3000}";
+
+    const SHEET: &str = r#"<worksheet><sheetData>
+        <row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="s"><v>1</v></c></row>
+        <row r="2"><c r="A2"><v>1.5</v></c><c r="B2" t="s"><v>2</v></c></row>
+        </sheetData></worksheet>"#;
 
     fn condition() -> impl Strategy<Value = String> {
         let test = prop_oneof![
@@ -181,15 +252,28 @@ mod tests {
         #[test]
         fn a_sound_rule_compiles_and_any_part_of_it_is_handled(text in rule(), cut in any::<prop::sample::Index>()) {
             let names = Names { lists: &[("a".to_owned(), Vec::new())].into(), headers: &[], in_prompt: false };
-            prop_assert!(Rules::compile(vec![Source::new("rule", &text)], &names, &mut Diagnostics::default()).is_some());
+            prop_assert!(Rules::compile(vec![Source::new("rule", &text)], &names, &mut SearchCache::default(), &mut Diagnostics::default()).is_some());
             of_template(&text);
             of_template(&text[..text.floor_char_boundary(cut.index(text.len()))]);
         }
 
         #[test]
+        fn a_damaged_table_is_handled(choice in 0..4_u8, at in any::<prop::sample::Index>(), byte: u8) {
+            let mut bytes = match choice {
+                0 => "问题;类型;tokens.METRIC\r\n\"a;\n为\";问知识;为\r\n".into(),
+                1 => r#"{"request": {"sentence": {"query": "a"}}, "label": "Knowledge"}"#.into(),
+                2 => workbook_around(SHEET.as_bytes()),
+                _ => Vec::from(SHEET),
+            };
+            *at.get_mut(&mut bytes) = byte;
+            bytes.insert(0, choice);
+            of_table(&bytes);
+        }
+
+        #[test]
         fn a_sound_body_is_spliced_and_a_damaged_one_is_handled(text in body(), at in any::<prop::sample::Index>(), byte: u8) {
             let mut bytes = text.into_bytes();
-            prop_assert!(ChatRequest::parse(&bytes).unwrap().splice(QueryType::Knowledge).is_some());
+            prop_assert!(parse(&bytes).unwrap().splice(QueryType::Knowledge).is_some());
             of_body(&bytes);
             *at.get_mut(&mut bytes) = byte;
             of_body(&bytes);

@@ -5,18 +5,25 @@
 
 #![deny(missing_docs)]
 
+mod bounds;
 mod cli;
-mod decide;
+mod diagnostics;
+mod engine;
 #[cfg(any(test, feature = "internals"))]
 mod invariants;
-mod metrics;
+mod model;
+mod monitoring;
 mod protocol;
+mod question;
+mod review;
+mod revisions;
 mod rules;
 mod server;
 mod settings;
+mod tables;
 mod template;
 mod text;
-mod tls;
+mod upstreams;
 
 #[cfg(feature = "internals")]
 #[doc(hidden)]

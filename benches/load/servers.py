@@ -107,11 +107,17 @@ class Bench(ExitStack):
         return server
 
     def intentgate(
-        self, rules: Path, *flags: str, core: int | None = SERVER_CORE, quiet: bool = False
+        self,
+        rules: Path,
+        *flags: str,
+        core: int | None = SERVER_CORE,
+        quiet: bool = False,
+        wrapper: Sequence[str] = (),
     ) -> Server:
         """Returns once it has printed its addresses, which it does when it is ready."""
         addresses = ["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
-        server = self.start([*pinned(core), self.binary, "--rules", rules, *addresses, *flags], quiet=quiet)
+        program = [*wrapper, *pinned(core), str(self.binary)]
+        server = self.start([*program, "--rules", rules, *addresses, *flags], quiet=quiet)
         assert server.process.stdout
         server.url, server.admin = (server.process.stdout.readline().split()[-1] for _ in range(2))
         return server

@@ -2,15 +2,16 @@
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::json;
 
 use super::{Common, output};
+use crate::diagnostics::{Diagnostic, Diagnostics, Language, Message, codes, messages};
+use crate::engine::Runtime;
 use crate::rules::{Loader, RuleSet};
-use crate::template::{Code, Diagnostic, Diagnostics};
-
-const BAD_SETTINGS: Code = Code("IG501");
+use crate::settings::{Configuration, Flags, Purpose};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,31 +21,52 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let loaded = common
-        .settings(|_| {})
-        .map_err(|error| {
-            Diagnostic::in_file(BAD_SETTINGS, "settings", format!("{error:#}"))
-                .help("docs/settings.md lists every setting")
-                .into()
-        })
-        .and_then(|settings| Loader::new(settings.rule_options()).load());
-    let (rules, diagnostics) = match &loaded {
-        Ok(rules) => (Some(rules), &rules.warnings),
-        Err(diagnostics) => (None, diagnostics),
+    let built = build(common);
+    let (rules, diagnostics) = match &built {
+        Ok(runtime) => (Some(&*runtime.rules), warnings(runtime)),
+        Err(diagnostics) => (None, diagnostics.clone()),
     };
     if args.json {
-        print_json(rules, diagnostics)
+        print_json(rules, &diagnostics, common.lang)?;
     } else {
-        print_text(rules, diagnostics)
-    }?;
-    Ok(if rules.is_some() {
+        print_text(rules, &diagnostics, common.lang)?;
+    }
+    Ok(if built.is_ok() {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
     })
 }
 
-fn print_json(rules: Option<&RuleSet>, diagnostics: &Diagnostics) -> std::io::Result<()> {
+/// Builds what `serve` would start.
+fn build(common: &Common) -> Result<Runtime, Diagnostics> {
+    let mut sources = common.sources(Flags::default());
+    let configuration = Configuration::read(&mut sources, Purpose::Server).map_err(bad_settings)?;
+    let rules = Loader::load(&configuration.settings.rule_options())?;
+    Runtime::build(configuration, Arc::new(rules), None, &Arc::default()).map_err(bad_settings)
+}
+
+fn bad_settings(error: anyhow::Error) -> Diagnostics {
+    let message = Message::verbatim(&format!("{error:#}"));
+    let error = Diagnostic::in_file(codes::BAD_SETTINGS, "settings", message);
+    error.help(messages::see_the_settings()).into()
+}
+
+fn warnings(runtime: &Runtime) -> Diagnostics {
+    runtime.probe_decision_log();
+    let mut warnings = runtime.rules.warnings.clone();
+    for alert in runtime.alerts() {
+        let warning = Diagnostic::in_file(codes::NEEDS_ATTENTION, "settings", alert.message);
+        warnings.push(warning.warning().help(messages::serves_all_the_same()));
+    }
+    warnings
+}
+
+fn print_json(
+    rules: Option<&RuleSet>,
+    diagnostics: &Diagnostics,
+    language: Language,
+) -> std::io::Result<()> {
     let unreached = rules.iter().flat_map(|rules| {
         rules.coverage.unreached.iter().map(|site| {
             let location = rules.locate(*site);
@@ -55,17 +77,21 @@ fn print_json(rules: Option<&RuleSet>, diagnostics: &Diagnostics) -> std::io::Re
         "ok": rules.is_some(),
         "errors": diagnostics.errors(),
         "warnings": diagnostics.warnings(),
-        "diagnostics": diagnostics,
+        "diagnostics": diagnostics.to_json(language),
         "revision": rules.map(|rules| &rules.revision),
-        "examples": rules.map(|rules| rules.examples.count),
+        "examples": rules.map(|rules| rules.examples.count()),
         "tests": rules.map(|rules| rules.coverage.tests),
         "failedTests": rules.map(|rules| rules.coverage.failed),
         "unreached": unreached.collect::<Vec<_>>(),
     }))
 }
 
-fn print_text(rules: Option<&RuleSet>, diagnostics: &Diagnostics) -> std::io::Result<()> {
-    output::warn(diagnostics);
+fn print_text(
+    rules: Option<&RuleSet>,
+    diagnostics: &Diagnostics,
+    language: Language,
+) -> std::io::Result<()> {
+    output::warn(diagnostics, language);
     let mut out = output::stdout();
     let Some(rules) = rules else {
         writeln!(out, "refused: {}", counted(diagnostics.errors(), "error"))?;
@@ -74,16 +100,16 @@ fn print_text(rules: Option<&RuleSet>, diagnostics: &Diagnostics) -> std::io::Re
     let coverage = &rules.coverage;
     if !coverage.unreached.is_empty() {
         writeln!(out, "No test reaches these branches:")?;
-        coverage.unreached.iter().try_for_each(|site| {
-            writeln!(out, "  {}  {}", rules.locate(*site), rules.quote(*site))
-        })?;
+        for site in &coverage.unreached {
+            writeln!(out, "  {}  {}", rules.locate(*site), rules.quote(*site))?;
+        }
     }
     writeln!(
         out,
         "ok: revision {}, {}, {}, {} of {} passed",
         rules.revision,
         counted(rules.file_names().len(), "rule file"),
-        counted(rules.examples.count, "example"),
+        counted(rules.examples.count(), "example"),
         coverage.tests - coverage.failed,
         counted(coverage.tests, "test"),
     )?;

@@ -3,15 +3,17 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use super::{Common, LlmUse, output};
-use crate::decide::explain::explain;
+use super::{Common, Decider, LlmUse, output};
+use crate::diagnostics::Diagnostics;
 use crate::protocol::QueryType;
+use crate::question::Trial;
+use crate::review::explain;
 use crate::rules::read_source;
-use crate::rules::table::Row;
-use crate::template::Diagnostics;
+use crate::tables::trial_from_cells;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,42 +46,37 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<ExitCode> {
-    let request = args
-        .request
-        .as_deref()
-        .map(read_source)
-        .transpose()
-        .map_err(Diagnostics::from)?;
+    let Trial {
+        request,
+        mut context,
+    } = trial(&args, common)?;
+    let question = Arc::new(request.into());
+    let decider = Decider::new(common, &args.llm)?;
+    decider.decide(&question, &mut context);
+    let explanation = explain(&decider.rules, &question, context);
+    if args.json {
+        output::json(&explanation)?;
+    } else {
+        io::stdout().write_all(explanation.to_text(common.lang).as_bytes())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn trial(args: &Args, common: &Common) -> Result<Trial> {
+    let request = args.request.as_deref().map(read_source).transpose();
+    let request = request.map_err(Diagnostics::from)?;
     let given = [
         ("query", args.question.as_deref()),
-        (
-            "request",
-            request.as_ref().map(|source| source.text.as_str()),
-        ),
+        ("request", request.as_ref().map(|file| file.text.as_str())),
         ("incoming", args.incoming.map(QueryType::name)),
         ("previous", args.previous.map(QueryType::name)),
     ];
-    let cells = given
-        .into_iter()
-        .filter_map(|(header, cell)| Some((header, cell?)));
-    let row = Row::trial(
-        cells.chain(
-            args.set
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.as_str())),
-        ),
-    );
-    let row = row.map_err(|fault| anyhow!(fault))?;
-
-    let (settings, rules) = common.load()?;
-    let (judge, runtime) = args.llm.judge(&settings)?;
-    let (request, mut context) = (row.request(), row.context.clone());
-    runtime.block_on(judge.decide(&rules, &request, &mut context));
-    let explanation = explain(&rules, &request, context);
-    if args.json {
-        output::json(&explanation)
-    } else {
-        write!(io::stdout(), "{explanation}")
-    }?;
-    Ok(ExitCode::SUCCESS)
+    let mut cells = Vec::new();
+    for (header, cell) in given {
+        cells.push((header, cell.unwrap_or_default()));
+    }
+    for (name, value) in &args.set {
+        cells.push((name, value));
+    }
+    trial_from_cells(cells).map_err(|fault| anyhow!("{}", fault.text(common.lang)))
 }

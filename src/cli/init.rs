@@ -42,7 +42,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 /// Returns whether it wrote the file, which it doesn't if one is there.
 fn write_new(path: &Path, bytes: &[u8]) -> io::Result<bool> {
-    path.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
     match fs::File::create_new(path) {
         // Half a file would be kept by the next run.
         Ok(mut file) => file

@@ -4,7 +4,7 @@ mod check;
 mod eval;
 mod explain;
 mod init;
-mod logging;
+
 mod output;
 mod render;
 mod replay;
@@ -13,14 +13,17 @@ mod serve;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::decide::Judge;
-use crate::rules::{Loader, Options, RuleSet};
-use crate::settings::Settings;
-use crate::template::Diagnostics;
+use crate::diagnostics::{Diagnostics, Language};
+use crate::engine::{Evaluator, Thread};
+use crate::monitoring::log;
+use crate::question::{Context, Question};
+use crate::rules::{Loader, Options, Outcome, RuleSet};
+use crate::settings::{Configuration, Flags, Purpose, Settings, Sources};
 
 /// Routes each FineChatBI question to the mode that can answer it. With no command, it serves.
 #[derive(Parser)]
@@ -60,29 +63,32 @@ struct Common {
     /// A rules directory; repeat it to layer several, the site's own first
     #[arg(long, global = true, value_name = "DIR")]
     rules: Vec<PathBuf>,
+    /// The language of diagnostics and of `explain`: en or zh
+    #[arg(long, global = true, value_name = "LANG", default_value = "en")]
+    lang: Language,
 }
 
 impl Common {
-    fn settings(&self, flags: impl FnOnce(&mut Settings)) -> Result<Settings> {
-        Settings::load(self.config.as_deref(), |settings| {
-            if !self.rules.is_empty() {
-                settings.rules.dir.clone_from(&self.rules);
-            }
-            flags(settings);
-        })
+    fn sources(&self, flags: Flags) -> Sources {
+        Sources::new(
+            self.config.as_deref(),
+            Flags {
+                rules: self.rules.clone(),
+                ..flags
+            },
+        )
     }
 
     /// Loads the rules to try them out. Failing tests only warn, since they may be what is being
     /// looked into.
-    fn load(&self) -> Result<(Settings, RuleSet)> {
-        let settings = self.settings(|_| {})?;
-        let rules = Loader::new(Options {
+    fn load(&self) -> Result<(Settings, Arc<RuleSet>)> {
+        let settings = self.sources(Flags::default()).read()?;
+        let rules = Loader::load(&Options {
             require_tests: false,
             ..settings.rule_options()
-        })
-        .load()?;
-        output::warn(&rules.warnings);
-        Ok((settings, rules))
+        })?;
+        output::warn(&rules.warnings, self.lang);
+        Ok((settings, Arc::new(rules)))
     }
 }
 
@@ -94,19 +100,36 @@ struct LlmUse {
     offline: bool,
 }
 
-impl LlmUse {
-    fn judge(&self, settings: &Settings) -> Result<(Judge, tokio::runtime::Runtime)> {
-        let judge = if self.offline {
-            Judge::offline(settings)
+/// Decides one question after another, waiting for each.
+struct Decider {
+    rules: Arc<RuleSet>,
+    evaluator: Evaluator,
+    runtime: tokio::runtime::Runtime,
+}
+
+impl Decider {
+    fn new(common: &Common, llm: &LlmUse) -> Result<Self> {
+        let (settings, rules) = common.load()?;
+        let evaluator = if llm.offline {
+            Evaluator::offline(&settings)
         } else {
-            Judge::new(settings)?
+            Evaluator::new(&Configuration::complete(settings, Purpose::Command)?)?
         };
-        Ok((
-            judge,
-            tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build()?,
-        ))
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        Ok(Self {
+            rules,
+            evaluator,
+            runtime,
+        })
+    }
+
+    fn decide(&self, question: &Arc<Question>, context: &mut Context) -> Outcome {
+        let deciding = self
+            .evaluator
+            .decide(&self.rules, question, context, Thread::Own);
+        self.runtime.block_on(deciding)
     }
 }
 
@@ -130,17 +153,24 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args, &common),
         Command::Eval(args) => eval::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),
-        Command::Render(args) => render::run(&args),
+        Command::Render(args) => render::run(&args, &common),
     };
-    done.unwrap_or_else(|error| {
-        match (
-            error.downcast_ref::<Diagnostics>(),
-            error.downcast_ref::<io::Error>(),
-        ) {
-            (Some(diagnostics), _) => output::warn(diagnostics),
-            (_, Some(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => {}
-            _ => eprintln!("error: {error:#}"),
-        }
+    let code = done.unwrap_or_else(|error| {
+        report(&error, common.lang);
         ExitCode::FAILURE
-    })
+    });
+    log::flush();
+    code
+}
+
+fn report(error: &anyhow::Error, language: Language) {
+    let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    if cause == Some(io::ErrorKind::BrokenPipe) {
+        return;
+    }
+    let text = match error.downcast_ref::<Diagnostics>() {
+        Some(diagnostics) => format!("{}\n\n", diagnostics.to_text(language)),
+        None => format!("error: {error:#}\n"),
+    };
+    log::write(text.into_bytes());
 }

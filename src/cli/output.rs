@@ -1,12 +1,11 @@
-//! What the reporting commands share: JSON, progress, and the table of types against types.
+//! What the reporting commands share: JSON, diagnostics and progress.
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::time::{Duration, Instant};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use crate::protocol::QueryType;
-use crate::template::Diagnostics;
+use crate::diagnostics::{Diagnostics, Language};
 
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::new(io::stdout().lock())
@@ -20,9 +19,9 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 }
 
 /// Diagnostics go to standard error, which keeps standard output to the result.
-pub fn warn(diagnostics: &Diagnostics) {
+pub fn warn(diagnostics: &Diagnostics, language: Language) {
     if !diagnostics.is_empty() {
-        eprintln!("{diagnostics}\n");
+        eprintln!("{}\n", diagnostics.to_text(language));
     }
 }
 
@@ -60,53 +59,5 @@ impl Progress {
                 }
             );
         }
-    }
-}
-
-/// Counts by a row's type and a column's.
-#[derive(Default)]
-pub struct Matrix([[usize; 3]; 3]);
-
-impl Matrix {
-    pub fn add(&mut self, row: QueryType, column: QueryType) {
-        self.0[row as usize][column as usize] += 1;
-    }
-
-    pub fn get(&self, row: QueryType, column: QueryType) -> usize {
-        self.0[row as usize][column as usize]
-    }
-
-    pub fn total(&self) -> usize {
-        self.0.as_flattened().iter().sum()
-    }
-
-    /// How many have the same type both ways.
-    pub fn agreed(&self) -> usize {
-        QueryType::ALL
-            .iter()
-            .map(|kind| self.get(*kind, *kind))
-            .sum()
-    }
-
-    pub fn write(&self, out: &mut impl Write, corner: &str) -> io::Result<()> {
-        let [a, b, c] = QueryType::ALL;
-        writeln!(out, "{corner:<18}{a:>15}{b:>15}{c:>15}")?;
-        QueryType::ALL
-            .iter()
-            .zip(self.0)
-            .try_for_each(|(row, [a, b, c])| writeln!(out, "{row:<18}{a:>15}{b:>15}{c:>15}"))
-    }
-}
-
-/// `{"row type": {"column type": count}}`
-impl Serialize for Matrix {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let by_column = |counts: [usize; 3]| {
-            QueryType::NAMES
-                .into_iter()
-                .zip(counts)
-                .collect::<serde_json::Value>()
-        };
-        serializer.collect_map(QueryType::NAMES.into_iter().zip(self.0.map(by_column)))
     }
 }

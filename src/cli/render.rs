@@ -6,23 +6,12 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, anyhow};
 use serde_json::{Map, Value as Json};
 
-use super::output;
+use super::{Common, output};
+use crate::diagnostics::Diagnostics;
 use crate::protocol::QueryType;
-use crate::rules::{Name, is_type_name, read_source, type_synonym};
-use crate::template::{Diagnostics, Kind, Prompt, Scope, Suspended, Unknown, Value, Vocabulary};
-
-/// Markers that vanish when the context lacks them.
-const BUILT_IN_MARKERS: [&str; 9] = [
-    "user_message",
-    "original_message",
-    "author_message",
-    "context_messages",
-    "fields",
-    "language",
-    "current_result0",
-    "current_result1",
-    "current_result2",
-];
+use crate::question::{Marker, Name, is_type_name, type_synonym};
+use crate::rules::read_source;
+use crate::template::{Kind, Prompt, Scope, Stop, Unknown, Value, Vocabulary, WorkLimit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +25,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let template = read_source(&args.template).map_err(Diagnostics::from)?;
     let context = match args
         .context
@@ -55,12 +44,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let Some(prompt) = Prompt::compile(template, &context, &mut diagnostics) else {
         return Err(diagnostics.into());
     };
-    output::warn(&diagnostics);
-    output::json(
-        &prompt
-            .render(&context)
-            .map_err(|Suspended| anyhow!("a value is missing"))?,
-    )?;
+    output::warn(&diagnostics, common.lang);
+    let rendered = prompt.render(&context, WorkLimit::FULL);
+    output::json(&rendered.map_err(|_| anyhow!("this takes too long, or writes too much"))?)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -143,24 +129,17 @@ impl Vocabulary for Context {
     fn marker(&self, typed: &str) -> Result<Self::Name, Unknown> {
         let custom = self.0.get("marker").and_then(|markers| markers.get(typed));
         let or_null = |value: Option<&Json>| Some(value.cloned().unwrap_or_default());
-        let value = match typed.split_once('.') {
-            _ if BUILT_IN_MARKERS.contains(&typed) => or_null(self.0.get(typed).or(custom)),
-            Some(("author" | "user", _)) => {
+        let value = match Marker::of(typed) {
+            Marker::Bitrix(_) => or_null(self.0.get(typed).or(custom)),
+            Marker::Author | Marker::User => {
                 or_null(self.find(typed, |key, name| key.to_lowercase() == name))
             }
             _ if custom.is_some() => custom.cloned(),
-            _ if typed == "question" => self.question().cloned(),
-            Some(("tokens", _)) if Name::parse(typed).is_some() => {
-                or_null(self.find(typed, exactly))
-            }
-            _ if typed == "queryType" || typed == "guess.type" => {
-                or_null(self.find(typed, exactly))
-            }
-            _ => None,
+            Marker::Added(Name::Question) => self.question().cloned(),
+            Marker::Added(Name::LlmType) | Marker::Custom => None,
+            Marker::Added(_) => or_null(self.find(typed, exactly)),
         };
-        value
-            .map(|value| (typed.to_owned(), value))
-            .ok_or(Unknown::Name)
+        Ok((typed.to_owned(), value.ok_or(Unknown::Name)?))
     }
 
     fn list(&self, _: &str) -> Option<&[String]> {
@@ -177,7 +156,7 @@ impl Vocabulary for Context {
 }
 
 impl Scope<(String, Json)> for Context {
-    fn value(&self, (_, value): &(String, Json)) -> Result<Value<'_>, Suspended> {
+    fn value(&self, (_, value): &(String, Json)) -> Result<Value<'_>, Stop> {
         let text = |value: &Json| match value {
             Json::Null => String::new(),
             Json::String(text) => text.clone(),

@@ -2,7 +2,9 @@
 
 use std::process::ExitCode;
 
-use super::{Common, logging};
+use super::Common;
+use crate::monitoring::log;
+use crate::settings::Flags;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(id = "serve")]
@@ -25,16 +27,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> anyhow::Result<ExitCode> {
-    let settings = common.settings(|settings| {
-        settings.server.listen = args.listen.unwrap_or(settings.server.listen.clone());
-        settings.admin.listen = args.admin_listen.unwrap_or(settings.admin.listen.clone());
-        settings.server.threads = args.threads.unwrap_or(settings.server.threads);
-        settings.gateway.observe |= args.observe;
-        if !args.upstream.is_empty() {
-            settings.gateway.upstreams = args.upstream;
-        }
-    })?;
-    logging::start(&settings.log)?;
-    crate::server::serve(&settings)?;
+    let sources = common.sources(Flags {
+        listen: args.listen,
+        admin_listen: args.admin_listen,
+        upstreams: args.upstream,
+        observe: args.observe,
+        threads: args.threads,
+        ..Flags::default()
+    });
+    log::start()?;
+    crate::server::serve(sources)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -2,29 +2,31 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::marker::PhantomData;
 
-use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
 use serde_json::value::RawValue;
 
 /// A type that is filled from a JSON object, one member at a time.
-pub trait Members<'a>: Default {
+pub trait Members<'a> {
     /// Must consume exactly one value from `map`.
     fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error>;
 }
 
-/// A `T` where the JSON has an object, and nothing where it has anything else.
-pub struct Object<T>(pub Option<T>);
-
-impl<'a, T: Members<'a>> Deserialize<'a> for Object<T> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer
-            .deserialize_any(ObjectVisitor(PhantomData))
-            .map(Self)
-    }
+/// A type that is filled from a JSON array, one item at a time.
+pub trait Items<'a> {
+    /// Must consume exactly one item from `items`. Returns false if there was none left.
+    fn item<S: SeqAccess<'a>>(&mut self, items: &mut S) -> Result<bool, S::Error>;
 }
 
-struct ObjectVisitor<T>(PhantomData<T>);
+/// Reads a whole JSON text into `blank`. Returns nothing if it is anything but an object.
+pub fn read_object<'a, T: Members<'a>>(json: &'a str, blank: T) -> serde_json::Result<Option<T>> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    let object = Object(blank).deserialize(&mut reader)?;
+    reader.end()?;
+    Ok(object)
+}
 
 /// The rest of a [`Visitor`] that accepts any JSON.
 macro_rules! scalars_are_absent {
@@ -44,50 +46,57 @@ macro_rules! scalars_are_absent {
     )+};
 }
 
-impl<'a, T: Members<'a>> Visitor<'a> for ObjectVisitor<T> {
+/// Fills a `T` where the JSON has an object, and gives nothing where it has anything else.
+pub struct Object<T>(pub T);
+
+impl<'a, T: Members<'a>> DeserializeSeed<'a> for Object<T> {
     type Value = Option<T>;
 
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let mut object = T::default();
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Option<T>, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'a, T: Members<'a>> Visitor<'a> for Object<T> {
+    type Value = Option<T>;
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Option<T>, M::Error> {
         while let Some(Wtf8(key)) = map.next_key()? {
-            object.member(&key, &mut map)?;
+            self.0.member(&key, &mut map)?;
         }
-        Ok(Some(object))
+        Ok(Some(self.0))
     }
 
-    fn visit_seq<S: SeqAccess<'a>>(self, items: S) -> Result<Self::Value, S::Error> {
-        IgnoredAny.visit_seq(items).map(|_| None)
+    fn visit_seq<S: SeqAccess<'a>>(self, items: S) -> Result<Option<T>, S::Error> {
+        IgnoredAny.visit_seq(items)?;
+        Ok(None)
     }
 
     scalars_are_absent!();
 }
 
-/// The objects of a JSON array, and none where the JSON has anything else.
-pub struct Objects<T>(pub Vec<T>);
+/// Fills a `T` where the JSON has an array, and gives nothing where it has anything else.
+pub struct Array<T>(pub T);
 
-impl<'a, T: Members<'a>> Deserialize<'a> for Objects<T> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer
-            .deserialize_any(ObjectsVisitor(PhantomData))
-            .map(Self)
+impl<'a, T: Items<'a>> DeserializeSeed<'a> for Array<T> {
+    type Value = Option<T>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Option<T>, D::Error> {
+        deserializer.deserialize_any(self)
     }
 }
 
-struct ObjectsVisitor<T>(PhantomData<T>);
+impl<'a, T: Items<'a>> Visitor<'a> for Array<T> {
+    type Value = Option<T>;
 
-impl<'a, T: Members<'a>> Visitor<'a> for ObjectsVisitor<T> {
-    type Value = Vec<T>;
-
-    fn visit_seq<S: SeqAccess<'a>>(self, mut items: S) -> Result<Self::Value, S::Error> {
-        let mut objects = Vec::new();
-        while let Some(Object(item)) = items.next_element()? {
-            objects.extend(item);
-        }
-        Ok(objects)
+    fn visit_seq<S: SeqAccess<'a>>(mut self, mut items: S) -> Result<Option<T>, S::Error> {
+        while self.0.item(&mut items)? {}
+        Ok(Some(self.0))
     }
 
-    fn visit_map<M: MapAccess<'a>>(self, map: M) -> Result<Self::Value, M::Error> {
-        IgnoredAny.visit_map(map).map(|_| Vec::new())
+    fn visit_map<M: MapAccess<'a>>(self, map: M) -> Result<Option<T>, M::Error> {
+        IgnoredAny.visit_map(map)?;
+        Ok(None)
     }
 
     scalars_are_absent!();
@@ -136,8 +145,8 @@ pub fn string(raw: &RawValue) -> Option<Cow<'_, str>> {
     Some(text.into())
 }
 
-pub fn next_string<'a, M: MapAccess<'a>>(map: &mut M) -> Result<Option<Cow<'a, str>>, M::Error> {
-    map.next_value().map(string)
+pub fn next_string<'a, M: MapAccess<'a>>(map: &mut M) -> Result<Option<String>, M::Error> {
+    Ok(string(map.next_value()?).map(Cow::into_owned))
 }
 
 /// The next value, if it is a number or a boolean that fits `T`.
@@ -160,7 +169,8 @@ pub fn nests_deeper_than(json: &str, limit: usize) -> bool {
     {
         return false;
     }
-    let (mut depth, mut in_string) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
     let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         match (byte, in_string) {

@@ -9,4 +9,5 @@ mod wording;
 
 pub use query_type::QueryType;
 pub use request::{ChatRequest, Incoming, Unreadable};
-pub use token::{Token, TokenType};
+pub use token::{MAX_TOKENS, Token, TokenType};
+pub use wording::Wording;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostics::{Language, Localize, messages};
+
 /// The mode that FineChatBI answers a question in.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -34,6 +36,14 @@ impl QueryType {
         Self::UI_NAMES[self as usize]
     }
 
+    /// Reads a type as a person writes it: its name in any letter case, or its name in the UI.
+    pub fn from_typed(text: &str) -> Option<Self> {
+        let typed = text.trim();
+        let is_meant =
+            |kind: &Self| kind.name().eq_ignore_ascii_case(typed) || kind.ui_name() == typed;
+        Self::ALL.into_iter().find(is_meant)
+    }
+
     /// Reads the exact spelling that travels in a request.
     pub fn from_wire(text: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == text)
@@ -43,16 +53,17 @@ impl QueryType {
 impl std::str::FromStr for QueryType {
     type Err = String;
 
-    /// Reads a type as a person writes it: its name in any letter case, or its name in the UI.
     fn from_str(text: &str) -> Result<Self, String> {
-        let typed = text.trim();
-        Self::ALL
-            .into_iter()
-            .find(|kind| kind.name().eq_ignore_ascii_case(typed) || kind.ui_name() == typed)
-            .ok_or_else(|| {
-                let (names, ui_names) = (Self::NAMES.join(", "), Self::UI_NAMES.join(", "));
-                format!("{text:?} is not a type: write one of {names}, or {ui_names}")
-            })
+        Self::from_typed(text).ok_or_else(|| messages::not_a_type(text).to_string())
+    }
+}
+
+impl Localize for QueryType {
+    fn localize(&self, language: Language) -> String {
+        match language {
+            Language::English => self.name().to_owned(),
+            Language::Chinese => self.ui_name().to_owned(),
+        }
     }
 }
 

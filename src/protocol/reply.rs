@@ -13,10 +13,10 @@ pub fn success(kind: QueryType) -> Bytes {
 }
 
 /// Succeeds with the mode that the request came with, known to us or not.
-pub fn echo(incoming: Incoming<'_>) -> Bytes {
+pub fn echo(incoming: &Incoming) -> Bytes {
     match incoming {
         Incoming::Absent => success(QueryType::default()),
-        Incoming::Known(kind) => success(kind),
+        Incoming::Known(kind) => success(*kind),
         Incoming::Unknown(json) => {
             format!(r#"{{"code":200,"data":{json},"errorMsg":null}}"#).into()
         }

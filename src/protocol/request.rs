@@ -1,49 +1,62 @@
-//! A chat request, read in place so that its bytes can go on as they came.
+//! A chat request. It keeps its bytes, so that they can go on as they came.
 
-use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use bytes::Bytes;
 use serde::de::MapAccess;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::json::{self, Members, Object};
-use super::{QueryType, Token, wording};
+use super::{MAX_TOKENS, QueryType, Token};
+use crate::diagnostics::{Message, messages};
 
 const MAX_JSON_NESTING: usize = 128;
 
 /// All of a request that rules can read. Only `query` is required.
 #[derive(Debug, Default)]
-pub struct ChatRequest<'a> {
-    pub query: Cow<'a, str>,
-    pub incoming: Incoming<'a>,
-    pub session_id: Option<Cow<'a, str>>,
+pub struct ChatRequest {
+    pub query: String,
+    pub incoming: Incoming,
+    pub session_id: Option<String>,
     pub isolated: Option<bool>,
     pub preview: Option<bool>,
-    pub subject_id: Option<Cow<'a, str>>,
-    pub model_id: Option<Cow<'a, str>>,
+    pub subject_id: Option<String>,
+    pub model_id: Option<String>,
     pub editable: Option<bool>,
-    body: &'a [u8],
+    /// Empty for a request that was made up and not parsed.
+    body: Bytes,
     /// Where the value of the last top-level `queryType` stands in the body.
     type_range: Range<usize>,
     type_count: usize,
-    /// The body less its byte-order mark.
-    json: &'a str,
-    tokens: OnceLock<Vec<Token<'a>>>,
+    /// Where the value of `sentence.tokens` stands in the body.
+    tokens_range: Range<usize>,
+    tokens: OnceLock<Vec<Token>>,
 }
 
 /// The mode that the user had selected.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Incoming<'a> {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Incoming {
     /// Missing, null or not a string.
     #[default]
     Absent,
     Known(QueryType),
     /// A mode that we don't know, as its JSON string with the quotes.
-    Unknown(&'a str),
+    Unknown(String),
+}
+
+impl Incoming {
+    fn read(raw: &RawValue) -> Self {
+        let Some(name) = json::string(raw) else {
+            return Self::Absent;
+        };
+        match QueryType::from_wire(&name) {
+            Some(kind) => Self::Known(kind),
+            None => Self::Unknown(raw.get().to_owned()),
+        }
+    }
 }
 
 /// Why a body isn't a chat request.
@@ -55,22 +68,20 @@ pub enum Unreadable {
     NoQuestion,
 }
 
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Unreadable {
+    pub fn message(&self) -> Message {
         match self {
-            Self::NotUtf8 => f.write_str("the body is not JSON: it is not UTF-8"),
-            Self::NotJson(error) => write!(f, "the body is not JSON: {error}"),
-            Self::TooDeep => write!(f, "the JSON nests more than {MAX_JSON_NESTING} deep"),
-            Self::NoQuestion => f.write_str("sentence.query is missing"),
+            Self::NotUtf8 => messages::body_not_utf8(),
+            Self::NotJson(error) => messages::body_not_json(error.to_string()),
+            Self::TooDeep => messages::body_too_deep(MAX_JSON_NESTING),
+            Self::NoQuestion => messages::body_has_no_question(),
         }
     }
 }
 
-impl std::error::Error for Unreadable {}
-
-impl<'a> ChatRequest<'a> {
+impl ChatRequest {
     /// A request that has only a question and a mode.
-    pub fn new(query: &'a str, incoming: QueryType) -> Self {
+    pub fn new(query: &str, incoming: QueryType) -> Self {
         Self {
             query: query.into(),
             incoming: Incoming::Known(incoming),
@@ -78,42 +89,34 @@ impl<'a> ChatRequest<'a> {
         }
     }
 
-    pub fn parse(body: &'a [u8]) -> Result<Self, Unreadable> {
+    pub fn parse(body: &Bytes) -> Result<Self, Unreadable> {
         let text = simdutf8::basic::from_utf8(body).map_err(|_| Unreadable::NotUtf8)?;
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         if json::nests_deeper_than(text, MAX_JSON_NESTING) {
             return Err(Unreadable::TooDeep);
         }
-        let Object::<Envelope<'a>>(envelope) =
-            serde_json::from_str(text).map_err(Unreadable::NotJson)?;
+        let envelope = json::read_object(text, Envelope::default()).map_err(Unreadable::NotJson)?;
         let envelope = envelope.unwrap_or_default();
         let sentence = envelope.sentence;
-        let incoming = envelope.query_type.and_then(|raw| {
-            Some(
-                QueryType::from_wire(&json::string(raw)?)
-                    .map_or(Incoming::Unknown(raw.get()), Incoming::Known),
-            )
-        });
-        let type_range = envelope.query_type.map_or(0..0, |raw| {
-            // The raw value is a slice of the body.
-            let start = raw.get().as_ptr().addr() - body.as_ptr().addr();
-            start..start + raw.get().len()
-        });
         Ok(Self {
             query: sentence.query.ok_or(Unreadable::NoQuestion)?,
-            incoming: incoming.unwrap_or_default(),
+            incoming: envelope.query_type.map(Incoming::read).unwrap_or_default(),
             session_id: envelope.session_id,
             isolated: envelope.isolated,
             preview: envelope.preview,
             subject_id: sentence.subject_id,
             model_id: sentence.model_id,
             editable: sentence.editable,
-            body,
-            type_range,
+            body: body.clone(),
+            type_range: range_in(body, envelope.query_type),
             type_count: envelope.type_count,
-            json: text,
+            tokens_range: range_in(body, sentence.tokens),
             tokens: OnceLock::new(),
         })
+    }
+
+    pub fn body(&self) -> &Bytes {
+        &self.body
     }
 
     /// The user's choice, or the UI's default where the request has none that we know.
@@ -134,21 +137,24 @@ impl<'a> ChatRequest<'a> {
         !matches!(self.incoming, Incoming::Unknown(_)) && !self.query.trim().is_empty()
     }
 
-    /// Read on first use, in a second pass over the body, since many rules never ask.
-    pub fn tokens(&self) -> &[Token<'a>] {
-        self.tokens.get_or_init(|| Token::all_in(self.json))
+    /// Read on first use, since many rules never ask.
+    pub fn tokens(&self) -> &[Token] {
+        self.tokens.get_or_init(|| self.read_tokens())
     }
 
-    pub fn add_tokens(&mut self, more: impl IntoIterator<Item = Token<'a>>) {
-        self.tokens();
-        if let Some(tokens) = self.tokens.get_mut() {
-            tokens.extend(more);
+    fn read_tokens(&self) -> Vec<Token> {
+        let json = self.body.get(self.tokens_range.clone()).unwrap_or_default();
+        match simdutf8::basic::from_utf8(json) {
+            Ok("") | Err(_) => Vec::new(),
+            Ok(json) => Token::read_all(json),
         }
     }
 
-    /// The question with a space in place of each token of the user's own data.
-    pub fn wording(&self) -> Cow<'_, str> {
-        wording::blank(&self.query, self.tokens())
+    pub fn add_tokens(&mut self, more: Vec<Token>) {
+        let mut tokens = self.tokens.take().unwrap_or_else(|| self.read_tokens());
+        tokens.extend(more);
+        tokens.truncate(MAX_TOKENS);
+        self.tokens = tokens.into();
     }
 
     /// The body with `queryType` set to `kind` and every other byte as it was. Nothing if it has
@@ -164,10 +170,19 @@ impl<'a> ChatRequest<'a> {
     }
 }
 
+/// Where a value that was borrowed from `body` stands in it.
+fn range_in(body: &[u8], value: Option<&RawValue>) -> Range<usize> {
+    let Some(json) = value.map(RawValue::get) else {
+        return 0..0;
+    };
+    let start = json.as_ptr().addr() - body.as_ptr().addr();
+    start..start + json.len()
+}
+
 /// Writes what rules can read, in the shape that [`ChatRequest::parse`] reads back.
-impl Serialize for ChatRequest<'_> {
+impl Serialize for ChatRequest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json!({
+        let request = json!({
             "sentence": {
                 "query": self.query,
                 "subjectId": self.subject_id,
@@ -179,8 +194,8 @@ impl Serialize for ChatRequest<'_> {
             "sessionId": self.session_id,
             "isolatedConversation": self.isolated,
             "preview": self.preview,
-        })
-        .serialize(serializer)
+        });
+        request.serialize(serializer)
     }
 }
 
@@ -189,7 +204,7 @@ struct Envelope<'a> {
     sentence: Sentence<'a>,
     query_type: Option<&'a RawValue>,
     type_count: usize,
-    session_id: Option<Cow<'a, str>>,
+    session_id: Option<String>,
     isolated: Option<bool>,
     preview: Option<bool>,
 }
@@ -197,7 +212,10 @@ struct Envelope<'a> {
 impl<'a> Members<'a> for Envelope<'a> {
     fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
         match key {
-            b"sentence" => self.sentence = map.next_value::<Object<_>>()?.0.unwrap_or_default(),
+            b"sentence" => {
+                let sentence = map.next_value_seed(Object(Sentence::default()))?;
+                self.sentence = sentence.unwrap_or_default();
+            }
             b"queryType" => {
                 self.query_type = Some(map.next_value()?);
                 self.type_count += 1;
@@ -213,10 +231,11 @@ impl<'a> Members<'a> for Envelope<'a> {
 
 #[derive(Default)]
 struct Sentence<'a> {
-    query: Option<Cow<'a, str>>,
-    subject_id: Option<Cow<'a, str>>,
-    model_id: Option<Cow<'a, str>>,
+    query: Option<String>,
+    subject_id: Option<String>,
+    model_id: Option<String>,
     editable: Option<bool>,
+    tokens: Option<&'a RawValue>,
 }
 
 impl<'a> Members<'a> for Sentence<'a> {
@@ -226,6 +245,7 @@ impl<'a> Members<'a> for Sentence<'a> {
             b"subjectId" => self.subject_id = json::next_string(map)?,
             b"modelId" => self.model_id = json::next_string(map)?,
             b"editable" => self.editable = json::next_scalar(map)?,
+            b"tokens" => self.tokens = Some(map.next_value()?),
             _ => json::skip(map)?,
         }
         Ok(())

@@ -1,12 +1,15 @@
 //! The words that FineChatBI has cut a question into.
 
-use std::borrow::Cow;
+use std::cell::Cell;
 
 use serde::Serialize;
-use serde::de::MapAccess;
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess};
 use serde_json::value::RawValue;
 
-use super::json::{self, Members, Object, Objects};
+use super::json::{self, Array, Items, Members, Object};
+
+/// How many tokens of a request are read, and again how many other readings of them.
+pub const MAX_TOKENS: usize = 4096;
 
 /// The first five are the user's own data.
 const TYPE_NAMES: [&str; 22] = [
@@ -35,7 +38,7 @@ const TYPE_NAMES: [&str; 22] = [
 ];
 
 /// One of the documented kinds of token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TokenType(usize);
 
 impl TokenType {
@@ -65,24 +68,24 @@ impl Serialize for TokenType {
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Token<'a> {
-    pub text: Cow<'a, str>,
+pub struct Token {
+    pub text: String,
     /// Missing for a type that we don't know.
     #[serde(rename = "type")]
     pub kind: Option<TokenType>,
     /// Counted in UTF-16 units, as far as is known, and not to be trusted.
     pub start_index: Option<usize>,
     #[serde(skip_serializing_if = "str::is_empty")]
-    pub table_field: Cow<'a, str>,
+    pub table_field: String,
     #[serde(skip_serializing_if = "str::is_empty")]
-    pub table_id: Cow<'a, str>,
+    pub table_id: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub similar_list: Vec<Token<'a>>,
+    pub similar_list: Vec<Token>,
 }
 
-impl<'a> Token<'a> {
+impl Token {
     /// A token at no known position.
-    pub fn new(kind: TokenType, text: &'a str) -> Self {
+    pub fn new(kind: TokenType, text: &str) -> Self {
         Self {
             text: text.into(),
             kind: Some(kind),
@@ -90,24 +93,19 @@ impl<'a> Token<'a> {
         }
     }
 
-    /// The `sentence.tokens` of a request.
-    pub(super) fn all_in(request: &'a str) -> Vec<Self> {
-        let read = serde_json::from_str(request)
-            .ok()
-            .and_then(|Object(request)| request);
-        read.map(|InRequest(InSentence(tokens))| tokens)
-            .unwrap_or_default()
-    }
-
-    /// Read apart from the tokens around it, so that a fault in it costs none of them.
-    fn list(raw: &'a RawValue) -> Vec<Self> {
-        serde_json::from_str(raw.get())
-            .map(|Objects(tokens)| tokens)
-            .unwrap_or_default()
+    /// Reads the JSON of `sentence.tokens`.
+    pub(super) fn read_all(json: &str) -> Vec<Self> {
+        let room_for_tokens = Cell::new(MAX_TOKENS);
+        let room_for_similar = Cell::new(MAX_TOKENS);
+        let level = Level::Top {
+            room: &room_for_tokens,
+            room_for_similar: &room_for_similar,
+        };
+        read_list(json, level)
     }
 
     /// Adds the other readings of this word, at any depth.
-    pub fn collect_similar<'t>(&'t self, into: &mut Vec<&'t Token<'a>>) {
+    pub fn collect_similar<'t>(&'t self, into: &mut Vec<&'t Token>) {
         for similar in &self.similar_list {
             into.push(similar);
             similar.collect_similar(into);
@@ -115,44 +113,107 @@ impl<'a> Token<'a> {
     }
 }
 
-#[derive(Default)]
-struct InRequest<'a>(InSentence<'a>);
+/// Which kind of list is being read. `room` is how many more tokens of that kind may be kept.
+#[derive(Clone, Copy)]
+enum Level<'r> {
+    Top {
+        room: &'r Cell<usize>,
+        room_for_similar: &'r Cell<usize>,
+    },
+    Similar {
+        room: &'r Cell<usize>,
+    },
+}
 
-impl<'a> Members<'a> for InRequest<'a> {
+fn read_list(json: &str, level: Level<'_>) -> Vec<Token> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    match Array(ListReader::new(level)).deserialize(&mut reader) {
+        Ok(Some(list)) => list.tokens,
+        Ok(None) | Err(_) => Vec::new(),
+    }
+}
+
+struct ListReader<'r> {
+    tokens: Vec<Token>,
+    level: Level<'r>,
+}
+
+impl<'r> ListReader<'r> {
+    fn new(level: Level<'r>) -> Self {
+        Self {
+            tokens: Vec::new(),
+            level,
+        }
+    }
+}
+
+impl<'a> Items<'a> for ListReader<'_> {
+    fn item<S: SeqAccess<'a>>(&mut self, items: &mut S) -> Result<bool, S::Error> {
+        let (Level::Top { room, .. } | Level::Similar { room }) = self.level;
+        if room.get() == 0 {
+            return Ok(items.next_element::<IgnoredAny>()?.is_some());
+        }
+        // The place is taken first, since the token's own list is read before the token ends.
+        room.set(room.get() - 1);
+        let blank = TokenReader {
+            token: Token::default(),
+            level: self.level,
+        };
+        let Some(item) = items.next_element_seed(Object(blank))? else {
+            room.set(room.get() + 1);
+            return Ok(false);
+        };
+        self.tokens.extend(item.map(|reader| reader.token));
+        Ok(true)
+    }
+}
+
+struct TokenReader<'r> {
+    token: Token,
+    level: Level<'r>,
+}
+
+impl<'a> Members<'a> for TokenReader<'_> {
     fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
+        let token = &mut self.token;
         match key {
-            b"sentence" => self.0 = map.next_value::<Object<_>>()?.0.unwrap_or_default(),
+            b"text" => token.text = json::next_string(map)?.unwrap_or_default(),
+            b"type" => {
+                let name = json::string(map.next_value()?);
+                token.kind = name.and_then(|name| TokenType::named(&name));
+            }
+            b"startIndex" => token.start_index = json::next_scalar(map)?,
+            b"tableField" => token.table_field = json::next_string(map)?.unwrap_or_default(),
+            b"tableId" => token.table_id = json::next_string(map)?.unwrap_or_default(),
+            b"similarList" => token.similar_list = next_similar_list(map, self.level)?,
             _ => json::skip(map)?,
         }
         Ok(())
     }
 }
 
-#[derive(Default)]
-struct InSentence<'a>(Vec<Token<'a>>);
-
-impl<'a> Members<'a> for InSentence<'a> {
-    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
-        match key {
-            b"tokens" => self.0 = map.next_value::<Objects<_>>()?.0,
-            _ => json::skip(map)?,
+/// A top token's list is read apart, so that a fault in it costs no other token. The lists within
+/// that one are read as they come, so that depth costs nothing.
+fn next_similar_list<'a, M: MapAccess<'a>>(
+    map: &mut M,
+    level: Level<'_>,
+) -> Result<Vec<Token>, M::Error> {
+    match level {
+        Level::Top {
+            room_for_similar, ..
+        } => {
+            let list: &RawValue = map.next_value()?;
+            Ok(read_list(
+                list.get(),
+                Level::Similar {
+                    room: room_for_similar,
+                },
+            ))
         }
-        Ok(())
-    }
-}
-
-impl<'a> Members<'a> for Token<'a> {
-    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
-        match key {
-            b"text" => self.text = json::next_string(map)?.unwrap_or_default(),
-            b"type" => self.kind = json::next_string(map)?.and_then(|name| TokenType::named(&name)),
-            b"startIndex" => self.start_index = json::next_scalar(map)?,
-            b"tableField" => self.table_field = json::next_string(map)?.unwrap_or_default(),
-            b"tableId" => self.table_id = json::next_string(map)?.unwrap_or_default(),
-            b"similarList" => self.similar_list = Self::list(map.next_value()?),
-            _ => json::skip(map)?,
+        Level::Similar { .. } => {
+            let list = map.next_value_seed(Array(ListReader::new(level)))?;
+            Ok(list.map(|list| list.tokens).unwrap_or_default())
         }
-        Ok(())
     }
 }
 
@@ -163,13 +224,9 @@ mod tests {
     #[test]
     fn an_unreadable_similar_list_costs_only_itself() {
         for similar in [r#""\ud83d""#, r#"["\ud83d"]"#, "[1e999]"] {
-            let request = format!(
-                r#"{{"sentence":{{"tokens":[{{"similarList":{similar},"text":"原因"}}]}}}}"#
-            );
-            let texts: Vec<_> = Token::all_in(&request)
-                .into_iter()
-                .map(|token| token.text)
-                .collect();
+            let json = format!(r#"[{{"similarList":{similar},"text":"原因"}}]"#);
+            let tokens = Token::read_all(&json);
+            let texts: Vec<_> = tokens.into_iter().map(|token| token.text).collect();
             assert_eq!(texts, ["原因"], "{similar}");
         }
     }

@@ -1,6 +1,5 @@
 //! The question without the names of the user's own data.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Token, TokenType};
@@ -8,52 +7,89 @@ use super::{Token, TokenType};
 /// Each search can cross the whole question, so a request gets only so many.
 const MAX_SEARCHES: usize = 256;
 
-/// Puts one space in place of each token of the user's own data.
-///
+/// The question with one space in place of each token of the user's own data.
+#[derive(Debug)]
+pub struct Wording {
+    pub text: String,
+    /// The bytes of the question that each space stands for, in order and without overlap.
+    blanks: Vec<Range<usize>>,
+}
+
+impl Wording {
+    /// Returns nothing if there is nothing to blank.
+    pub fn new(question: &str, tokens: &[Token]) -> Option<Self> {
+        let blanks = merge_overlaps(find_own_data(question, tokens));
+        if blanks.is_empty() {
+            return None;
+        }
+        let mut text = String::with_capacity(question.len());
+        let mut copied = 0;
+        for blank in &blanks {
+            text.push_str(&question[copied..blank.start]);
+            text.push(' ');
+            copied = blank.end;
+        }
+        text.push_str(&question[copied..]);
+        Some(Self { text, blanks })
+    }
+
+    /// The byte of the question that a byte of the wording came from.
+    pub fn offset_in_question(&self, offset: usize) -> usize {
+        let mut in_question = offset;
+        for blank in &self.blanks {
+            if blank.start >= in_question {
+                break;
+            }
+            in_question += blank.len() - 1;
+        }
+        in_question
+    }
+}
+
 /// A token's position counts only if its text stands there. Otherwise the text is looked for,
-/// first after the token before it; a token whose text is nowhere blanks nothing.
-pub fn blank<'q>(question: &'q str, tokens: &[Token<'_>]) -> Cow<'q, str> {
+/// first after the token before it. A token whose text is nowhere is left out.
+fn find_own_data(question: &str, tokens: &[Token]) -> Vec<Range<usize>> {
     let mut positions = Utf16Positions {
         question,
         byte: 0,
         unit: 0,
     };
-    let mut searches = 0..MAX_SEARCHES;
-    let mut blanks: Vec<Range<usize>> = Vec::new();
+    let mut searches = 0;
+    let mut found: Vec<Range<usize>> = Vec::new();
     for token in tokens {
-        if token.text.is_empty() || !token.kind.is_some_and(TokenType::is_own_data) {
+        let text = token.text.as_str();
+        if text.is_empty() || !token.kind.is_some_and(TokenType::is_own_data) {
             continue;
         }
-        let text = token.text.as_ref();
         let stated = token
             .start_index
             .and_then(|unit| positions.advance_to(unit));
-        let start = stated
-            .filter(|start| question[*start..].starts_with(text))
-            .or_else(|| {
-                searches.next()?;
-                let after = blanks.last().map_or(0, |blank| blank.end);
-                question[after..]
-                    .find(text)
-                    .map(|at| after + at)
-                    .or_else(|| question.find(text))
-            });
-        blanks.extend(start.map(|start| start..start + text.len()));
-    }
-    if blanks.is_empty() {
-        return question.into();
-    }
-    blanks.sort_by_key(|blank| blank.start);
-    let mut wording = String::with_capacity(question.len());
-    let mut copied = 0;
-    for blank in blanks {
-        if blank.start >= copied {
-            wording.push_str(&question[copied..blank.start]);
-            wording.push(' ');
+        let mut start = stated.filter(|start| question[*start..].starts_with(text));
+        if start.is_none() && searches < MAX_SEARCHES {
+            searches += 1;
+            let after = found.last().map_or(0, |last| last.end);
+            start = match question[after..].find(text) {
+                Some(at) => Some(after + at),
+                None => question.find(text),
+            };
         }
-        copied = copied.max(blank.end);
+        if let Some(start) = start {
+            found.push(start..start + text.len());
+        }
     }
-    (wording + &question[copied..]).into()
+    found
+}
+
+fn merge_overlaps(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<usize>> = Vec::with_capacity(ranges.len());
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start < last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
 }
 
 /// Turns rising UTF-16 positions into byte offsets, in one pass.
@@ -82,7 +118,11 @@ impl Utf16Positions<'_> {
 mod tests {
     use super::*;
 
-    fn token<'a>(kind: &str, text: &'a str, start_index: Option<usize>) -> Token<'a> {
+    fn blank(question: &str, tokens: &[Token]) -> String {
+        Wording::new(question, tokens).map_or(question.to_owned(), |wording| wording.text)
+    }
+
+    fn token(kind: &str, text: &str, start_index: Option<usize>) -> Token {
         Token {
             start_index,
             ..Token::new(TokenType::named(kind).unwrap(), text)

@@ -1,12 +1,19 @@
 //! Runs `tests/` against freshly compiled rules, and notes the branches that no test takes.
 
+use std::time::{Duration, Instant};
+
 use foldhash::HashSet;
 
 use super::files::{Role, Snapshot};
-use super::table::{Row, Table};
-use super::{LlmAnswer, Location, Options, RequestScope, RuleSet, codes};
+use super::{Options, Outcome, QuestionScope, RuleSet};
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::protocol::QueryType;
-use crate::template::{Diagnostic, Diagnostics, Event, Site};
+use crate::question::{LlmAnswer, Question, Trial};
+use crate::tables::{Row, Table};
+use crate::template::{Event, Site};
+
+/// For all the tests together. Later edits wait while they run.
+const MAX_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default)]
 pub struct Coverage {
@@ -22,73 +29,92 @@ pub fn run(
     options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Coverage {
-    let mut coverage = Coverage::default();
-    let mut taken = HashSet::default();
+    let deadline = Instant::now() + MAX_TIME;
+    let mut gate = Gate {
+        rules,
+        options,
+        coverage: Coverage::default(),
+        taken: HashSet::default(),
+    };
     for file in snapshot.files(Role::Test) {
         let table = Table {
             warn_of_ignored_columns: true,
             ..Table::new(&file.path)
         };
-        table.read(&file.bytes[..], diagnostics, |mut row, diagnostics| {
-            row.context.llm = Some(LlmAnswer::OFF);
-            row.context.engine_code.clone_from(&options.engine_code);
-            let request = row.request();
-            let scope = RequestScope::new(rules, &request, &row.context);
-            let outcome = rules.observe(&scope, &QueryType::ALL, |event| {
-                if let Event::Branched(site, true) = event {
-                    taken.insert(site);
-                }
-            });
-            coverage.tests += 1;
-            if let Some(outcome) = outcome.ok().filter(|outcome| outcome.kind != row.expected) {
-                coverage.failed += 1;
-                let decided_by = outcome
-                    .site
-                    .map(|site| (rules.locate(site), rules.quote(site)));
-                let error = failure(
-                    &file.path,
-                    &row,
-                    outcome.kind,
-                    decided_by,
-                    options.require_tests,
-                );
-                diagnostics.push(error.warning_if(!options.require_tests));
+        table.read(&file.bytes[..], diagnostics, |row, diagnostics| {
+            if Instant::now() < deadline {
+                gate.test(&file.path, row, diagnostics);
             }
         });
+        if Instant::now() >= deadline {
+            let message = messages::tests_too_slow(MAX_TIME.as_secs());
+            let error = Diagnostic::in_file(codes::TOO_LARGE, &file.path, message);
+            diagnostics.push(error.help(messages::remove_some()));
+            break;
+        }
     }
+
     let own_files = snapshot
         .files(Role::Rule)
         .filter(|file| file.layer == 0)
         .count();
     rules.program().visit(|site, output| {
-        if output.is_none() && site.file < own_files && !taken.contains(&site) {
-            coverage.unreached.push(site);
+        let is_own_branch = output.is_none() && site.file < own_files;
+        if is_own_branch && !gate.taken.contains(&site) {
+            gate.coverage.unreached.push(site);
         }
     });
-    coverage
+    gate.coverage
 }
 
-fn failure(
-    path: &str,
-    row: &Row,
-    got: QueryType,
-    decided_by: Option<(Location, String)>,
-    gates: bool,
-) -> Diagnostic {
-    let message = format!(
-        "test failed in {}: expected {}, but the rules give {got}",
-        row.place, row.expected
-    );
-    let error = Diagnostic::in_file(codes::TEST_FAILED, path, message)
-        .on_line(row.place.row)
-        .note(format!("the question is \"{}\"", row.request().query))
-        .note(match decided_by {
-            Some((location, written)) => format!("decided by {location}, which writes `{written}`"),
-            None => "no rule wrote a type, so the incoming one stood".to_owned(),
+struct Gate<'a> {
+    rules: &'a RuleSet,
+    options: &'a Options,
+    coverage: Coverage,
+    /// The branches that some test has taken.
+    taken: HashSet<Site>,
+}
+
+impl Gate<'_> {
+    fn test(&mut self, path: &str, row: Row, diagnostics: &mut Diagnostics) {
+        let Trial {
+            request,
+            mut context,
+        } = row.trial;
+        context.llm = Some(LlmAnswer::OFF);
+        context.engine_code.clone_from(&self.options.engine_code);
+        let question = Question::from(request);
+        let scope = QuestionScope::new(self.rules, &question, &context);
+        let outcome = self.rules.trace(&scope, &QueryType::ALL, |event| {
+            if let Event::Branched(site, true) = event {
+                self.taken.insert(site);
+            }
         });
-    error.help(if gates {
-        "mend the rule or the row, or set `rules.require_tests = false` to load in spite of failing tests"
-    } else {
-        "mend the rule or the row; a server refuses these rules unless `rules.require_tests = false`"
-    })
+        self.coverage.tests += 1;
+        if outcome.kind == row.expected {
+            return;
+        }
+        self.coverage.failed += 1;
+        let message = messages::test_failed(&row.place, row.expected, outcome.kind);
+        let failure = Diagnostic::in_file(codes::TEST_FAILED, path, message)
+            .on_line(row.place.row)
+            .note(messages::the_question_is(question.text()));
+        diagnostics.push(self.with_cause_and_help(failure, &outcome));
+    }
+
+    fn with_cause_and_help(&self, failure: Diagnostic, outcome: &Outcome) -> Diagnostic {
+        let cause = match outcome.site {
+            Some(site) => {
+                let place = self.rules.locate(site).to_string();
+                messages::decided_by_writing(place, self.rules.quote(site))
+            }
+            None => messages::incoming_type_stood(),
+        };
+        let failure = failure.note(cause);
+        if self.options.require_tests {
+            failure.help(messages::mend_rule_or_allow_failures())
+        } else {
+            failure.help(messages::mend_rule_or_be_refused()).warning()
+        }
+    }
 }

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::codes;
-use super::files::{File, Role, Snapshot};
-use crate::template::{Diagnostic, Diagnostics, Source, Span};
+use super::files::{File, Role, Snapshot, TextReader};
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use crate::text::{Source, Span};
 
 /// Keywords by their list's lower-cased name.
 pub type Lists = BTreeMap<String, Vec<String>>;
 
 /// Lists of one name add up across directories.
-pub fn read(snapshot: &Snapshot, diagnostics: &mut Diagnostics) -> Lists {
+pub fn read(snapshot: &Snapshot, texts: &mut TextReader, diagnostics: &mut Diagnostics) -> Lists {
     let mut lists = Lists::new();
     for file in snapshot.files(Role::List) {
         // A list that can't be read still counts as known, so that its fault is reported once.
         let list = lists.entry(name(file)).or_default();
-        let Some(source) = file.source(diagnostics) else {
+        let Some(source) = texts.read(file, diagnostics) else {
             continue;
         };
         for span in source.lines().map(|line| source.trim(line)) {
@@ -39,23 +39,24 @@ fn name(file: &File) -> String {
 
 /// A line is one keyword, whatever is in it; these are the lines whose writer may think otherwise.
 fn warn_if_odd(source: &Source, span: Span, diagnostics: &mut Diagnostics) {
+    if diagnostics.is_full_of_warnings() {
+        return;
+    }
     let line = source.slice(span);
     let help = if line.contains(" #") || line.contains("@#") {
-        "put a comment on a line of its own, starting with #"
+        messages::comment_on_own_line()
     } else if line.contains(['、', ',', '，', ';', '；', '\t', '|']) {
-        "put each keyword on a line of its own"
+        messages::keyword_on_own_line()
     } else if line.starts_with(['"', '“']) {
-        "leave the quotes out"
+        messages::leave_quotes_out()
     } else {
         return;
     };
-    if !diagnostics.is_full_of_warnings() {
-        let warning = Diagnostic::at(
-            codes::ODD_KEYWORD,
-            source,
-            span,
-            "this whole line is one keyword",
-        );
-        diagnostics.push(warning.warning().help(help));
-    }
+    let warning = Diagnostic::at(
+        codes::ODD_KEYWORD,
+        source,
+        span,
+        messages::whole_line_is_one_keyword(),
+    );
+    diagnostics.push(warning.warning().help(help));
 }

@@ -3,15 +3,20 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::examples::Examples;
-use super::files::{File, Role, Snapshot};
-use super::names::Names;
-use super::{Name, Output, RuleSet, codes, gate, lists};
+use super::files::{File, Role, Snapshot, TextReader};
+use super::vocabulary::Names;
+use super::{Output, RuleSet, gate, lists};
+use crate::bounds::Heartbeat;
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::protocol::QueryType;
-use crate::template::{Diagnostic, Diagnostics, Prompt, Rules};
+use crate::question::Name;
+use crate::template::{Prompt, Rules, SearchCache};
 
 /// The settings that bear on loading.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     /// In the order that they run. With none, the shipped rules serve.
     pub dirs: Vec<PathBuf>,
@@ -23,63 +28,60 @@ pub struct Options {
     pub engine_code: Option<Arc<str>>,
 }
 
+/// Remembers the costly parts of what it compiled, so that an edit pays only for what changed.
+#[derive(Default)]
 pub struct Loader {
-    pub(super) options: Options,
-    /// Kept so that an edit to a rule doesn't refit the model.
-    examples: Option<Arc<Examples>>,
+    examples: Arc<Examples>,
+    searches: SearchCache,
 }
 
 impl Loader {
-    pub fn new(options: Options) -> Self {
-        Self {
-            options,
-            examples: None,
-        }
+    /// Reads and compiles the rules once.
+    pub fn load(options: &Options) -> Result<RuleSet, Diagnostics> {
+        let snapshot = Snapshot::take(&options.dirs, &Heartbeat::default());
+        Self::default().compile(&snapshot, options)
     }
 
-    pub fn load(&mut self) -> Result<RuleSet, Diagnostics> {
-        self.compile(&self.scan())
-    }
-
-    pub(super) fn scan(&self) -> Snapshot {
-        Snapshot::take(&self.options.dirs)
-    }
-
-    pub(super) fn compile(&mut self, snapshot: &Snapshot) -> Result<RuleSet, Diagnostics> {
+    pub fn compile(
+        &mut self,
+        snapshot: &Snapshot,
+        options: &Options,
+    ) -> Result<RuleSet, Diagnostics> {
         let mut diagnostics = snapshot.diagnostics.clone();
         if diagnostics.errors() > 0 {
             return Err(diagnostics);
         }
-        let lists = lists::read(snapshot, &mut diagnostics);
+        let mut texts = TextReader::default();
+        let lists = lists::read(snapshot, &mut texts, &mut diagnostics);
         let names = Names {
             lists: &lists,
-            headers: &self.options.headers,
+            headers: &options.headers,
             in_prompt: false,
         };
-        let files: Vec<_> = snapshot.files(Role::Rule).collect();
-        let sources = files
-            .iter()
-            .filter_map(|file| file.source(&mut diagnostics))
-            .collect();
-        let rules = Rules::compile(sources, &names, &mut diagnostics);
-        let prompt = snapshot.files(Role::Prompt).next().and_then(|file| {
-            let source = file.source(&mut diagnostics)?;
-            Prompt::compile(
-                source,
-                &Names {
+
+        let rule_files: Vec<_> = snapshot.files(Role::Rule).collect();
+        let mut sources = Vec::new();
+        for file in &rule_files {
+            sources.extend(texts.read(file, &mut diagnostics));
+        }
+        let rules = Rules::compile(sources, &names, &mut self.searches, &mut diagnostics);
+
+        let mut prompt = None;
+        if let Some(file) = snapshot.files(Role::Prompt).next() {
+            if let Some(source) = texts.read(file, &mut diagnostics) {
+                let names = Names {
                     in_prompt: true,
                     ..names
-                },
-                &mut diagnostics,
-            )
-        });
-        if self.options.has_llm && snapshot.files(Role::Prompt).next().is_none() {
-            rules
-                .iter()
-                .for_each(|rules| require_no_llm(rules, &mut diagnostics));
+                };
+                prompt = Prompt::compile(source, &names, &mut diagnostics);
+            }
+        } else if options.has_llm && rules.as_ref().is_some_and(reads_llm) {
+            let error = Diagnostic::in_file(codes::NO_PROMPT, "llm.prompt", messages::no_prompt());
+            diagnostics.push(error.help(messages::add_prompt()));
         }
-        let examples = self.examples(snapshot);
-        diagnostics.extend(&examples.diagnostics);
+
+        self.examples = Examples::load(snapshot, &self.examples);
+        diagnostics.extend(&self.examples.diagnostics);
 
         let Some(rules) = rules.filter(|_| diagnostics.errors() == 0) else {
             return Err(diagnostics);
@@ -89,51 +91,42 @@ impl Loader {
             loaded_at: jiff::Timestamp::now(),
             warnings: Diagnostics::default(),
             coverage: gate::Coverage::default(),
-            examples,
-            modes: self.options.modes.clone(),
+            examples: self.examples.clone(),
+            modes: options.modes.clone(),
             rules,
-            file_names: files.iter().map(|file| short_name(file, &files)).collect(),
+            file_names: short_names(&rule_files),
             prompt,
             lists,
         };
-        rule_set.coverage = gate::run(&rule_set, snapshot, &self.options, &mut diagnostics);
+        rule_set.coverage = gate::run(&rule_set, snapshot, options, &mut diagnostics);
         if diagnostics.errors() > 0 {
             return Err(diagnostics);
         }
         rule_set.warnings = diagnostics;
         Ok(rule_set)
     }
-
-    fn examples(&mut self, snapshot: &Snapshot) -> Arc<Examples> {
-        let unchanged = self
-            .examples
-            .take()
-            .filter(|examples| examples.are_from(snapshot));
-        self.examples
-            .insert(unchanged.unwrap_or_else(|| Arc::new(Examples::fit(snapshot))))
-            .clone()
-    }
 }
 
-fn short_name(file: &File, all: &[&File]) -> Arc<str> {
-    let is_unique = all.iter().filter(|other| other.name == file.name).count() == 1;
-    if is_unique {
-        file.name.as_str().into()
-    } else {
-        file.path.as_str().into()
+/// Each file's name, or its whole path where two directories have that name.
+fn short_names(files: &[&File]) -> Vec<Arc<str>> {
+    let mut counts = HashMap::<&str, usize>::default();
+    for file in files {
+        *counts.entry(&file.name).or_default() += 1;
     }
+    let mut names = Vec::new();
+    for file in files {
+        let is_unique = counts[file.name.as_str()] == 1;
+        let name = if is_unique { &file.name } else { &file.path };
+        names.push(name.as_str().into());
+    }
+    names
 }
 
-fn require_no_llm(rules: &Rules<Name, Output>, diagnostics: &mut Diagnostics) {
+fn reads_llm(rules: &Rules<Name, Output>) -> bool {
     let program = rules.program();
-    let mut asks = program.names().any(|name| *name == Name::LlmType);
-    program.visit(|_, output| asks |= matches!(output, Some(Output::Marker(Name::LlmType))));
-    if asks {
-        let message = "the rules read `llm.type` and `llm.url` is set, but there is no prompt";
-        let help =
-            "add llm.prompt to the rules directory; `intentgate init` writes one to start from";
-        diagnostics.push(Diagnostic::in_file(codes::NO_PROMPT, "llm.prompt", message).help(help));
-    }
+    let mut reads = program.names().any(|name| *name == Name::LlmType);
+    program.visit(|_, output| reads |= matches!(output, Some(Output::Marker(Name::LlmType))));
+    reads
 }
 
 #[cfg(test)]
@@ -144,18 +137,17 @@ mod tests {
     fn the_model_is_refitted_only_when_examples_change() {
         let dir = tempfile::tempdir().unwrap();
         std::fs::create_dir(dir.path().join("examples")).unwrap();
-        let mut loader = Loader::new(Options {
+        let options = Options {
             dirs: vec![dir.path().into()],
             ..crate::settings::Settings::default().rule_options()
-        });
+        };
+        let mut loader = Loader::default();
         let mut load = |rule: &str, row: &str| {
             std::fs::write(dir.path().join("1.rule"), rule).unwrap();
-            std::fs::write(
-                dir.path().join("examples/a.csv"),
-                format!("query,expected\n{row}"),
-            )
-            .unwrap();
-            loader.load().unwrap().examples
+            let table = format!("query,expected\n{row}");
+            std::fs::write(dir.path().join("examples/a.csv"), table).unwrap();
+            let snapshot = Snapshot::take(&options.dirs, &Heartbeat::default());
+            loader.compile(&snapshot, &options).unwrap().examples
         };
         let first = load("DataQuery", "a,Knowledge");
         assert!(Arc::ptr_eq(&first, &load("Knowledge", "a,Knowledge")));

@@ -1,21 +1,25 @@
-//! One whole revision of the rules, and the one function by which it decides.
+//! One whole revision of the rules, and how it decides.
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::QuestionScope;
 use super::examples::Examples;
 use super::gate::Coverage;
 use super::lists::Lists;
-use super::{Context, Name, RequestScope};
-use crate::protocol::{ChatRequest, QueryType};
+use crate::diagnostics::{Diagnostics, Message, messages};
+use crate::protocol::QueryType;
+use crate::question::{Context, LlmAnswer, Name, Question};
 use crate::template::{
-    Diagnostics, Event, Program, Prompt, Rendered, Rules, Scope, Site, Suspended, Value,
+    Event, Program, Prompt, Rendered, Rules, Scope, Site, Stop, Value, WorkLimit,
 };
+use crate::text::clip;
+
+const MAX_QUOTED_BYTES: usize = 2000;
 
 /// Only a [`Loader`](super::Loader) makes one, after its tests have run.
-#[derive(Debug)]
 pub struct RuleSet {
     /// A hash of the files' names and contents.
     pub revision: Arc<str>,
@@ -50,6 +54,19 @@ pub struct Outcome {
     pub read_llm: bool,
 }
 
+impl Outcome {
+    /// The user's own choice stands.
+    pub fn unchanged(question: &Question, reason: Reason) -> Self {
+        Self {
+            kind: question.request().incoming_type(),
+            reason,
+            site: None,
+            read_history: false,
+            read_llm: false,
+        }
+    }
+}
+
 /// For all but the first, the user's own choice stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,6 +77,21 @@ pub enum Reason {
     ModeOff,
     /// The question is blank, or came in a mode that we don't know.
     NotRoutable,
+    /// The rules would have passed their [`WorkLimit`].
+    TooCostly,
+}
+
+impl Reason {
+    pub fn message(self, decided_by: Option<&Location>) -> Message {
+        let place = Location::describe(decided_by);
+        match self {
+            Self::Rule => messages::decided_by(place),
+            Self::NothingWritten => messages::nothing_written(),
+            Self::ModeOff => messages::mode_off(place),
+            Self::NotRoutable => messages::not_routable(),
+            Self::TooCostly => messages::too_costly(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -82,61 +114,78 @@ impl fmt::Display for Location {
 }
 
 impl RuleSet {
-    /// Decides a request. On [`Suspended`], fill in `context.llm` and call again.
+    /// Decides a question. On [`Stop::NeedsValue`], fill in `context.llm` and call again.
     pub fn decide(
         &self,
-        request: &ChatRequest<'_>,
+        question: &Question,
         context: &Context,
-    ) -> Result<Outcome, Suspended> {
-        self.observe(
-            &RequestScope::new(self, request, context),
+        limit: WorkLimit,
+    ) -> Result<Outcome, Stop> {
+        let scope = QuestionScope::new(self, question, context);
+        self.run(&scope, &self.modes, limit, |_| {})
+    }
+
+    /// Decides with what the context has. An LLM answer that it lacks is null.
+    pub fn decide_offline(&self, question: &Question, context: &mut Context) -> Outcome {
+        context.llm.get_or_insert(LlmAnswer::OFF);
+        self.trace(
+            &QuestionScope::new(self, question, context),
             &self.modes,
             |_| {},
         )
     }
 
-    /// Decides a request, and shows each step to `observer`.
-    pub fn observe<'p>(
+    /// Decides a question whose context lacks nothing, and shows each step to `observer`.
+    pub fn trace<'p>(
         &'p self,
-        scope: &RequestScope<'_, '_>,
+        scope: &QuestionScope<'_>,
         modes: &[QueryType],
         observer: impl FnMut(Event<'p, Output>),
-    ) -> Result<Outcome, Suspended> {
-        let incoming = scope.request.incoming_type();
-        let (kind, reason, site) = if scope.request.is_routable() {
-            match self
-                .rules
-                .first_written(scope, observer, |output| output.resolve(scope))?
-            {
-                Some((kind, site)) if modes.contains(&kind) => (kind, Reason::Rule, Some(site)),
-                Some((_, site)) => (incoming, Reason::ModeOff, Some(site)),
-                None => (incoming, Reason::NothingWritten, None),
+    ) -> Outcome {
+        let outcome = self.run(scope, modes, WorkLimit::FULL, observer);
+        outcome.unwrap_or_else(|_| Outcome::unchanged(scope.question, Reason::TooCostly))
+    }
+
+    fn run<'p>(
+        &'p self,
+        scope: &QuestionScope<'_>,
+        modes: &[QueryType],
+        limit: WorkLimit,
+        observer: impl FnMut(Event<'p, Output>),
+    ) -> Result<Outcome, Stop> {
+        if !scope.question.request().is_routable() {
+            return Ok(Outcome::unchanged(scope.question, Reason::NotRoutable));
+        }
+        let resolve = |output: Output| output.resolve(scope);
+        let written = self.rules.first_written(scope, limit, observer, resolve)?;
+
+        let mut outcome = Outcome::unchanged(scope.question, Reason::NothingWritten);
+        outcome.read_history = scope.read_history.get();
+        outcome.read_llm = scope.read_llm.get();
+        if let Some((kind, site)) = written {
+            outcome.site = Some(site);
+            if modes.contains(&kind) {
+                outcome.kind = kind;
+                outcome.reason = Reason::Rule;
+            } else {
+                outcome.reason = Reason::ModeOff;
             }
-        } else {
-            (incoming, Reason::NotRoutable, None)
+        }
+        Ok(outcome)
+    }
+
+    /// `llm.prompt` for this question, if there is one.
+    pub fn render_prompt(
+        &self,
+        question: &Question,
+        context: &Context,
+        limit: WorkLimit,
+    ) -> Result<Option<Rendered>, Stop> {
+        let Some(prompt) = &self.prompt else {
+            return Ok(None);
         };
-        Ok(Outcome {
-            kind,
-            reason,
-            site,
-            read_history: scope.read_history.get(),
-            read_llm: scope.read_llm.get(),
-        })
-    }
-
-    /// Decides without asking the LLM. An answer that the context lacks is null.
-    pub fn decide_offline(&self, request: &ChatRequest<'_>, context: &mut Context) -> Outcome {
-        context.llm.get_or_insert(super::LlmAnswer::OFF);
-        self.decide(request, context)
-            .expect("only a missing LLM answer suspends")
-    }
-
-    /// `llm.prompt` for this request, if there is one.
-    pub fn render_prompt(&self, request: &ChatRequest<'_>, context: &Context) -> Option<Rendered> {
-        self.prompt
-            .as_ref()?
-            .render(&RequestScope::new(self, request, context))
-            .ok()
+        let scope = QuestionScope::new(self, question, context);
+        prompt.render(&scope, limit).map(Some)
     }
 
     pub fn program(&self) -> &Program<Name, Output> {
@@ -157,24 +206,25 @@ impl RuleSet {
 
     /// The source at a site, on one line.
     pub fn quote(&self, site: Site) -> String {
-        self.program().sources()[site.file]
-            .slice(site.span)
+        let source = self.program().sources()[site.file].slice(site.span);
+        let lines: Vec<_> = clip(source, MAX_QUOTED_BYTES)
             .lines()
             .map(str::trim)
-            .collect::<Vec<_>>()
-            .join(" ")
+            .collect();
+        lines.join(" ")
     }
 }
 
 impl Output {
-    /// The type that this writes for a request, unless it is an empty marker.
-    pub fn resolve(self, scope: &RequestScope<'_, '_>) -> Result<Option<QueryType>, Suspended> {
-        Ok(match self {
-            Self::Type(kind) => Some(kind),
-            Self::Marker(name) => match scope.value(name)? {
-                Value::Text(text) => QueryType::from_wire(&text),
-                Value::Number(_) | Value::List(_) => None,
-            },
+    /// The type that this writes for a question, unless it is an empty marker.
+    pub fn resolve(self, scope: &QuestionScope<'_>) -> Result<Option<QueryType>, Stop> {
+        let name = match self {
+            Self::Type(kind) => return Ok(Some(kind)),
+            Self::Marker(name) => name,
+        };
+        Ok(match scope.value(name)? {
+            Value::Text(text) => QueryType::from_wire(&text),
+            Value::Number(_) | Value::List(_) => None,
         })
     }
 }

@@ -1,160 +1,173 @@
-//! The value of each name for one request. The costly ones are worked out on first use.
+//! The value of each name for one question. The costly ones are worked out on first use.
 
-use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Context, Guess, Name, RuleSet, Turn};
-use crate::protocol::{ChatRequest, QueryType, Token};
-use crate::template::{Scope, Suspended, Value};
+use super::RuleSet;
+use crate::model::Guess;
+use crate::protocol::{QueryType, Token, TokenType};
+use crate::question::{Context, Name, Question, Turn};
+use crate::tables;
+use crate::template::{Scope, Stop, Value};
 
-pub struct RequestScope<'s, 'r> {
+pub struct QuestionScope<'s> {
     rules: &'s RuleSet,
-    pub request: &'s ChatRequest<'r>,
+    pub question: &'s Question,
     context: &'s Context,
-    wording: OnceCell<Cow<'s, str>>,
     guess: OnceCell<Option<Guess>>,
+    example_type: OnceCell<Option<QueryType>>,
+    bucket: OnceCell<u8>,
     pub(super) read_history: Cell<bool>,
     pub(super) read_llm: Cell<bool>,
 }
 
-impl<'s, 'r> RequestScope<'s, 'r> {
-    pub fn new(rules: &'s RuleSet, request: &'s ChatRequest<'r>, context: &'s Context) -> Self {
-        let (wording, guess, read_history, read_llm) = Default::default();
+impl<'s> QuestionScope<'s> {
+    pub fn new(rules: &'s RuleSet, question: &'s Question, context: &'s Context) -> Self {
         Self {
             rules,
-            request,
+            question,
             context,
-            wording,
-            guess,
-            read_history,
-            read_llm,
+            guess: OnceCell::new(),
+            example_type: OnceCell::new(),
+            bucket: OnceCell::new(),
+            read_history: Cell::new(false),
+            read_llm: Cell::new(false),
         }
     }
 
-    pub fn wording(&self) -> &str {
-        self.wording.get_or_init(|| self.request.wording())
-    }
-
-    fn guess(&self) -> Option<Guess> {
+    pub fn guess(&self) -> Option<Guess> {
+        let classifier = self.rules.examples.classifier()?;
         *self
             .guess
-            .get_or_init(|| self.rules.examples.guess(self.wording()))
+            .get_or_init(|| Some(classifier.guess(self.question.folded_wording())))
+    }
+
+    fn example_type(&self) -> Option<QueryType> {
+        *self
+            .example_type
+            .get_or_init(|| self.rules.examples.type_of(self.question))
+    }
+
+    /// Sites run trials on buckets, so the hash must never change.
+    fn bucket(&self) -> u8 {
+        let session_id = self
+            .question
+            .request()
+            .session_id
+            .as_deref()
+            .unwrap_or_default();
+        *self
+            .bucket
+            .get_or_init(|| (xxh3_64(session_id.as_bytes()) % 100) as u8)
     }
 
     fn history(&self) -> &[Turn] {
         self.read_history.set(true);
-        if self.request.isolated == Some(true) {
-            &[]
-        } else {
-            &self.context.history
+        if self.question.request().isolated == Some(true) {
+            return &[];
         }
+        &self.context.history
+    }
+
+    fn tokens(&self) -> std::slice::Iter<'_, Token> {
+        self.question.request().tokens().iter()
+    }
+
+    fn similar(&self, kind: TokenType) -> Value<'_> {
+        let mut similar = Vec::new();
+        for token in self.tokens() {
+            token.collect_similar(&mut similar);
+        }
+        texts(similar, kind)
+    }
+
+    /// What a table's row has set this name to.
+    fn overridden(&self, name: &Name) -> Option<Value<'_>> {
+        let (_, cell) = self.context.overrides.iter().find(|(set, _)| set == name)?;
+        let is_list = matches!(
+            name,
+            Name::ModelId | Name::Similar(_) | Name::TableField | Name::TableId
+        );
+        if is_list {
+            return Some(tables::items(cell).collect());
+        }
+        Some(cell.as_str().into())
     }
 }
 
-impl Scope<Name> for RequestScope<'_, '_> {
-    fn value(&self, name: &Name) -> Result<Value<'_>, Suspended> {
-        if let Some((_, cell)) = self.context.overrides.iter().find(|(set, _)| set == name) {
-            return Ok(match name {
-                Name::ModelId | Name::Similar(_) | Name::TableField | Name::TableId => {
-                    super::table::items(cell).collect()
-                }
-                _ => cell.as_str().into(),
-            });
+impl Scope<Name> for QuestionScope<'_> {
+    fn value(&self, name: &Name) -> Result<Value<'_>, Stop> {
+        if let Some(value) = self.overridden(name) {
+            return Ok(value);
         }
-        let request = self.request;
-        let of_type = |kind: Option<QueryType>| Value::from(kind.map(QueryType::name));
-        let boolean =
-            |flag: Option<bool>| Value::from(flag.map(|flag| if flag { "true" } else { "false" }));
+        let request = self.question.request();
         Ok(match name {
-            Name::Question => request.query.as_ref().into(),
-            Name::Wording => self.wording().into(),
+            Name::Question => self.question.text().into(),
+            Name::Wording => self.question.wording().into(),
             Name::QueryType => request.incoming_type().name().into(),
             Name::SessionId => request.session_id.as_deref().into(),
             Name::Isolated => boolean(request.isolated),
             Name::Preview => boolean(request.preview),
             Name::SubjectId => request.subject_id.as_deref().into(),
             Name::Editable => boolean(request.editable),
-            Name::ModelId => request
-                .model_id
-                .as_deref()
-                .unwrap_or_default()
-                .split(',')
-                .collect(),
-            Name::Tokens(kind) => texts(request.tokens(), *kind),
-            Name::Similar(kind) => {
-                let mut similar = Vec::new();
-                request
-                    .tokens()
-                    .iter()
-                    .for_each(|token| token.collect_similar(&mut similar));
-                texts(similar, *kind)
+            Name::ModelId => {
+                let ids = request.model_id.as_deref().unwrap_or_default();
+                ids.split(',').collect()
             }
-            Name::TableField => request
-                .tokens()
-                .iter()
-                .map(|token| token.table_field.as_ref())
-                .collect(),
-            Name::TableId => request
-                .tokens()
-                .iter()
-                .map(|token| token.table_id.as_ref())
-                .collect(),
-            Name::Bucket => {
-                Value::Number(bucket(request.session_id.as_deref().unwrap_or_default()).into())
-            }
+            Name::Tokens(kind) => texts(self.tokens(), *kind),
+            Name::Similar(kind) => self.similar(*kind),
+            Name::TableField => self.tokens().map(|one| one.table_field.as_str()).collect(),
+            Name::TableId => self.tokens().map(|one| one.table_id.as_str()).collect(),
+            Name::Bucket => Value::Number(self.bucket().into()),
             Name::Result(age) => of_type(self.history().get(*age).map(|turn| turn.kind)),
             Name::PreviousQuestion => self.history().first().map(|turn| &*turn.question).into(),
-            Name::EarlierQuestions => self
-                .history()
-                .iter()
-                .rev()
-                .map(|turn| &*turn.question)
-                .collect(),
-            Name::ExampleType => of_type(
-                self.rules
-                    .examples
-                    .exact(&request.query)
-                    .map(|example| example.kind),
-            ),
+            Name::EarlierQuestions => {
+                let oldest_first = self.history().iter().rev();
+                oldest_first.map(|turn| &*turn.question).collect()
+            }
+            Name::ExampleType => of_type(self.example_type()),
             Name::GuessType => of_type(self.guess().map(|guess| guess.kind)),
-            Name::GuessConfidence => self
-                .guess()
-                .map_or(Value::NULL, |guess| Value::Number(guess.confidence)),
+            Name::GuessConfidence => match self.guess() {
+                Some(guess) => Value::Number(guess.confidence),
+                None => Value::NULL,
+            },
             Name::LlmType => {
                 self.read_llm.set(true);
-                of_type(self.context.llm.ok_or(Suspended)?.kind())
+                of_type(self.context.llm.ok_or(Stop::NeedsValue)?.kind())
             }
             Name::EngineCode => self.context.engine_code.as_deref().into(),
             Name::EngineCategory => "text".into(),
             Name::Module => self.context.entry.name().into(),
             Name::Header(name) => self.context.headers.get(name).map(String::as_str).into(),
-            Name::List(name) => self
-                .rules
-                .lists
-                .get(name)
-                .into_iter()
-                .flatten()
-                .map(String::as_str)
-                .collect(),
+            Name::List(name) => {
+                let keywords = self.rules.lists.get(name).into_iter().flatten();
+                keywords.map(String::as_str).collect()
+            }
             Name::Absent => Value::NULL,
         })
     }
+
+    fn folded(&self, name: &Name) -> Option<&str> {
+        match name {
+            Name::Question => Some(self.question.folded()),
+            Name::Wording if self.overridden(name).is_none() => {
+                Some(self.question.folded_wording())
+            }
+            _ => None,
+        }
+    }
 }
 
-fn texts<'t, 'r: 't>(
-    tokens: impl IntoIterator<Item = &'t Token<'r>>,
-    kind: crate::protocol::TokenType,
-) -> Value<'t> {
-    tokens
-        .into_iter()
-        .filter(|token| token.kind == Some(kind))
-        .map(|token| token.text.as_ref())
-        .collect()
+fn of_type(kind: Option<QueryType>) -> Value<'static> {
+    kind.map(QueryType::name).into()
 }
 
-/// Sites run trials on buckets, so the hash must never change.
-fn bucket(session_id: &str) -> u8 {
-    (xxh3_64(session_id.as_bytes()) % 100) as u8
+fn boolean(flag: Option<bool>) -> Value<'static> {
+    flag.map(|flag| if flag { "true" } else { "false" }).into()
+}
+
+fn texts<'t>(tokens: impl IntoIterator<Item = &'t Token>, kind: TokenType) -> Value<'t> {
+    let of_kind = tokens.into_iter().filter(|token| token.kind == Some(kind));
+    of_kind.map(|token| token.text.as_str()).collect()
 }

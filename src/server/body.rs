@@ -1,15 +1,16 @@
 //! Reads request bodies into memory, within the limits on their size, their time and their sum.
 
-use std::sync::Arc;
+use std::convert::Infallible;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::header;
 use pingora::protocols::http::ServerSession;
 use pingora::{Error, ErrorType, Result};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::settings;
+use crate::bounds::{Budget, Share};
+use crate::engine::Engine;
+use crate::monitoring::PassedOver;
 
 /// The size of Pingora's retry buffer, and the most that one HTTP/1 read returns.
 const RETRY_BUFFER_BYTES: usize = 64 << 10;
@@ -26,43 +27,42 @@ pub enum Refusal {
     NoRoom,
 }
 
-pub struct Limits {
-    pub max_bytes: usize,
-    timeout: Duration,
-    room: Arc<Semaphore>,
+impl From<Refusal> for PassedOver {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::TooLarge => Self::TooLarge,
+            Refusal::NoRoom => Self::Memory,
+        }
+    }
 }
 
-/// A share of the memory that bodies may take, given back when dropped.
-#[derive(Debug, Default)]
-pub struct Room(Option<OwnedSemaphorePermit>);
+pub struct BodyLimits<'b> {
+    pub max_bytes: usize,
+    pub budget: &'b Budget,
+    max_held_bytes: usize,
+    timeout: Duration,
+}
 
-impl Limits {
-    pub fn new(settings: &settings::Server) -> Self {
-        let room = Arc::new(Semaphore::new(settings.max_held_bytes as usize));
+impl<'b> BodyLimits<'b> {
+    /// As the settings are now.
+    pub fn of(engine: &'b Engine) -> Self {
+        let live = engine.live();
+        let server = &live.runtime.settings().server;
         Self {
-            max_bytes: settings.max_body_bytes as usize,
-            timeout: settings.client_timeout_ms.get(),
-            room,
+            max_bytes: server.max_body_bytes as usize,
+            budget: &engine.held_bodies,
+            max_held_bytes: server.max_held_bytes as usize,
+            timeout: server.client_timeout_ms.get(),
         }
     }
 
-    /// Grows `room` to hold a body of this length.
-    pub fn reserve(&self, room: &mut Room, length: usize) -> Result<(), Refusal> {
+    /// Grows `memory` to hold a body of this length.
+    pub fn reserve(&self, memory: &mut Share, length: usize) -> Result<(), Refusal> {
         if length > self.max_bytes {
             return Err(Refusal::TooLarge);
         }
-        let more =
-            length.saturating_sub(room.0.as_ref().map_or(0, OwnedSemaphorePermit::num_permits));
-        if length > UNCOUNTED_BYTES && more > 0 {
-            let permit = self
-                .room
-                .clone()
-                .try_acquire_many_owned(more as u32)
-                .map_err(|_| Refusal::NoRoom)?;
-            match &mut room.0 {
-                Some(held) => held.merge(permit),
-                None => room.0 = Some(permit),
-            }
+        if length > UNCOUNTED_BYTES && !self.budget.grow(memory, length, self.max_held_bytes) {
+            return Err(Refusal::NoRoom);
         }
         Ok(())
     }
@@ -71,12 +71,12 @@ impl Limits {
     pub async fn read(
         &self,
         session: &mut ServerSession,
-        room: &mut Room,
+        memory: &mut Share,
     ) -> Result<Result<Bytes, Refusal>> {
-        if let Err(refusal) = self.reserve(room, declared_length(session).unwrap_or(0)) {
+        if let Err(refusal) = self.reserve(memory, declared_length(session).unwrap_or(0)) {
             return Ok(Err(refusal));
         }
-        self.read_whole(session, |_, length| self.reserve(room, length))
+        self.read_whole(session, |_, length| self.reserve(memory, length))
             .await
     }
 
@@ -90,7 +90,7 @@ impl Limits {
             if length.saturating_sub(read) <= RETRY_BUFFER_BYTES {
                 session.enable_retry_buffering();
             }
-            Ok::<(), std::convert::Infallible>(())
+            Ok::<(), Infallible>(())
         };
         let Ok(body) = self.read_whole(session, before_read).await?;
         Ok(body)
@@ -105,31 +105,27 @@ impl Limits {
         let read = async {
             answer_expect(session).await?;
             // The usual body is one chunk, and isn't copied.
-            let (mut first, mut joined) = (Bytes::new(), Vec::new());
+            let mut first = Bytes::new();
+            let mut joined = Vec::new();
             loop {
                 if let Err(refusal) = before_read(session, first.len() + joined.len()) {
                     return Ok(Err(refusal));
                 }
                 match session.read_request_body().await? {
                     Some(chunk) if first.is_empty() && joined.is_empty() => first = chunk,
-                    Some(chunk) => [std::mem::take(&mut first), chunk]
-                        .iter()
-                        .for_each(|part| joined.extend_from_slice(part)),
-                    None => {
-                        return Ok(Ok(if joined.is_empty() {
-                            first
-                        } else {
-                            joined.into()
-                        }));
+                    Some(chunk) => {
+                        joined.extend_from_slice(&std::mem::take(&mut first));
+                        joined.extend_from_slice(&chunk);
                     }
+                    None if joined.is_empty() => return Ok(Ok(first)),
+                    None => return Ok(Ok(joined.into())),
                 }
             }
         };
-        let timed_out = |_| Err(Error::new(ErrorType::ReadTimedout));
-        tokio::time::timeout(self.timeout, read)
-            .await
-            .unwrap_or_else(timed_out)
-            .map_err(Error::into_down)
+        match tokio::time::timeout(self.timeout, read).await {
+            Ok(read) => read.map_err(Error::into_down),
+            Err(_) => Err(Error::new_down(ErrorType::ReadTimedout)),
+        }
     }
 }
 
@@ -143,7 +139,7 @@ pub fn declared_length(session: &ServerSession) -> Option<usize> {
         .ok()
 }
 
-/// Whether [`Limits::read_ahead`] is sure to leave the end of this body in the retry buffer.
+/// Whether [`BodyLimits::read_ahead`] is sure to leave the end of this body in the retry buffer.
 pub fn can_read_ahead(session: &ServerSession, length: usize) -> bool {
     length <= RETRY_BUFFER_BYTES
         || session

@@ -18,10 +18,13 @@ use pingora::server::ShutdownWatch;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::header_memory::{self, HeaderMemory};
+use crate::engine::Engine;
+
 /// FanRuan's own proxy settings allow this much.
 const MAX_HTTP2_HEADER_BYTES: u32 = 512 << 10;
 /// At a stop, how long a connection that is open may still bring a request that was on its way.
-pub const LAST_CALL: Duration = Duration::from_millis(300);
+pub const LATE_REQUEST_GRACE: Duration = Duration::from_millis(300);
 
 tokio::task_local! {
     static DEADLINE: Cell<Option<Instant>>;
@@ -48,11 +51,26 @@ impl Drop for Counted {
     }
 }
 
-/// Serves `app`, which must call [`expect_client`] once it has a header if it may take long.
+/// Serves `app`, which must call [`header_is_whole`] once it has a header, and [`expect_client`]
+/// if it may take long.
+///
+/// [`header_is_whole`]: header_memory::header_is_whole
 pub struct Connections<A> {
-    pub app: Arc<A>,
-    pub client_timeout: Duration,
+    app: Arc<A>,
+    engine: Arc<Engine>,
+    headers: HeaderMemory,
     pub open: Gauge,
+}
+
+impl<A> Connections<A> {
+    pub fn new(app: A, engine: &Arc<Engine>) -> Self {
+        Self {
+            app: Arc::new(app),
+            engine: engine.clone(),
+            headers: HeaderMemory::new(engine.metrics.headers_refused.clone()),
+            open: Gauge::default(),
+        }
+    }
 }
 
 #[async_trait]
@@ -63,34 +81,58 @@ impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
         shutdown: &ShutdownWatch,
     ) -> Option<Stream> {
         let _open = Counted::new(&self.open);
-        let timeout = self.client_timeout;
+        let timeout = self
+            .engine
+            .runtime()
+            .settings()
+            .server
+            .client_timeout_ms
+            .get();
         let mut options = HttpServerOptions::default();
         options.h2_idle_timeout = Some(timeout);
         let connection = Arc::new(Connection {
             app: self.app.clone(),
+            headers: self.headers.clone(),
             timeout,
             options,
             has_streams: AtomicBool::new(false),
         });
         let serve = async {
             expect_client(Some(timeout));
-            connection.process_new(stream, shutdown).await
+            let stream = self.headers.meter(stream);
+            header_memory::counting(connection.process_new(stream, shutdown)).await
         };
         // Once HTTP/2 has a stream, its idle timeout and the streams' own deadlines take over.
         watched(serve, timeout, || connection.has_streams.load(Relaxed)).await
     }
 
     async fn cleanup(&self) {
-        sleep(LAST_CALL).await;
+        sleep(LATE_REQUEST_GRACE).await;
         self.app.http_cleanup().await;
     }
 }
 
 struct Connection<A> {
     app: Arc<A>,
+    headers: HeaderMemory,
     timeout: Duration,
     options: HttpServerOptions,
     has_streams: AtomicBool,
+}
+
+impl<A: HttpServerApp + Send + Sync + 'static> Connection<A> {
+    async fn serve_http2_stream(
+        &self,
+        mut session: ServerSession,
+        shutdown: &ShutdownWatch,
+    ) -> Option<ReusedHttpStream> {
+        let Some(_memory) = self.headers.admit(session.req_header()) else {
+            _ = session.respond_error(503).await;
+            return None;
+        };
+        let serve = self.app.process_new_http(session, shutdown);
+        watched(serve, self.timeout, || false).await
+    }
 }
 
 impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
@@ -102,14 +144,11 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
     ) -> BoxFuture<'future, Option<ReusedHttpStream>> {
         if session.is_http2() {
             self.has_streams.store(true, Relaxed);
-            return Box::pin(watched(
-                self.app.process_new_http(session, shutdown),
-                self.timeout,
-                || false,
-            ));
+            return Box::pin(self.serve_http2_stream(session, shutdown));
         }
         // 0 takes Pingora's own limit off the wait for a header.
         session.set_keepalive(Some(0));
+        header_memory::await_header();
         expect_client(Some(self.timeout));
         self.app.process_new_http(session, shutdown)
     }

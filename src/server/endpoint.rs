@@ -1,6 +1,5 @@
 //! FineChatBI's preprocessing URL.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -10,18 +9,22 @@ use pingora::{ErrorType, Result};
 use pingora_proxy::Session;
 use subtle::ConstantTimeEq;
 
-use super::body::{self, Refusal, Room};
-use super::router::{Router, name_decision};
-use crate::protocol::{ChatRequest, Incoming, reply};
-use crate::rules::{DecisionId, Entry};
-use crate::settings::{self, Network};
+use super::body::{self, BodyLimits, Refusal};
+use super::{arrival, forwarding};
+use crate::bounds::Share;
+use crate::engine::Engine;
+use crate::monitoring::PassedOver;
+use crate::protocol::{Incoming, reply};
+use crate::question::{DecisionId, Entry};
+use crate::settings::{Network, Settings};
 
 /// How long a refused client may go on sending. Closing at once could reset the reply away.
 const LINGER: Duration = Duration::from_secs(2);
 const JSON: HeaderValue = HeaderValue::from_static("application/json; charset=utf-8");
 
-pub struct Endpoint {
-    settings: settings::Preprocess,
+pub struct Endpoint<'a> {
+    pub engine: &'a Engine,
+    pub settings: &'a Settings,
 }
 
 struct Reply {
@@ -31,6 +34,14 @@ struct Reply {
 }
 
 impl Reply {
+    fn success(body: Bytes, decision: Option<DecisionId>) -> Self {
+        Self {
+            status: StatusCode::OK,
+            body,
+            decision,
+        }
+    }
+
     fn failure(status: StatusCode, message: &str) -> Self {
         Self {
             status,
@@ -40,68 +51,113 @@ impl Reply {
     }
 }
 
-impl Endpoint {
-    pub fn new(settings: &settings::Preprocess) -> Self {
-        Self {
-            settings: settings.clone(),
+impl Endpoint<'_> {
+    /// The path may be a secret, so the time taken mustn't tell how much of it was right.
+    pub fn is_at(&self, path: &str) -> bool {
+        let own_path = self.settings.preprocess.path.as_bytes();
+        path.as_bytes().ct_eq(own_path).into()
+    }
+
+    pub async fn answer(&self, session: &mut Session) -> Result<()> {
+        let reply = match self.reply_to_header(session) {
+            Some(reply) => reply,
+            None => self.reply_to_body(session).await?,
+        };
+        self.send(session, reply).await
+    }
+
+    pub async fn not_found(&self, session: &mut Session) -> Result<()> {
+        let message = "this path is not preprocess.path, and no upstream is configured";
+        self.send(session, Reply::failure(StatusCode::NOT_FOUND, message))
+            .await
+    }
+
+    /// The reply, if the body needn't be read.
+    fn reply_to_header(&self, session: &Session) -> Option<Reply> {
+        if !self.is_allowed(session) {
+            let message = "this address is not in preprocess.allow";
+            return Some(Reply::failure(StatusCode::FORBIDDEN, message));
+        }
+        let method = &session.req_header().method;
+        if method == Method::OPTIONS && session.get_header(header::ORIGIN).is_some() {
+            return Some(self.reply_to_preflight(session));
+        }
+        if method != Method::POST {
+            let message = "the method must be POST";
+            return Some(Reply::failure(StatusCode::METHOD_NOT_ALLOWED, message));
+        }
+        if body::is_compressed(session) {
+            let message = "the body is compressed; send plain JSON";
+            return Some(Reply::failure(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
+        }
+        None
+    }
+
+    fn is_allowed(&self, session: &Session) -> bool {
+        let allow = &self.settings.preprocess.allow;
+        if allow.is_empty() {
+            return true;
+        }
+        let client = forwarding::client(session, self.settings);
+        client.is_some_and(|client| Network::any_contains(allow, client))
+    }
+
+    fn reply_to_preflight(&self, session: &Session) -> Reply {
+        if self.allowed_origin(session).is_none() {
+            let message = "this origin is not in preprocess.cors_origins";
+            return Reply::failure(StatusCode::FORBIDDEN, message);
+        }
+        Reply {
+            status: StatusCode::NO_CONTENT,
+            body: Bytes::new(),
+            decision: None,
         }
     }
 
-    /// The path may be a secret, so the time taken mustn't tell how much of it was right.
-    pub fn is_at(&self, path: &str) -> bool {
-        path.as_bytes().ct_eq(self.settings.path.as_bytes()).into()
-    }
-
-    /// `client` is asked only if there is an allow-list.
-    pub async fn answer(
-        &self,
-        router: &Router,
-        session: &mut Session,
-        client: impl FnOnce(&Session) -> IpAddr,
-    ) -> Result<()> {
-        let allow = &self.settings.allow;
-        let method = &session.req_header().method;
-        let reply = if !allow.is_empty() && !Network::any_contains(allow, client(session)) {
-            Reply::failure(
-                StatusCode::FORBIDDEN,
-                "this address is not in preprocess.allow",
-            )
-        } else if method == Method::OPTIONS && session.get_header(header::ORIGIN).is_some() {
-            match self.allowed_origin(session) {
-                Some(_) => Reply {
-                    status: StatusCode::NO_CONTENT,
-                    body: Bytes::new(),
-                    decision: None,
-                },
-                None => Reply::failure(
-                    StatusCode::FORBIDDEN,
-                    "this origin is not in preprocess.cors_origins",
+    async fn reply_to_body(&self, session: &mut Session) -> Result<Reply> {
+        let limits = BodyLimits::of(self.engine);
+        let mut memory = Share::default();
+        let (status, message) = match limits.read(session, &mut memory).await {
+            Ok(Ok(body)) => return Ok(self.decide(session, &body).await),
+            Ok(Err(Refusal::TooLarge)) => (
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!(
+                    "the body is too large: the limit is {} bytes",
+                    limits.max_bytes
                 ),
-            }
-        } else if method != Method::POST {
-            Reply::failure(StatusCode::METHOD_NOT_ALLOWED, "the method must be POST")
-        } else if body::is_compressed(session) {
-            Reply::failure(
-                StatusCode::UNSUPPORTED_MEDIA_TYPE,
-                "the body is compressed; send plain JSON",
-            )
-        } else {
-            decide(router, session).await?
+            ),
+            Ok(Err(Refusal::NoRoom)) => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "too many large bodies are being read at once".to_owned(),
+            ),
+            Err(error) if *error.etype() == ErrorType::ReadTimedout => (
+                StatusCode::REQUEST_TIMEOUT,
+                "the body didn't arrive in time".to_owned(),
+            ),
+            Err(error) => return Err(error),
         };
-        self.send(router, session, reply).await
+        Ok(Reply::failure(status, &message))
     }
 
-    pub async fn not_found(&self, router: &Router, session: &mut Session) -> Result<()> {
-        let message = "this path is not preprocess.path, and no upstream is configured";
-        self.send(
-            router,
-            session,
-            Reply::failure(StatusCode::NOT_FOUND, message),
-        )
-        .await
+    async fn decide(&self, session: &Session, body: &Bytes) -> Reply {
+        let question = match self.engine.read_question(body).await {
+            Ok(question) => question,
+            Err(why) => return Reply::failure(StatusCode::BAD_REQUEST, &why.message().to_string()),
+        };
+        let incoming = &question.request().incoming;
+        if let Incoming::Unknown(_) = incoming {
+            self.engine.metrics.passed_over(PassedOver::UnknownType);
+            return Reply::success(reply::echo(incoming), None);
+        }
+        let runtime = self.engine.runtime();
+        let arrival = arrival::of(session.req_header(), Entry::Preprocess, &runtime);
+        match self.engine.decide(&runtime, &question, arrival).await {
+            Some(decision) => Reply::success(reply::success(decision.kind), Some(decision.id)),
+            None => Reply::success(reply::echo(incoming), None),
+        }
     }
 
-    async fn send(&self, router: &Router, session: &mut Session, reply: Reply) -> Result<()> {
+    async fn send(&self, session: &mut Session, reply: Reply) -> Result<()> {
         let mut response = ResponseHeader::build_no_case(reply.status, Some(5))?;
         if reply.status == StatusCode::NO_CONTENT {
             allow_posting(session, &mut response)?;
@@ -113,15 +169,11 @@ impl Endpoint {
             response.insert_header(header::ALLOW, "POST")?;
         }
         if !reply.status.is_success() {
-            router
-                .decider
-                .metrics
-                .endpoint_failed(reply.status.as_u16());
+            self.engine.metrics.endpoint_failed(reply.status.as_u16());
         }
-        reply
-            .decision
-            .map(|id| name_decision(&mut response, id))
-            .transpose()?;
+        if let Some(id) = reply.decision {
+            arrival::name_decision(&mut response, id)?;
+        }
         self.allow_reading(session, &mut response)?;
 
         let body = Some(reply.body).filter(|_| session.req_header().method != Method::HEAD);
@@ -137,7 +189,7 @@ impl Endpoint {
     }
 
     fn allowed_origin<'s>(&self, session: &'s Session) -> Option<&'s HeaderValue> {
-        let origins = &self.settings.cors_origins;
+        let origins = &self.settings.preprocess.cors_origins;
         session.get_header(header::ORIGIN).filter(|origin| {
             origins
                 .iter()
@@ -146,7 +198,7 @@ impl Endpoint {
     }
 
     fn allow_reading(&self, session: &Session, response: &mut ResponseHeader) -> Result<()> {
-        if !self.settings.cors_origins.is_empty() {
+        if !self.settings.preprocess.cors_origins.is_empty() {
             response.insert_header(header::VARY, "Origin")?;
         }
         if let Some(origin) = self.allowed_origin(session) {
@@ -172,52 +224,4 @@ fn allow_posting(session: &Session, response: &mut ResponseHeader) -> Result<()>
     )?;
     response.insert_header(header::ACCESS_CONTROL_ALLOW_METHODS, "POST")?;
     response.insert_header(header::ACCESS_CONTROL_MAX_AGE, "600")
-}
-
-async fn decide(router: &Router, session: &mut Session) -> Result<Reply> {
-    let mut room = Room::default();
-    let body = match router.limits.read(session, &mut room).await {
-        Ok(Ok(body)) => body,
-        Ok(Err(Refusal::TooLarge)) => {
-            let message = format!(
-                "the body is too large: the limit is {} bytes",
-                router.limits.max_bytes
-            );
-            return Ok(Reply::failure(StatusCode::PAYLOAD_TOO_LARGE, &message));
-        }
-        Ok(Err(Refusal::NoRoom)) => {
-            return Ok(Reply::failure(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "too many large bodies are being read at once",
-            ));
-        }
-        Err(error) if *error.etype() == ErrorType::ReadTimedout => {
-            return Ok(Reply::failure(
-                StatusCode::REQUEST_TIMEOUT,
-                "the body didn't arrive in time",
-            ));
-        }
-        Err(error) => return Err(error),
-    };
-    let request = match ChatRequest::parse(&body) {
-        Ok(request) => request,
-        Err(why) => return Ok(Reply::failure(StatusCode::BAD_REQUEST, &why.to_string())),
-    };
-    let decision = if let Incoming::Unknown(_) = request.incoming {
-        router.decider.metrics.passed_over("unknown_type");
-        None
-    } else {
-        router
-            .decide(Entry::Preprocess, session.req_header(), &request, &body)
-            .await
-    };
-    let body = decision.map_or_else(
-        || reply::echo(request.incoming),
-        |decision| reply::success(decision.kind),
-    );
-    Ok(Reply {
-        status: StatusCode::OK,
-        body,
-        decision: decision.map(|decision| decision.id),
-    })
 }

@@ -11,116 +11,114 @@ use crate::settings::{Network, Settings};
 
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
+/// No site has a longer chain of its own proxies.
+const MAX_TRUSTED_HOPS: usize = 64;
 
-pub struct Forwarding {
-    trusted_proxies: Vec<Network>,
-    adds_headers: bool,
-    host: Option<String>,
-    scheme: HeaderValue,
+/// The nearest address in the chain that isn't a trusted proxy's.
+///
+/// Returns nothing if that one can't be read. The proxy's own address mustn't stand in for it,
+/// since the proxy may be allowed what the client isn't.
+pub fn client(session: &Session, settings: &Settings) -> Option<IpAddr> {
+    let mut client = peer(session);
+    let lines = session.req_header().headers.get_all(FORWARDED_FOR);
+    // As bytes, since what a client wrote further left needn't be text.
+    let hops = lines
+        .iter()
+        .rev()
+        .flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
+    let mut hops = hops.map(<[u8]>::trim_ascii);
+    for _ in 0..MAX_TRUSTED_HOPS {
+        if !is_trusted(client, settings) {
+            return Some(client);
+        }
+        match hops.next() {
+            None => return Some(client),
+            Some([]) => {}
+            Some(hop) => client = address_in(hop)?,
+        }
+    }
+    None
 }
 
-impl Forwarding {
-    pub fn new(settings: &Settings) -> Self {
-        Self {
-            trusted_proxies: settings.server.trusted_proxies.clone(),
-            adds_headers: settings.gateway.forwarding_headers,
-            host: settings.gateway.host.clone(),
-            scheme: HeaderValue::from_static(if settings.server.tls_cert.is_some() {
-                "https"
-            } else {
-                "http"
-            }),
-        }
-    }
-
-    fn trusts(&self, address: IpAddr) -> bool {
-        Network::any_contains(&self.trusted_proxies, address)
-    }
-
-    /// The nearest address in the chain that isn't a trusted proxy's.
-    pub fn client(&self, session: &Session) -> IpAddr {
-        let mut client = peer(session);
-        let lines = session
-            .req_header()
-            .headers
-            .get_all(FORWARDED_FOR)
-            .into_iter()
-            .rev();
-        let mut hops = lines
-            .flat_map(|line| line.to_str().unwrap_or_default().rsplit(','))
-            .map(str::trim);
-        while self.trusts(client)
-            && let Some(hop) = hops.next()
-            && let Ok(address) = hop
-                .parse::<IpAddr>()
-                .or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip()))
-        {
-            client = address.to_canonical();
-        }
-        client
-    }
-
-    pub fn apply(&self, session: &Session, request: &mut RequestHeader) -> Result<()> {
-        let peer = peer(session);
-        if !self.trusts(peer) {
-            let claims: Vec<_> = request
-                .headers
-                .keys()
-                .filter(|name| is_claim(name.as_str()))
-                .cloned()
-                .collect();
-            claims
-                .iter()
-                .for_each(|name| _ = request.remove_header(name));
-        }
-        if self.adds_headers {
-            let (client, peer_text) = (self.client(session), peer.to_string());
-            let chain = joined(request, &FORWARDED_FOR, ", ", Some(peer_text.as_bytes()));
-            request.insert_header("X-Forwarded-For", chain)?;
-            request.insert_header(
-                "X-Real-IP",
-                if client == peer {
-                    peer_text
-                } else {
-                    client.to_string()
-                },
-            )?;
-            if !request.headers.contains_key(FORWARDED_PROTO) {
-                request.insert_header("X-Forwarded-Proto", self.scheme.clone())?;
-            }
-        }
-        // HTTP/2 lets a browser split its cookies into many lines, and HTTP/1.1 allows one.
-        if session.is_http2() && request.headers.contains_key(header::COOKIE) {
-            request.insert_header(header::COOKIE, joined(request, &header::COOKIE, "; ", None))?;
-        }
-        match &self.host {
-            Some(host) => {
-                let target = request.uri.path_and_query().cloned();
-                request.set_uri(target.map(Into::into).unwrap_or_default());
-                request.insert_header(header::HOST, host)
-            }
-            // An HTTP/1.0 client may have sent none, but it goes on as HTTP/1.1.
-            None if !request.headers.contains_key(header::HOST)
-                && request.uri.authority().is_none() =>
-            {
-                request.insert_header(
-                    header::HOST,
-                    session
-                        .server_addr()
-                        .map(ToString::to_string)
-                        .unwrap_or_default(),
-                )
-            }
-            None => Ok(()),
-        }
+/// The address that the connection comes from.
+pub fn peer(session: &Session) -> IpAddr {
+    match session.client_addr().and_then(|address| address.as_inet()) {
+        Some(address) => address.ip().to_canonical(),
+        None => Ipv4Addr::UNSPECIFIED.into(),
     }
 }
 
-fn peer(session: &Session) -> IpAddr {
-    let address = session.client_addr().and_then(|address| address.as_inet());
-    address.map_or(Ipv4Addr::UNSPECIFIED.into(), |address| {
-        address.ip().to_canonical()
-    })
+pub fn set_headers(
+    session: &Session,
+    request: &mut RequestHeader,
+    settings: &Settings,
+) -> Result<()> {
+    if !is_trusted(peer(session), settings) {
+        let names = request.headers.keys();
+        let claims: Vec<_> = names
+            .filter(|name| is_claim(name.as_str()))
+            .cloned()
+            .collect();
+        for name in &claims {
+            request.remove_header(name);
+        }
+    }
+    if settings.gateway.forwarding_headers {
+        say_where_it_came_from(session, request, settings)?;
+    }
+    // HTTP/2 lets a browser split its cookies into many lines, and HTTP/1.1 allows one.
+    if session.is_http2() && request.headers.contains_key(header::COOKIE) {
+        request.insert_header(header::COOKIE, joined(request, &header::COOKIE, "; ", None))?;
+    }
+    set_host(session, request, settings)
+}
+
+fn say_where_it_came_from(
+    session: &Session,
+    request: &mut RequestHeader,
+    settings: &Settings,
+) -> Result<()> {
+    let peer = peer(session).to_string();
+    let chain = joined(request, &FORWARDED_FOR, ", ", Some(peer.as_bytes()));
+    request.insert_header("X-Forwarded-For", chain)?;
+    match client(session, settings) {
+        Some(client) => request.insert_header("X-Real-IP", client.to_string())?,
+        None => _ = request.remove_header("x-real-ip"),
+    }
+    if !request.headers.contains_key(FORWARDED_PROTO) {
+        let has_tls = settings.server.tls_cert.is_some();
+        let scheme = HeaderValue::from_static(if has_tls { "https" } else { "http" });
+        request.insert_header("X-Forwarded-Proto", scheme)?;
+    }
+    Ok(())
+}
+
+fn set_host(session: &Session, request: &mut RequestHeader, settings: &Settings) -> Result<()> {
+    if let Some(host) = &settings.gateway.host {
+        let target = request.uri.path_and_query().cloned();
+        request.set_uri(target.map(Into::into).unwrap_or_default());
+        return request.insert_header(header::HOST, host);
+    }
+    // An HTTP/1.0 client may have sent none, but it goes on as HTTP/1.1.
+    if !request.headers.contains_key(header::HOST) && request.uri.authority().is_none() {
+        let own_address = session.server_addr().map(ToString::to_string);
+        request.insert_header(header::HOST, own_address.unwrap_or_default())?;
+    }
+    Ok(())
+}
+
+fn is_trusted(address: IpAddr, settings: &Settings) -> bool {
+    Network::any_contains(&settings.server.trusted_proxies, address)
+}
+
+/// Some proxies add the port.
+fn address_in(hop: &[u8]) -> Option<IpAddr> {
+    let text = std::str::from_utf8(hop).ok()?;
+    let address = match text.parse::<IpAddr>() {
+        Ok(address) => address,
+        Err(_) => text.parse::<SocketAddr>().ok()?.ip(),
+    };
+    Some(address.to_canonical())
 }
 
 /// Whether a header says where a request came from, which only a trusted proxy may.
@@ -134,12 +132,8 @@ fn joined(
     separator: &str,
     last: Option<&[u8]>,
 ) -> Vec<u8> {
-    let lines: Vec<_> = request
-        .headers
-        .get_all(name)
-        .iter()
-        .map(HeaderValue::as_bytes)
-        .chain(last)
-        .collect();
-    lines.join(separator.as_bytes())
+    let lines = request.headers.get_all(name);
+    let mut parts: Vec<_> = lines.iter().map(HeaderValue::as_bytes).collect();
+    parts.extend(last);
+    parts.join(separator.as_bytes())
 }

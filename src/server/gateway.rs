@@ -17,25 +17,26 @@ use tracing::warn;
 
 use super::connection::{self, Counted};
 use super::endpoint::Endpoint;
-use super::forwarding::Forwarding;
 use super::router::{Router, Routing};
-use super::upstreams::Upstreams;
-use crate::settings::Settings;
+use super::{forwarding, header_memory};
+use crate::engine::Engine;
+use crate::settings::{Configuration, Settings};
+use crate::upstreams::Upstreams;
 
 /// A backend that is down fails every request. Metrics count them all; the log needn't.
 const WARNING_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Gateway {
-    router: Arc<Router>,
-    upstreams: Option<Arc<Upstreams>>,
-    endpoint: Endpoint,
-    forwarding: Forwarding,
-    client_timeout: Duration,
-    send_timeout: Duration,
+    engine: Arc<Engine>,
+    router: Router,
     last_warning: Mutex<Option<Instant>>,
 }
 
+/// One request and its response.
 pub struct Exchange {
+    /// A request keeps the settings and the upstreams that it started with.
+    configuration: Arc<Configuration>,
+    upstreams: Option<Arc<Upstreams>>,
     routing: Routing,
     /// Upstreams that this request couldn't connect to.
     unreachable: Vec<SocketAddr>,
@@ -43,27 +44,26 @@ pub struct Exchange {
     in_flight: Option<Counted>,
 }
 
-impl Gateway {
-    pub fn new(
-        settings: &Settings,
-        router: Arc<Router>,
-        upstreams: Option<Arc<Upstreams>>,
-    ) -> Self {
-        Self {
-            router,
-            upstreams,
-            endpoint: Endpoint::new(&settings.preprocess),
-            forwarding: Forwarding::new(settings),
-            client_timeout: settings.server.client_timeout_ms.get(),
-            send_timeout: settings.gateway.send_timeout_ms.get(),
-            last_warning: Mutex::new(None),
-        }
+impl Exchange {
+    fn settings(&self) -> &Settings {
+        &self.configuration.settings
     }
 
     /// Pingora doesn't time the reading of an HTTP/2 body.
     fn time_http2_body(&self, session: &mut Session) {
         if session.is_http2() {
-            connection::expect_client((!session.is_body_done()).then_some(self.client_timeout));
+            let timeout = self.settings().server.client_timeout_ms.get();
+            connection::expect_client((!session.is_body_done()).then_some(timeout));
+        }
+    }
+}
+
+impl Gateway {
+    pub fn new(engine: Arc<Engine>) -> Self {
+        Self {
+            router: Router::over(engine.clone()),
+            engine,
+            last_warning: Mutex::new(None),
         }
     }
 
@@ -85,11 +85,14 @@ impl ProxyHttp for Gateway {
     /// Runs once a request's header has been read.
     fn new_ctx(&self) -> Exchange {
         connection::expect_client(None);
-        let in_flight = Some(Counted::new(&self.router.decider.metrics.in_flight));
+        header_memory::header_is_whole();
+        let live = self.engine.live();
         Exchange {
+            configuration: live.runtime.configuration.clone(),
+            upstreams: live.runtime.upstreams.clone(),
             routing: Routing::default(),
             unreachable: Vec::new(),
-            in_flight,
+            in_flight: Some(Counted::new(&self.engine.metrics.in_flight)),
         }
     }
 
@@ -97,23 +100,25 @@ impl ProxyHttp for Gateway {
     fn init_downstream_modules(&self, _: &mut HttpModules) {}
 
     async fn request_filter(&self, session: &mut Session, exchange: &mut Exchange) -> Result<bool> {
-        session.set_read_timeout(Some(self.client_timeout));
-        session.set_write_timeout(Some(self.send_timeout));
-        if self.endpoint.is_at(session.req_header().uri.path()) {
-            self.endpoint
-                .answer(&self.router, session, |session| {
-                    self.forwarding.client(session)
-                })
-                .await?;
-        } else if self.upstreams.is_none() {
-            Box::pin(self.endpoint.not_found(&self.router, session)).await?;
-        } else {
-            self.router
-                .request_filter(session, &mut exchange.routing)
-                .await?;
-            return Ok(false);
+        let settings = exchange.settings();
+        session.set_read_timeout(Some(settings.server.client_timeout_ms.get()));
+        session.set_write_timeout(Some(settings.gateway.send_timeout_ms.get()));
+        let endpoint = Endpoint {
+            engine: &self.engine,
+            settings,
+        };
+        if endpoint.is_at(session.req_header().uri.path()) {
+            endpoint.answer(session).await?;
+            return Ok(true);
         }
-        Ok(true)
+        if exchange.upstreams.is_none() {
+            Box::pin(endpoint.not_found(session)).await?;
+            return Ok(true);
+        }
+        self.router
+            .request_filter(session, &mut exchange.routing)
+            .await?;
+        Ok(false)
     }
 
     /// Runs again after each failure to connect.
@@ -122,8 +127,9 @@ impl ProxyHttp for Gateway {
         session: &mut Session,
         exchange: &mut Exchange,
     ) -> Result<Box<HttpPeer>> {
-        let client = self.forwarding.client(session);
-        let peer = self
+        let client = forwarding::client(session, exchange.settings());
+        let client = client.unwrap_or_else(|| forwarding::peer(session));
+        let peer = exchange
             .upstreams
             .as_ref()
             .and_then(|upstreams| upstreams.pick(client, &exchange.unreachable));
@@ -143,7 +149,7 @@ impl ProxyHttp for Gateway {
         exchange: &mut Exchange,
         mut error: Box<Error>,
     ) -> Box<Error> {
-        self.router.decider.metrics.upstream_failed("connect");
+        self.engine.metrics.upstream_failed("connect");
         if self.may_warn() {
             warn!(address = %peer.address(), cause = %error.root_cause(), "can't connect to an upstream");
         }
@@ -158,8 +164,8 @@ impl ProxyHttp for Gateway {
         request: &mut RequestHeader,
         exchange: &mut Exchange,
     ) -> Result<()> {
-        self.time_http2_body(session);
-        self.forwarding.apply(session, request)?;
+        exchange.time_http2_body(session);
+        forwarding::set_headers(session, request, exchange.settings())?;
         self.router
             .upstream_request_filter(request, &exchange.routing)
     }
@@ -171,7 +177,7 @@ impl ProxyHttp for Gateway {
         end: bool,
         exchange: &mut Exchange,
     ) -> Result<()> {
-        self.time_http2_body(session);
+        exchange.time_http2_body(session);
         self.router
             .request_body_filter(session, chunk, end, &mut exchange.routing)
             .await
@@ -187,6 +193,10 @@ impl ProxyHttp for Gateway {
             session.set_read_timeout(None);
             // A WebSocket never finishes, and every browser has one: a stop can't wait for them.
             exchange.in_flight = None;
+        }
+        if !response.status.is_informational() || exchange.in_flight.is_none() {
+            // The response may stream for hours, and mustn't keep replaced upstreams being checked.
+            exchange.upstreams = None;
         }
         self.router.response_filter(response, &mut exchange.routing)
     }
@@ -214,7 +224,7 @@ impl ProxyHttp for Gateway {
             (ErrorSource::Internal | ErrorSource::Unset, _) => 500,
         };
         if error_code >= 500 && *error.etype() != ConnectNoRoute {
-            self.router.decider.metrics.upstream_failed("exchange");
+            self.engine.metrics.upstream_failed("exchange");
         }
         // Only the error's kind is logged: its text can quote headers, and a path can hold a token.
         if error_code >= 500 && self.may_warn() {

@@ -6,19 +6,20 @@
 use std::net::{SocketAddr, TcpListener};
 use std::os::fd::IntoRawFd;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use pingora::apps::ServerApp;
 use pingora::listeners::tls::TlsSettings;
 use pingora::listeners::{ListenerConfig, TcpSocketOptions};
-use pingora::protocols::TcpKeepalive;
 use pingora::protocols::l4::stream::L4BufferSettings;
 use pingora::server::{Fds, ShutdownWatch};
 use pingora::services::Service as _;
 use pingora::services::listening::Service;
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
 
-use crate::settings;
+use crate::engine::Engine;
+use crate::upstreams::tcp_keepalive;
 
 pub struct Listener {
     socket: TcpListener,
@@ -26,14 +27,18 @@ pub struct Listener {
     tls: Option<TlsSettings>,
 }
 
-/// Notices a dead peer within two minutes, and keeps a firewall from forgetting a quiet one.
-pub fn tcp_keepalive() -> TcpKeepalive {
-    TcpKeepalive {
-        idle: Duration::from_secs(60),
-        interval: Duration::from_secs(15),
-        count: 4,
-        #[cfg(target_os = "linux")]
-        user_timeout: Duration::ZERO,
+/// Gives each handshake the certificate of the runtime that is serving then.
+struct LiveCertificate(Arc<Engine>);
+
+impl ResolvesServerCert for LiveCertificate {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.0.live().runtime.identity.as_ref()?.key.clone())
+    }
+}
+
+impl std::fmt::Debug for LiveCertificate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("LiveCertificate")
     }
 }
 
@@ -50,15 +55,13 @@ impl Listener {
     }
 
     /// Turns on TLS and HTTP/2, if the settings have a certificate.
-    pub fn with_tls(mut self, settings: &settings::Server) -> Result<Self> {
-        if let (Some(chain), Some(key)) = (&settings.tls_cert, &settings.tls_key) {
-            crate::tls::check_identity(chain, key)?;
-            self.tls
-                .insert(TlsSettings::intermediate(
-                    &chain.to_string_lossy(),
-                    &key.to_string_lossy(),
-                )?)
-                .enable_h2();
+    pub fn with_tls(mut self, engine: &Arc<Engine>) -> Result<Self> {
+        if engine.runtime().identity.is_some() {
+            // Pingora reads no file once it has a resolver.
+            let mut tls = TlsSettings::intermediate("", "")?;
+            tls.set_cert_resolver(Arc::new(LiveCertificate(engine.clone())));
+            tls.enable_h2();
+            self.tls = Some(tls);
         }
         Ok(self)
     }

@@ -1,20 +1,20 @@
-//! All that touches Pingora.
+//! HTTP alone: all that touches Pingora's sessions.
 //!
-//! [`lifecycle`] binds the [`listener`]s. A request on the public one enters [`gateway`], which
-//! hands it to [`endpoint`], or else through [`router`] and [`forwarding`] to one of the
-//! [`upstreams`].
+//! [`lifecycle`] binds the [`listener`]s, whose sockets become [`connection`]s. A request on the
+//! public one enters [`gateway`], which hands it to [`endpoint`], or else through [`router`] and
+//! [`forwarding`] to an upstream. Both ask the engine to decide.
 
 mod admin;
+mod arrival;
 mod body;
-mod chat_paths;
 mod connection;
 mod endpoint;
 mod forwarding;
 mod gateway;
+mod header_memory;
 mod lifecycle;
 mod listener;
 mod router;
-mod upstreams;
 
 #[cfg(test)]
 mod tests;

@@ -1,26 +1,24 @@
 //! The middleware that rewrites `queryType` inside any Pingora proxy, ours included.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderName, HeaderValue, Method, header};
-use percent_encoding::percent_decode;
+use http::{HeaderName, Method, header};
 use pingora::Result;
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora_proxy::Session;
 
-use super::body::{self, Limits, Refusal, Room};
-use super::chat_paths::ChatPaths;
-use crate::decide::{Arrival, Decider, Decision};
-use crate::protocol::{ChatRequest, Incoming, Unreadable};
-use crate::rules::{DecisionId, Entry};
-use crate::settings::Settings;
-use crate::text::clip;
+use super::arrival;
+use super::body::{self, BodyLimits};
+use crate::bounds::Share;
+use crate::engine::{Engine, Reloads};
+use crate::monitoring::PassedOver;
+use crate::protocol::{Incoming, Unreadable};
+use crate::question::{DecisionId, Entry, Question};
+use crate::settings::{Flags, Purpose, Sources};
 
-const DECISION_HEADER: &str = "X-Intentgate-Decision";
-const MAX_MAPPED_HEADER_BYTES: usize = 1024;
 /// A backend that checks one of these would refuse a body that we had changed.
 const DIGEST_HEADERS: [HeaderName; 3] = [
     HeaderName::from_static("content-md5"),
@@ -34,19 +32,19 @@ const DIGEST_HEADERS: [HeaderName; 3] = [
 /// from the hook of the same name. Nothing that runs before [`Router::request_filter`] may read
 /// the request's body or enable retry buffering.
 ///
-/// It reloads its rules on a thread of its own, so make it after the process has daemonised.
+/// It reloads its settings and rules on threads of its own, so make it after the process has
+/// daemonised.
 pub struct Router {
-    pub(super) decider: Decider,
-    pub(super) limits: Limits,
-    pub(super) chat_paths: ChatPaths,
-    mapped_headers: Vec<(String, HeaderName)>,
+    engine: Arc<Engine>,
+    /// Missing in our own server, which stops and reloads the engine itself.
+    _reloads: Option<Reloads>,
 }
 
 /// What a [`Router`] keeps for one request.
 #[derive(Debug, Default)]
 pub struct Routing {
     body: Body,
-    room: Room,
+    memory: Share,
     decision: Option<DecisionId>,
 }
 
@@ -57,8 +55,13 @@ enum Body {
     Streaming,
     /// Was read before the upstream was chosen, and goes on with its new length.
     Read(Bytes),
-    /// Is held back until its end. Its new length isn't known in time, so it goes on chunked.
-    Gathering(Vec<u8>),
+    /// Is held back until its end, by when its header has gone on.
+    Gathering {
+        so_far: Vec<u8>,
+        /// If so, its length isn't known in time, and it goes on chunked. This is settled with the
+        /// header, since observe mode could be switched off before the body ends.
+        may_change: bool,
+    },
 }
 
 /// Why a [`Router`] couldn't start: bad settings, or bad rules with their diagnostics.
@@ -82,38 +85,45 @@ impl Router {
     /// Starts from the same settings as the `intentgate` command: `INTENTGATE_*` variables, over
     /// the file given, or else over `conf/intentgate.toml` if there is one.
     pub fn start(settings_file: Option<&Path>) -> Result<Self, StartError> {
-        Settings::load(settings_file, |_| {})
-            .and_then(|settings| Self::new(&settings))
-            .map_err(StartError)
+        let sources = Sources::new(settings_file, Flags::default());
+        let (engine, reloads) = Engine::start(sources, Purpose::Middleware).map_err(StartError)?;
+        Ok(Self {
+            engine,
+            _reloads: Some(reloads),
+        })
     }
 
-    pub(super) fn new(settings: &Settings) -> anyhow::Result<Self> {
-        Ok(Self {
-            chat_paths: ChatPaths::new(settings)?,
-            mapped_headers: settings.mapped_headers()?,
-            limits: Limits::new(&settings.server),
-            decider: Decider::start(settings)?,
-        })
+    pub(super) fn over(engine: Arc<Engine>) -> Self {
+        Self {
+            engine,
+            _reloads: None,
+        }
     }
 
     /// Decides a chat request, or prepares to. It fails only if the client does.
     pub async fn request_filter(&self, session: &mut Session, routing: &mut Routing) -> Result<()> {
         let length = body::declared_length(session);
-        let reason = self.reason_to_pass_over(session).or_else(|| {
-            self.limits
-                .reserve(&mut routing.room, length.unwrap_or(0))
-                .err()
-                .map(refusal_reason)
+        let limits = BodyLimits::of(&self.engine);
+        let admitted = self.check_header(session).and_then(|()| {
+            let reserved = limits.reserve(&mut routing.memory, length.unwrap_or(0));
+            reserved.map_err(PassedOver::from)
         });
-        if let Some(reason) = reason {
-            self.decider.metrics.passed_over(reason);
-        } else if let Some(length) = length.filter(|length| body::can_read_ahead(session, *length))
+        if let Err(reason) = admitted {
+            self.engine.metrics.passed_over(reason);
+            return Ok(());
+        }
+        if let Some(length) = length
+            && body::can_read_ahead(session, length)
         {
-            let body = self.limits.read_ahead(session, length).await?;
+            let body = limits.read_ahead(session, length).await?;
             routing.body = Body::Read(self.route(session.req_header(), body, routing).await);
         } else {
             body::answer_expect(session).await?;
-            routing.body = Body::Gathering(Vec::new());
+            let may_change = !self.engine.live().runtime.settings().gateway.observe;
+            routing.body = Body::Gathering {
+                so_far: Vec::new(),
+                may_change,
+            };
         }
         Ok(())
     }
@@ -127,10 +137,10 @@ impl Router {
         match &routing.body {
             Body::Read(body) => request.insert_header(header::CONTENT_LENGTH, body.len())?,
             // Pingora chunks a body that has no length.
-            Body::Gathering(_) if !self.decider.observe => {
-                _ = request.remove_header(&header::CONTENT_LENGTH)
-            }
-            Body::Gathering(_) | Body::Streaming => {}
+            Body::Gathering {
+                may_change: true, ..
+            } => _ = request.remove_header(&header::CONTENT_LENGTH),
+            Body::Gathering { .. } | Body::Streaming => {}
         }
         Ok(())
     }
@@ -143,28 +153,33 @@ impl Router {
         end_of_stream: bool,
         routing: &mut Routing,
     ) -> Result<()> {
-        match &mut routing.body {
-            Body::Streaming => {}
-            // A clone, since a retry comes this way again.
-            Body::Read(body) => *chunk = Some(body.clone()),
-            Body::Gathering(gathered) => {
-                gathered.extend_from_slice(chunk.as_deref().unwrap_or_default());
-                let fits = self.limits.reserve(&mut routing.room, gathered.len());
-                if fits.is_ok() && !end_of_stream {
-                    // `None` would end the body.
-                    *chunk = Some(Bytes::new());
-                    return Ok(());
-                }
-                let body = Bytes::from(std::mem::take(gathered));
-                routing.body = Body::Streaming;
-                *chunk = Some(match fits {
-                    Ok(()) => Box::pin(self.route(session.req_header(), body, routing)).await,
-                    Err(refusal) => {
-                        self.decider.metrics.passed_over(refusal_reason(refusal));
-                        body
-                    }
-                });
+        let (so_far, may_change) = match &mut routing.body {
+            Body::Streaming => return Ok(()),
+            Body::Read(body) => {
+                // A clone, since a retry comes this way again.
+                *chunk = Some(body.clone());
+                return Ok(());
             }
+            Body::Gathering { so_far, may_change } => (so_far, *may_change),
+        };
+        so_far.extend_from_slice(chunk.as_deref().unwrap_or_default());
+        let reserved = BodyLimits::of(&self.engine).reserve(&mut routing.memory, so_far.len());
+        if reserved.is_ok() && !end_of_stream {
+            // `None` would end the body.
+            *chunk = Some(Bytes::new());
+            return Ok(());
+        }
+
+        let body = Bytes::from(std::mem::take(so_far));
+        routing.body = Body::Streaming;
+        *chunk = Some(body.clone());
+        if let Err(refusal) = reserved {
+            self.engine.metrics.passed_over(refusal.into());
+            return Ok(());
+        }
+        let routed = Box::pin(self.route(session.req_header(), body, routing)).await;
+        if may_change {
+            *chunk = Some(routed);
         }
         Ok(())
     }
@@ -179,125 +194,91 @@ impl Router {
             return Ok(());
         }
         // An answer can stream for minutes, and no retry can need the body now.
-        if !matches!(routing.body, Body::Gathering(_)) {
-            (routing.body, routing.room) = Default::default();
+        if !matches!(routing.body, Body::Gathering { .. }) {
+            routing.body = Body::Streaming;
+            routing.memory = Share::default();
         }
-        routing
-            .decision
-            .map_or(Ok(()), |id| name_decision(response, id))
+        match routing.decision {
+            Some(id) => arrival::name_decision(response, id),
+            None => Ok(()),
+        }
     }
 
-    fn reason_to_pass_over(&self, session: &mut Session) -> Option<&'static str> {
-        let is_empty = session.is_body_empty();
+    /// Whether the header alone shows that this is no chat request to rewrite.
+    fn check_header(&self, session: &mut Session) -> Result<(), PassedOver> {
+        let has_no_body = session.is_body_empty();
         let request = session.req_header();
-        Some(match () {
-            () if request.method != Method::POST => "method",
-            () if !self.chat_paths.matches(request.uri.path()) => "path",
-            () if is_empty || session.is_upgrade_req() => "not_json",
-            () if body::is_compressed(session) => "compressed",
-            () if DIGEST_HEADERS
-                .iter()
-                .any(|name| request.headers.contains_key(name)) =>
-            {
-                "signed"
-            }
-            () => return None,
-        })
+        if request.method != Method::POST {
+            return Err(PassedOver::Method);
+        }
+        if !self
+            .engine
+            .live()
+            .runtime
+            .chat_paths
+            .is_match(request.uri.path())
+        {
+            return Err(PassedOver::Path);
+        }
+        if has_no_body || session.is_upgrade_req() {
+            return Err(PassedOver::NotJson);
+        }
+        if body::is_compressed(session) {
+            return Err(PassedOver::Compressed);
+        }
+        if DIGEST_HEADERS
+            .iter()
+            .any(|name| request.headers.contains_key(name))
+        {
+            return Err(PassedOver::Signed);
+        }
+        Ok(())
     }
 
     /// The body to send on.
     async fn route(&self, header: &RequestHeader, body: Bytes, routing: &mut Routing) -> Bytes {
-        let request = match chat_request(&body) {
-            Ok(request) => request,
+        let question = match rewritable(self.engine.read_question(&body).await) {
+            Ok(question) => question,
             Err(reason) => {
-                self.decider.metrics.passed_over(reason);
+                self.engine.metrics.passed_over(reason);
                 return body;
             }
         };
-        self.chat_paths
-            .shown(header.uri.path())
-            .inspect(|path| self.chat_paths.saw(path));
-        let decision = self.decide(Entry::Gateway, header, &request, &body).await;
-        routing.decision = decision.map(|decision| decision.id);
-        decision
-            .and_then(|decision| request.splice(decision.kind))
-            .map_or_else(|| body.clone(), Bytes::from)
-    }
-
-    pub(super) async fn decide(
-        &self,
-        entry: Entry,
-        header: &RequestHeader,
-        request: &ChatRequest<'_>,
-        body: &Bytes,
-    ) -> Option<Decision> {
-        let path = self.chat_paths.shown(header.uri.path());
-        self.decider
-            .decide(
-                request,
-                Arrival {
-                    entry,
-                    path,
-                    headers: self.mapped_values(header),
-                    body,
-                },
-            )
-            .await
-    }
-
-    fn mapped_values(&self, request: &RequestHeader) -> BTreeMap<String, String> {
-        // The last, since a proxy ahead of us that appends its own has the last word.
-        let value = |(name, header): &(String, HeaderName)| {
-            let bytes = request
-                .headers
-                .get_all(header)
-                .iter()
-                .next_back()?
-                .as_bytes();
-            Some((
-                name.clone(),
-                clip(
-                    &percent_decode(bytes).decode_utf8_lossy(),
-                    MAX_MAPPED_HEADER_BYTES,
-                )
-                .to_owned(),
-            ))
+        let runtime = self.engine.runtime();
+        let arrival = arrival::of(header, Entry::Gateway, &runtime);
+        if let Some(path) = arrival.path {
+            self.engine.recent.saw_chat_path(path);
+        }
+        let Some(decision) = self.engine.decide(&runtime, &question, arrival).await else {
+            return body;
         };
-        self.mapped_headers.iter().filter_map(value).collect()
+        routing.decision = Some(decision.id);
+        question
+            .request()
+            .splice(decision.kind)
+            .map_or(body, Bytes::from)
     }
 }
 
 impl Drop for Router {
     fn drop(&mut self) {
-        self.decider.flush();
+        self.engine.flush();
     }
 }
 
-pub(super) fn name_decision(response: &mut ResponseHeader, id: DecisionId) -> Result<()> {
-    response.insert_header(
-        DECISION_HEADER,
-        HeaderValue::from_bytes(&id.hex()).expect("hex digits"),
-    )
-}
-
-/// A request that may be rewritten, or the reason why this is none.
-fn chat_request(body: &[u8]) -> Result<ChatRequest<'_>, &'static str> {
-    let request = ChatRequest::parse(body).map_err(|why| match why {
-        Unreadable::NotUtf8 | Unreadable::NotJson(_) => "not_json",
-        Unreadable::TooDeep => "too_deep",
-        Unreadable::NoQuestion => "no_question",
+/// A question that may be rewritten, or the reason why this is none.
+fn rewritable(read: Result<Arc<Question>, Unreadable>) -> Result<Arc<Question>, PassedOver> {
+    let question = read.map_err(|why| match why {
+        Unreadable::NotUtf8 | Unreadable::NotJson(_) => PassedOver::NotJson,
+        Unreadable::TooDeep => PassedOver::TooDeep,
+        Unreadable::NoQuestion => PassedOver::NoQuestion,
     })?;
-    match request.incoming {
-        _ if request.repeats_type() => Err("several_types"),
-        Incoming::Absent => Err("no_type"),
-        Incoming::Unknown(_) => Err("unknown_type"),
-        Incoming::Known(_) => Ok(request),
+    if question.request().repeats_type() {
+        return Err(PassedOver::SeveralTypes);
     }
-}
-
-fn refusal_reason(refusal: Refusal) -> &'static str {
-    match refusal {
-        Refusal::TooLarge => "too_large",
-        Refusal::NoRoom => "memory",
+    match question.request().incoming {
+        Incoming::Absent => Err(PassedOver::NoType),
+        Incoming::Unknown(_) => Err(PassedOver::UnknownType),
+        Incoming::Known(_) => Ok(question),
     }
 }

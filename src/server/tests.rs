@@ -1,14 +1,12 @@
 //! What follows a panic while deciding. Only a test build has a question that causes one.
 
-use std::sync::Arc;
-
 use pingora_proxy::Session;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
 
 use super::endpoint::Endpoint;
 use super::{Router, Routing};
-use crate::decide::PANICKING_QUESTION;
-use crate::settings::Settings;
+use crate::engine::{Engine, PANICKING_QUESTION};
+use crate::settings::{Flags, Purpose, Sources};
 
 async fn session(question: &str) -> (Session, DuplexStream, String) {
     let body = format!(r#"{{"sentence":{{"query":"{question}"}},"queryType":"Knowledge"}}"#);
@@ -30,8 +28,14 @@ async fn session(question: &str) -> (Session, DuplexStream, String) {
 
 #[tokio::test]
 async fn a_panic_costs_that_decision_alone() {
-    let settings = Settings::default();
-    let router = Arc::new(Router::new(&settings).unwrap());
+    let sources = Sources::new(None, Flags::default());
+    let (engine, _reloads) = Engine::start(sources, Purpose::Middleware).unwrap();
+    let runtime = engine.runtime();
+    let router = Router::over(engine.clone());
+    let endpoint = Endpoint {
+        engine: &engine,
+        settings: runtime.settings(),
+    };
     for (question, kind) in [
         (PANICKING_QUESTION, "Knowledge"),
         ("为什么利润下降了", "AnalysisBreak"),
@@ -49,10 +53,7 @@ async fn a_panic_costs_that_decision_alone() {
         assert_eq!(chunk.unwrap(), body.replace("Knowledge", kind));
 
         let (mut by_url, mut client, _) = session(question).await;
-        Endpoint::new(&settings.preprocess)
-            .answer(&router, &mut by_url, |_| unreachable!())
-            .await
-            .unwrap();
+        endpoint.answer(&mut by_url).await.unwrap();
         drop(by_url);
         let mut reply = String::new();
         client.read_to_string(&mut reply).await.unwrap();
@@ -64,8 +65,7 @@ async fn a_panic_costs_that_decision_alone() {
         );
     }
     assert!(
-        router
-            .decider
+        engine
             .metrics
             .encode()
             .unwrap()

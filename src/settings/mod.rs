@@ -1,6 +1,8 @@
 //! Every setting and its default. `docs/settings.md` describes them.
 
+mod configuration;
 mod sources;
+pub mod tls;
 mod validate;
 
 use std::collections::BTreeMap;
@@ -11,14 +13,18 @@ use std::time::Duration;
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub use self::sources::secret_from;
+pub use self::configuration::{Configuration, NamedFile, Purpose};
+pub use self::sources::{Flags, Sources};
 use crate::protocol::QueryType;
+use crate::question::header_name;
 use crate::rules;
+
+const DEFAULT_PREPROCESS_PATH: &str = "/preprocess";
 
 /// Declares a section with each key's type and default side by side.
 macro_rules! section {
     ($name:ident { $($(#[$attribute:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
-        #[derive(Clone, Serialize, Deserialize)]
+        #[derive(Clone, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
             $($(#[$attribute])* pub $key: $type,)*
@@ -66,11 +72,13 @@ section!(Server {
 section!(Admin {
     listen: String = "127.0.0.1:8701".into(),
     token_env: Option<String> = None,
+    token_file: Option<PathBuf> = None,
     recent_decisions: usize = 200,
 });
 
 section!(Preprocess {
-    path: String = "/preprocess".into(),
+    path: String = DEFAULT_PREPROCESS_PATH.into(),
+    path_file: Option<PathBuf> = None,
     #[serde(deserialize_with = "one_or_many")]
     allow: Vec<Network> = Vec::new(),
     #[serde(deserialize_with = "one_or_many")]
@@ -112,6 +120,7 @@ section!(Llm {
     model: Option<String> = None,
     code: Option<String> = None,
     api_key_env: Option<String> = None,
+    api_key_file: Option<PathBuf> = None,
     ca_file: Option<PathBuf> = None,
     timeout_ms: Millis = Millis(1_500),
     max_in_flight: u16 = 16,
@@ -122,6 +131,7 @@ section!(History {
     max_conversations: usize = 100_000,
     ttl_ms: Millis = Millis(30 * 60_000),
     redis_url: Option<String> = None,
+    redis_url_file: Option<PathBuf> = None,
     redis_timeout_ms: Millis = Millis(10),
 });
 
@@ -142,7 +152,7 @@ impl Settings {
             headers: self
                 .headers
                 .keys()
-                .filter_map(|name| rules::header_name(name))
+                .filter_map(|name| header_name(name))
                 .collect(),
             has_llm: self.llm.url.is_some(),
             engine_code: self
@@ -155,7 +165,21 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+impl Preprocess {
+    /// The endpoint's path, unless it is one that anybody would guess.
+    pub fn secret(&self) -> Option<&str> {
+        let is_well_known = self.path == DEFAULT_PREPROCESS_PATH || self.path == "/";
+        (!is_well_known).then(|| self.path.trim_end_matches('/'))
+    }
+}
+
+impl Log {
+    pub fn level(&self) -> tracing::Level {
+        self.level.parse().unwrap_or(tracing::Level::INFO)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LogFormat {
     Text,
@@ -163,7 +187,7 @@ pub enum LogFormat {
 }
 
 /// A time of at least 1 ms.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "u32")]
 pub struct Millis(u32);
 
@@ -186,7 +210,7 @@ impl TryFrom<u32> for Millis {
 }
 
 /// A network, or a single address.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Network(IpNet);
 
@@ -246,12 +270,14 @@ fn dotted_keys<'de, D: Deserializer<'de>>(
     let mut flat = BTreeMap::new();
     for (key, entry) in BTreeMap::<String, Entry>::deserialize(deserializer)? {
         match entry {
-            Entry::Header(header) => flat.extend([(key, header)]),
-            Entry::Family(members) => flat.extend(
-                members
-                    .into_iter()
-                    .map(|(member, header)| (format!("{key}.{member}"), header)),
-            ),
+            Entry::Header(header) => {
+                flat.insert(key, header);
+            }
+            Entry::Family(members) => {
+                for (member, header) in members {
+                    flat.insert(format!("{key}.{member}"), header);
+                }
+            }
         }
     }
     Ok(flat)

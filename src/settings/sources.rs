@@ -1,79 +1,147 @@
-//! Reads settings from the file, and lays the environment over them.
+//! Reads settings from the file, and lays the environment and the flags over them.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
 use super::Settings;
-use crate::template::{Source, closest};
-use crate::text::{self, NotText};
+use super::configuration::read_small_file;
+use crate::text::{NotText, Source, closest, read_text};
 
 const DEFAULT_FILE: &str = "conf/intentgate.toml";
 const PREFIX: &str = "INTENTGATE_";
 
-impl Settings {
-    /// The defaults, then the file, then the environment, then whatever `flags` changes.
-    pub fn load(file: Option<&Path>, flags: impl FnOnce(&mut Self)) -> Result<Self> {
-        let mut settings = match file.or(Some(Path::new(DEFAULT_FILE)).filter(|path| path.exists()))
-        {
-            Some(path) => Self::from_file(path)?,
-            None => Self::default(),
-        };
-        for (variable, value) in std::env::vars_os() {
-            let variable = variable.to_string_lossy();
-            if let Some((section, key)) = variable
-                .strip_prefix(PREFIX)
-                .and_then(|name| name.split_once("__"))
-            {
-                let value = value
-                    .to_str()
-                    .with_context(|| format!("{variable} is not UTF-8"))?;
-                settings = settings
-                    .with(&section.to_lowercase(), &key.to_lowercase(), value)
-                    .context(variable.to_string())?;
-            }
+/// Where settings come from. They are read from here again at each reload.
+#[derive(Clone)]
+pub struct Sources {
+    pub file: Option<PathBuf>,
+    flags: Flags,
+    /// Whether an earlier reading found anything in the file.
+    has_had_text: bool,
+}
+
+/// What the command line sets.
+#[derive(Clone, Default)]
+pub struct Flags {
+    pub rules: Vec<PathBuf>,
+    pub listen: Option<String>,
+    pub admin_listen: Option<String>,
+    pub upstreams: Vec<String>,
+    pub observe: bool,
+    pub threads: Option<usize>,
+}
+
+impl Sources {
+    /// With no file named, the default one is used if it exists now.
+    pub fn new(file: Option<&Path>, flags: Flags) -> Self {
+        let default = || Some(Path::new(DEFAULT_FILE)).filter(|path| path.exists());
+        Self {
+            file: file.or_else(default).map(Path::to_owned),
+            flags,
+            has_had_text: false,
         }
-        flags(&mut settings);
+    }
+
+    /// The defaults, then the file, then the environment, then the flags.
+    pub fn read(&mut self) -> Result<Settings> {
+        let file = self.read_file()?;
+        if let Some(source) = &file {
+            // Taking it for the defaults would take away the upstreams and every allow list.
+            let was_emptied = self.has_had_text && source.text.is_empty();
+            ensure!(
+                !was_emptied,
+                "{} is empty, as a half-finished save leaves it",
+                source.path
+            );
+            self.has_had_text |= !source.text.is_empty();
+        }
+        self.read_over(file)
+    }
+
+    fn read_file(&self) -> Result<Option<Source>> {
+        let Some(path) = &self.file else {
+            return Ok(None);
+        };
+        let text = read_small_file(path).and_then(|bytes| read_text(bytes.as_slice()));
+        let text = text.map_err(|error| {
+            let advice = NotText::behind(&error).map_or("", |_| "; save the file as UTF-8");
+            anyhow!("{}: {error}{advice}", path.display())
+        })?;
+        Ok(Some(Source::new(path.display().to_string(), text)))
+    }
+
+    fn read_over(&self, file: Option<Source>) -> Result<Settings> {
+        let mut settings = Settings::default();
+        if let (Some(source), Some(path)) = (file, &self.file) {
+            settings = toml::from_str(&source.text).map_err(|error| located(&source, &error))?;
+            settings.make_paths_relative_to(path.parent().unwrap_or(Path::new("")));
+        }
+        let mut settings = settings.with_environment()?;
+        self.flags.apply(&mut settings);
         settings.validate()?;
         Ok(settings)
     }
+}
 
-    fn from_file(path: &Path) -> Result<Self> {
-        let text = File::open(path)
-            .and_then(|file| text::read(BufReader::new(file)))
-            .map_err(|error| {
-                let advice = NotText::behind(&error).map_or("", |_| "; save the file as UTF-8");
-                anyhow!("{}: {error}{advice}", path.display())
-            })?;
-        let source = Source::new(path.display().to_string(), text);
-        let mut settings: Self =
-            toml::from_str(&source.text).map_err(|error| located(&source, &error))?;
+impl Flags {
+    fn apply(&self, settings: &mut Settings) {
+        if !self.rules.is_empty() {
+            settings.rules.dir.clone_from(&self.rules);
+        }
+        if let Some(address) = &self.listen {
+            settings.server.listen.clone_from(address);
+        }
+        if let Some(address) = &self.admin_listen {
+            settings.admin.listen.clone_from(address);
+        }
+        if !self.upstreams.is_empty() {
+            settings.gateway.upstreams.clone_from(&self.upstreams);
+        }
+        if let Some(threads) = self.threads {
+            settings.server.threads = threads;
+        }
+        settings.gateway.observe |= self.observe;
+    }
+}
 
-        let base = path.parent().unwrap_or(Path::new(""));
-        let Self {
-            server,
-            gateway,
-            rules,
-            state,
-            llm,
-            log,
-            ..
-        } = &mut settings;
+impl Settings {
+    fn make_paths_relative_to(&mut self, base: &Path) {
         let optional = [
-            &mut server.tls_cert,
-            &mut server.tls_key,
-            &mut gateway.ca_file,
-            &mut state.dir,
-            &mut llm.ca_file,
-            &mut log.decisions,
+            &mut self.server.tls_cert,
+            &mut self.server.tls_key,
+            &mut self.admin.token_file,
+            &mut self.preprocess.path_file,
+            &mut self.gateway.ca_file,
+            &mut self.state.dir,
+            &mut self.llm.api_key_file,
+            &mut self.llm.ca_file,
+            &mut self.history.redis_url_file,
+            &mut self.log.decisions,
         ];
-        for path in optional.into_iter().flatten().chain(&mut rules.dir) {
+        for path in optional.into_iter().flatten().chain(&mut self.rules.dir) {
             *path = relative_to(base, path);
         }
-        Ok(settings)
+    }
+
+    fn with_environment(mut self) -> Result<Self> {
+        for (variable, value) in std::env::vars_os() {
+            let variable = variable.to_string_lossy();
+            let name = variable
+                .strip_prefix(PREFIX)
+                .unwrap_or_default()
+                .to_lowercase();
+            let Some((section, key)) = name.split_once("__") else {
+                continue;
+            };
+            let value = value
+                .to_str()
+                .with_context(|| format!("{variable} is not UTF-8"))?;
+            self = self
+                .with(section, key, value)
+                .context(variable.to_string())?;
+        }
+        Ok(self)
     }
 
     /// Sets one key from text, reading that as the key's own type.
@@ -158,20 +226,5 @@ fn relative_to(base: &Path, path: &Path) -> PathBuf {
             parent.join(rest)
         }
         _ => base.join(path),
-    }
-}
-
-/// The secret in the environment variable that a setting names.
-pub fn secret_from(setting: &str, variable: Option<&str>) -> Result<Option<String>> {
-    let Some(variable) = variable else {
-        return Ok(None);
-    };
-    match std::env::var(variable) {
-        Ok(secret) if !secret.trim().is_empty() => Ok(Some(secret.trim().to_owned())),
-        // What isn't shaped like a variable's name may be the secret itself.
-        _ if variable.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_') => {
-            bail!("{setting} takes the name of an environment variable, not the secret itself")
-        }
-        _ => bail!("{setting} names the environment variable {variable}, which is not set"),
     }
 }

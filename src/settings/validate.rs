@@ -5,30 +5,43 @@ use globset::{Glob, GlobSet};
 use http::HeaderName;
 use url::Url;
 
-use super::{Gateway, Settings};
-use crate::rules;
+use super::{Gateway, History, Llm, Preprocess, Settings};
+use crate::question::header_name;
 
 impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
-        let Self {
-            server,
-            admin,
-            preprocess,
-            gateway,
-            llm,
-            history,
-            log,
-            ..
-        } = self;
+        self.validate_listeners()?;
+        self.preprocess.validate()?;
+        self.gateway.validate()?;
+        ensure!(
+            !self.rules.modes.is_empty(),
+            "rules.modes needs at least one type"
+        );
+        self.mapped_headers()?;
+        self.llm.validate()?;
+        self.history.validate()?;
+        self.log
+            .level
+            .parse::<tracing::Level>()
+            .context("log.level")?;
+        ensure!(
+            self.log.max_file_bytes <= self.log.max_total_bytes,
+            "log.max_total_bytes is at least log.max_file_bytes"
+        );
+        Ok(())
+    }
+
+    fn validate_listeners(&self) -> Result<()> {
+        let server = &self.server;
         for (key, address) in [
             ("server.listen", &server.listen),
-            ("admin.listen", &admin.listen),
+            ("admin.listen", &self.admin.listen),
         ] {
-            let has_port = address
+            let port = address
                 .rsplit_once(':')
-                .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+                .map(|(_, port)| port.parse::<u16>());
             ensure!(
-                has_port,
+                matches!(port, Some(Ok(_))),
                 "{key}: {address:?} is not an address with a port, such as 127.0.0.1:8700"
             );
         }
@@ -41,64 +54,13 @@ impl Settings {
             server.max_body_bytes <= server.max_held_bytes,
             "server.max_held_bytes is at least server.max_body_bytes"
         );
-        ensure!(
-            is_path(&preprocess.path),
-            "preprocess.path starts with /, is ASCII, and has no space, ? or #"
-        );
-        for origin in &preprocess.cors_origins {
-            let is_origin = origin == "*"
-                || Url::parse(origin)
-                    .is_ok_and(|url| url.origin().ascii_serialization() == *origin);
-            ensure!(
-                is_origin,
-                "preprocess.cors_origins: {origin:?} is not an origin such as https://bi.example.com, with no / at its end"
-            );
-        }
-        gateway.upstream_urls()?;
-        gateway.chat_globs()?;
-        let health_path = gateway.health_path.split('?').next().unwrap_or_default();
-        ensure!(
-            gateway.health_path.is_empty() || is_path(health_path),
-            "gateway.health_path starts with /, or is empty"
-        );
-        gateway
-            .host
-            .as_deref()
-            .map(http::uri::Authority::try_from)
-            .transpose()
-            .context("gateway.host")?;
-        ensure!(
-            !self.rules.modes.is_empty(),
-            "rules.modes needs at least one type"
-        );
-        self.mapped_headers()?;
-        if let Some(url) = &llm.url {
-            http_url(url).context("llm.url")?;
-            ensure!(llm.model.is_some(), "llm.url needs llm.model");
-            ensure!(llm.max_in_flight > 0, "llm.max_in_flight is at least 1");
-        }
-        if let Some(url) = &history.redis_url {
-            ensure!(
-                redis::Client::open(url.as_str()).is_ok(),
-                "history.redis_url is not a URL such as redis://127.0.0.1:6379"
-            );
-        }
-        ensure!(
-            history.max_conversations > 0,
-            "history.max_conversations is at least 1"
-        );
-        log.level.parse::<tracing::Level>().context("log.level")?;
-        ensure!(
-            log.max_file_bytes <= log.max_total_bytes,
-            "log.max_total_bytes is at least log.max_file_bytes"
-        );
         Ok(())
     }
 
     /// Each mapped name in its one spelling, with its header.
     pub fn mapped_headers(&self) -> Result<Vec<(String, HeaderName)>> {
         let entry = |(typed, header): (&String, &String)| {
-            let name = rules::header_name(typed).with_context(|| {
+            let name = header_name(typed).with_context(|| {
                 format!("[headers]: `{typed}` is not a free author.* or marker.* name")
             })?;
             Ok((
@@ -112,7 +74,67 @@ impl Settings {
     }
 }
 
+impl Preprocess {
+    fn validate(&self) -> Result<()> {
+        ensure!(
+            is_path(&self.path),
+            "preprocess.path starts with /, is ASCII, and has no space, ? or #"
+        );
+        for origin in &self.cors_origins {
+            let is_origin =
+                Url::parse(origin).is_ok_and(|url| url.origin().ascii_serialization() == *origin);
+            ensure!(
+                is_origin || origin == "*",
+                "preprocess.cors_origins: {origin:?} is not an origin such as https://bi.example.com, \
+             with no / at its end"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Llm {
+    fn validate(&self) -> Result<()> {
+        if let Some(url) = &self.url {
+            http_url(url).context("llm.url")?;
+            ensure!(self.model.is_some(), "llm.url needs llm.model");
+            ensure!(self.max_in_flight > 0, "llm.max_in_flight is at least 1");
+        }
+        Ok(())
+    }
+}
+
+impl History {
+    fn validate(&self) -> Result<()> {
+        if let Some(url) = &self.redis_url {
+            ensure!(
+                redis::Client::open(url.as_str()).is_ok(),
+                "history.redis_url is not a URL such as redis://127.0.0.1:6379"
+            );
+        }
+        ensure!(
+            self.max_conversations > 0,
+            "history.max_conversations is at least 1"
+        );
+        Ok(())
+    }
+}
+
 impl Gateway {
+    fn validate(&self) -> Result<()> {
+        self.upstream_urls()?;
+        self.chat_globs()?;
+        let health_path = self.health_path.split('?').next().unwrap_or_default();
+        ensure!(
+            self.health_path.is_empty() || is_path(health_path),
+            "gateway.health_path starts with /, or is empty"
+        );
+        if let Some(host) = &self.host {
+            http::uri::Authority::try_from(host.as_str()).context("gateway.host")?;
+        }
+        Ok(())
+    }
+
     pub fn upstream_urls(&self) -> Result<Vec<Url>> {
         let origin = |text: &String| {
             let url = http_url(text)?;

@@ -1,6 +1,6 @@
 //! A template as written, before its names mean anything.
 
-use super::Span;
+use crate::text::Span;
 
 #[derive(Debug)]
 pub enum Node {

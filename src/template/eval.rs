@@ -1,16 +1,30 @@
-//! Runs a checked program. Evaluation is pure, and its only way to stop short is [`Suspended`].
+//! Runs a checked program. Evaluation is pure, and its only ways to end early are the two [`Stop`]s.
 
-use super::keywords::Position;
-use super::program::{Check, Condition, Node};
-use super::{Program, Site, Test, Value, fold};
+use std::sync::Arc;
 
-/// Evaluation reached a name whose value the caller has yet to fetch.
+use super::functions::FunctionSet;
+use super::patterns::Pattern;
+use super::program::{Branch, Check, Condition, KeywordGroup, Node};
+use super::work::{self, Meter};
+use super::{Program, Site, Test, Value, WorkLimit};
+use crate::text::fold;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Suspended;
+pub enum Stop {
+    /// Evaluation reached a name whose value the caller has yet to fetch.
+    NeedsValue,
+    /// Going on would pass the [`WorkLimit`].
+    TooCostly,
+}
 
 /// Supplies the values of names.
 pub trait Scope<N> {
-    fn value(&self, name: &N) -> Result<Value<'_>, Suspended>;
+    fn value(&self, name: &N) -> Result<Value<'_>, Stop>;
+
+    /// The value trimmed and folded, if the scope keeps it so.
+    fn folded(&self, _name: &N) -> Option<&str> {
+        None
+    }
 }
 
 /// A step of evaluation. An observer that ignores these compiles to nothing.
@@ -26,58 +40,51 @@ impl<N, L> Program<N, L> {
     pub(super) fn run<'p, T>(
         &'p self,
         scope: &impl Scope<N>,
+        limit: WorkLimit,
         observer: impl FnMut(Event<'p, L>),
-        mut write: impl FnMut(&'p L) -> Result<Option<T>, Suspended>,
-    ) -> Result<Option<(T, Site)>, Suspended> {
-        let marks = vec![0; self.slots.len() + self.subjects.len()];
-        Run {
+        mut write: impl FnMut(&'p L) -> Result<Option<T>, Stop>,
+    ) -> Result<Option<(T, Site)>, Stop> {
+        let mut run = Run {
             program: self,
             scope,
             observer,
-            marks,
-        }
-        .nodes(&self.nodes, &mut write)
+            meter: Meter::new(limit),
+            is_scanned: vec![false; self.scans.len()],
+            satisfied: vec![FunctionSet::default(); self.group_count],
+        };
+        run.nodes(&self.nodes, &mut write)
     }
 }
-
-const KEYWORDS_SCANNED: u8 = 1;
-const PATTERNS_SCANNED: u8 = 2;
 
 struct Run<'p, 's, N, L, S, O> {
     program: &'p Program<N, L>,
     scope: &'s S,
     observer: O,
-    /// For each slot the [`Position`]s that it was found in, then for each subject the scans done.
-    marks: Vec<u8>,
+    meter: Meter,
+    /// For each of the program's scans, whether it has been made.
+    is_scanned: Vec<bool>,
+    /// For each group of keywords, the functions that the scans so far have made true.
+    satisfied: Vec<FunctionSet>,
 }
 
 impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> {
     fn nodes<T>(
         &mut self,
         nodes: &'p [Node<L>],
-        write: &mut impl FnMut(&'p L) -> Result<Option<T>, Suspended>,
-    ) -> Result<Option<(T, Site)>, Suspended> {
+        write: &mut impl FnMut(&'p L) -> Result<Option<T>, Stop>,
+    ) -> Result<Option<(T, Site)>, Stop> {
         for node in nodes {
-            let mut written = None;
-            match node {
+            self.meter.spend(work::TEST)?;
+            let written = match node {
                 Node::Write(leaf, site) => {
                     (self.observer)(Event::Reached(*site, leaf));
-                    written = write(leaf)?.map(|result| (result, *site));
+                    write(leaf)?.map(|result| (result, *site))
                 }
-                Node::Choose(branches) => {
-                    for branch in branches {
-                        let taken = branch
-                            .condition
-                            .as_ref()
-                            .map_or(Ok(true), |c| self.holds(c))?;
-                        (self.observer)(Event::Branched(branch.site, taken));
-                        if taken {
-                            written = self.nodes(&branch.body, write)?;
-                            break;
-                        }
-                    }
-                }
-            }
+                Node::Choose(branches) => match self.choose(branches)? {
+                    Some(branch) => self.nodes(&branch.body, write)?,
+                    None => None,
+                },
+            };
             if written.is_some() {
                 return Ok(written);
             }
@@ -85,71 +92,130 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
         Ok(None)
     }
 
-    fn holds(&mut self, condition: &'p Condition) -> Result<bool, Suspended> {
-        let (links, decisive) = match condition {
-            Condition::Any(links) => (links, true),
-            Condition::All(links) => (links, false),
-            Condition::Not(inner) => return Ok(!self.holds(inner)?),
+    fn choose(&mut self, branches: &'p [Branch<L>]) -> Result<Option<&'p Branch<L>>, Stop> {
+        for branch in branches {
+            let is_taken = match &branch.condition {
+                Some(condition) => self.holds(condition)?,
+                None => true,
+            };
+            (self.observer)(Event::Branched(branch.site, is_taken));
+            if is_taken {
+                return Ok(Some(branch));
+            }
+        }
+        Ok(None)
+    }
+
+    fn holds(&mut self, condition: &'p Condition) -> Result<bool, Stop> {
+        match condition {
+            Condition::Any(links) => {
+                for link in links {
+                    if self.holds(link)? {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
+            }
+            Condition::All(links) => {
+                for link in links {
+                    if !self.holds(link)? {
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
+            }
+            Condition::Not(inner) => Ok(!self.holds(inner)?),
             Condition::Test(test) => {
                 let held = self.test(test)?;
                 (self.observer)(Event::Tested(test, held));
-                return Ok(held);
-            }
-        };
-        for link in links {
-            if self.holds(link)? == decisive {
-                return Ok(decisive);
+                Ok(held)
             }
         }
-        Ok(!decisive)
     }
 
-    fn test(&mut self, test: &Test) -> Result<bool, Suspended> {
-        Ok(match &test.check {
-            Check::Value(comparison) => comparison.holds(&self.value(test)?),
-            Check::Length(comparison) => comparison.holds(&self.value(test)?.length()),
-            Check::Keywords(position, slots) => {
-                self.scan(test, KEYWORDS_SCANNED)?;
-                slots
-                    .iter()
-                    .any(|slot| self.marks[*slot] & *position as u8 != 0)
+    fn test(&mut self, test: &Test) -> Result<bool, Stop> {
+        self.meter.spend(work::TEST)?;
+        match &test.check {
+            Check::Value(comparison) => Ok(comparison.holds(&self.value(test)?)),
+            Check::Length(comparison) => Ok(comparison.holds(&self.value(test)?.length())),
+            Check::Keywords(function, groups) => self.finds_keyword(test, *function, groups),
+            Check::Patterns(patterns) => self.matches_any(test, patterns),
+        }
+    }
+
+    fn value(&mut self, test: &Test) -> Result<Value<'s>, Stop> {
+        let Some(name) = self.program.name(test) else {
+            return Ok(Value::NULL);
+        };
+        let value = self.scope.value(name)?;
+        self.meter.spend(value.bytes() as u64 * work::PLAIN_STEP)?;
+        Ok(value)
+    }
+
+    fn finds_keyword(
+        &mut self,
+        test: &Test,
+        function: FunctionSet,
+        groups: &[KeywordGroup],
+    ) -> Result<bool, Stop> {
+        for KeywordGroup { scan, group } in groups {
+            if !self.is_scanned[*scan] {
+                self.scan(test, *scan)?;
             }
-            Check::Patterns(slot) => {
-                self.scan(test, PATTERNS_SCANNED)?;
-                self.marks[*slot] != 0
+            let first_group = self.program.scans[*scan].first_group;
+            if self.satisfied[first_group + group].overlaps(function) {
+                return Ok(true);
             }
+        }
+        Ok(false)
+    }
+
+    /// Answers every call that shares this scan.
+    fn scan(&mut self, test: &Test, index: usize) -> Result<(), Stop> {
+        self.is_scanned[index] = true;
+        let scan = &self.program.scans[index];
+        self.any_folded(test, |this, text| {
+            this.meter.spend(text.len() as u64 * work::PLAIN_STEP)?;
+            for found in scan.keywords.occurrences(text) {
+                this.meter
+                    .spend((1 + found.keywords.len() as u64) * work::PLAIN_STEP)?;
+                let functions = FunctionSet::accepting(text, &found.range);
+                for keyword in found.keywords {
+                    this.satisfied[scan.first_group + keyword.group].add(functions);
+                }
+            }
+            Ok(false)
+        })?;
+        Ok(())
+    }
+
+    fn matches_any(&mut self, test: &Test, patterns: &[Arc<Pattern>]) -> Result<bool, Stop> {
+        self.any_folded(test, |this, text| {
+            for pattern in patterns {
+                this.meter.spend(pattern.cost(text))?;
+                if pattern.is_match(text) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
         })
     }
 
-    fn value(&self, test: &Test) -> Result<Value<'s>, Suspended> {
-        self.program
-            .name(test)
-            .map_or(Ok(Value::NULL), |name| self.scope.value(name))
-    }
-
-    /// Answers every call of one kind on this test's subject, the first time that one is asked.
-    fn scan(&mut self, test: &Test, kind: u8) -> Result<(), Suspended> {
-        let scans = self.program.slots.len() + test.subject;
-        if self.marks[scans] & kind != 0 {
-            return Ok(());
+    /// Whether `holds` for the folded value of the test's name, or for any item of a list.
+    fn any_folded(
+        &mut self,
+        test: &Test,
+        mut holds: impl FnMut(&mut Self, &str) -> Result<bool, Stop>,
+    ) -> Result<bool, Stop> {
+        let scope = self.scope;
+        if let Some(folded) = self.program.name(test).and_then(|name| scope.folded(name)) {
+            return holds(self, folded);
         }
-        self.marks[scans] |= kind;
-        let subject = &self.program.subjects[test.subject];
-        self.value(test)?.any(|text| {
-            let folded = fold(text.trim());
-            match (kind, &subject.keywords, &subject.patterns) {
-                (KEYWORDS_SCANNED, Some(keywords), _) => {
-                    keywords
-                        .hits(&folded)
-                        .for_each(|hit| self.marks[hit.keyword.slot] |= hit.positions);
-                }
-                (PATTERNS_SCANNED, _, Some(patterns)) => {
-                    patterns.scan(&folded, |slot| self.marks[slot] = Position::Anywhere as u8);
-                }
-                _ => {}
+        for text in self.value(test)?.texts() {
+            if holds(self, &fold(text.trim()))? {
+                return Ok(true);
             }
-            false
-        });
-        Ok(())
+        }
+        Ok(false)
     }
 }

@@ -1,86 +1,90 @@
-//! Finds every keyword that any condition asks about, in one pass over the text.
+//! Finds any number of keywords in one pass over a text.
 
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, BuildError};
-use foldhash::HashMap;
 
-use super::fold;
+use crate::text::fold;
 
-/// Where in the text a keyword must stand. Each is a bit, since one hit can be all three.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Position {
-    Anywhere = 1,
-    Start = 2,
-    End = 4,
-}
-
-/// A keyword as typed, and the slot of the list or the call that it belongs to.
-#[derive(Debug)]
+/// A keyword as typed. Keywords of one call, or of one list, are a group.
+#[derive(Debug, Hash)]
 pub struct Keyword {
     pub typed: String,
-    pub slot: usize,
-}
-
-pub struct Hit<'a> {
-    pub keyword: &'a Keyword,
-    pub range: Range<usize>,
-    /// The [`Position`]s that this hit satisfies.
-    pub positions: u8,
+    pub group: usize,
 }
 
 #[derive(Debug)]
 pub struct Keywords {
     automaton: AhoCorasick,
-    /// By the automaton's pattern: the keywords that fold to it.
-    keywords: Vec<Vec<Keyword>>,
+    /// Those that fold alike stand together.
+    keywords: Vec<Keyword>,
+    /// The automaton's pattern `n` is what `keywords[starts[n]..starts[n + 1]]` fold to.
+    starts: Vec<usize>,
 }
 
 impl Keywords {
     pub fn new(all: Vec<Keyword>) -> Result<Self, BuildError> {
-        let mut by_folded: HashMap<String, Vec<Keyword>> = HashMap::default();
-        for keyword in all {
-            by_folded
-                .entry(fold(&keyword.typed))
-                .or_default()
-                .push(keyword);
+        let mut by_folded: Vec<_> = all.into_iter().map(|one| (fold(&one.typed), one)).collect();
+        by_folded.sort_by(|(a, _), (b, _)| a.cmp(b));
+        // The same keyword twice in a group would only be found twice.
+        by_folded.dedup_by(|(a, one), (b, other)| a == b && one.group == other.group);
+
+        let mut patterns: Vec<String> = Vec::new();
+        let mut keywords = Vec::with_capacity(by_folded.len());
+        let mut starts = Vec::new();
+        for (folded, keyword) in by_folded {
+            if patterns.last() != Some(&folded) {
+                patterns.push(folded);
+                starts.push(keywords.len());
+            }
+            keywords.push(keyword);
         }
-        let (folded, keywords): (Vec<_>, Vec<_>) = by_folded.into_iter().unzip();
+        starts.push(keywords.len());
+
+        let mut builder = AhoCorasick::builder();
+        // The default for a few keywords is a table with a full row for each byte of each.
+        let bytes: usize = patterns.iter().map(String::len).sum();
+        if bytes > MAX_TABLE_BYTES {
+            builder.kind(Some(aho_corasick::AhoCorasickKind::ContiguousNFA));
+        }
         Ok(Self {
-            automaton: AhoCorasick::new(folded)?,
+            automaton: builder.dense_depth(1).build(patterns)?,
             keywords,
+            starts,
         })
     }
 
-    /// Every hit in a folded text.
-    pub fn hits<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Hit<'a>> {
-        let inside_word = |at: usize| {
-            let is_letter =
-                |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
-            at > 0 && is_letter(at - 1) && is_letter(at)
-        };
+    /// Each place in a folded text where keywords stand, even inside an English word.
+    pub fn occurrences<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Occurrence<'a>> {
         self.automaton
             .find_overlapping_iter(text)
-            .filter(move |found| !inside_word(found.start()) && !inside_word(found.end()))
-            .flat_map(move |found| {
-                let positions = Position::Anywhere as u8
-                    | if found.start() == 0 {
-                        Position::Start as u8
-                    } else {
-                        0
-                    }
-                    | if found.end() == text.len() {
-                        Position::End as u8
-                    } else {
-                        0
-                    };
-                self.keywords[found.pattern()]
-                    .iter()
-                    .map(move |keyword| Hit {
-                        keyword,
-                        range: found.range(),
-                        positions,
-                    })
+            .map(move |found| {
+                let pattern = found.pattern().as_usize();
+                let splits_a_word =
+                    is_inside_word(text, found.start()) || is_inside_word(text, found.end());
+                let keywords = if splits_a_word {
+                    &[]
+                } else {
+                    &self.keywords[self.starts[pattern]..self.starts[pattern + 1]]
+                };
+                Occurrence {
+                    keywords,
+                    range: found.range(),
+                }
             })
     }
+}
+
+/// The most bytes of keywords that get the fastest and largest kind of automaton.
+const MAX_TABLE_BYTES: usize = 128;
+
+pub struct Occurrence<'a> {
+    /// Empty if the place is inside an English word, where no keyword counts.
+    pub keywords: &'a [Keyword],
+    pub range: Range<usize>,
+}
+
+fn is_inside_word(text: &str, at: usize) -> bool {
+    let is_letter = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
+    at > 0 && is_letter(at - 1) && is_letter(at)
 }

@@ -4,7 +4,8 @@
 //! token at a time: [`Lexer::token`] between directives, and the other methods inside them.
 
 use super::ast::{Literal, Operator};
-use super::{Diagnostic, Source, Span, codes};
+use crate::diagnostics::{Diagnostic, codes, messages};
+use crate::text::{Source, Span};
 
 /// Anything longer between braces is text.
 const MAX_MARKER_BYTES: usize = 256;
@@ -128,9 +129,8 @@ impl<'s> Lexer<'s> {
         } else {
             after.len().min(1)
         };
-        let starts_line = self.source.text[line.start..at]
-            .bytes()
-            .all(|b| b == b' ' || b == b'\t');
+        let mut before = self.source.text[line.start..at].bytes().rev();
+        let starts_line = before.all(|b| b == b' ' || b == b'\t');
         starts_line.then(|| Span::new(line.start, line.end + line_break))
     }
 
@@ -146,16 +146,15 @@ impl<'s> Lexer<'s> {
 
     fn skip_space(&mut self) {
         loop {
-            self.take(self.rest().len() - self.rest().trim_start_matches(is_space).len());
-            match self
-                .rest()
-                .starts_with("@#")
-                .then(|| self.comment(self.at))
-                .flatten()
-            {
-                Some(comment) => self.at = comment.end,
-                None => return,
+            let after_space = self.rest().trim_start_matches(is_space);
+            self.at = self.source.text.len() - after_space.len();
+            if !after_space.starts_with("@#") {
+                return;
             }
+            let Some(comment) = self.comment(self.at) else {
+                return;
+            };
+            self.at = comment.end;
         }
     }
 
@@ -184,11 +183,13 @@ impl<'s> Lexer<'s> {
 
     /// Takes `and`, `or` or `not`, in either spelling.
     pub fn connective(&mut self, word: &str, symbol: &str) -> Option<Span> {
-        self.punctuation(symbol).or_else(|| {
-            self.attempt(|this| {
-                this.word()
-                    .filter(|span| this.source.slice(*span).eq_ignore_ascii_case(word))
-            })
+        if let Some(span) = self.punctuation(symbol) {
+            return Some(span);
+        }
+        self.attempt(|this| {
+            let span = this.word()?;
+            let typed = this.source.slice(span);
+            typed.eq_ignore_ascii_case(word).then_some(span)
         })
     }
 
@@ -271,11 +272,13 @@ impl<'s> Lexer<'s> {
             }
         }
         let span = self.take(opening.len_utf8());
-        let message = "this quote is never closed";
-        Err(
-            Diagnostic::at(codes::UNCLOSED_QUOTE, self.source, span, message)
-                .help(format!("end the text with {closing} on the same line")),
-        )
+        let error = Diagnostic::at(
+            codes::UNCLOSED_QUOTE,
+            self.source,
+            span,
+            messages::unclosed_quote(),
+        );
+        Err(error.help(messages::close_quote(closing)))
     }
 
     /// What to underline when the next thing isn't what was expected: that thing, or the gap at

@@ -1,20 +1,33 @@
-//! Regexes: folded like the text that they search, and run together in one pass.
+//! Regexes, folded like the text that they search.
+//!
+//! Each runs by itself. Joined into one they would take memory by the square of their number, and
+//! a search could not be stopped part-way.
 
 use std::ops::Range;
 
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
-use regex_automata::{Input, MatchKind, PatternSet};
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
-use regex_syntax::hir::{Hir, translate::TranslatorBuilder};
+use regex_syntax::hir::translate::TranslatorBuilder;
 
-use super::fold;
+use crate::text::fold;
 
 /// Parsing expands `\w` to hundreds of ranges, so length is refused before anything else.
 const MAX_TYPED_BYTES: usize = 16 << 10;
 const MAX_COMPILED_BYTES: usize = 2 << 20;
+/// What even the smallest regex takes, which its own figure leaves out.
+const MIN_COMPILED_BYTES: usize = 2 << 10;
 /// For all the regexes of a program together.
-pub const MAX_TOTAL_COMPILED_BYTES: usize = 32 << 20;
+pub const MAX_TOTAL_COMPILED_BYTES: usize = 48 << 20;
+/// A regex gets faster by remembering states. This is what a program's regexes may remember
+/// together, on each thread that runs them.
+const TOTAL_CACHE_BYTES: usize = 8 << 20;
+
+/// Each regex's part of the memory for states. It moves in steps, so that adding one regex seldom
+/// means compiling the others again.
+pub fn cache_bytes_for_each(regexes: usize) -> usize {
+    TOTAL_CACHE_BYTES / regexes.max(8).next_power_of_two()
+}
 
 pub enum PatternError {
     /// What is wrong, and the part of the regex that it is wrong with.
@@ -22,87 +35,64 @@ pub enum PatternError {
     TooLarge,
 }
 
-/// One regex, and the slot of the call that it belongs to.
+impl PatternError {
+    fn syntax(cause: &impl ToString, at: &ast::Span) -> Self {
+        Self::Syntax(cause.to_string(), at.start.offset..at.end.offset)
+    }
+}
+
 #[derive(Debug)]
 pub struct Pattern {
     pub typed: String,
-    pub slot: usize,
-    hir: Hir,
-    alone: Regex,
+    regex: Regex,
+    compiled_bytes: usize,
 }
 
 impl Pattern {
-    pub fn new(typed: &str, slot: usize) -> Result<Self, PatternError> {
+    pub fn new(typed: &str, cache_bytes: usize) -> Result<Self, PatternError> {
         if typed.len() > MAX_TYPED_BYTES {
             return Err(PatternError::TooLarge);
         }
-        let syntax = |what: String, at: &ast::Span| {
-            PatternError::Syntax(what, at.start.offset..at.end.offset)
-        };
-        let mut tree = ast::parse::Parser::new()
-            .parse(typed)
-            .map_err(|error| syntax(error.kind().to_string(), error.span()))?;
+        let parsed = ast::parse::Parser::new().parse(typed);
+        let mut tree = parsed.map_err(|error| PatternError::syntax(error.kind(), error.span()))?;
         fold_literals(&mut tree);
         // Ranges aren't folded, so this is what lets `[A-Z]` find lower-cased text.
-        let hir = TranslatorBuilder::new()
-            .case_insensitive(true)
-            .build()
-            .translate(typed, &tree)
-            .map_err(|error| syntax(error.kind().to_string(), error.span()))?;
-        let alone = compile(&[&hir], MatchKind::LeftmostFirst, MAX_COMPILED_BYTES)?;
+        let mut translator = TranslatorBuilder::new().case_insensitive(true).build();
+        let translated = translator.translate(typed, &tree);
+        let hir = translated.map_err(|error| PatternError::syntax(error.kind(), error.span()))?;
+
+        let config = Regex::config()
+            .nfa_size_limit(Some(MAX_COMPILED_BYTES))
+            .which_captures(WhichCaptures::Implicit)
+            .hybrid_cache_capacity(cache_bytes)
+            // These two engines take memory that no setting here would bound.
+            .backtrack(false)
+            .onepass(false);
+        let built = Regex::builder().configure(config).build_from_hir(&hir);
+        let regex = built.map_err(|_| PatternError::TooLarge)?;
         Ok(Self {
             typed: typed.to_owned(),
-            slot,
-            hir,
-            alone,
+            compiled_bytes: regex.memory_usage().max(MIN_COMPILED_BYTES),
+            regex,
         })
     }
 
     pub fn compiled_bytes(&self) -> usize {
-        self.alone.memory_usage()
+        self.compiled_bytes
+    }
+
+    /// The most [units of work](super::work) that a search can take.
+    pub fn cost(&self, folded: &str) -> u64 {
+        (folded.len() as u64 + 1) * self.compiled_bytes as u64
+    }
+
+    pub fn is_match(&self, folded: &str) -> bool {
+        self.regex.is_match(folded)
     }
 
     pub fn find(&self, folded: &str) -> Option<Range<usize>> {
-        self.alone.find(folded).map(|found| found.range())
+        self.regex.find(folded).map(|found| found.range())
     }
-}
-
-#[derive(Debug)]
-pub struct Patterns {
-    together: Regex,
-    pub each: Vec<Pattern>,
-}
-
-impl Patterns {
-    pub fn new(each: Vec<Pattern>) -> Result<Self, PatternError> {
-        let trees: Vec<_> = each.iter().map(|pattern| &pattern.hir).collect();
-        Ok(Self {
-            together: compile(&trees, MatchKind::All, MAX_TOTAL_COMPILED_BYTES)?,
-            each,
-        })
-    }
-
-    /// Reports the slot of each regex that matches a folded text.
-    pub fn scan(&self, folded: &str, mut matched: impl FnMut(usize)) {
-        let mut set = PatternSet::new(self.each.len());
-        self.together
-            .which_overlapping_matches(&Input::new(folded), &mut set);
-        set.iter()
-            .for_each(|pattern| matched(self.each[pattern].slot));
-    }
-}
-
-fn compile(trees: &[&Hir], kind: MatchKind, limit: usize) -> Result<Regex, PatternError> {
-    let config = Regex::config()
-        .match_kind(kind)
-        .nfa_size_limit(Some(limit))
-        .which_captures(WhichCaptures::Implicit)
-        // On text as short as a question, a prefilter costs more to start than it saves.
-        .auto_prefilter(false);
-    Regex::builder()
-        .configure(config)
-        .build_many_from_hir(trees)
-        .map_err(|_| PatternError::TooLarge)
 }
 
 /// The parser bounds the depth of the tree, and so of this recursion.

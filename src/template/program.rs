@@ -1,14 +1,16 @@
 //! A checked template: names resolved, keywords and regexes compiled, `@switch` made into `@if`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::fold::{fold, unfold};
-use super::keywords::{Keywords, Position};
-use super::patterns::Patterns;
+use super::functions::FunctionSet;
+use super::keywords::Keywords;
+use super::patterns::Pattern;
 use super::value::Comparison;
-use super::{Source, Span, Value};
+use super::{Kind, Value};
+use crate::text::{Source, Span, fold, unfold};
 
 /// One or more files that run in order. `N` is a resolved name, and `L` what a file writes.
 #[derive(Debug)]
@@ -16,8 +18,9 @@ pub struct Program<N, L> {
     pub(super) sources: Vec<Source>,
     pub(super) nodes: Vec<Node<L>>,
     pub(super) subjects: Vec<Subject<N>>,
-    /// A slot stands for one set of keywords or regexes. Each holds its list's name, if it is one.
-    pub(super) slots: Vec<Option<String>>,
+    pub(super) scans: Vec<Scan>,
+    /// The number of groups of keywords in all the scans.
+    pub(super) group_count: usize,
 }
 
 /// A place in a program.
@@ -63,17 +66,35 @@ pub struct Test {
 pub enum Check {
     Value(Comparison),
     Length(Comparison),
-    Keywords(Position, Vec<usize>),
-    Patterns(usize),
+    Keywords(FunctionSet, Vec<KeywordGroup>),
+    Patterns(Vec<Arc<Pattern>>),
 }
 
-/// A name that conditions read, with all that they look for in it.
+/// A name that conditions read.
 #[derive(Debug)]
 pub struct Subject<N> {
     /// Missing for an unknown name that a prompt tolerates as null.
     pub name: Option<N>,
-    pub keywords: Option<Keywords>,
-    pub patterns: Option<Patterns>,
+    pub kind: Kind,
+}
+
+/// One pass over one name's value, which answers every call that has keywords in it.
+#[derive(Debug)]
+pub struct Scan {
+    pub keywords: Arc<Keywords>,
+    /// Missing if the keywords are those that calls spell out.
+    pub list: Option<String>,
+    /// How many groups the scans before this one have.
+    pub first_group: usize,
+}
+
+/// The keywords of one call, or of one list.
+#[derive(Clone, Copy, Debug)]
+pub struct KeywordGroup {
+    /// An index into [`Program::scans`].
+    pub scan: usize,
+    /// Counted within that scan.
+    pub group: usize,
 }
 
 /// What made a call true.
@@ -84,6 +105,20 @@ pub struct Match {
     pub list: Option<String>,
     /// The words that it found, as the user typed them.
     pub text: String,
+    /// Where those stand in the value, or in the list's item, in bytes.
+    #[serde(skip)]
+    pub range: Range<usize>,
+}
+
+/// A match in a folded text.
+struct Found<'p> {
+    keyword: &'p str,
+    list: Option<&'p str>,
+    range: Range<usize>,
+}
+
+impl Condition {
+    pub const NEVER: Self = Self::Any(Vec::new());
 }
 
 impl<N, L> Program<N, L> {
@@ -109,10 +144,12 @@ impl<N, L> Program<N, L> {
             for node in nodes {
                 match node {
                     Node::Write(leaf, site) => visitor(*site, Some(leaf)),
-                    Node::Choose(branches) => branches.iter().for_each(|branch| {
-                        visitor(branch.site, None);
-                        walk(&branch.body, visitor);
-                    }),
+                    Node::Choose(branches) => {
+                        for branch in branches {
+                            visitor(branch.site, None);
+                            walk(&branch.body, visitor);
+                        }
+                    }
                 }
             }
         }
@@ -130,46 +167,67 @@ impl<N, L> Program<N, L> {
 
     /// What a call finds in a value. This is the slow way round, for explaining.
     pub fn find(&self, test: &Test, value: &Value<'_>) -> Option<Match> {
-        let mut first = None;
-        value.any(|text| {
-            let text = text.trim();
-            first = self
-                .find_folded(test, &fold(text))
-                .map(|(keyword, slot, range)| Match {
-                    keyword: keyword.to_owned(),
-                    list: self.slots[slot].clone(),
-                    text: unfold(text, range).to_owned(),
+        if matches!(test.check, Check::Value(_) | Check::Length(_)) {
+            return None;
+        }
+        for text in value.texts() {
+            let indent = text.len() - text.trim_start().len();
+            let trimmed = text.trim();
+            let folded = fold(trimmed);
+            if let Some(found) = self.find_folded(test, &folded) {
+                let range = unfold(trimmed, found.range);
+                return Some(Match {
+                    keyword: found.keyword.to_owned(),
+                    list: found.list.map(str::to_owned),
+                    text: trimmed[range.clone()].to_owned(),
+                    range: indent + range.start..indent + range.end,
                 });
-            first.is_some()
-        });
-        first
-    }
-
-    fn find_folded<'a>(
-        &'a self,
-        test: &Test,
-        folded: &'a str,
-    ) -> Option<(&'a str, usize, Range<usize>)> {
-        let subject = &self.subjects[test.subject];
-        match &test.check {
-            Check::Value(_) | Check::Length(_) => None,
-            Check::Keywords(position, slots) => {
-                let hit = subject.keywords.as_ref()?.hits(folded).find(|hit| {
-                    hit.positions & *position as u8 != 0 && slots.contains(&hit.keyword.slot)
-                })?;
-                Some((&hit.keyword.typed, hit.keyword.slot, hit.range))
-            }
-            Check::Patterns(slot) => {
-                let mut patterns = subject
-                    .patterns
-                    .as_ref()?
-                    .each
-                    .iter()
-                    .filter(|p| p.slot == *slot);
-                patterns.find_map(|pattern| {
-                    Some((pattern.typed.as_str(), *slot, pattern.find(folded)?))
-                })
             }
         }
+        None
+    }
+
+    fn find_folded<'a>(&'a self, test: &'a Test, folded: &'a str) -> Option<Found<'a>> {
+        match &test.check {
+            Check::Value(_) | Check::Length(_) => None,
+            Check::Keywords(function, groups) => {
+                let each = groups
+                    .iter()
+                    .filter_map(|group| self.find_keyword(*function, *group, folded));
+                each.min_by_key(|found| found.range.end)
+            }
+            Check::Patterns(patterns) => patterns.iter().find_map(|pattern| {
+                Some(Found {
+                    keyword: &pattern.typed,
+                    list: None,
+                    range: pattern.find(folded)?,
+                })
+            }),
+        }
+    }
+
+    fn find_keyword<'a>(
+        &'a self,
+        function: FunctionSet,
+        wanted: KeywordGroup,
+        folded: &'a str,
+    ) -> Option<Found<'a>> {
+        // Keywords that contain each other can be found far more often than the text is long.
+        const MAX_OCCURRENCES: usize = 100_000;
+
+        let scan = &self.scans[wanted.scan];
+        for found in scan.keywords.occurrences(folded).take(MAX_OCCURRENCES) {
+            let keyword = found.keywords.iter().find(|one| one.group == wanted.group);
+            if let Some(keyword) = keyword
+                && FunctionSet::accepting(folded, &found.range).overlaps(function)
+            {
+                return Some(Found {
+                    keyword: &keyword.typed,
+                    list: scan.list.as_deref(),
+                    range: found.range,
+                });
+            }
+        }
+        None
     }
 }

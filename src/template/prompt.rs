@@ -8,7 +8,9 @@ use super::ast::Setter;
 use super::checker::{self, Checker, Leaves};
 use super::lexer::Dialect;
 use super::value::trim;
-use super::{Diagnostics, Program, Scope, Source, Span, Suspended, Unknown, Value, Vocabulary};
+use super::{Program, Scope, SearchCache, Stop, Unknown, Value, Vocabulary, WorkLimit};
+use crate::diagnostics::Diagnostics;
+use crate::text::{Source, Span};
 
 /// A prompt, checked and ready to render.
 #[derive(Debug)]
@@ -40,47 +42,68 @@ impl<N> Prompt<N> {
     where
         V: Vocabulary<Name = N>,
     {
-        checker::compile::<V, PromptLeaves>(vec![source], vocabulary, diagnostics).map(Self)
+        let mut cache = SearchCache::default();
+        checker::compile::<V, PromptLeaves>(vec![source], vocabulary, &mut cache, diagnostics)
+            .map(Self)
     }
 
-    pub fn render(&self, scope: &impl Scope<N>) -> Result<Rendered, Suspended> {
-        let mut rendered = Rendered::default();
-        let mut text = String::new();
-        // Where the open `{role}` stands in the text. Only pieces of the template open and close
-        // one, so a value that holds the same letters stays text.
-        let mut open_role = None;
-        self.0.run(
-            scope,
-            |_| {},
-            |piece| {
-                let start = text.len();
-                match (piece, open_role) {
-                    (Piece::Set(Setter::Temperature(value)), _) => {
-                        rendered.temperature = Some(*value)
-                    }
-                    (Piece::Set(Setter::Tokens(value)), _) => rendered.tokens = Some(*value),
-                    (Piece::RoleEnd, Some((marker, content))) => {
-                        rendered
-                            .role
-                            .get_or_insert_with(|| trim(&text[content..]).to_owned());
-                        text.truncate(marker);
-                        open_role = None;
-                    }
-                    _ => text.push_str(&piece.written(scope)?),
-                }
-                if matches!(piece, Piece::RoleStart(_)) {
-                    open_role.get_or_insert((start, text.len()));
-                }
-                Ok(None::<()>)
-            },
-        )?;
-        rendered.text = trim(&text).to_owned();
+    pub fn render(&self, scope: &impl Scope<N>, limit: WorkLimit) -> Result<Rendered, Stop> {
+        let mut writer = Writer::default();
+        let write = |piece: &Piece<N>| {
+            writer.write(piece, scope)?;
+            if writer.bytes_written > limit.output_bytes {
+                return Err(Stop::TooCostly);
+            }
+            Ok(None::<()>)
+        };
+        self.0.run(scope, limit, |_| {}, write)?;
+        let mut rendered = writer.rendered;
+        rendered.text = trim(&rendered.text).to_owned();
         Ok(rendered)
     }
 }
 
+#[derive(Default)]
+struct Writer {
+    rendered: Rendered,
+    /// Where the open `{role}` stands in the text. Only pieces of the template open and close one,
+    /// so a value that holds the same letters stays text.
+    open_role: Option<Span>,
+    /// This also counts what was taken out again as a role.
+    bytes_written: usize,
+}
+
+impl Writer {
+    fn write<N>(&mut self, piece: &Piece<N>, scope: &impl Scope<N>) -> Result<(), Stop> {
+        let Rendered {
+            text,
+            role,
+            temperature,
+            tokens,
+        } = &mut self.rendered;
+        let start = text.len();
+        match (piece, self.open_role) {
+            (Piece::Set(Setter::Temperature(value)), _) => *temperature = Some(*value),
+            (Piece::Set(Setter::Tokens(value)), _) => *tokens = Some(*value),
+            (Piece::RoleEnd, Some(marker)) => {
+                role.get_or_insert_with(|| trim(&text[marker.end..]).to_owned());
+                text.truncate(marker.start);
+                self.open_role = None;
+            }
+            _ => {
+                text.push_str(&piece.written(scope)?);
+                self.bytes_written += text.len() - start;
+            }
+        }
+        if matches!(piece, Piece::RoleStart(_)) {
+            self.open_role.get_or_insert(Span::new(start, text.len()));
+        }
+        Ok(())
+    }
+}
+
 impl<N> Piece<N> {
-    fn written(&self, scope: &impl Scope<N>) -> Result<Cow<'_, str>, Suspended> {
+    fn written(&self, scope: &impl Scope<N>) -> Result<Cow<'_, str>, Stop> {
         Ok(match self {
             Self::Text(text) => text.into(),
             Self::Value(name) => scope.value(name)?.written().into_owned().into(),

@@ -3,10 +3,9 @@
 use super::ast::Setter;
 use super::checker::{self, Checker, Leaves};
 use super::lexer::{DIRECTIVES, Dialect, is_space};
-use super::{
-    Diagnostics, Event, Program, Scope, Site, Source, Span, Suspended, Vocabulary, closest, codes,
-    fold,
-};
+use super::{Event, Program, Scope, SearchCache, Site, Stop, Vocabulary, WorkLimit};
+use crate::diagnostics::{Diagnostics, Message, codes, messages};
+use crate::text::{Source, Span, closest, fold};
 
 /// A vocabulary that also says what a rule may write.
 pub trait Outputs: Vocabulary {
@@ -27,12 +26,13 @@ impl<N, O: Copy> Rules<N, O> {
     pub fn compile<V>(
         sources: Vec<Source>,
         vocabulary: &V,
+        cache: &mut SearchCache,
         diagnostics: &mut Diagnostics,
     ) -> Option<Self>
     where
         V: Outputs<Name = N, Output = O>,
     {
-        checker::compile::<V, RuleLeaves>(sources, vocabulary, diagnostics).map(Self)
+        checker::compile::<V, RuleLeaves>(sources, vocabulary, cache, diagnostics).map(Self)
     }
 
     pub fn program(&self) -> &Program<N, O> {
@@ -43,10 +43,12 @@ impl<N, O: Copy> Rules<N, O> {
     pub fn first_written<'p, T>(
         &'p self,
         scope: &impl Scope<N>,
+        limit: WorkLimit,
         observer: impl FnMut(Event<'p, O>),
-        resolve: impl Fn(O) -> Result<Option<T>, Suspended>,
-    ) -> Result<Option<(T, Site)>, Suspended> {
-        self.0.run(scope, observer, |output| resolve(*output))
+        resolve: impl Fn(O) -> Result<Option<T>, Stop>,
+    ) -> Result<Option<(T, Site)>, Stop> {
+        self.0
+            .run(scope, limit, observer, |output| resolve(*output))
     }
 }
 
@@ -67,7 +69,11 @@ impl<V: Outputs> Leaves<V> for RuleLeaves {
                 .find_map(|(word, output)| Some((*output, after(rest, word)?)));
             if let Some((output, remainder)) = known {
                 rest = remainder;
-                outputs.push((output, Span::new(start, span.end - rest.len())));
+                let word = Span::new(start, span.end - rest.len());
+                if !checker.count_part(word) {
+                    break;
+                }
+                outputs.push((output, word));
             } else {
                 let line = rest[..rest.find(['\r', '\n']).unwrap_or(rest.len())]
                     .trim_end_matches(is_space);
@@ -89,14 +95,10 @@ impl<V: Outputs> Leaves<V> for RuleLeaves {
     }
 
     fn setter(checker: &mut Checker<'_, V>, _: Setter, span: Span) -> Option<V::Output> {
-        let error = checker.error(
-            codes::SETTER_IN_RULE,
-            span,
-            "a setter does nothing in a rule",
-        );
+        let error = checker.error(codes::SETTER_IN_RULE, span, messages::setter_in_rule());
         checker
             .diagnostics
-            .push(error.help("move it to llm.prompt"));
+            .push(error.help(messages::move_to_prompt()));
         None
     }
 
@@ -115,37 +117,34 @@ fn after<'t>(text: &'t str, word: &str) -> Option<&'t str> {
 }
 
 fn stray<V: Outputs>(checker: &mut Checker<'_, V>, span: Span) {
-    let typed = checker.source().slice(span);
-    let first_word = fold(
-        typed
-            .split(|c| is_space(c) || c == '(' || c == '（')
-            .next()
-            .unwrap_or(typed),
-    );
-    let outputs = || V::OUTPUTS.iter().map(|(word, _)| *word);
-    let help = if first_word == "if"
-        && checker.source().text[..span.start]
-            .trim_end()
-            .ends_with("@else")
-    {
-        "write `@elseif` as one word".to_owned()
-    } else if first_word.starts_with('#') || first_word.starts_with("//") || first_word == "@#" {
-        "a comment starts with `@#`".to_owned()
-    } else if let Some(word) =
-        closest(typed, outputs()).or_else(|| closest(&first_word, DIRECTIVES.map(|(word, _)| word)))
-    {
-        format!("did you mean `{word}`?")
-    } else {
-        let all: Vec<_> = outputs().collect();
-        format!(
-            "a rule writes one of {}; a comment starts with `@#`",
-            all.join(", ")
-        )
-    };
+    let source = checker.source();
     let error = checker.error(
         codes::STRAY_TEXT,
         span,
-        format!("a rule can't write `{typed}`"),
+        messages::stray_text(source.slice(span)),
     );
-    checker.diagnostics.push(error.help(help));
+    checker
+        .diagnostics
+        .push(error.help(help_with_stray::<V>(source, span)));
+}
+
+fn help_with_stray<V: Outputs>(source: &Source, span: Span) -> Message {
+    let typed = source.slice(span);
+    let mut words = typed.split(|c| is_space(c) || c == '(' || c == '（');
+    let first_word = fold(words.next().unwrap_or(typed));
+    let follows_else = source.text[..span.start].trim_end().ends_with("@else");
+    if first_word == "if" && follows_else {
+        return messages::elseif_is_one_word();
+    }
+    if first_word.starts_with('#') || first_word.starts_with("//") || first_word == "@#" {
+        return messages::comments_start_so();
+    }
+    let outputs: Vec<_> = V::OUTPUTS.iter().map(|(word, _)| *word).collect();
+    if let Some(output) = closest(typed, &outputs) {
+        return messages::did_you_mean(output);
+    }
+    if let Some(directive) = closest(&first_word, DIRECTIVES.map(|(word, _)| word)) {
+        return messages::did_you_mean(directive);
+    }
+    messages::a_rule_writes(outputs.join(", "))
 }

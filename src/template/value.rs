@@ -42,13 +42,27 @@ impl<'a> FromIterator<&'a str> for Value<'a> {
 impl Value<'_> {
     pub const NULL: Value<'static> = Value::Text(Cow::Borrowed(""));
 
-    /// Whether `holds` for the trimmed value, or for any item of a list.
-    pub(super) fn any(&self, mut holds: impl FnMut(&str) -> bool) -> bool {
+    /// The value as text, or each item of a list. An empty list is one empty text.
+    pub(super) fn texts(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let (single, items) = match self {
+            Self::List(items) if !items.is_empty() => (None, items.as_slice()),
+            other => (Some(other.written()), [].as_slice()),
+        };
+        let items = items.iter().map(|item| Cow::from(item.as_ref()));
+        single.into_iter().chain(items)
+    }
+
+    /// Whether `holds` for any of the [texts](Self::texts), trimmed.
+    fn any(&self, mut holds: impl FnMut(&str) -> bool) -> bool {
+        self.texts().any(|text| holds(trim(&text)))
+    }
+
+    /// About how much there is to read.
+    pub(super) fn bytes(&self) -> usize {
         match self {
-            Self::Text(text) => holds(trim(text)),
-            Self::Number(number) => holds(&number.to_string()),
-            Self::List(items) if items.is_empty() => holds(""),
-            Self::List(items) => items.iter().any(|item| holds(trim(item))),
+            Self::Text(text) => text.len(),
+            Self::Number(_) => 0,
+            Self::List(items) => items.iter().map(|item| item.len() + 1).sum(),
         }
     }
 
@@ -131,7 +145,10 @@ pub fn number(text: &str) -> Option<f64> {
     let plain = text
         .bytes()
         .all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b));
-    plain.then(|| text.parse().ok()).flatten()
+    if !plain {
+        return None;
+    }
+    text.parse().ok()
 }
 
 /// The white space that Bitrix24 trims.

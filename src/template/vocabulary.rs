@@ -1,5 +1,7 @@
 //! How a caller declares the names that its templates may use.
 
+use crate::diagnostics::Message;
+
 /// What a name can hold, so that a comparison that makes no sense fails at load.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -21,9 +23,9 @@ pub enum Unknown {
     /// There is no such name.
     Name,
     /// Nothing gives the name a value. Holds advice.
-    Unsupplied(String),
+    Unsupplied(Message),
     /// The name isn't allowed in this kind of file. Holds the reason.
-    Forbidden(&'static str),
+    Forbidden(Message),
 }
 
 pub trait Vocabulary {

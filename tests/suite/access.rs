@@ -57,6 +57,33 @@ fn the_allow_list_goes_by_the_real_client() {
 }
 
 #[test]
+fn a_trusted_proxys_address_never_stands_in_for_a_client_that_cannot_be_read() {
+    let (_site, server, backend) = crate::gateway::gateway(
+        "preprocess.allow = ['127.0.0.1', '192.0.2.1']\nserver.trusted_proxies = '127.0.0.1'",
+    );
+    let too_many_hops = "127.0.0.1, ".repeat(70);
+    for (chain, status, real_ip) in [
+        ("é, 192.0.2.9", 403, Some("192.0.2.9")),
+        ("é, 192.0.2.1", 200, Some("192.0.2.1")),
+        ("192.0.2.9,, ", 403, Some("192.0.2.9")),
+        ("192.0.2.1, é", 403, None),
+        ("unknown", 403, None),
+        (&too_many_hops, 403, None),
+    ] {
+        let header = format!("X-Forwarded-For: {chain}");
+        assert_eq!(
+            server
+                .send(&post("/preprocess", &[&header], question()))
+                .status(),
+            status,
+            "{chain}"
+        );
+        server.send(&get("/", &[&header]));
+        assert_eq!(backend.last().header("x-real-ip"), real_ip, "{chain}");
+    }
+}
+
+#[test]
 fn only_listed_origins_pass_the_preflight_and_read_replies() {
     let site =
         Site::with_rule(WHY_RULE).settings("preprocess.cors_origins = ['https://bi.example.com']");

@@ -128,3 +128,25 @@ fn eval_shows_progress_on_a_long_table() {
         &["100000 rows so far", "100001 of 100001 rows"],
     );
 }
+
+#[test]
+fn explain_says_where_in_the_question_each_match_stands_and_speaks_chinese() {
+    let site = Site::with_rule("@if (contains(wording, 原因)) AnalysisBreak @endif");
+    let arguments = [
+        "explain",
+        " 😀退货原因的原因",
+        "--set",
+        "tokens.DIMENSION=退货原因",
+    ];
+    assert_eq!(
+        site.json(&arguments)["steps"][0]["span"],
+        json!({"start": 8, "end": 10})
+    );
+    let in_chinese = site
+        .run(&[&arguments[..], &["--lang", "zh"]].concat())
+        .stdout;
+    assert_has(
+        &in_chinese,
+        &["问思路\n由 10-site.rule:1 决定", "`原因` 匹配到"],
+    );
+}

@@ -30,6 +30,11 @@ fn each_fixture_gives_its_code_and_its_snapshot() {
         );
         assert_eq!(ran.code, Some(ran.stderr.contains("error[").into()));
         insta::assert_snapshot!(ran.stderr);
+
+        let in_chinese = site.run(&["check", "--lang", "zh"]).stderr;
+        for line in in_chinese.lines().filter(|line| line.contains("= help: ")) {
+            assert!(!line.is_ascii(), "{line}");
+        }
     });
 }
 

@@ -1,6 +1,8 @@
 //! Starting, stopping and coming back.
 
+use std::process::Stdio;
 use std::sync::{Arc, Barrier};
+use std::time::Instant;
 
 use crate::harness::*;
 
@@ -173,18 +175,50 @@ fn a_typo_and_then_a_crash_come_back_with_the_last_good_rules() {
 }
 
 #[test]
-fn twenty_whole_revisions_are_kept_through_kills_at_any_moment() {
+fn a_kill_in_the_middle_of_keeping_a_revision_leaves_only_whole_ones() {
+    const LISTS: usize = 300;
+    let site = Site::with_rule("Knowledge").settings("state.dir = '../state'");
+    site.serve(&[]).stop();
+    for number in 0..LISTS {
+        site.write(&format!("rules/lists/{number}.txt"), "word");
+    }
+    let unfinished = site.path("state/revisions/.unfinished");
+    let mut edit = 0;
+    wait_until("a kill lands while a revision is being written", || {
+        edit += 1;
+        site.write("rules/10-site.rule", format!("@# {edit}\nKnowledge"));
+        let kept_before = site.list("state/revisions").len();
+        let mut command = site.command(env!("CARGO_BIN_EXE_intentgate"));
+        let doomed = Process(
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        let deadline = Instant::now() + STALL_TIMEOUT;
+        while site.list("state/revisions").len() == kept_before {
+            assert!(Instant::now() < deadline, "nothing is being kept");
+        }
+        drop(doomed);
+        unfinished.exists()
+    });
+
+    site.write("rules/10-site.rule", "broken");
+    assert_eq!(site.serve(&[]).ask("q"), "Knowledge");
+    site.write("rules/10-site.rule", "AnalysisBreak");
+    site.serve(&[]).stop();
+    assert!(!unfinished.exists());
+    for revision in &site.list("state/revisions")[1..] {
+        assert_eq!(revision.join("1/lists").read_dir().unwrap().count(), LISTS);
+    }
+}
+
+#[test]
+fn the_last_twenty_revisions_are_kept() {
     let site = Site::with_rule("").settings("state.dir = '../state'");
     for edit in 0..25 {
         site.write("rules/10-site.rule", format!("@# {edit}\nKnowledge"));
-        let doomed = site
-            .command(env!("CARGO_BIN_EXE_intentgate"))
-            .stdout(std::process::Stdio::null())
-            .stderr(std::process::Stdio::null())
-            .spawn();
-        let doomed = Process(doomed.unwrap());
-        std::thread::sleep(std::time::Duration::from_micros(edit * 600));
-        drop(doomed);
         site.serve(&[]);
     }
     let kept = site.list("state/revisions");

@@ -67,7 +67,7 @@ fn the_rules_in_the_readme_and_the_language_reference_load() {
 
 #[test]
 fn every_metric_is_in_the_manual() {
-    let source = page("src/metrics.rs");
+    let source = page("src/monitoring/metrics.rs");
     let names: Vec<_> = ["metric!(", "register("]
         .iter()
         .flat_map(|call| source.split(call).skip(1))
@@ -80,4 +80,38 @@ fn every_metric_is_in_the_manual() {
             &[&format!("`intentgate_{name}")],
         )
     });
+}
+
+#[test]
+fn the_map_of_the_source_has_every_folder_and_each_uses_only_those_above_it() {
+    let manual = page("docs/developing.md");
+    let map = manual
+        .split("\n## ")
+        .find(|part| part.starts_with("The source"))
+        .unwrap();
+    let rows = map.lines().filter_map(|line| line.strip_prefix("| `"));
+    let layers: Vec<_> = rows.map(|row| row.split('`').next().unwrap()).collect();
+
+    for entry in walkdir::WalkDir::new(in_repository("src")).min_depth(2) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_none_or(|ending| ending != "rs") {
+            continue;
+        }
+        let within = path.strip_prefix(in_repository("src")).unwrap();
+        let folder = within.iter().next().unwrap();
+        let own_layer = layers.iter().position(|layer| folder == *layer);
+        let own_layer = own_layer.unwrap_or_else(|| panic!("{folder:?} is not on the map"));
+        let source = fs::read_to_string(&path).unwrap();
+        let before_tests = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        for later in &layers[own_layer + 1..] {
+            let uses_it = before_tests.contains(&format!("crate::{later}::"));
+            assert!(!uses_it, "{} uses {later}", within.display());
+        }
+    }
+    for layer in layers {
+        assert!(
+            fs::exists(in_repository(&format!("src/{layer}/mod.rs"))).unwrap(),
+            "{layer}"
+        );
+    }
 }

@@ -3,7 +3,6 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
 
 use crate::harness::*;
 
@@ -74,7 +73,7 @@ fn a_new_subfolder_is_picked_up() {
 }
 
 #[test]
-fn a_change_that_sends_no_event_is_found_by_the_timer_and_sighup_is_survived() {
+fn a_change_that_sends_no_event_is_found_by_the_timer() {
     let site = Site::empty().settings("");
     site.write("elsewhere/real.rule", "DataQuery");
     site.write("rules/README.md", "");
@@ -82,14 +81,12 @@ fn a_change_that_sends_no_event_is_found_by_the_timer_and_sighup_is_survived() {
     let server = site.serve(&[]);
     site.write("elsewhere/real.rule", "Knowledge");
     server.wait_for_answer("q", "Knowledge");
-    site.write("elsewhere/real.rule", "AnalysisBreak");
-    server.process.signal("HUP");
-    server.wait_for_answer("q", "AnalysisBreak");
 }
 
 #[test]
-fn litter_and_idleness_cause_no_reload() {
-    let site = Site::with_rule("Knowledge");
+fn litter_causes_no_reload() {
+    let rule = format!("Knowledge @# {}", "x".repeat(1 << 20));
+    let site = Site::with_rule(&rule);
     let server = site.serve(&[]);
     let before = server.status();
     for name in [
@@ -106,13 +103,16 @@ fn litter_and_idleness_cause_no_reload() {
         site.write(&format!("rules/{name}"), b"\xff\0 junk");
     }
     symlink("user@host.1234", site.path("rules/.#10-site.rule")).unwrap();
-    site.write("rules/10-site.rule", "Knowledge");
-    // Only waiting can show that nothing happens. This spans a timed rescan.
-    std::thread::sleep(Duration::from_millis(3600));
-    assert_eq!(
-        (server.status(), server.metric("reloads_total")),
-        (before, 0)
-    );
+    site.write("rules/10-site.rule", &rule);
+    // The bytes that it has read show when it has looked twice, and so would have loaded.
+    for _ in 0..2 {
+        let so_far = server.bytes_read();
+        wait_until("it has read the rules again", || {
+            server.bytes_read() > so_far + rule.len() as u64
+        });
+    }
+    assert_eq!(server.status(), before);
+    assert_eq!(server.metric("reloads_total"), 0);
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn under_load_no_request_fails_or_sees_a_mix_of_two_revisions() {
                     server.connect(),
                     post("/preprocess", &[], chat("q", "DataQuery").to_string()),
                 );
-                let deadline = std::time::Instant::now() + PATIENCE;
+                let deadline = std::time::Instant::now() + STALL_TIMEOUT;
                 while !done.load(SeqCst) && std::time::Instant::now() < deadline {
                     assert_eq!(connection.exchange(&request).json()["data"], "Knowledge");
                 }

@@ -88,7 +88,7 @@ impl Pki {
             rustls::ClientConnection::new(Arc::new(config), server.address.ip().into()).unwrap();
         Connection::over(rustls::StreamOwned::new(
             client,
-            Connection::patient(TcpStream::connect(server.address).unwrap()),
+            Connection::with_timeout(TcpStream::connect(server.address).unwrap()),
         ))
     }
 }
@@ -218,4 +218,98 @@ fn a_bad_certificate_stops_the_start() {
         &site.failure(&["--upstream", "https://127.0.0.1:1"]),
         &["gateway.ca_file", "missing.pem"],
     );
+}
+
+#[test]
+fn a_renewed_certificate_serves_new_connections_and_a_half_renewed_one_never_does() {
+    let (old, new) = (Pki::new(), Pki::new());
+    let site = old.site(LISTENER);
+    let server = site.serve(&[]);
+    let url = format!("https://{}/", server.address);
+    let connected = old.client();
+    connected.get(&url).send().unwrap();
+
+    site.write("conf/leaf.pem", new.leaf.pem());
+    wait_until("the pair is refused", || {
+        server.alert("settings_refused").is_some()
+    });
+    old.client().get(&url).send().unwrap();
+
+    site.write(
+        "conf/leaf.key",
+        format!("\u{feff}{}", new.key.serialize_pem()),
+    );
+    wait_until("the new one serves", || {
+        new.client().get(&url).send().is_ok()
+    });
+    assert!(old.client().get(&url).send().is_err());
+    connected.get(&url).send().unwrap();
+
+    server.reload_settings(&site, "");
+    assert_has(
+        &server.alert("restart_pending").unwrap(),
+        &["server.tls_cert"],
+    );
+    new.client().get(&url).send().unwrap();
+}
+
+#[test]
+fn a_certificates_expiry_is_a_metric_and_a_warning_in_its_last_fourteen_days() {
+    for (days, is_warned) in [(16, false), (13, true), (-1, true)] {
+        let expires = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24 * days);
+        let midnight = expires.as_second() / 86_400 * 86_400;
+        let mut params = CertificateParams::default();
+        params.not_after =
+            rcgen::date_time_ymd(1970, 1, 1) + std::time::Duration::from_secs(midnight as u64);
+        let pki = Pki::new();
+        let site = pki.site(LISTENER);
+        site.write("conf/leaf.pem", params.self_signed(&pki.key).unwrap().pem());
+
+        assert_eq!(site.json(&["check"])["warnings"], usize::from(is_warned));
+        let server = site.serve(&[]);
+        assert_eq!(
+            server.metric("certificate_expiry_timestamp_seconds"),
+            midnight as u64
+        );
+        assert_eq!(server.alert("certificate").is_some(), is_warned);
+        assert_eq!(server.log().contains("server.tls_cert"), is_warned);
+    }
+}
+
+#[test]
+fn a_new_ca_file_takes_effect_even_for_pooled_connections() {
+    let pki = Pki::new();
+    let backend = pki.backend();
+    let site = pki.site("gateway.ca_file = 'ca.pem'");
+    let server = site.serve(&["--upstream", &format!("https://{}", backend.address)]);
+    assert_eq!(server.send(&get("/", &[])).status(), 200);
+    site.write("conf/ca.pem", Pki::new().ca.pem());
+    wait_until("the upstream is distrusted", || {
+        server.send(&get("/", &[])).status() == 502
+    });
+
+    site.write("conf/ca.pem", pki.key.serialize_pem() + &pki.ca.pem());
+    wait_until("it is trusted again", || {
+        server.send(&get("/", &[])).status() == 200
+    });
+    assert_has(
+        &server.alert("trusted_roots").unwrap(),
+        &["ca.pem", "private key"],
+    );
+}
+
+#[test]
+fn the_systems_certificates_matter_only_where_something_uses_https() {
+    let pki = Pki::new();
+    let (plain, secure) = (Backend::start(), pki.backend());
+    let secure_url = format!("https://{}", secure.address);
+    let site = pki.site("").env("SSL_CERT_FILE", "system.pem");
+    let server = site.serve(&["--upstream", &plain.url()]);
+    assert_eq!(server.send(&get("/", &[])).status(), 200);
+    assert_has(&site.failure(&["--upstream", &secure_url]), &["system.pem"]);
+
+    let damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    site.write("system.pem", damaged.to_owned() + &pki.ca.pem());
+    let server = site.serve(&["--upstream", &secure_url]);
+    assert_eq!(server.send(&get("/", &[])).status(), 200);
 }

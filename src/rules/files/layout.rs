@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::rules::codes;
-use crate::template::{Diagnostic, closest};
+use crate::diagnostics::{Diagnostic, Message, codes, messages};
+use crate::text::closest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -38,12 +38,11 @@ pub fn is_litter(name: &str) -> bool {
 
 /// Whether files that load would be missed if this folder couldn't be read.
 pub fn is_needed_folder(name: &str) -> bool {
+    let top = name.split('/').next().unwrap_or(name);
     !is_litter(name)
-        && FOLDERS.iter().any(|folder| {
-            name.split('/')
-                .next()
-                .is_some_and(|top| top.eq_ignore_ascii_case(folder))
-        })
+        && FOLDERS
+            .iter()
+            .any(|folder| top.eq_ignore_ascii_case(folder))
 }
 
 /// A file's role, if it has one. The error is a warning about a file that was probably meant to
@@ -63,47 +62,40 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
         ("examples", _) if TABLES.contains(&ending) => Role::Example,
         ("tests", _) if TABLES.contains(&ending) => Role::Test,
         _ => {
-            let warning = |help| {
-                Diagnostic::in_file(codes::NOT_LOADED, shown, "this file is not loaded").help(help)
+            let Some(help) = advice(top, stem, ending) else {
+                return Ok(None);
             };
-            return advice(top, stem, ending).map_or(Ok(None), |help| Err(warning(help).warning()));
+            let warning = Diagnostic::in_file(codes::NOT_LOADED, shown, messages::not_loaded());
+            return Err(warning.warning().help(help));
         }
     };
     if is_copy(stem) {
-        let warning = Diagnostic::in_file(
-            codes::BACKUP_COPY,
-            shown,
-            "this looks like a backup copy, so it is skipped",
-        );
-        return Err(warning
-            .warning()
-            .help("move it out of the rules directory, or rename it if it should load"));
+        let warning = Diagnostic::in_file(codes::BACKUP_COPY, shown, messages::backup_copy());
+        return Err(warning.warning().help(messages::move_or_rename()));
     }
     Ok(Some(role))
 }
 
-fn advice(top: &str, stem: &str, ending: &str) -> Option<&'static str> {
-    let is_document = DOCUMENTS.contains(&ending) || TABLES.contains(&ending);
+/// How to make a file load, if it looks meant to.
+fn advice(top: &str, stem: &str, ending: &str) -> Option<Message> {
+    if ["readme", "license", "说明"].contains(&stem) {
+        return None;
+    }
     let is_numbered =
         ending.is_empty() && stem.starts_with(|c: char| c.is_ascii_digit()) && stem.contains('-');
-    Some(match top {
-        _ if ["readme", "license", "说明"].contains(&stem) => return None,
-        _ if stem.ends_with(".rule") || closest(ending, ["rule"]).is_some() || is_numbered => {
-            "a rule's name ends in .rule, and it stands in the rules directory itself; \
-             Notepad adds .txt unless you save as \"All files\""
-        }
-        _ if stem.contains("prompt") || ending == "prompt" => {
-            "the prompt is named llm.prompt, and stands in the rules directory itself"
-        }
-        "lists" if is_document || ending == "list" => {
-            "a list is lists/NAME.txt, with one .txt and no subfolder"
-        }
-        "examples" | "tests" if is_document => "save a table as .csv, .tsv, .xlsx or .jsonl",
-        _ if is_document => {
-            "rules end in .rule, lists go in lists/, and tables go in examples/ or tests/"
-        }
-        _ => return None,
-    })
+    if stem.ends_with(".rule") || closest(ending, ["rule"]).is_some() || is_numbered {
+        return Some(messages::how_to_name_a_rule());
+    }
+    if stem.contains("prompt") || ending == "prompt" {
+        return Some(messages::how_to_name_the_prompt());
+    }
+    let is_document = DOCUMENTS.contains(&ending) || TABLES.contains(&ending);
+    match top {
+        "lists" if is_document || ending == "list" => Some(messages::how_to_name_a_list()),
+        "examples" | "tests" if is_document => Some(messages::how_to_name_a_table()),
+        _ if is_document => Some(messages::where_files_go()),
+        _ => None,
+    }
 }
 
 fn is_copy(stem: &str) -> bool {

@@ -1,75 +1,67 @@
 //! Who may use the admin listener.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
-use anyhow::ensure;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::uri::Authority;
-use http::{StatusCode, header};
+use http::{HeaderName, StatusCode, header};
 use pingora::http::RequestHeader;
 use subtle::ConstantTimeEq;
 
-use crate::settings::{self, secret_from};
+const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 
-pub struct Access {
-    is_loopback: bool,
-    token: Option<String>,
+pub struct Access<'a> {
+    pub listens_on_loopback: bool,
+    pub token: Option<&'a str>,
 }
 
-impl Access {
-    pub fn new(settings: &settings::Admin, address: SocketAddr) -> anyhow::Result<Self> {
-        let token = secret_from("admin.token_env", settings.token_env.as_deref())?;
-        let is_loopback = address.ip().to_canonical().is_loopback();
-        ensure!(
-            is_loopback || token.is_some(),
-            "admin.listen: {address} is not loopback, so it needs a token; \
-             set admin.token_env to the name of an environment variable that holds one"
-        );
-        Ok(Self { is_loopback, token })
-    }
-
+impl Access<'_> {
     pub fn admit(
         &self,
         request: &RequestHeader,
         is_probe: bool,
     ) -> Result<(), (StatusCode, &'static str)> {
-        let text = |name| {
-            request
-                .headers
-                .get(name)
-                .map(|value| value.to_str().unwrap_or_default())
-        };
         // A web page can point its own name at 127.0.0.1, but can't hide that name.
-        if self.is_loopback && !text(header::HOST).is_none_or(names_loopback) {
+        if self.listens_on_loopback && !text(request, header::HOST).is_none_or(names_loopback) {
             return Err((
                 StatusCode::FORBIDDEN,
                 "the Host header must be localhost or a loopback address",
             ));
         }
         // Another site's page could otherwise spend the LLM's time through /explain.
-        let origin = text(header::ORIGIN)
-            .map(|origin| origin.split_once("://").map_or(origin, |(_, host)| host));
-        if origin.is_some()
-            && origin != text(header::HOST)
-            && text(http::HeaderName::from_static("sec-fetch-site")) != Some("same-origin")
-        {
+        if is_from_another_site(request) {
             return Err((
                 StatusCode::FORBIDDEN,
                 "requests from other sites' pages are refused",
             ));
         }
-        let offered = text(header::AUTHORIZATION)
-            .and_then(offered_token)
-            .unwrap_or_default();
-        match &self.token {
-            Some(token) if !is_probe && !bool::from(offered.ct_eq(token.as_bytes())) => Err((
+        let Some(token) = self.token.filter(|_| !is_probe) else {
+            return Ok(());
+        };
+        let offered = text(request, header::AUTHORIZATION).and_then(offered_token);
+        if !bool::from(offered.unwrap_or_default().ct_eq(token.as_bytes())) {
+            return Err((
                 StatusCode::UNAUTHORIZED,
                 "send the admin token as `Authorization: Bearer TOKEN`",
-            )),
-            _ => Ok(()),
+            ));
         }
+        Ok(())
     }
+}
+
+/// A header that isn't ASCII counts as empty, and not as missing.
+fn text(request: &RequestHeader, name: HeaderName) -> Option<&str> {
+    Some(request.headers.get(name)?.to_str().unwrap_or_default())
+}
+
+fn is_from_another_site(request: &RequestHeader) -> bool {
+    let Some(origin) = text(request, header::ORIGIN) else {
+        return false;
+    };
+    let origin_host = origin.split_once("://").map_or(origin, |(_, host)| host);
+    Some(origin_host) != text(request, header::HOST)
+        && text(request, SEC_FETCH_SITE) != Some("same-origin")
 }
 
 fn names_loopback(host: &str) -> bool {

@@ -1,19 +1,15 @@
-//! Checks `contains`, `startsWith`, `endsWith` and `matches`, and collects what they look for.
+//! Checks a call such as `contains(…)`, and collects what it looks for.
+
+use std::sync::Arc;
 
 use super::Checker;
+use crate::diagnostics::{Diagnostic, codes, messages};
 use crate::template::ast::{Call, Literal};
-use crate::template::keywords::{Keyword, Position};
+use crate::template::functions::{Arguments, FUNCTIONS, FunctionSet};
 use crate::template::patterns::{MAX_TOTAL_COMPILED_BYTES, Pattern, PatternError};
-use crate::template::program::Check;
-use crate::template::{Span, Test, Vocabulary, closest, codes};
-
-/// `matches` is the one that takes no keywords.
-const FUNCTIONS: [(&str, Option<Position>); 4] = [
-    ("contains", Some(Position::Anywhere)),
-    ("startsWith", Some(Position::Start)),
-    ("endsWith", Some(Position::End)),
-    ("matches", None),
-];
+use crate::template::program::{Check, KeywordGroup};
+use crate::template::{Test, Vocabulary};
+use crate::text::{Span, closest};
 
 /// The lower-cased `NAME` of `list.NAME`.
 pub fn list_name(typed: &str) -> Option<String> {
@@ -26,57 +22,17 @@ pub fn list_name(typed: &str) -> Option<String> {
 impl<V: Vocabulary> Checker<'_, V> {
     pub(super) fn call(&mut self, call: &Call) -> Option<Test> {
         let typed = self.source().slice(call.function);
-        let Some((_, position)) = FUNCTIONS
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(typed))
-        else {
-            let help = match closest(typed, FUNCTIONS.map(|(name, _)| name)) {
-                Some(name) => format!("did you mean `{name}`?"),
-                None => "the functions are contains, startsWith, endsWith, matches and length"
-                    .to_owned(),
-            };
-            let error = self.error(
-                codes::UNKNOWN_FUNCTION,
-                call.function,
-                format!("unknown function `{typed}`"),
-            );
-            self.diagnostics.push(error.help(help));
+        let Some((function, as_set)) = FunctionSet::named(typed) else {
+            self.unknown_function(call.function);
             return None;
         };
         let subject = self.subject(call.name);
-        let own_slot = self.slot(None);
-        let mut slots = vec![own_slot];
-        for argument in &call.arguments {
-            let list = list_name(&argument.text).filter(|_| !argument.quoted);
-            match (position, list) {
-                _ if self.diagnostics.is_full() => break,
-                _ if argument.text.is_empty() => {
-                    let error = self.error(
-                        codes::EMPTY_KEYWORD,
-                        argument.span,
-                        "an empty keyword would match every question",
-                    );
-                    self.diagnostics
-                        .push(error.help("remove it, along with its comma"));
-                }
-                (Some(_), Some(list)) => slots.extend(self.list(subject, list, argument.span)),
-                _ if self.mistakes_name_for_literal(argument) => {}
-                (Some(_), None) if self.is_misspelt_list(argument) => {
-                    self.unknown_list(argument.span)
-                }
-                (Some(_), None) => {
-                    let keyword = Keyword {
-                        typed: argument.text.clone(),
-                        slot: own_slot,
-                    };
-                    self.subjects[subject].keywords.push(keyword);
-                }
-                (None, _) => self.pattern(subject, argument, own_slot),
+        let check = match function.takes {
+            Arguments::Keywords(_) => {
+                Check::Keywords(as_set, self.keyword_arguments(subject, call))
             }
-        }
-        let check = position.map_or(Check::Patterns(own_slot), |position| {
-            Check::Keywords(position, slots)
-        });
+            Arguments::Regexes => Check::Patterns(self.regex_arguments(call)),
+        };
         Some(Test {
             site: self.site(call.span),
             subject,
@@ -84,28 +40,80 @@ impl<V: Vocabulary> Checker<'_, V> {
         })
     }
 
-    fn slot(&mut self, list: Option<String>) -> usize {
-        self.slots.push(list);
-        self.slots.len() - 1
+    fn unknown_function(&mut self, span: Span) {
+        let typed = self.source().slice(span);
+        let names: Vec<_> = FUNCTIONS.iter().map(|function| function.name).collect();
+        let help = match closest(typed, &names) {
+            Some(name) => messages::did_you_mean(name),
+            None => messages::the_functions_are(names.join(", ")),
+        };
+        let error = self.error(
+            codes::UNKNOWN_FUNCTION,
+            span,
+            messages::unknown_function(typed),
+        );
+        self.diagnostics.push(error.help(help));
     }
 
-    /// The slot of a list. Its keywords join a subject's search once, however often it is named.
-    fn list(&mut self, subject: usize, name: String, span: Span) -> Option<usize> {
-        if let Some(slot) = self.subjects[subject].list_slots.get(&name) {
-            return Some(*slot);
+    fn keyword_arguments(&mut self, subject: usize, call: &Call) -> Vec<KeywordGroup> {
+        let site = self.site(call.span);
+        let mut own_keywords = Vec::new();
+        let mut groups = Vec::new();
+        for argument in &call.arguments {
+            if self.diagnostics.is_full() {
+                break;
+            }
+            if let Some(name) = list_name(&argument.text).filter(|_| !argument.quoted) {
+                match self.vocabulary.list(&name) {
+                    Some(keywords) => {
+                        groups.push(self.scans.add_list(subject, name, keywords, site))
+                    }
+                    None => self.unknown_list(argument.span),
+                }
+            } else if self.is_usable_text(argument) {
+                if self.is_misspelt_list(argument) {
+                    self.unknown_list(argument.span);
+                } else {
+                    own_keywords.push(argument.text.as_str());
+                }
+            }
         }
-        let Some(keywords) = self.vocabulary.list(&name) else {
-            self.unknown_list(span);
-            return None;
-        };
-        let slot = self.slot(Some(name.clone()));
-        let draft = &mut self.subjects[subject];
-        draft.keywords.extend(keywords.iter().map(|typed| Keyword {
-            typed: typed.clone(),
-            slot,
-        }));
-        draft.list_slots.insert(name, slot);
-        Some(slot)
+        if !own_keywords.is_empty() {
+            groups.insert(0, self.scans.add_keywords(subject, &own_keywords, site));
+        }
+        groups
+    }
+
+    fn regex_arguments(&mut self, call: &Call) -> Vec<Arc<Pattern>> {
+        let mut patterns = Vec::new();
+        for argument in &call.arguments {
+            // Past the limit on size, the load has been refused already.
+            if self.diagnostics.is_full() || self.pattern_bytes > MAX_TOTAL_COMPILED_BYTES {
+                break;
+            }
+            if self.is_usable_text(argument) {
+                match self.pattern(argument) {
+                    Ok(pattern) => patterns.push(pattern),
+                    Err(error) => self.diagnostics.push(error),
+                }
+            }
+        }
+        patterns
+    }
+
+    /// Reports an argument that is empty, or that was meant as a name.
+    fn is_usable_text(&mut self, argument: &Literal) -> bool {
+        if argument.text.is_empty() {
+            let error = self.error(
+                codes::EMPTY_KEYWORD,
+                argument.span,
+                messages::empty_keyword(),
+            );
+            self.diagnostics
+                .push(error.help(messages::remove_it_and_its_comma()));
+            return false;
+        }
+        !self.mistakes_name_for_literal(argument)
     }
 
     /// Whether a bare keyword such as `lists.why` was meant as a list.
@@ -120,59 +128,42 @@ impl<V: Vocabulary> Checker<'_, V> {
 
     pub(super) fn unknown_list(&mut self, span: Span) {
         let typed = self.source().slice(span);
-        let lists = self
-            .vocabulary
-            .suggestions()
-            .into_iter()
-            .filter(|name| list_name(name).is_some());
+        let mut lists = self.vocabulary.suggestions();
+        lists.retain(|name| list_name(name).is_some());
         let help = match closest(typed, lists) {
-            Some(list) => format!("did you mean `{list}`?"),
-            None => {
-                format!(
-                    "create lists/{}.txt, with one keyword a line",
-                    list_name(typed).unwrap_or_default()
-                )
-            }
+            Some(list) => messages::did_you_mean(list),
+            None => messages::create_list(list_name(typed).unwrap_or_default()),
         };
-        self.diagnostics.push(
-            self.error(codes::UNKNOWN_LIST, span, format!("unknown list `{typed}`"))
-                .help(help),
-        );
+        let error = self.error(codes::UNKNOWN_LIST, span, messages::unknown_list(typed));
+        self.diagnostics.push(error.help(help));
     }
 
-    fn pattern(&mut self, subject: usize, argument: &Literal, slot: usize) {
-        // Past the limit, the load has been refused already.
-        if self.pattern_bytes > MAX_TOTAL_COMPILED_BYTES {
-            return;
-        }
-        let too_large = |this: &Self, message| {
-            this.error(codes::SEARCH_TOO_LARGE, argument.span, message)
-                .help("use smaller counts in {…}, and keep long runs of words in a list")
-        };
-        let error = match Pattern::new(&argument.text, slot) {
+    fn pattern(&mut self, argument: &Literal) -> Result<Arc<Pattern>, Diagnostic> {
+        let message = match self.cache.pattern(&argument.text, self.pattern_cache_bytes) {
             Ok(pattern) => {
                 self.pattern_bytes += pattern.compiled_bytes();
-                self.subjects[subject].patterns.push(pattern);
                 if self.pattern_bytes <= MAX_TOTAL_COMPILED_BYTES {
-                    return;
+                    return Ok(pattern);
                 }
-                too_large(self, "with this one, the regexes are too large together")
+                messages::regexes_too_large()
             }
-            Err(PatternError::TooLarge) => too_large(self, "this regex is too large"),
-            Err(PatternError::Syntax(what, part)) => {
-                // Offsets into the regex are offsets into the source only if it had no escapes.
-                let start = self
-                    .source()
-                    .slice(argument.span)
-                    .find(&argument.text)
-                    .map(|at| argument.span.start + at);
-                let span = start.map_or(argument.span, |start| {
-                    Span::new(start + part.start, start + part.end)
-                });
-                self.error(codes::BAD_REGEX, span, format!("bad regex: {what}"))
-                    .help("to match one of ( ) [ ] { } ? * + . | as it is, put \\ before it")
+            Err(PatternError::TooLarge) => messages::regex_too_large(),
+            Err(PatternError::Syntax(cause, part)) => {
+                let span = self.span_within(argument, part);
+                let error = self.error(codes::BAD_REGEX, span, messages::bad_regex(cause));
+                return Err(error.help(messages::escape_regex_marks()));
             }
         };
-        self.diagnostics.push(error);
+        let error = self.error(codes::SEARCH_TOO_LARGE, argument.span, message);
+        Err(error.help(messages::use_smaller_regexes()))
+    }
+
+    /// Offsets into a literal are offsets into the source only if it had no escapes.
+    fn span_within(&self, literal: &Literal, part: std::ops::Range<usize>) -> Span {
+        let Some(at) = self.source().slice(literal.span).find(&literal.text) else {
+            return literal.span;
+        };
+        let start = literal.span.start + at;
+        Span::new(start + part.start, start + part.end)
     }
 }

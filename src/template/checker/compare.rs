@@ -2,28 +2,37 @@
 
 use super::Checker;
 use super::call::list_name;
+use crate::diagnostics::{Message, codes, messages};
 use crate::template::ast::{Literal, Operand, Operator};
 use crate::template::program::{Check, Condition};
 use crate::template::value::{Comparison, lower};
-use crate::template::{Kind, Span, Test, Vocabulary, closest, codes};
+use crate::template::{Kind, Test, Vocabulary};
+use crate::text::{Span, closest};
 
 /// What `length()` gives.
 pub const LENGTH: Kind = Kind::Count(u32::MAX);
 
+/// The left side of a comparison.
+#[derive(Clone, Copy)]
+pub struct Compared {
+    pub operand: Operand,
+    pub subject: usize,
+}
+
 impl<V: Vocabulary> Checker<'_, V> {
     pub(super) fn compare(
         &mut self,
-        (operand, subject): (Operand, usize),
+        left: Compared,
         operator: Operator,
         literal: &Literal,
         span: Span,
     ) -> Condition {
+        let Compared { operand, subject } = left;
         let is_null = !literal.quoted && literal.text.eq_ignore_ascii_case("null");
         let mut comparison = Comparison::new(operator, if is_null { "" } else { &literal.text });
-        comparison.synonym = self
-            .vocabulary
-            .synonym(&comparison.literal)
-            .map(|other| lower(other).collect());
+        if let Some(synonym) = self.vocabulary.synonym(&comparison.literal) {
+            comparison.synonym = Some(lower(synonym).collect());
+        }
 
         let kind = if operand.length {
             LENGTH
@@ -33,8 +42,13 @@ impl<V: Vocabulary> Checker<'_, V> {
         if !self.diagnostics.is_full() && !self.mistakes_name_for_literal(literal) {
             if comparison.is_ordering() {
                 self.check_order(operand, kind, &comparison, literal);
-            } else {
-                self.check_equality(operand, kind, &comparison, literal);
+            } else if let Some(help) = self.why_never_equal(kind, &comparison) {
+                let message =
+                    messages::never_equal(self.source().slice(operand.span), &literal.text);
+                self.tolerate(|this| {
+                    this.error(codes::IMPOSSIBLE_LITERAL, literal.span, message)
+                        .help(help)
+                });
             }
         }
         let check = if operand.length {
@@ -49,60 +63,45 @@ impl<V: Vocabulary> Checker<'_, V> {
         })
     }
 
-    fn check_equality(
-        &mut self,
-        operand: Operand,
-        kind: Kind,
-        comparison: &Comparison,
-        literal: &Literal,
-    ) {
+    /// Help for a literal that a name of this kind can never equal.
+    fn why_never_equal(&self, kind: Kind, comparison: &Comparison) -> Option<Message> {
         let text = comparison.literal.as_str();
-        let help = match kind {
-            Kind::OneOf(words)
-                if !text.is_empty()
-                    && !words.iter().any(|word| comparison.equals(&(*word).into())) =>
-            {
-                let synonyms = words
-                    .iter()
-                    .filter_map(|word| self.vocabulary.synonym(&word.to_lowercase()));
-                match closest(text, words.iter().copied().chain(synonyms)) {
-                    Some(word) => format!("did you mean `{word}`?"),
-                    None => format!("it is one of {}", words.join(", ")),
+        let is_null = text.is_empty();
+        match kind {
+            Kind::OneOf(words) => {
+                let is_listed = words.iter().any(|word| comparison.equals(&(*word).into()));
+                (!is_null && !is_listed).then(|| self.help_with_word(text, words))
+            }
+            Kind::Count(most) => {
+                let is_count = text
+                    .parse()
+                    .is_ok_and(|n: u32| n <= most && n.to_string() == text);
+                if is_count {
+                    None
+                } else if kind == LENGTH {
+                    Some(messages::it_is_a_whole_number())
+                } else {
+                    Some(messages::it_is_a_whole_number_up_to(most))
                 }
             }
-            Kind::Count(most)
-                if !text
-                    .parse()
-                    .is_ok_and(|n: u32| n <= most && n.to_string() == text) =>
-            {
-                let range = if kind == LENGTH {
-                    String::new()
-                } else {
-                    format!(" from 0 to {most}")
-                };
-                format!(
-                    "it is a whole number{range}, written without a sign, decimals or leading zeros"
-                )
+            Kind::Fraction => {
+                let is_plain_fraction = |n: f64| (0.0..=1.0).contains(&n) && n.to_string() == text;
+                let is_possible = is_null || comparison.number.is_some_and(is_plain_fraction);
+                (!is_possible).then(messages::it_is_a_fraction)
             }
-            Kind::Fraction
-                if !text.is_empty()
-                    && !comparison
-                        .number
-                        .is_some_and(|n| (0.0..=1.0).contains(&n) && n.to_string() == text) =>
-            {
-                "it is a number from 0 to 1; compare it with < or >".to_owned()
-            }
-            _ => return,
-        };
-        let message = format!(
-            "`{}` can never equal `{}`",
-            self.source().slice(operand.span),
-            literal.text
-        );
-        self.tolerate(|this| {
-            this.error(codes::IMPOSSIBLE_LITERAL, literal.span, message)
-                .help(help)
-        });
+            Kind::Text | Kind::Scalar | Kind::List => None,
+        }
+    }
+
+    fn help_with_word(&self, typed: &str, words: &[&str]) -> Message {
+        let mut spellings = words.to_vec();
+        for word in words {
+            spellings.extend(self.vocabulary.synonym(&word.to_lowercase()));
+        }
+        match closest(typed, spellings) {
+            Some(word) => messages::did_you_mean(word),
+            None => messages::it_is_one_of(words.join(", ")),
+        }
     }
 
     fn check_order(
@@ -112,15 +111,15 @@ impl<V: Vocabulary> Checker<'_, V> {
         comparison: &Comparison,
         literal: &Literal,
     ) {
-        let (name, value) = (self.source().slice(operand.span), &literal.text);
+        let name = self.source().slice(operand.span);
         let (message, help) = match (kind, comparison.number) {
             (Kind::Count(_) | Kind::Fraction, None) => (
-                format!("`{name}` is a number, but `{value}` is text"),
-                "write the number in ASCII digits, such as 12 or 0.8".to_owned(),
+                messages::number_against_text(name, &literal.text),
+                messages::use_ascii_digits(),
             ),
             (Kind::Text | Kind::OneOf(_), Some(_)) => (
-                format!("`{name}` is text, but `{value}` is a number"),
-                format!("to count its characters, write `length({name})`"),
+                messages::text_against_number(name, &literal.text),
+                messages::use_length(name),
             ),
             _ => return,
         };
@@ -133,22 +132,21 @@ impl<V: Vocabulary> Checker<'_, V> {
     /// Reports a bare literal such as `guess.type`, which would be taken letter by letter.
     pub(super) fn mistakes_name_for_literal(&mut self, literal: &Literal) -> bool {
         let text = &literal.text;
-        let is_name = !literal.quoted
-            && text.contains(['.', '_'])
-            && (list_name(text).is_some() || self.vocabulary.name(text).is_ok());
-        if is_name {
-            let help = match list_name(text) {
-                Some(_) => format!("to search with the list, write `contains(NAME, {text})`"),
-                None => {
-                    format!("write a value here, or \"{text}\" in quotes if you mean those letters")
-                }
-            };
-            let message = format!("`{text}` is a name, but only a literal can stand here");
-            self.tolerate(|this| {
-                this.error(codes::NAME_AS_LITERAL, literal.span, message)
-                    .help(help)
-            });
+        if literal.quoted || !text.contains(['.', '_']) {
+            return false;
         }
-        is_name
+        let help = if list_name(text).is_some() {
+            messages::search_with_list(text)
+        } else if self.vocabulary.name(text).is_ok() {
+            messages::quote_the_name(text)
+        } else {
+            return false;
+        };
+        let message = messages::name_as_literal(text);
+        self.tolerate(|this| {
+            this.error(codes::NAME_AS_LITERAL, literal.span, message)
+                .help(help)
+        });
+        true
     }
 }

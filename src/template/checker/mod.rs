@@ -3,17 +3,15 @@
 mod call;
 mod compare;
 mod reach;
+mod scans;
 
-use foldhash::HashMap;
-
-use super::keywords::{Keyword, Keywords};
+use self::compare::Compared;
+use self::scans::{MAX_KEYWORD_BYTES, ScanDrafts};
 use super::lexer::Dialect;
-use super::patterns::{Pattern, Patterns};
 use super::program::{Branch, Condition, Node, Subject};
-use super::{
-    Code, Diagnostic, Diagnostics, Kind, Program, Site, Source, Span, Unknown, Vocabulary, ast,
-    closest, codes, parser,
-};
+use super::{Kind, Program, SearchCache, Site, Unknown, Vocabulary, ast, parser, patterns};
+use crate::diagnostics::{Code, Diagnostic, Diagnostics, Message, codes, messages};
+use crate::text::{Source, Span, closest};
 
 /// What differs between a rule and a prompt: the meaning of all that isn't a block.
 pub trait Leaves<V: Vocabulary> {
@@ -31,59 +29,81 @@ pub trait Leaves<V: Vocabulary> {
 pub fn compile<V: Vocabulary, D: Leaves<V>>(
     sources: Vec<Source>,
     vocabulary: &V,
+    cache: &mut SearchCache,
     diagnostics: &mut Diagnostics,
 ) -> Option<Program<V::Name, D::Leaf>> {
     let errors_before = diagnostics.errors();
+    let mut tally = parser::Tally::default();
+    let mut parsed_files = Vec::new();
+    for source in &sources {
+        parsed_files.push(parser::parse(source, D::DIALECT, &mut tally, diagnostics));
+    }
+    if tally.is_over_limit() {
+        return None;
+    }
+
+    cache.forget_unused();
     let mut checker = Checker {
         vocabulary,
         diagnostics,
+        cache,
         sources: &sources,
         file: 0,
-        lenient: D::DIALECT == Dialect::Prompt,
+        is_lenient: D::DIALECT == Dialect::Prompt,
         subjects: Vec::new(),
-        slots: Vec::new(),
+        scans: ScanDrafts::default(),
+        tally,
         pattern_bytes: 0,
+        pattern_cache_bytes: patterns::cache_bytes_for_each(tally.regexes),
     };
     let mut nodes = Vec::new();
-    for (file, source) in sources.iter().enumerate() {
+    for (file, parsed) in parsed_files.into_iter().enumerate() {
         checker.file = file;
-        let parsed = parser::parse(source, D::DIALECT, checker.diagnostics);
         nodes.extend(checker.nodes::<D>(&parsed));
     }
     if checker.diagnostics.errors() > errors_before {
         return None;
     }
     reach::warn_of_unreachable(&mut checker, &nodes, D::is_final);
-    let subjects = checker.compile_searches()?;
-    let slots = checker.slots;
-    Some(Program {
-        sources,
-        nodes,
-        subjects,
-        slots,
-    })
+
+    let subjects = checker.subjects;
+    match checker.scans.compile(checker.cache) {
+        Ok((scans, group_count)) => Some(Program {
+            sources,
+            nodes,
+            subjects,
+            scans,
+            group_count,
+        }),
+        Err(site) => {
+            let message = messages::too_many_keywords(MAX_KEYWORD_BYTES >> 20);
+            let error = Diagnostic::at(
+                codes::SEARCH_TOO_LARGE,
+                &sources[site.file],
+                site.span,
+                message,
+            );
+            diagnostics.push(error.help(messages::remove_some()));
+            None
+        }
+    }
 }
 
 pub struct Checker<'a, V: Vocabulary> {
     pub vocabulary: &'a V,
     pub diagnostics: &'a mut Diagnostics,
+    cache: &'a mut SearchCache,
     sources: &'a [Source],
+    /// The index in `sources` of the file being checked.
     file: usize,
     /// Whether to tolerate what Bitrix24 tolerates, with a warning.
-    lenient: bool,
-    subjects: Vec<Draft<V::Name>>,
-    slots: Vec<Option<String>>,
+    is_lenient: bool,
+    subjects: Vec<Subject<V::Name>>,
+    scans: ScanDrafts<'a>,
+    tally: parser::Tally,
+    /// The size of all the regexes so far, compiled.
     pattern_bytes: usize,
-}
-
-/// A [`Subject`] whose keywords and regexes are still being collected.
-struct Draft<N> {
-    name: Option<N>,
-    kind: Kind,
-    first_use: Site,
-    keywords: Vec<Keyword>,
-    list_slots: HashMap<String, usize>,
-    patterns: Vec<Pattern>,
+    pattern_cache_bytes: usize,
 }
 
 impl<'a, V: Vocabulary> Checker<'a, V> {
@@ -91,8 +111,13 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
         &self.sources[self.file]
     }
 
-    pub fn error(&self, code: Code, span: Span, message: impl AsRef<str>) -> Diagnostic {
+    pub fn error(&self, code: Code, span: Span, message: Message) -> Diagnostic {
         Diagnostic::at(code, self.source(), span, message)
+    }
+
+    /// Counts a part that the parser took for plain text. Returns false if it is one too many.
+    pub fn count_part(&mut self, span: Span) -> bool {
+        self.tally.count(self.source(), span, self.diagnostics)
     }
 
     fn site(&self, span: Span) -> Site {
@@ -104,9 +129,11 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
 
     /// Reports an error, which in a prompt is only a warning.
     fn tolerate(&mut self, error: impl FnOnce(&Self) -> Diagnostic) {
-        if !(self.lenient && self.diagnostics.is_full_of_warnings()) {
-            self.diagnostics.push(error(self).warning_if(self.lenient));
+        if self.is_lenient && self.diagnostics.is_full_of_warnings() {
+            return;
         }
+        self.diagnostics
+            .push(error(self).warning_if(self.is_lenient));
     }
 
     fn nodes<D: Leaves<V>>(&mut self, parsed: &[ast::Node]) -> Vec<Node<D::Leaf>> {
@@ -115,105 +142,114 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
             if self.diagnostics.is_full() {
                 break;
             }
-            let file = self.file;
-            let write = |leaf, span| Node::Write(leaf, Site { file, span });
             match node {
                 ast::Node::Text(span) => {
-                    nodes.extend(
-                        D::text(self, *span)
-                            .into_iter()
-                            .map(|(leaf, span)| write(leaf, span)),
-                    );
+                    for (leaf, span) in D::text(self, *span) {
+                        nodes.push(Node::Write(leaf, self.site(span)));
+                    }
                 }
                 ast::Node::Marker(span) => {
-                    nodes.extend(D::marker(self, *span).map(|leaf| write(leaf, *span)))
+                    if let Some(leaf) = D::marker(self, *span) {
+                        nodes.push(Node::Write(leaf, self.site(*span)));
+                    }
                 }
                 ast::Node::Setter(setter, span) => {
-                    nodes.extend(D::setter(self, *setter, *span).map(|leaf| write(leaf, *span)));
+                    if let Some(leaf) = D::setter(self, *setter, *span) {
+                        nodes.push(Node::Write(leaf, self.site(*span)));
+                    }
                 }
                 ast::Node::If(arms) => nodes.push(self.choose::<D, _>(arms, Self::condition)),
                 ast::Node::Switch(operand, arms) => {
-                    let operand = operand.map(|operand| (operand, self.subject(operand.name)));
-                    nodes
-                        .push(self.choose::<D, _>(arms, |this, labels| this.case(operand, labels)));
+                    let compared = operand.map(|operand| self.compared(operand));
+                    nodes.push(
+                        self.choose::<D, _>(arms, |this, labels| this.case(compared, labels)),
+                    );
                 }
             }
         }
+        nodes.shrink_to_fit();
         nodes
     }
 
     fn choose<D: Leaves<V>, G>(
         &mut self,
         arms: &[ast::Arm<G>],
-        guard: impl Fn(&mut Self, &G) -> Condition,
+        check_guard: impl Fn(&mut Self, &G) -> Condition,
     ) -> Node<D::Leaf> {
-        let branch = |arm: &ast::Arm<G>| Branch {
-            condition: arm.guard.as_ref().map(|parsed| guard(self, parsed)),
-            site: self.site(arm.span),
-            body: self.nodes::<D>(&arm.body),
-        };
-        Node::Choose(arms.iter().map(branch).collect())
+        let mut branches = Vec::with_capacity(arms.len());
+        for arm in arms {
+            branches.push(Branch {
+                condition: arm.guard.as_ref().map(|guard| check_guard(self, guard)),
+                site: self.site(arm.span),
+                body: self.nodes::<D>(&arm.body),
+            });
+        }
+        Node::Choose(branches)
     }
 
     fn condition(&mut self, parsed: &ast::Condition) -> Condition {
-        let never = || Condition::Any(Vec::new());
+        if self.diagnostics.is_full() {
+            return Condition::NEVER;
+        }
         match parsed {
-            _ if self.diagnostics.is_full() => never(),
-            ast::Condition::Any(links) => {
-                Condition::Any(links.iter().map(|c| self.condition(c)).collect())
-            }
-            ast::Condition::All(links) => {
-                Condition::All(links.iter().map(|c| self.condition(c)).collect())
-            }
+            ast::Condition::Any(links) => Condition::Any(self.conditions(links)),
+            ast::Condition::All(links) => Condition::All(self.conditions(links)),
             ast::Condition::Not(inner) => Condition::Not(Box::new(self.condition(inner))),
             ast::Condition::Compare(operand, operator, literal) => {
-                let subject = self.subject(operand.name);
-                self.compare(
-                    (*operand, subject),
-                    *operator,
-                    literal,
-                    operand.span.to(literal.span),
-                )
+                let compared = self.compared(*operand);
+                self.compare(compared, *operator, literal, operand.span.to(literal.span))
             }
-            ast::Condition::Call(call) => self.call(call).map_or_else(never, Condition::Test),
-            ast::Condition::Broken => never(),
+            ast::Condition::Call(call) => self.call(call).map_or(Condition::NEVER, Condition::Test),
+            ast::Condition::Broken => Condition::NEVER,
         }
     }
 
-    fn case(
-        &mut self,
-        operand: Option<(ast::Operand, usize)>,
-        labels: &[ast::Literal],
-    ) -> Condition {
-        let equals = |label: &ast::Literal| {
-            Some(self.compare(operand?, ast::Operator::Equal, label, label.span))
+    fn conditions(&mut self, parsed: &[ast::Condition]) -> Vec<Condition> {
+        parsed.iter().map(|link| self.condition(link)).collect()
+    }
+
+    fn case(&mut self, compared: Option<Compared>, labels: &[ast::Literal]) -> Condition {
+        let Some(compared) = compared else {
+            return Condition::NEVER;
         };
-        Condition::Any(labels.iter().filter_map(equals).collect())
+        let mut links = Vec::new();
+        for label in labels {
+            links.push(self.compare(compared, ast::Operator::Equal, label, label.span));
+        }
+        Condition::Any(links)
+    }
+
+    fn compared(&mut self, operand: ast::Operand) -> Compared {
+        Compared {
+            operand,
+            subject: self.subject(operand.name),
+        }
     }
 
     /// Resolves a name to its index among the subjects.
     fn subject(&mut self, span: Span) -> usize {
-        let (name, kind) = match self.vocabulary.name(self.source().slice(span)) {
-            Ok((name, kind)) => (Some(name), kind),
+        let subject = match self.vocabulary.name(self.source().slice(span)) {
+            Ok((name, kind)) => Subject {
+                name: Some(name),
+                kind,
+            },
             Err(why) => {
                 self.unknown(span, why);
-                (None, Kind::Scalar)
+                Subject {
+                    name: None,
+                    kind: Kind::Scalar,
+                }
             }
         };
-        self.subjects
+        if let Some(index) = self
+            .subjects
             .iter()
-            .position(|draft| draft.name == name)
-            .unwrap_or_else(|| {
-                self.subjects.push(Draft {
-                    name,
-                    kind,
-                    first_use: self.site(span),
-                    keywords: Vec::new(),
-                    list_slots: HashMap::default(),
-                    patterns: Vec::new(),
-                });
-                self.subjects.len() - 1
-            })
+            .position(|known| known.name == subject.name)
+        {
+            return index;
+        }
+        self.subjects.push(subject);
+        self.subjects.len() - 1
     }
 
     pub fn unknown(&mut self, span: Span, why: Unknown) {
@@ -221,69 +257,34 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
         match why {
             Unknown::Name if call::list_name(typed).is_some() => self.unknown_list(span),
             Unknown::Name => self.tolerate(|this| {
-                let names = this.vocabulary.suggestions();
-                // `subjectId` is far from `sentence.subjectId` by spelling, but is its obvious intent.
-                let ends_so = |name: &&String| {
-                    name.rsplit('.')
-                        .next()
-                        .is_some_and(|last| last.eq_ignore_ascii_case(typed))
-                };
-                let help = match closest(typed, &names).or_else(|| names.iter().find(ends_so)) {
-                    Some(name) => format!("did you mean `{name}`?"),
-                    None => "docs/language.md lists the names".to_owned(),
-                };
-                this.error(codes::UNKNOWN_NAME, span, format!("unknown name `{typed}`"))
-                    .help(help)
+                let error = this.error(codes::UNKNOWN_NAME, span, messages::unknown_name(typed));
+                error.help(this.help_with_name(typed))
             }),
             Unknown::Unsupplied(help) => self.tolerate(|this| {
-                this.error(
-                    codes::UNSUPPLIED_NAME,
-                    span,
-                    format!("nothing gives `{typed}` a value"),
-                )
-                .help(help)
+                let message = messages::unsupplied_name(typed);
+                this.error(codes::UNSUPPLIED_NAME, span, message).help(help)
             }),
             Unknown::Forbidden(reason) => {
-                let error = self.error(
-                    codes::FORBIDDEN_NAME,
-                    span,
-                    format!("`{typed}` can't be used here"),
-                );
-                self.diagnostics.push(error.note(reason).help("remove it"));
+                let error =
+                    self.error(codes::FORBIDDEN_NAME, span, messages::forbidden_name(typed));
+                self.diagnostics
+                    .push(error.note(reason).help(messages::remove_it()));
             }
         }
     }
 
-    fn compile_searches(&mut self) -> Option<Vec<Subject<V::Name>>> {
-        let mut subjects = Vec::new();
-        for Draft {
-            name,
-            first_use,
-            keywords,
-            patterns,
-            ..
-        } in std::mem::take(&mut self.subjects)
-        {
-            let keywords = (!keywords.is_empty())
-                .then(|| Keywords::new(keywords))
-                .transpose();
-            let patterns = (!patterns.is_empty())
-                .then(|| Patterns::new(patterns))
-                .transpose();
-            let (Ok(keywords), Ok(patterns)) = (keywords, patterns) else {
-                self.file = first_use.file;
-                let message =
-                    "the keywords and regexes that search this name are too large together";
-                let error = self.error(codes::SEARCH_TOO_LARGE, first_use.span, message);
-                self.diagnostics.push(error.help("remove some of them"));
-                return None;
-            };
-            subjects.push(Subject {
-                name,
-                keywords,
-                patterns,
-            });
+    fn help_with_name(&self, typed: &str) -> Message {
+        let names = self.vocabulary.suggestions();
+        if let Some(name) = closest(typed, &names) {
+            return messages::did_you_mean(name);
         }
-        Some(subjects)
+        // `subjectId` is far from `sentence.subjectId` by spelling, but is its obvious intent.
+        for name in &names {
+            let last_part = name.rsplit('.').next().unwrap_or(name);
+            if last_part.eq_ignore_ascii_case(typed) {
+                return messages::did_you_mean(name);
+            }
+        }
+        messages::see_the_names()
     }
 }

@@ -4,10 +4,11 @@ use foldhash::HashSet;
 
 use super::Checker;
 use super::compare::LENGTH;
+use crate::diagnostics::{Diagnostic, Message, codes, messages};
 use crate::template::ast::Operator;
 use crate::template::program::{Branch, Check, Condition, Node};
 use crate::template::value::Comparison;
-use crate::template::{Diagnostic, Kind, Site, Test, Value, Vocabulary, codes};
+use crate::template::{Kind, Site, Test, Value, Vocabulary};
 
 pub fn warn_of_unreachable<V: Vocabulary, L>(
     checker: &mut Checker<'_, V>,
@@ -21,6 +22,9 @@ pub fn warn_of_unreachable<V: Vocabulary, L>(
     }
     .nodes(nodes);
 }
+
+/// Why something is never reached. It is put into words only if it is reported.
+type Reason = fn() -> Message;
 
 /// Identifies a test, so that a repeat of it is recognised.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -48,16 +52,19 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
     /// Returns whether these nodes always end evaluation.
     fn nodes(&mut self, nodes: &[Node<L>]) -> bool {
         let mut learnt = Vec::new();
-        let mut rest = nodes.iter();
-        let ends = rest.any(|node| match node {
-            Node::Write(leaf, _) => (self.is_final)(leaf),
-            Node::Choose(branches) => self.choose(branches, &mut learnt),
-        });
-        if let Some(site) = rest.find_map(first_site) {
-            self.warn(
-                site,
-                "a type is always written before it, and the first type written wins",
-            );
+        let mut ends = false;
+        for node in nodes {
+            if ends {
+                if let Some(site) = first_site(node) {
+                    self.warn(site, messages::always_written_before);
+                    break;
+                }
+                continue;
+            }
+            ends = match node {
+                Node::Write(leaf, _) => (self.is_final)(leaf),
+                Node::Choose(branches) => self.choose(branches, &mut learnt),
+            };
         }
         self.forget(learnt);
         ends
@@ -83,7 +90,10 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
 
     fn rule_out(&mut self, condition: &Condition, added: &mut Vec<Key>) {
         if let Condition::Any(links) = condition {
-            return links.iter().for_each(|link| self.rule_out(link, added));
+            for link in links {
+                self.rule_out(link, added);
+            }
+            return;
         }
         let key = self.key(condition);
         if self.known_false.insert(key.clone()) {
@@ -98,39 +108,49 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
     }
 
     /// Why a condition can't hold here, if it can't.
-    fn never(&self, condition: &Condition) -> Option<&'static str> {
+    fn never(&self, condition: &Condition) -> Option<Reason> {
+        if self.known_false.contains(&self.key(condition)) {
+            return Some(messages::earlier_branch_takes_all);
+        }
         match condition {
-            _ if self.known_false.contains(&self.key(condition)) => {
-                Some("an earlier branch takes every question that it would")
+            Condition::Any(links) => {
+                let mut reason = None;
+                for link in links {
+                    reason = Some(self.never(link)?);
+                }
+                reason
             }
-            Condition::Any(links) => links
-                .iter()
-                .try_fold(None, |_, link| self.never(link).map(Some))?,
-            Condition::All(links) if self.contradict(links) => {
-                Some("one name can't equal two values; `or` may be what you mean")
-            }
+            Condition::All(links) if self.contradict(links) => Some(messages::two_values_at_once),
             Condition::All(links) => links.iter().find_map(|link| self.never(link)),
             Condition::Test(test) if self.is_out_of_range(test) => {
-                Some("the name never has such a value")
+                Some(messages::never_such_a_value)
             }
             Condition::Test(_) | Condition::Not(_) => None,
         }
     }
 
+    /// Whether two of these need one name to equal different values.
     fn contradict(&self, links: &[Condition]) -> bool {
         let mut required = foldhash::HashMap::default();
-        links.iter().any(|link| match link {
-            Condition::Test(Test {
+        for link in links {
+            let Condition::Test(Test {
                 subject,
                 check: Check::Value(comparison),
                 ..
-            }) if comparison.operator == Operator::Equal
-                && self.checker.subjects[*subject].kind != Kind::List =>
-            {
-                *required.entry(*subject).or_insert(canonical(comparison)) != canonical(comparison)
+            }) = link
+            else {
+                continue;
+            };
+            let is_list = self.checker.subjects[*subject].kind == Kind::List;
+            if comparison.operator != Operator::Equal || is_list {
+                continue;
             }
-            _ => false,
-        })
+            let value = canonical(comparison);
+            if *required.entry(*subject).or_insert(value) != value {
+                return true;
+            }
+        }
+        false
     }
 
     fn is_out_of_range(&self, test: &Test) -> bool {
@@ -169,22 +189,21 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
         }
     }
 
-    fn warn(&mut self, site: Site, reason: &str) {
-        if !self.checker.diagnostics.is_full_of_warnings() {
-            let source = &self.checker.sources[site.file];
-            let warning = Diagnostic::at(
-                codes::UNREACHABLE,
-                source,
-                site.span,
-                "this can never be reached",
-            );
-            self.checker.diagnostics.push(
-                warning
-                    .warning()
-                    .note(reason)
-                    .help("change it, move it up, or remove it"),
-            );
+    fn warn(&mut self, site: Site, reason: Reason) {
+        if self.checker.diagnostics.is_full_of_warnings() {
+            return;
         }
+        let source = &self.checker.sources[site.file];
+        let warning = Diagnostic::at(
+            codes::UNREACHABLE,
+            source,
+            site.span,
+            messages::unreachable(),
+        )
+        .warning()
+        .note(reason())
+        .help(messages::change_move_or_remove());
+        self.checker.diagnostics.push(warning);
     }
 }
 

@@ -1,10 +1,12 @@
 //! What stands between a directive's parentheses.
 
 use super::{MAX_NESTING, Parser};
+use crate::diagnostics::{Diagnostic, Message, codes, messages};
 use crate::template::ast::{Call, Condition, Literal, Operand, Setter};
+use crate::template::functions::{Arguments, FunctionSet};
 use crate::template::lexer::{Directive, Place};
 use crate::template::value::number;
-use crate::template::{Diagnostic, Span, codes};
+use crate::text::Span;
 
 type Parsed<T> = Result<T, Diagnostic>;
 
@@ -14,16 +16,23 @@ impl Parser<'_> {
         &mut self,
         inside: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Option<T> {
-        let parsed = self
-            .expect("(", "put the rest of the directive in parentheses")
-            .and_then(|_| inside(self))
-            .and_then(|value| self.close().map(|_| value));
-        parsed
-            .map_err(|error| {
+        match self.try_parenthesised(inside) {
+            Ok(value) => Some(value),
+            // Reading was cut short, so the fault isn't the writer's.
+            Err(_) if self.tally.is_over_limit() => None,
+            Err(error) => {
                 self.diagnostics.push(error);
                 self.lexer.recover();
-            })
-            .ok()
+                None
+            }
+        }
+    }
+
+    fn try_parenthesised<T>(&mut self, inside: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.expect("(", messages::use_parentheses)?;
+        let value = inside(self)?;
+        self.close()?;
+        Ok(value)
     }
 
     pub(super) fn condition(&mut self, depth: usize) -> Parsed<Condition> {
@@ -40,7 +49,9 @@ impl Parser<'_> {
         link: impl Fn(&mut Self) -> Parsed<Condition>,
     ) -> Parsed<Condition> {
         let mut links = vec![link(self)?];
-        while self.lexer.connective(word, symbol).is_some() {
+        while let Some(span) = self.lexer.connective(word, symbol)
+            && self.count_part(span)
+        {
             links.push(link(self)?);
         }
         Ok(match <[Condition; 1]>::try_from(links) {
@@ -53,7 +64,9 @@ impl Parser<'_> {
         if depth > MAX_NESTING {
             return Err(self.too_deep(self.lexer.unexpected()));
         }
-        if self.lexer.connective("not", "!").is_some() {
+        if let Some(span) = self.lexer.connective("not", "!")
+            && self.count_part(span)
+        {
             return Ok(Condition::Not(Box::new(self.term(depth + 1)?)));
         }
         if self.lexer.punctuation("(").is_some() {
@@ -67,11 +80,8 @@ impl Parser<'_> {
         }
         let operand = self.operand_from(word)?;
         let Some(operator) = self.lexer.operator() else {
-            let help = format!(
-                "compare it with =, !=, <, >, <= or >=, as in `{} = value`",
-                self.source.slice(operand.span)
-            );
-            return Err(self.expected("a comparison").help(help));
+            let help = messages::compare_it(self.source.slice(operand.span));
+            return Err(self.expected(messages::a_comparison()).help(help));
         };
         let literal = self.value(Place::Comparison)?;
         Ok(Condition::Compare(operand, operator, literal))
@@ -79,11 +89,13 @@ impl Parser<'_> {
 
     fn call(&mut self, function: Span) -> Parsed<Call> {
         let name = self.name()?;
-        self.expect(
-            ",",
-            "say what to look for, as in `contains(wording, 为什么)`",
-        )?;
+        self.expect(",", messages::say_what_to_look_for)?;
         let arguments = self.separated(|this| this.lexer.literal(Place::Argument))?;
+        if let Some((known, _)) = FunctionSet::named(self.source.slice(function))
+            && matches!(known.takes, Arguments::Regexes)
+        {
+            self.tally.regexes += arguments.len();
+        }
         Ok(Call {
             function,
             name,
@@ -119,30 +131,27 @@ impl Parser<'_> {
 
     pub(super) fn setter(&mut self, directive: Directive) -> Parsed<Setter> {
         let Literal { text, span, .. } = self.lexer.literal(Place::Number)?;
-        let (setter, example) = match directive {
-            Directive::SetTokens => (
-                text.parse().ok().map(Setter::Tokens),
-                "a whole number, such as 200",
-            ),
-            _ => {
-                let value =
-                    number(&text.replace([',', '，'], ".")).filter(|value| value.is_finite());
-                (value.map(Setter::Temperature), "a number, such as 0.7")
-            }
+        let message = || messages::bad_setter_number(&text);
+        if directive == Directive::SetTokens {
+            let Ok(tokens) = text.parse() else {
+                let error = self.error(codes::BAD_SETTER_NUMBER, span, message());
+                return Err(error.help(messages::write_a_whole_number()));
+            };
+            return Ok(Setter::Tokens(tokens));
+        }
+        let value = number(&text.replace([',', '，'], "."));
+        let Some(temperature) = value.filter(|value| value.is_finite()) else {
+            let error = self.error(codes::BAD_SETTER_NUMBER, span, message());
+            return Err(error.help(messages::write_a_number()));
         };
-        setter.ok_or_else(|| {
-            self.error(
-                codes::BAD_SETTER_NUMBER,
-                span,
-                format!("`{text}` can't be set here"),
-            )
-            .help(format!("write {example}"))
-        })
+        Ok(Setter::Temperature(temperature))
     }
 
     fn separated(&mut self, item: impl Fn(&mut Self) -> Parsed<Literal>) -> Parsed<Vec<Literal>> {
         let mut items = vec![item(self)?];
-        while self.lexer.punctuation(",").is_some() {
+        while let Some(span) = self.lexer.punctuation(",")
+            && self.count_part(span)
+        {
             items.push(item(self)?);
         }
         Ok(items)
@@ -152,8 +161,8 @@ impl Parser<'_> {
         let literal = self.lexer.literal(place)?;
         if literal.text.is_empty() && !literal.quoted {
             return Err(self
-                .expected("a value")
-                .help("write `null` to test for an empty value"));
+                .expected(messages::a_value())
+                .help(messages::write_null()));
         }
         Ok(literal)
     }
@@ -161,8 +170,8 @@ impl Parser<'_> {
     fn name(&mut self) -> Parsed<Span> {
         let name = self.lexer.word();
         name.ok_or_else(|| {
-            self.expected("a name")
-                .help("start with a name, such as `question`")
+            self.expected(messages::a_name())
+                .help(messages::start_with_a_name())
         })
     }
 
@@ -171,23 +180,22 @@ impl Parser<'_> {
     }
 
     fn close(&mut self) -> Parsed<Span> {
-        self.expect(
-            ")",
-            "close each `(`, join conditions with `and` or `or`, part keywords with commas, \
-             and put a value that has spaces in \"quotes\"",
-        )
+        self.expect(")", messages::close_parentheses)
     }
 
-    fn expect(&mut self, punctuation: &str, help: &str) -> Parsed<Span> {
+    fn expect(&mut self, punctuation: &str, help: fn() -> Message) -> Parsed<Span> {
         let found = self.lexer.punctuation(punctuation);
-        found.ok_or_else(|| self.expected(&format!("`{punctuation}`")).help(help))
+        found.ok_or_else(|| {
+            self.expected(messages::punctuation(punctuation))
+                .help(help())
+        })
     }
 
-    fn expected(&self, what: &str) -> Diagnostic {
+    fn expected(&self, what: Message) -> Diagnostic {
         let span = self.lexer.unexpected();
         let message = match self.source.slice(span) {
-            "" => format!("expected {what} here"),
-            found => format!("expected {what}, found `{found}`"),
+            "" => messages::expected_here(what),
+            found => messages::expected_but_found(what, found),
         };
         self.error(codes::MALFORMED_DIRECTIVE, span, message)
     }

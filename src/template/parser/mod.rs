@@ -1,28 +1,38 @@
 //! Builds the tree of blocks. It reports a fault and carries on, so that one run shows several.
 
 mod condition;
+mod tally;
 
+pub use self::tally::Tally;
 use super::ast::{Arm, Condition, Node};
 use super::lexer::{Dialect, Directive, Lexer, Token, is_space};
 use super::value::is_ascii_space;
-use super::{Code, Diagnostic, Diagnostics, Source, Span, codes};
+use crate::diagnostics::{Code, Diagnostic, Diagnostics, Message, codes, messages};
+use crate::text::{Source, Span};
 
 /// How deep blocks may nest, and likewise parentheses. Every later stage recurses on the tree.
 const MAX_NESTING: usize = 64;
 
-pub fn parse(source: &Source, dialect: Dialect, diagnostics: &mut Diagnostics) -> Vec<Node> {
-    let lexer = Lexer::new(source, dialect);
-    let open = Vec::new();
-    Parser {
+/// Deeper indentation than this is all alike.
+const MAX_INDENTATION: usize = 1024;
+
+pub fn parse(
+    source: &Source,
+    dialect: Dialect,
+    tally: &mut Tally,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Node> {
+    let mut parser = Parser {
         source,
         dialect,
-        lexer,
+        lexer: Lexer::new(source, dialect),
+        tally,
         diagnostics,
-        open,
+        open: Vec::new(),
         outdented: None,
         abandoned: false,
-    }
-    .body()
+    };
+    parser.body()
 }
 
 /// The directives that make up one kind of block.
@@ -60,6 +70,7 @@ struct Parser<'a> {
     source: &'a Source,
     dialect: Dialect,
     lexer: Lexer<'a>,
+    tally: &'a mut Tally,
     diagnostics: &'a mut Diagnostics,
     open: Vec<&'static Block>,
     /// An opener that was closed from further left than it stands. If a block round it turns out
@@ -75,6 +86,9 @@ impl Parser<'_> {
         while !self.gave_up()
             && let Some((token, span)) = self.lexer.token()
         {
+            if token != Token::Comment {
+                self.count_part(span);
+            }
             match token {
                 Token::Comment => {}
                 Token::Text => nodes.push(Node::Text(span)),
@@ -90,7 +104,9 @@ impl Parser<'_> {
                 Token::Directive(Directive::Switch) => nodes.push(self.switch_block(span)),
                 Token::Directive(setter @ (Directive::SetTemperature | Directive::SetTokens)) => {
                     let setter = self.parenthesised(|this| this.setter(setter));
-                    nodes.extend(setter.map(|setter| Node::Setter(setter, self.since(span))));
+                    if let Some(setter) = setter {
+                        nodes.push(Node::Setter(setter, self.since(span)));
+                    }
                 }
                 Token::Directive(directive) if self.open.iter().any(|b| b.owns(directive)) => {
                     self.lexer.at = span.start;
@@ -129,7 +145,9 @@ impl Parser<'_> {
         }
         let labels = |this: &mut Self| this.parenthesised(Self::labels).unwrap_or_default();
         let mut arms = self.arms(&SWITCH, opener, Vec::new(), labels);
-        arms.iter_mut().for_each(|arm| self.trim(arm, true));
+        for arm in &mut arms {
+            self.trim(arm, true);
+        }
         Node::Switch(operand, arms)
     }
 
@@ -207,26 +225,28 @@ impl Parser<'_> {
     }
 
     fn gave_up(&self) -> bool {
-        self.abandoned || self.diagnostics.is_full()
+        self.abandoned || self.tally.is_over_limit() || self.diagnostics.is_full()
     }
 
-    fn error(&self, code: Code, span: Span, message: impl AsRef<str>) -> Diagnostic {
+    /// Returns false if the part is one too many.
+    fn count_part(&mut self, span: Span) -> bool {
+        self.tally.count(self.source, span, self.diagnostics)
+    }
+
+    fn error(&self, code: Code, span: Span, message: Message) -> Diagnostic {
         Diagnostic::at(code, self.source, span, message)
     }
 
     fn too_deep(&self, span: Span) -> Diagnostic {
-        self.error(
-            codes::TOO_DEEP,
-            span,
-            format!("this nests more than {MAX_NESTING} deep"),
-        )
-        .help("check that the blocks above are closed, or join conditions with `and`")
+        self.error(codes::TOO_DEEP, span, messages::too_deep(MAX_NESTING))
+            .help(messages::check_blocks_are_closed())
     }
 
     fn note_indentation(&mut self, block: &'static Block, opener: Span, closer: Span) {
         let indentation = |span: Span| {
             let line = self.source.slice(self.source.line_around(span.start));
             line.bytes()
+                .take(MAX_INDENTATION)
                 .take_while(|b| *b == b' ' || *b == b'\t')
                 .count()
         };
@@ -245,8 +265,8 @@ impl Parser<'_> {
             .take()
             .filter(|(_, inner)| inner.start > opener.start);
         let (block, opener) = inner.unwrap_or((block, opener));
-        let message = format!("this `{}` is never closed", block.opener);
-        let help = format!("add `{}` after its last branch", block.closer);
+        let message = messages::unclosed_block(block.opener);
+        let help = messages::add_closer(block.closer);
         self.diagnostics.push(
             self.error(codes::UNCLOSED_BLOCK, opener, message)
                 .help(help),
@@ -255,12 +275,8 @@ impl Parser<'_> {
 
     fn stray(&mut self, directive: Directive, span: Span) {
         let block = if IF.owns(directive) { &IF } else { &SWITCH };
-        let message = format!(
-            "`{}` has no open `{}`",
-            self.source.slice(span),
-            block.opener
-        );
-        let help = format!("remove it, or add `{} (…)` above it", block.opener);
+        let message = messages::stray_directive(self.source.slice(span), block.opener);
+        let help = messages::add_opener(block.opener);
         self.diagnostics
             .push(self.error(codes::STRAY_DIRECTIVE, span, message).help(help));
         if directive == block.guarded {
@@ -269,18 +285,23 @@ impl Parser<'_> {
     }
 
     fn after_last(&mut self, span: Span, last: Span) {
-        let (typed, last) = (self.source.slice(span), self.source.slice(last));
+        let typed = self.source.slice(span);
+        let last = self.source.slice(last);
         let error = self
             .error(
                 codes::BRANCH_AFTER_LAST,
                 span,
-                format!("`{typed}` comes after `{last}`"),
+                messages::branch_after_last(typed, last),
             )
-            .help(format!("a block has one `{last}`, as its last branch"));
+            .help(messages::one_last_branch(last));
         self.diagnostics.push(error);
     }
 
     fn before_first_case(&mut self, node: &Node, opener: Span) {
+        let is_tolerated = self.dialect == Dialect::Prompt;
+        if self.diagnostics.is_full() || (is_tolerated && self.diagnostics.is_full_of_warnings()) {
+            return;
+        }
         let span = match node {
             Node::Text(span) if self.source.slice(*span).chars().all(is_space) => return,
             Node::Text(span) | Node::Marker(span) | Node::Setter(_, span) => {
@@ -289,13 +310,8 @@ impl Parser<'_> {
             Node::If(_) | Node::Switch(..) => opener,
         };
         let error = self
-            .error(
-                codes::TEXT_BEFORE_CASE,
-                span,
-                "nothing is written between `@switch` and its first `@case`",
-            )
-            .help("start the branch with `@case(…)` or `@default`");
-        self.diagnostics
-            .push(error.warning_if(self.dialect == Dialect::Prompt));
+            .error(codes::TEXT_BEFORE_CASE, span, messages::text_before_case())
+            .help(messages::start_with_case());
+        self.diagnostics.push(error.warning_if(is_tolerated));
     }
 }

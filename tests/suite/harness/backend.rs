@@ -86,7 +86,7 @@ impl Backend {
         });
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let (connection, serve) = (wrap(Connection::patient(socket)), serve.clone());
+                let (connection, serve) = (wrap(Connection::with_timeout(socket)), serve.clone());
                 std::thread::spawn(move || serve(connection));
             }
         });

@@ -18,7 +18,7 @@ pub const TYPES: [&str; 3] = ["DataQuery", "AnalysisBreak", "Knowledge"];
 /// A rule for the tests that aren't about rules.
 pub const WHY_RULE: &str = "@if (contains(question, 为什么)) AnalysisBreak @else DataQuery @endif";
 /// How long anything may take before a test calls it a stall. It is no measure of speed.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn chat(question: &str, incoming: &str) -> Value {
     json!({"sentence": {"query": question}, "queryType": incoming})
@@ -51,7 +51,7 @@ pub fn vendor_request() -> Value {
 
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + STALL_TIMEOUT;
     while !holds() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(15));

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::{Connection, Message, chat, get, post, wait_until};
+use super::{Connection, Message, Site, chat, get, post, wait_until};
 
 /// A child that is killed when dropped.
 pub struct Process(pub Child);
@@ -40,13 +40,21 @@ impl Server {
     #[track_caller]
     pub fn start(command: &mut Command) -> Self {
         let log = NamedTempFile::new().unwrap();
-        let mut process = Process(
-            command
-                .stdout(Stdio::piped())
-                .stderr(log.reopen().unwrap())
-                .spawn()
-                .unwrap(),
-        );
+        Self::spawn(command.stderr(log.reopen().unwrap()), log)
+    }
+
+    /// Its standard error is a pipe that nothing reads.
+    #[track_caller]
+    pub fn start_with_unread_log(command: &mut Command) -> Self {
+        Self::spawn(
+            command.stderr(Stdio::piped()),
+            NamedTempFile::new().unwrap(),
+        )
+    }
+
+    #[track_caller]
+    fn spawn(command: &mut Command, log: NamedTempFile) -> Self {
+        let mut process = Process(command.stdout(Stdio::piped()).spawn().unwrap());
         let lines = BufReader::new(process.0.stdout.take().unwrap())
             .lines()
             .take(2);
@@ -121,6 +129,23 @@ impl Server {
         error()
     }
 
+    /// The message of an alert, if it is raised.
+    pub fn alert(&self, kind: &str) -> Option<String> {
+        let status = self.status();
+        let alerts = status["alerts"].as_array().unwrap();
+        let alert = alerts.iter().find(|alert| alert["kind"] == kind)?;
+        Some(alert["message"].as_str().unwrap().to_owned())
+    }
+
+    /// Saves settings that differ from those before, and waits until they serve.
+    #[track_caller]
+    pub fn reload_settings(&self, site: &Site, toml: &str) {
+        let loaded_at = || self.status()["settings"]["loadedAt"].clone();
+        let before = loaded_at();
+        site.save_settings(toml);
+        wait_until(&format!("{toml:?} is loaded"), || loaded_at() != before);
+    }
+
     /// The sum of the series that start with this, after `intentgate_`.
     pub fn metric(&self, series: &str) -> u64 {
         let text = self.send_admin(&get("/metrics", &[])).text();
@@ -138,6 +163,12 @@ impl Server {
 
     pub fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    /// From files and sockets, since it started.
+    pub fn bytes_read(&self) -> u64 {
+        let counts = std::fs::read_to_string(format!("/proc/{}/io", self.process.0.id())).unwrap();
+        counts.split_whitespace().nth(1).unwrap().parse().unwrap()
     }
 
     pub fn peak_memory_mb(&self) -> u64 {

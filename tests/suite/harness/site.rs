@@ -47,11 +47,15 @@ impl Site {
 
     /// Replaces the settings with these lines, and `rules.dir`.
     pub fn settings(self, toml: &str) -> Self {
+        self.save_settings(toml);
+        self
+    }
+
+    pub fn save_settings(&self, toml: &str) {
         self.write(
             "conf/intentgate.toml",
             format!("rules.dir = '../rules'\n{toml}\n"),
         );
-        self
     }
 
     pub fn env(mut self, name: &str, value: &str) -> Self {

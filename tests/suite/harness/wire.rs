@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 
-use super::PATIENCE;
+use super::STALL_TIMEOUT;
 
 pub trait Stream: Read + Write + Send {}
 impl<T: Read + Write + Send> Stream for T {}
@@ -79,11 +79,11 @@ impl Message {
 
 impl Connection {
     pub fn to(address: SocketAddr) -> Self {
-        Self::over(Self::patient(TcpStream::connect(address).unwrap()))
+        Self::over(Self::with_timeout(TcpStream::connect(address).unwrap()))
     }
 
-    pub fn patient(socket: TcpStream) -> TcpStream {
-        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    pub fn with_timeout(socket: TcpStream) -> TcpStream {
+        socket.set_read_timeout(Some(STALL_TIMEOUT)).unwrap();
         socket.set_nodelay(true).unwrap();
         socket
     }

@@ -72,33 +72,10 @@ function llmAnswer(llm) {
 }
 
 /** @param {Explanation} explanation @param {Test[]} tests */
-function litQuestion({ question, wording }, tests) {
-  const stretches = tests.flatMap(({ matched, blanked, value, source }) => {
-    const text = (matched ?? blanked)?.text;
-    // The value, which may be cut short, tells a test of the question from one of, say, a department.
-    const searched = blanked
-      ? question
-      : [question, wording].find((whole) => typeof value === "string" && whole.startsWith(value));
-    if (!text || !searched) return [];
-    const at = source.startsWith("endsWith") ? searched.lastIndexOf(text) : searched.indexOf(text);
-    const start = searched === question ? at : placeInQuestion(question, wording, text, at);
+function litQuestion({ question }, tests) {
+  const stretches = tests.flatMap(({ span, blanked }) => {
     const wrap = (/** @type {string} */ words) => el(blanked ? "mark.blanked" : "mark", {}, words);
-    return start < 0 ? [] : { start, end: start + text.length, wrap };
+    return span ? { ...span, wrap } : [];
   });
   return highlight(question.split(""), stretches);
-}
-
-/**
- * Where the text at `at` in the wording stands in the question. It may also stand inside a name that
- * was blanked, so this takes the occurrence whose neighbours agree best.
- * @param {string} question @param {string} wording @param {string} text @param {number} at
- */
-function placeInQuestion(question, wording, text, at) {
-  const NEIGHBOURS = [-3, -2, -1, text.length, text.length + 1, text.length + 2];
-  let best = { start: -1, agreeing: -1 };
-  for (let start = question.indexOf(text); start >= 0; start = question.indexOf(text, start + 1)) {
-    const agreeing = NEIGHBOURS.filter((offset) => question[start + offset] === wording[at + offset]).length;
-    if (agreeing > best.agreeing) best = { start, agreeing };
-  }
-  return best.start;
 }

@@ -10,6 +10,7 @@
  * @property {string} loadedAt
  * @property {string | null} error
  * @property {string | null} warning
+ * @property {{kind: string, message: string}[]} alerts
  * @property {"files" | "builtIn" | "state"} source
  * @property {string[]} rulesDirs
  * @property {string[]} modes
@@ -34,7 +35,8 @@
  * @typedef {{enabled: boolean, decisions: Decision[], subjects: Subject[]}} Recent
  *
  * @typedef {Place & {column: number, endLine: number, endColumn: number, source: string}} Span
- * @typedef {Span & {step: "test", result: boolean, value: unknown, matched: Match | null, blanked: Match | null}} Test
+ * @typedef {{matched: Match | null, blanked: Match | null, span: {start: number, end: number} | null}} Found
+ * @typedef {Span & Found & {step: "test", result: boolean, value: unknown}} Test
  * @typedef {Test | Span & ({step: "branch", taken: boolean} | {step: "write", wrote: string | null})} Step
  *
  * @typedef {object} Explanation
@@ -42,7 +44,7 @@
  * @property {string} wording
  * @property {string} incoming
  * @property {string} type
- * @property {"rule" | "nothingWritten" | "modeOff" | "notRoutable"} reason
+ * @property {"rule" | "nothingWritten" | "modeOff" | "notRoutable" | "tooCostly"} reason
  * @property {Place | null} decidedBy
  * @property {string} revision
  * @property {{question: string, type: string}[]} history
@@ -51,6 +53,8 @@
  * @property {{type: string, confidence: number, features: {text: string, weight: number}[]} | null} guess
  * @property {string | null} llm A type, or why there is none.
  */
+
+import { language } from "./words.js";
 
 const TIMEOUT_MS = 5_000;
 /** A trial may wait for the site's LLM. */
@@ -77,7 +81,7 @@ async function call(path, init) {
 }
 
 /** @returns {Promise<Status>} */
-export const status = () => call("status");
+export const status = () => call(`status?lang=${language}`);
 
 /** @returns {Promise<Rules>} */
 export const rules = () => call("workbench/rules");
@@ -90,7 +94,7 @@ export const explainRecent = (id) => call(`workbench/recent/${encodeURIComponent
 
 /** @param {string} body @returns {Promise<Explanation>} */
 export const explain = (body) =>
-  call("explain", {
+  call(`explain?lang=${language}`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body,

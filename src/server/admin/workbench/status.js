@@ -29,6 +29,7 @@ export function drawStatus(status, { fault, justSaved }) {
   const dismiss = el("button", { type: "button", "data-dismiss": "" }, say("dismiss"));
   render(byId("notices"), [
     justSaved && health === "live" && banner("saved", say("savedTitle", status.revision), dismiss),
+    ...status.alerts.map(({ kind, message }) => banner(`alert-${kind}`, say("alertTitle"), report(message))),
     status.source === "state" && banner("state", say("stateTitle"), say("stateText")),
     status.observe && banner("observe", say("observeTitle"), say("observeText")),
     status.warning &&

@@ -9,6 +9,7 @@ const WORDS = /** @type {const} */ ({
   offline: ["Not connected", "连接中断"],
   refused: ["Edit refused", "修改被拒绝"],
 
+  alertTitle: ["This needs an operator.", "需要运维人员处理。"],
   offlineTitle: ["The server can't be reached.", "无法连接服务器。"],
   offlineText: ["What you see may be out of date. The page keeps trying.", "页面内容可能已过时，正在自动重试。"],
   refusedTitle: ["Your edit was refused, and is not live.", "修改被拒绝，尚未生效。"],
@@ -48,6 +49,7 @@ const WORDS = /** @type {const} */ ({
     "The user's choice stands: rules.modes leaves out the type written at",
     "写出的类型不在 rules.modes 中，沿用用户所选。写出位置",
   ],
+  tooCostly: ["The rules would take too long, so the user's choice stands.", "规则耗时过长，沿用用户所选。"],
   notRoutable: [
     "The question is blank or its mode is unknown, so the user's choice stands.",
     "问题为空或模式未知，沿用用户所选。",

@@ -1,0 +1,18 @@
+//! The tools that keep memory, work and waiting within bounds.
+//!
+//! | To keep | Use |
+//! |---|---|
+//! | The bytes that requests hold under a total | [`Budget`] |
+//! | Heavy work off a thread that serves | [`Lane`] |
+//! | A slow reader or disk from holding up a writer | [`Spool`] |
+//! | A hung disk from going unnoticed | [`Heartbeat`] |
+
+mod budget;
+mod heartbeat;
+mod lane;
+mod spool;
+
+pub use budget::{Budget, Share};
+pub use heartbeat::{Heartbeat, STALL_TIMEOUT};
+pub use lane::{Lane, LaneError};
+pub use spool::{Spool, SpoolLimits};

@@ -1,0 +1,175 @@
+//! `intentgate eval`
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs::Encoding;
+use serde_json::json;
+
+use super::output::{self, Progress};
+use super::{Common, Decider, LlmUse};
+use crate::diagnostics::{Diagnostics, Language, Localize};
+use crate::protocol::{Incoming, QueryType};
+use crate::question::{Question, Trial};
+use crate::review::Scores;
+use crate::rules::{Location, QuestionScope};
+use crate::tables::{Place, Row, Table};
+
+/// A workbook here costs only this command's memory, so it may be larger than a server's.
+const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Labelled questions, as .csv, .tsv, .xlsx or .jsonl
+    table: PathBuf,
+    /// The table's encoding, such as gbk, if it has no byte-order mark
+    #[arg(long, default_value = "utf-8", value_parser = encoding)]
+    encoding: &'static Encoding,
+    /// The mode that the user had selected, for every row
+    #[arg(long, value_name = "TYPE")]
+    incoming: Option<QueryType>,
+    #[command(flatten)]
+    llm: LlmUse,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("expected an encoding such as utf-8, gbk or big5")
+}
+
+pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
+    let path = args.table.display().to_string();
+    let file = File::open(&args.table).with_context(|| path.clone())?;
+    let decider = Decider::new(common, &args.llm)?;
+    let table = Table {
+        encoding: args.encoding,
+        max_unpacked_bytes: MAX_UNPACKED_BYTES,
+        ..Table::new(&path)
+    };
+
+    let mut scores = Scores::default();
+    let mut progress = Progress::new("rows");
+    let mut diagnostics = Diagnostics::default();
+    let mut misses = Misses {
+        spool: BufWriter::new(tempfile::tempfile()?),
+        as_json: args.json,
+        count: 0,
+    };
+    let mut spooled = Ok(());
+    table.read(BufReader::new(file), &mut diagnostics, |mut row, _| {
+        progress.tick();
+        if let Some(kind) = args.incoming {
+            row.trial.request.incoming = Incoming::Known(kind);
+        }
+        if let Some(miss) = score(row, &decider, &mut scores)
+            && spooled.is_ok()
+        {
+            spooled = misses.add(&miss);
+        }
+    });
+    if diagnostics.errors() > 0 {
+        return Err(diagnostics.into());
+    }
+    spooled.context("the misses can't be kept in a temporary file")?;
+    ensure!(scores.rows() > 0, "{path} has no rows");
+
+    let mut out = output::stdout();
+    if args.json {
+        let summary = serde_json::to_string(&scores.summary())?;
+        write!(
+            out,
+            "{},\"misses\":[",
+            summary.strip_suffix('}').unwrap_or(&summary)
+        )?;
+        misses.copy_to(&mut out)?;
+        writeln!(out, "]}}")?;
+    } else {
+        misses.copy_to(&mut out)?;
+        scores.summary().write(&mut out)?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Adds a row to the scores, and returns it if the rules got it wrong.
+fn score(row: Row, decider: &Decider, scores: &mut Scores) -> Option<Miss> {
+    let Trial {
+        request,
+        mut context,
+    } = row.trial;
+    let question = Arc::new(Question::from(request));
+    let outcome = decider.decide(&question, &mut context);
+    let guess = QuestionScope::new(&decider.rules, &question, &context).guess();
+    scores.add(row.expected, outcome.kind, guess);
+    (outcome.kind != row.expected).then(|| Miss {
+        place: row.place,
+        question,
+        expected: row.expected,
+        got: outcome.kind,
+        decided_by: outcome.site.map(|site| decider.rules.locate(site)),
+    })
+}
+
+struct Miss {
+    place: Place,
+    question: Arc<Question>,
+    expected: QueryType,
+    got: QueryType,
+    decided_by: Option<Location>,
+}
+
+/// Waits on disk for the table to prove good, since there may be more than memory should hold.
+struct Misses {
+    spool: BufWriter<File>,
+    as_json: bool,
+    count: usize,
+}
+
+impl Misses {
+    fn add(&mut self, miss: &Miss) -> io::Result<()> {
+        let Miss {
+            place,
+            expected,
+            got,
+            ..
+        } = miss;
+        let question = miss.question.text();
+        self.count += 1;
+        if !self.as_json {
+            let place = place.localize(Language::English);
+            let by = Location::describe(miss.decided_by.as_ref());
+            return writeln!(
+                self.spool,
+                "{place}: {question:?} expected {expected}, got {got} by {by}"
+            );
+        }
+        let miss = json!({
+            "row": place.row,
+            "sheet": place.sheet,
+            "question": question,
+            "expected": expected,
+            "got": got,
+            "decidedBy": miss.decided_by,
+        });
+        let comma = if self.count > 1 { "," } else { "" };
+        write!(self.spool, "{comma}\n{miss}")
+    }
+
+    fn copy_to(self, out: &mut impl Write) -> io::Result<()> {
+        let mut spool = self.spool.into_inner()?;
+        spool.rewind()?;
+        io::copy(&mut spool, out)?;
+        if self.count > 0 {
+            writeln!(out)
+        } else {
+            Ok(())
+        }
+    }
+}

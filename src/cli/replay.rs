@@ -1,0 +1,96 @@
+//! `intentgate replay`: decides logged requests again, offline, and reports what differs.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::Common;
+use super::output::{self, Progress};
+use crate::review::{LogFault, Questions, Replay, Report, read_logs};
+use crate::tables::ExportFormat;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Decision logs, oldest first, or directories of them
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// Exit with 1 if any decision would change
+    #[arg(long)]
+    fail_on_change: bool,
+    /// Write the logged questions, with the types that these rules give, to a .csv, .tsv, .xlsx or .jsonl table
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
+    /// Export only the questions whose type would change
+    #[arg(long, requires = "export")]
+    changed_only: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
+    let format = args.export.as_deref().map(ExportFormat::of).transpose()?;
+    let (settings, rules) = common.load()?;
+    let mut replay = Replay::new(&rules, settings.llm.url.is_some());
+    let mut report = Report::default();
+    let mut questions = Questions::default();
+    let mut progress = Progress::new("decisions");
+    report.skipped = read_logs(
+        &args.logs,
+        |mut line, question| {
+            progress.tick();
+            let (change, caveats) = replay.decide(&mut line, question);
+            let is_changed = change.from != change.to;
+            if format.is_some() && (is_changed || !args.changed_only) {
+                questions.add(question.request(), &line.context, change.to, is_changed);
+            }
+            report.add(change, caveats);
+        },
+        print_fault,
+    )?;
+
+    if args.json {
+        output::json(&report.summary())?;
+    } else {
+        report.summary().write(&mut output::stdout())?;
+    }
+    if let (Some(path), Some(format)) = (&args.export, format) {
+        export(questions, path, format)?;
+    }
+    let fails = report.skipped.damaged > 0 || (args.fail_on_change && report.changed() > 0);
+    Ok(if fails {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+fn print_fault(fault: LogFault) {
+    match fault {
+        LogFault::Torn { place } => {
+            eprintln!("warning: {place}: the last line is torn, and was skipped")
+        }
+        LogFault::Damaged { place, cause } => {
+            eprintln!("error: {place}: this is no line of a decision log: {cause}")
+        }
+    }
+}
+
+fn export(questions: Questions, path: &Path, format: ExportFormat) -> Result<()> {
+    let exported = questions
+        .save(path, format)
+        .with_context(|| path.display().to_string())?;
+    eprintln!(
+        "wrote {} questions to {}",
+        exported.questions,
+        path.display()
+    );
+    let left_out = exported.decisions_left_out;
+    if left_out > 0 {
+        eprintln!(
+            "warning: {left_out} decisions are left out, since there are too many distinct questions"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! Why a question got its type, or couldn't be read.
+
+super::messages! {
+    decided_by(place) { "decided by {place}", "由 {place} 决定" }
+    nothing_written() {
+        "no rule wrote a type, so the user's choice stands",
+        "没有规则输出类型，沿用用户所选"
+    }
+    mode_off(place) {
+        "{place} wrote a type that rules.modes leaves out, so the user's choice stands",
+        "{place} 输出的类型不在 rules.modes 里，沿用用户所选"
+    }
+    not_routable() {
+        "the question is blank or its mode is unknown, so the user's choice stands",
+        "问题是空的，或者模式无法识别，沿用用户所选"
+    }
+    too_costly() {
+        "the rules would take too long on this question, so the user's choice stands",
+        "规则处理这个问题耗时过长，沿用用户所选"
+    }
+
+    question_line(question) { "question  {question:?}", "问题      {question:?}" }
+    wording_line(wording) { "wording   {wording:?}", "措辞      {wording:?}" }
+    incoming_line(kind) { "incoming  {kind}", "用户所选  {kind}" }
+    example_line(place) { "example   {place}", "示例      {place}" }
+    guess_line(kind, confidence, features) {
+        "guess     {kind} at {confidence}, from {features}",
+        "模型判断  {kind}，把握 {confidence}，依据 {features}"
+    }
+    llm_line(cause) { "llm       no answer: {cause}", "大模型    没有回答：{cause}" }
+    step_writes(source, kind) { "{source} writes {kind}", "{source} 输出{kind}" }
+    step_is_empty(source) { "{source} is empty", "{source} 为空" }
+    step_holds(source, value) { "{source} is true, of {value}", "{source} 成立，值为 {value}" }
+    step_fails(source, value) { "{source} is false, of {value}", "{source} 不成立，值为 {value}" }
+    keyword_matched(keyword, text) { "`{keyword}` matched {text:?}", "`{keyword}` 匹配到 {text:?}" }
+    list_matched(keyword, list, text) {
+        "`{keyword}` of list.{list} matched {text:?}",
+        "list.{list} 里的 `{keyword}` 匹配到 {text:?}"
+    }
+    keyword_blanked(text) {
+        "{text:?} is in the question, but `wording` blanked it as the name of the user's own data",
+        "问题里有 {text:?}，但它是用户自己数据的名称，`wording` 已将其略去"
+    }
+    steps_left_out() { "Further steps are left out.", "后面的步骤已省略。" }
+
+    body_not_utf8() { "the body is not JSON: it is not UTF-8", "请求体不是 JSON：它不是 UTF-8 编码" }
+    body_not_json(cause) { "the body is not JSON: {cause}", "请求体不是 JSON：{cause}" }
+    body_too_deep(limit) { "the JSON nests more than {limit} deep", "JSON 的嵌套超过了 {limit} 层" }
+    body_has_no_question() { "sentence.query is missing", "缺少 sentence.query" }
+}

@@ -1,0 +1,76 @@
+//! Files and directories.
+
+super::messages! {
+    unreadable(cause) { "this can't be read: {cause}", "无法读取：{cause}" }
+    check_access() {
+        "check that it exists, and that intentgate's user may read it",
+        "请确认它存在，并且运行 intentgate 的用户有权读取"
+    }
+    no_answer_from_disk(seconds) {
+        "reading this has hung for {seconds} s, as it does when a network share is lost",
+        "读取已卡住 {seconds} 秒，网络共享断开时会这样"
+    }
+    check_the_mount() {
+        "check the disk or the mount; edits load again as soon as it answers",
+        "请检查磁盘或挂载；一旦恢复，修改会自动加载"
+    }
+    not_text(line, encoding) { "line {line} is not {encoding} text", "第 {line} 行不是 {encoding} 编码的文字" }
+    save_as_utf8() {
+        "save the file as UTF-8; from Excel, save a table as \"CSV UTF-8\" or as xlsx",
+        "请以 UTF-8 编码保存；在 Excel 里请另存为“CSV UTF-8”或 xlsx"
+    }
+    empty_file() {
+        "this file is empty, as a half-finished save leaves it",
+        "这个文件是空的，保存到一半时会这样"
+    }
+    save_again() { "save it again, or delete it", "请重新保存，或者删除它" }
+    file_too_large(mebibytes) { "this file is larger than {mebibytes} MiB", "这个文件超过了 {mebibytes} MiB" }
+    split_it() { "split it, or take it out", "请拆分它，或者把它移走" }
+    directory_too_large(files, mebibytes) {
+        "this holds more than {files} files or {mebibytes} MiB",
+        "这个目录超过了 {files} 个文件或 {mebibytes} MiB"
+    }
+    name_a_rules_directory() { "name a directory that has only rules", "请指定一个只存放规则的目录" }
+    too_many_lines(limit) {
+        "with this file, the rules and lists have more than {limit} lines",
+        "加上这个文件，规则和词表合计超过了 {limit} 行"
+    }
+    no_rule_file() { "there is no .rule file", "没有任何 .rule 文件" }
+    add_a_rule_file() {
+        "add one; `intentgate init DIR` writes the shipped rules",
+        "请添加一个；`intentgate init 目录` 会写出自带的规则"
+    }
+
+    not_loaded() { "this file is not loaded", "这个文件不会被加载" }
+    how_to_name_a_rule() {
+        "a rule's name ends in .rule, and it stands in the rules directory itself; \
+         Notepad adds .txt unless you save as \"All files\"",
+        "规则文件要以 .rule 结尾，并直接放在规则目录下；记事本保存时若不选“所有文件”，会自动加上 .txt"
+    }
+    how_to_name_the_prompt() {
+        "the prompt is named llm.prompt, and stands in the rules directory itself",
+        "提示词要命名为 llm.prompt，并直接放在规则目录下"
+    }
+    how_to_name_a_list() {
+        "a list is lists/NAME.txt, with one .txt and no subfolder",
+        "词表应为 lists/名称.txt，只有一个 .txt，也不能放在子文件夹里"
+    }
+    how_to_name_a_table() {
+        "save a table as .csv, .tsv, .xlsx or .jsonl",
+        "表格请保存为 .csv、.tsv、.xlsx 或 .jsonl"
+    }
+    where_files_go() {
+        "rules end in .rule, lists go in lists/, and tables go in examples/ or tests/",
+        "规则以 .rule 结尾，词表放在 lists/，表格放在 examples/ 或 tests/"
+    }
+    backup_copy() { "this looks like a backup copy, so it is skipped", "这像是备份副本，已跳过" }
+    move_or_rename() {
+        "move it out of the rules directory, or rename it if it should load",
+        "请把它移出规则目录；如果需要加载，请改名"
+    }
+
+    whole_line_is_one_keyword() { "this whole line is one keyword", "这一整行会被当作一个关键词" }
+    comment_on_own_line() { "put a comment on a line of its own, starting with #", "注释请单独写一行，以 # 开头" }
+    keyword_on_own_line() { "put each keyword on a line of its own", "请每行只写一个关键词" }
+    leave_quotes_out() { "leave the quotes out", "请去掉引号" }
+}

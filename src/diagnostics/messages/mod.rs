@@ -1,0 +1,25 @@
+//! Every message, in English and in Chinese.
+
+mod decisions;
+mod files;
+mod operation;
+mod rules;
+mod syntax;
+mod tables;
+
+pub use decisions::*;
+pub use files::*;
+pub use operation::*;
+pub use rules::*;
+pub use syntax::*;
+pub use tables::*;
+
+use super::language::messages;
+
+messages! {
+    did_you_mean(word) { "did you mean `{word}`?", "是不是想写 `{word}`？" }
+    only_the_first(count) {
+        "Only the first {count} errors and warnings are shown.",
+        "只显示前 {count} 条错误和警告。"
+    }
+}

@@ -1,0 +1,84 @@
+//! The one place where diagnostics become text or JSON.
+
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use super::{Details, Diagnostics, Language, MAX_REPORTED, Severity, messages};
+
+impl Diagnostics {
+    pub fn to_text(&self, language: Language) -> String {
+        let mut blocks = Vec::new();
+        for diagnostic in &self.reported {
+            blocks.push(diagnostic.0.to_text(language));
+        }
+        if self.is_full() || self.is_full_of_warnings() {
+            let notice = messages::only_the_first(MAX_REPORTED);
+            blocks.push(notice.text(language).to_owned());
+        }
+        blocks.join("\n\n")
+    }
+
+    pub fn to_json(&self, language: Language) -> Value {
+        let all = self.reported.iter();
+        all.map(|one| one.0.to_json(language)).collect()
+    }
+}
+
+/// In English.
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.to_text(Language::English))
+    }
+}
+
+impl Details {
+    fn to_text(&self, language: Language) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let title = level.primary_title(self.message.text(language));
+        let mut group = Group::with_title(title.id(self.code.0));
+        if let (Some(excerpt), Some(line)) = (&self.excerpt, self.line) {
+            let underline = AnnotationKind::Primary.span(excerpt.underlined.clone());
+            let snippet = Snippet::source(&excerpt.line).path(&self.file);
+            group = group.element(snippet.line_start(line).annotation(underline));
+        } else {
+            group = group.element(self.origin());
+        }
+        for note in &self.notes {
+            group = group.element(Level::NOTE.message(note.text(language)));
+        }
+        if let Some(help) = &self.help {
+            group = group.element(Level::HELP.message(help.text(language)));
+        }
+        Renderer::plain().render(&[group])
+    }
+
+    fn origin(&self) -> Origin<'_> {
+        let mut origin = Origin::path(&self.file);
+        if let Some(line) = self.line {
+            origin = origin.line(line);
+        }
+        if let Some(column) = self.column {
+            origin = origin.char_column(column);
+        }
+        origin
+    }
+
+    fn to_json(&self, language: Language) -> Value {
+        let notes: Vec<_> = self.notes.iter().map(|note| note.text(language)).collect();
+        json!({
+            "severity": self.severity,
+            "code": self.code,
+            "message": self.message.text(language),
+            "file": self.file,
+            "line": self.line,
+            "column": self.column,
+            "notes": notes,
+            "help": self.help.as_ref().map(|help| help.text(language)),
+        })
+    }
+}

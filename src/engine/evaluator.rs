@@ -1,0 +1,122 @@
+//! Runs the rules to their end: on another thread if they are slow, and with the LLM's answer if
+//! they ask for it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::QUICK_BODY_BYTES;
+use super::llm::Llm;
+use crate::bounds::{Lane, LaneError};
+use crate::question::{Context, LlmAnswer, NoAnswer, Question};
+use crate::rules::{Outcome, Reason, RuleSet};
+use crate::settings::{Configuration, Settings};
+use crate::template::{Stop, WorkLimit};
+
+/// How long a question may wait for its turn on another thread.
+const MAX_WAIT: Duration = Duration::from_secs(2);
+
+/// The server, the commands and the workbench all decide through this. It records nothing.
+pub struct Evaluator {
+    pub(super) llm: Option<Llm>,
+    engine_code: Option<Arc<str>>,
+}
+
+/// The kind of thread that is asking.
+#[derive(Clone, Copy)]
+pub enum Thread<'a> {
+    /// One with other requests to serve, which hands slow work to this lane.
+    Traffic(&'a Lane),
+    /// One that may take its time.
+    Own,
+}
+
+/// Running the rules, or rendering the prompt.
+type Job<T> = fn(&RuleSet, &Question, &Context, WorkLimit) -> Result<T, Stop>;
+
+impl Evaluator {
+    pub fn new(configuration: &Configuration) -> anyhow::Result<Self> {
+        Ok(Self {
+            llm: Llm::new(configuration)?,
+            ..Self::offline(&configuration.settings)
+        })
+    }
+
+    /// An evaluator for which `llm.type` is always null.
+    pub fn offline(settings: &Settings) -> Self {
+        Self {
+            llm: None,
+            engine_code: settings.rule_options().engine_code,
+        }
+    }
+
+    /// Leaves in `context` all that it would take to decide the same way again.
+    pub async fn decide(
+        &self,
+        rules: &Arc<RuleSet>,
+        question: &Arc<Question>,
+        context: &mut Context,
+        thread: Thread<'_>,
+    ) -> Outcome {
+        context.engine_code.clone_from(&self.engine_code);
+        if self.llm.is_none() {
+            context.llm = Some(LlmAnswer::OFF);
+        }
+        let mut outcome = thread.run(RuleSet::decide, rules, question, context).await;
+        if let (Err(Stop::NeedsValue), Some(llm)) = (&outcome, &self.llm) {
+            // Boxed, since this rare future is many times the size of the common one.
+            let answer = Box::pin(ask(llm, rules, question, context, thread)).await;
+            context.llm = Some(answer);
+            outcome = thread.run(RuleSet::decide, rules, question, context).await;
+        }
+        outcome.unwrap_or_else(|_| Outcome::unchanged(question, Reason::TooCostly))
+    }
+}
+
+async fn ask(
+    llm: &Llm,
+    rules: &Arc<RuleSet>,
+    question: &Arc<Question>,
+    context: &Context,
+    thread: Thread<'_>,
+) -> LlmAnswer {
+    match thread
+        .run(RuleSet::render_prompt, rules, question, context)
+        .await
+    {
+        Ok(Some(prompt)) => llm.ask(prompt).await,
+        Ok(None) => LlmAnswer::OFF,
+        Err(_) => LlmAnswer::None(NoAnswer::PromptTooLarge),
+    }
+}
+
+impl Thread<'_> {
+    async fn run<T: Send + 'static>(
+        self,
+        job: Job<T>,
+        rules: &Arc<RuleSet>,
+        question: &Arc<Question>,
+        context: &Context,
+    ) -> Result<T, Stop> {
+        let Self::Traffic(lane) = self else {
+            return job(rules, question, context, WorkLimit::FULL);
+        };
+        if question.request().body().len() <= QUICK_BODY_BYTES {
+            match job(rules, question, context, WorkLimit::QUICK) {
+                Err(Stop::TooCostly) => {}
+                result => return result,
+            }
+        }
+        let rules = rules.clone();
+        let question = question.clone();
+        let context = context.clone();
+        let running = lane.run(MAX_WAIT, move || {
+            job(&rules, &question, &context, WorkLimit::FULL)
+        });
+        match Box::pin(running).await {
+            Ok(result) => result,
+            Err(LaneError::Busy) => Err(Stop::TooCostly),
+            // The hook has logged it. The engine counts it as it does one on its own thread.
+            Err(LaneError::Panicked) => std::panic::resume_unwind(Box::new(())),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The last few turns of each conversation, in memory or in Redis.
+
+mod memory;
+mod redis;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use self::memory::Memory;
+use self::redis::Redis;
+use crate::monitoring::Metrics;
+use crate::protocol::{ChatRequest, QueryType};
+use crate::question::{DecisionId, Turn};
+use crate::settings;
+use crate::text::clip;
+
+const TURNS_SEEN: usize = 3;
+const MAX_QUESTION_BYTES: usize = 300;
+/// One question can reach us twice: inline, and then through the preprocessing call.
+const REPEAT_MILLIS: u64 = 2_000;
+
+/// A hash of `sessionId`, so that an id of any length takes the same room.
+type Key = u128;
+
+/// What a store holds for a conversation. Redis has it as JSON, which replicas of different
+/// versions share: fields may only be added.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    /// Newest first, and one more than rules see, since a repeat takes the newest away.
+    turns: Vec<Turn>,
+    /// A hash of the newest question, which `turns` may have only the start of.
+    last_question: u64,
+    last_millis: i64,
+}
+
+/// A conversation as it stood before the question being decided.
+pub struct Conversation {
+    key: Key,
+    /// Has the new question's hash and time already, but not its turn.
+    stored: Stored,
+}
+
+impl Conversation {
+    /// Newest first.
+    pub fn turns(&self) -> Vec<Turn> {
+        self.stored.turns.clone()
+    }
+}
+
+#[derive(Clone)]
+pub struct History {
+    settings: settings::History,
+    store: Store,
+    /// Where conversations were kept before the settings changed, and until when one of those can
+    /// still be going on.
+    former: Option<(Store, Instant)>,
+}
+
+#[derive(Clone)]
+enum Store {
+    Memory(Arc<Memory>),
+    Redis(Arc<Redis>),
+}
+
+impl History {
+    /// Carries on the conversations of `earlier`.
+    pub fn new(
+        settings: &settings::History,
+        earlier: Option<&Self>,
+        metrics: &Arc<Metrics>,
+    ) -> anyhow::Result<Self> {
+        let settings = settings.clone();
+        if let Some(earlier) = earlier
+            && earlier.settings.redis_url == settings.redis_url
+        {
+            return Ok(Self {
+                settings,
+                ..earlier.clone()
+            });
+        }
+        let store = match &settings.redis_url {
+            Some(url) => Store::Redis(Arc::new(Redis::new(url, metrics.clone())?)),
+            None => Store::Memory(Arc::default()),
+        };
+        let until = Instant::now() + settings.ttl_ms.get();
+        let former = earlier.map(|earlier| (earlier.store.clone(), until));
+        Ok(Self {
+            settings,
+            store,
+            former,
+        })
+    }
+
+    pub fn start(&self) -> std::io::Result<()> {
+        match &self.store {
+            Store::Memory(memory) => memory.shrink_to(self.settings.max_conversations),
+            Store::Redis(redis) => redis.start(self.settings.redis_timeout_ms.get())?,
+        }
+        Ok(())
+    }
+
+    /// Nothing if the request is no turn of a conversation, or the store can't be reached.
+    pub async fn recall(&self, request: &ChatRequest, now: Timestamp) -> Option<Conversation> {
+        let id = request.session_id.as_deref()?;
+        if id.trim().is_empty() || !request.is_routable() {
+            return None;
+        }
+        let key = xxh3_128(id.as_bytes());
+        let now_millis = now.as_millisecond();
+        let mut stored = self.get(&self.store, key, now_millis).await?;
+        if stored.turns.is_empty()
+            && let Some((former, until)) = &self.former
+            && Instant::now() < *until
+        {
+            stored = self.get(former, key, now_millis).await.unwrap_or_default();
+        }
+
+        let question = xxh3_64(request.query.as_bytes());
+        let is_repeat = question == stored.last_question
+            && now_millis.abs_diff(stored.last_millis) <= REPEAT_MILLIS;
+        if is_repeat && !stored.turns.is_empty() {
+            stored.turns.remove(0);
+        }
+        stored.turns.truncate(TURNS_SEEN);
+        stored.last_question = question;
+        stored.last_millis = now_millis;
+        Some(Conversation { key, stored })
+    }
+
+    async fn get(&self, store: &Store, key: Key, now_millis: i64) -> Option<Stored> {
+        match store {
+            Store::Memory(memory) => Some(memory.get(key, now_millis, &self.settings)),
+            Store::Redis(redis) => Box::pin(redis.get(key)).await,
+        }
+    }
+
+    pub async fn remember(
+        &self,
+        conversation: Conversation,
+        id: DecisionId,
+        question: &str,
+        kind: QueryType,
+    ) {
+        let Conversation { key, mut stored } = conversation;
+        let question = clip(question, MAX_QUESTION_BYTES).into();
+        stored.turns.reserve_exact(1);
+        stored.turns.insert(0, Turn { id, question, kind });
+        match &self.store {
+            Store::Memory(memory) => memory.put(key, stored, &self.settings),
+            Store::Redis(redis) => Box::pin(redis.put(key, &stored, &self.settings)).await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::SignedDuration;
+
+    use super::*;
+
+    /// Decides `question` at a time, and returns the earlier questions that it saw.
+    async fn ask(history: &History, session: &str, question: &str, millis: i64) -> Vec<String> {
+        let mut request = ChatRequest::new(question, QueryType::DataQuery);
+        request.session_id = Some(session.into());
+        let now = Timestamp::UNIX_EPOCH + SignedDuration::from_millis(millis);
+        let conversation = history.recall(&request, now).await.unwrap();
+        let seen = conversation
+            .turns()
+            .iter()
+            .map(|turn| turn.question.to_string())
+            .collect();
+        history
+            .remember(conversation, DecisionId(0), question, QueryType::DataQuery)
+            .await;
+        seen
+    }
+
+    fn history(max_conversations: usize) -> History {
+        let settings = settings::History {
+            max_conversations,
+            ..Default::default()
+        };
+        History::new(&settings, None, &Arc::default()).unwrap()
+    }
+
+    #[tokio::test]
+    async fn a_repeat_replaces_its_turn_only_within_two_seconds() {
+        let history = history(10);
+        for question in ["a", "b", "c", "d"] {
+            ask(&history, "s", question, 0).await;
+        }
+        assert_eq!(ask(&history, "s", "d", 2_000).await, ["c", "b", "a"]);
+        assert_eq!(ask(&history, "s", "d", 4_001).await, ["d", "c", "b"]);
+    }
+
+    #[tokio::test]
+    async fn a_conversation_is_forgotten_after_thirty_silent_minutes() {
+        let history = history(10);
+        ask(&history, "s", "a", 0).await;
+        assert_eq!(ask(&history, "s", "b", 1_800_000).await, ["a"]);
+        assert!(ask(&history, "s", "c", 3_600_001).await.is_empty());
+    }
+
+    #[tokio::test]
+    async fn the_longest_silent_conversation_makes_room() {
+        let history = history(2);
+        for session in ["one", "two", "three"] {
+            ask(&history, session, session, 0).await;
+        }
+        assert_eq!(ask(&history, "two", "x", 0).await, ["two"]);
+        assert!(ask(&history, "one", "x", 0).await.is_empty());
+    }
+
+    #[tokio::test]
+    async fn a_long_question_is_kept_in_part() {
+        let history = history(10);
+        ask(&history, "s", &"长".repeat(10_000), 0).await;
+        assert_eq!(ask(&history, "s", "x", 0).await, ["长".repeat(100)]);
+    }
+}

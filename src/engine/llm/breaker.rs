@@ -1,0 +1,69 @@
+//! Stops calling a server that keeps failing, and lets one call through now and then to try it.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+use tracing::{info, warn};
+
+use crate::question::NoAnswer;
+
+const FAILURES_TO_OPEN: u32 = 5;
+const PAUSE: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Breaker(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    failures_in_a_row: u32,
+    open_until: Option<Instant>,
+}
+
+impl Breaker {
+    pub fn admits(&self, now: Instant) -> bool {
+        match &mut self.0.lock().open_until {
+            None => true,
+            Some(until) if now < *until => false,
+            Some(until) => {
+                *until = now + PAUSE;
+                true
+            }
+        }
+    }
+
+    pub fn record(&self, failure: Option<NoAnswer>, now: Instant) {
+        let mut state = self.0.lock();
+        let Some(cause) = failure else {
+            if std::mem::take(&mut *state).open_until.is_some() {
+                info!("the LLM answers again");
+            }
+            return;
+        };
+        state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
+        if state.failures_in_a_row >= FAILURES_TO_OPEN
+            && state.open_until.replace(now + PAUSE).is_none()
+        {
+            warn!(%cause, "the LLM keeps failing, so llm.type is null until it answers again");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_open_breaker_admits_one_trial_after_the_pause_and_closes_on_its_success() {
+        let (breaker, start) = (Breaker::default(), Instant::now());
+        for _ in 0..FAILURES_TO_OPEN {
+            assert!(breaker.admits(start));
+            breaker.record(Some(NoAnswer::Timeout), start);
+        }
+        assert!(!breaker.admits(start + PAUSE / 2));
+        assert!(breaker.admits(start + PAUSE));
+        assert!(!breaker.admits(start + PAUSE));
+        breaker.record(None, start + PAUSE);
+        assert!(breaker.admits(start + PAUSE));
+    }
+}

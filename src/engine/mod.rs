@@ -1,0 +1,239 @@
+//! A question and its history become a [`Decision`], which is then remembered, counted and logged.
+//!
+//! The [`Engine`] lasts as long as the process. All that settings and rules can change is in its
+//! [`Runtime`], which the [`reloader`] replaces whole.
+
+mod decision_log;
+mod evaluator;
+mod history;
+mod llm;
+mod recent;
+mod record;
+mod reloader;
+mod runtime;
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use arc_swap::{ArcSwap, Guard};
+use bytes::Bytes;
+use futures_util::FutureExt;
+use jiff::Timestamp;
+
+pub use self::decision_log::is_log_file;
+pub use self::evaluator::{Evaluator, Thread};
+use self::recent::Recent;
+pub use self::record::{LOG_FORMAT, LogLine, Record};
+pub use self::reloader::{Reloads, Status};
+pub use self::runtime::Runtime;
+use crate::bounds::{Budget, Lane};
+use crate::monitoring::{DecisionLabels, Metrics, PassedOver, RuleLabel};
+use crate::protocol::{ChatRequest, QueryType, Unreadable};
+use crate::question::{Context, DecisionId, Entry, LlmAnswer, Question};
+use crate::rules::{Outcome, Reason};
+
+/// A body up to this size is read and decided on the thread that received it, if the rules allow.
+const QUICK_BODY_BYTES: usize = 16 << 10;
+
+pub struct Engine {
+    live: ArcSwap<Live>,
+    pub metrics: Arc<Metrics>,
+    pub recent: Recent,
+    /// The memory that the bodies being inspected take.
+    pub held_bodies: Budget,
+    /// Where large bodies and slow rules run.
+    heavy_work: Lane,
+    next_id: AtomicU64,
+    /// How many questions have gone on unchanged because the rules took too long.
+    too_costly: AtomicU64,
+}
+
+/// Replaced as a whole, so that a reader never sees a mix.
+pub struct Live {
+    pub runtime: Arc<Runtime>,
+    pub status: Status,
+}
+
+/// How a request reached us.
+pub struct Arrival<'a> {
+    pub entry: Entry,
+    /// Missing where it is a secret.
+    pub path: Option<&'a str>,
+    pub headers: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Decision {
+    pub id: DecisionId,
+    /// The type to go on with. In observe mode it is the incoming one.
+    pub kind: QueryType,
+}
+
+impl Engine {
+    fn new(live: Live, metrics: Arc<Metrics>) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            live: ArcSwap::from_pointee(live),
+            metrics,
+            recent: Recent::default(),
+            held_bodies: Budget::default(),
+            heavy_work: Lane::new((cores / 2).clamp(2, 8)),
+            next_id: AtomicU64::new(fastrand::u64(..)),
+            too_costly: AtomicU64::new(0),
+        }
+    }
+
+    pub fn live(&self) -> Guard<Arc<Live>> {
+        self.live.load()
+    }
+
+    /// Hold the result only briefly, since it keeps the rules in memory after an edit.
+    pub fn runtime(&self) -> Arc<Runtime> {
+        self.live().runtime.clone()
+    }
+
+    pub async fn read_question(&self, body: &Bytes) -> Result<Arc<Question>, Unreadable> {
+        let read = |body: &Bytes| ChatRequest::parse(body).map(|request| Arc::new(request.into()));
+        if body.len() <= QUICK_BODY_BYTES {
+            return read(body);
+        }
+        // This waits however long it takes, since without it there is not even a type to go on with.
+        let shared = body.clone();
+        let reading = self.heavy_work.run(Duration::MAX, move || read(&shared));
+        Box::pin(reading)
+            .await
+            .unwrap_or(Err(Unreadable::NoQuestion))
+    }
+
+    /// Returns nothing if the question must go on as it came, having counted why.
+    pub async fn decide(
+        &self,
+        runtime: &Runtime,
+        question: &Arc<Question>,
+        arrival: Arrival<'_>,
+    ) -> Option<Decision> {
+        let deciding = AssertUnwindSafe(self.try_decide(runtime, question, arrival));
+        let reason = match deciding.catch_unwind().await {
+            Ok(Some(decision)) => return Some(decision),
+            Ok(None) => {
+                self.too_costly.fetch_add(1, Relaxed);
+                PassedOver::TooCostly
+            }
+            Err(_) => PassedOver::Panic,
+        };
+        self.metrics.passed_over(reason);
+        None
+    }
+
+    async fn try_decide(
+        &self,
+        runtime: &Runtime,
+        question: &Arc<Question>,
+        arrival: Arrival<'_>,
+    ) -> Option<Decision> {
+        #[cfg(test)]
+        assert_ne!(question.text(), PANICKING_QUESTION);
+
+        let started = Instant::now();
+        let time = Timestamp::now();
+        let id = DecisionId(self.next_id.fetch_add(1, Relaxed));
+        let request = question.request();
+
+        let conversation = runtime.history.recall(request, time).await;
+        let mut context = Context {
+            entry: arrival.entry,
+            headers: arrival.headers,
+            ..Context::default()
+        };
+        if let Some(conversation) = &conversation
+            && request.isolated != Some(true)
+        {
+            context.history = conversation.turns();
+        }
+
+        let rules = &runtime.rules;
+        let thread = Thread::Traffic(&self.heavy_work);
+        let outcome = runtime
+            .evaluator
+            .decide(rules, question, &mut context, thread)
+            .await;
+        if outcome.reason == Reason::TooCostly {
+            return None;
+        }
+        if let Some(conversation) = conversation {
+            runtime
+                .history
+                .remember(conversation, id, question.text(), outcome.kind)
+                .await;
+        }
+
+        let observed = runtime.settings().gateway.observe;
+        let record = Record {
+            id,
+            time,
+            path: arrival.path.map(Into::into),
+            revision: rules.revision.clone(),
+            incoming: request.incoming_type(),
+            kind: outcome.kind,
+            location: outcome.site.map(|site| rules.locate(site)),
+            observed,
+            context: with_only_what_was_read(context, &outcome),
+            body: request.body().clone(),
+        };
+        let kind = if observed {
+            record.incoming
+        } else {
+            record.kind
+        };
+        self.count(&record, started.elapsed());
+        self.keep(runtime, record, request);
+        Some(Decision { id, kind })
+    }
+
+    fn count(&self, record: &Record, took: Duration) {
+        match record.context.llm {
+            None | Some(LlmAnswer::OFF) => {}
+            Some(LlmAnswer::Type(_)) => self.metrics.llm_answered("ok".to_owned()),
+            Some(LlmAnswer::None(why)) => self.metrics.llm_answered(why.to_string()),
+        }
+        let file = record.location.as_ref().map(|place| place.file.clone());
+        let labels = DecisionLabels {
+            entry: record.context.entry.name(),
+            incoming: record.incoming.name(),
+            r#final: record.kind.name(),
+            rule: RuleLabel(file),
+        };
+        self.metrics.decided(&labels, took);
+    }
+
+    fn keep(&self, runtime: &Runtime, record: Record, request: &ChatRequest) {
+        let record = Arc::new(record);
+        if let Some(log) = &runtime.decision_log {
+            log.write(&record);
+        }
+        self.recent
+            .push(record, request, runtime.settings().admin.recent_decisions);
+    }
+
+    /// Waits, but not for long, until the decision log has all that was decided.
+    pub fn flush(&self) {
+        if let Some(log) = &self.runtime().decision_log {
+            log.flush();
+        }
+    }
+}
+
+fn with_only_what_was_read(mut context: Context, outcome: &Outcome) -> Context {
+    if !outcome.read_llm {
+        context.llm = None;
+    }
+    context
+}
+
+/// No known input panics, so the tests of what follows a panic need one made for them.
+#[cfg(test)]
+pub const PANICKING_QUESTION: &str = "为什么 this panics";

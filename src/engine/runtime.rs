@@ -1,0 +1,157 @@
+//! All that is built from the settings and the rules. `serve` and `check` build it alike.
+
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use globset::GlobSet;
+use http::HeaderName;
+
+use super::Evaluator;
+use super::decision_log::DecisionLog;
+use super::history::History;
+use crate::monitoring::{Alert, AlertKind, Metrics};
+use crate::rules::RuleSet;
+use crate::settings::tls::Identity;
+use crate::settings::{Configuration, Purpose, Settings};
+use crate::upstreams::Upstreams;
+
+/// It never changes: an edit makes a new one, which shares the parts that are the same.
+#[derive(Clone)]
+pub struct Runtime {
+    pub configuration: Arc<Configuration>,
+    pub rules: Arc<RuleSet>,
+    pub evaluator: Arc<Evaluator>,
+    pub(super) history: History,
+    pub(super) decision_log: Option<Arc<DecisionLog>>,
+    pub chat_paths: GlobSet,
+    /// Each rule name that a header fills, with that header.
+    pub mapped_headers: Vec<(String, HeaderName)>,
+    /// The listener's certificate.
+    pub identity: Option<Identity>,
+    pub upstreams: Option<Arc<Upstreams>>,
+}
+
+impl Runtime {
+    /// Fails if these settings can't serve. It connects to nothing and changes nothing until
+    /// [`start`](Self::start).
+    pub fn build(
+        configuration: Configuration,
+        rules: Arc<RuleSet>,
+        earlier: Option<&Self>,
+        metrics: &Arc<Metrics>,
+    ) -> Result<Self> {
+        let settings = &configuration.settings;
+        let mut identity = None;
+        let mut upstreams = None;
+        if configuration.purpose == Purpose::Server {
+            check_listeners(&configuration)?;
+            if let (Some(chain), Some(key)) = (&configuration.tls_cert, &configuration.tls_key) {
+                identity = Some(Identity::new(chain, key)?);
+            }
+            let earlier = earlier.and_then(|earlier| earlier.upstreams.as_ref());
+            upstreams = Upstreams::new(&configuration, earlier)?;
+        }
+        let evaluator = match earlier {
+            // This keeps the LLM's cached answers, and its count of calls in flight.
+            Some(earlier) if has_same_llm(&earlier.configuration, &configuration) => {
+                earlier.evaluator.clone()
+            }
+            _ => Arc::new(Evaluator::new(&configuration)?),
+        };
+        let earlier_history = earlier.map(|earlier| &earlier.history);
+        let earlier_log = earlier.and_then(|earlier| earlier.decision_log.as_ref());
+        Ok(Self {
+            rules,
+            evaluator,
+            history: History::new(&settings.history, earlier_history, metrics)?,
+            decision_log: DecisionLog::new(&settings.log, earlier_log, metrics)?,
+            chat_paths: settings.gateway.chat_globs()?,
+            mapped_headers: settings.mapped_headers()?,
+            identity,
+            upstreams,
+            configuration: Arc::new(configuration),
+        })
+    }
+
+    /// Starts the parts that are new, and waits briefly for them to be ready.
+    pub(super) fn start(&self) -> std::io::Result<()> {
+        if let Some(upstreams) = &self.upstreams {
+            upstreams.start()?;
+        }
+        self.history.start()?;
+        if let Some(log) = &self.decision_log {
+            log.start();
+        }
+        Ok(())
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.configuration.settings
+    }
+
+    /// What works for now, but needs an operator.
+    pub fn alerts(&self) -> Vec<Alert> {
+        let mut alerts = Vec::new();
+        if let Some(warning) = self.identity.as_ref().and_then(Identity::expiry_warning) {
+            alerts.push(AlertKind::Certificate.saying(warning));
+        }
+        let upstream_roots = self.upstreams.as_ref().map(|upstreams| upstreams.roots());
+        let llm_roots = self.evaluator.llm.as_ref().map(|llm| &llm.roots);
+        for roots in [upstream_roots, llm_roots].into_iter().flatten() {
+            if let Some(warning) = &roots.warning {
+                alerts.push(AlertKind::TrustedRoots.saying(warning.clone()));
+            }
+        }
+        if let Some(fault) = self.decision_log.as_ref().and_then(|log| log.fault()) {
+            alerts.push(AlertKind::DecisionLog.saying(fault));
+        }
+        alerts
+    }
+
+    /// For a runtime that is never started: finds out, without making it, whether the decision
+    /// log's directory could be written.
+    pub fn probe_decision_log(&self) {
+        if let Some(log) = &self.decision_log {
+            log.probe();
+        }
+    }
+}
+
+fn has_same_llm(one: &Configuration, other: &Configuration) -> bool {
+    one.settings.llm == other.settings.llm
+        && one.llm_key == other.llm_key
+        && one.llm_ca == other.llm_ca
+}
+
+/// Whether a port is free isn't asked, since the server that is running has it.
+fn check_listeners(configuration: &Configuration) -> Result<()> {
+    let settings = &configuration.settings;
+    let public = own_address("server.listen", &settings.server.listen)?;
+    let admin = own_address("admin.listen", &settings.admin.listen)?;
+    let hosts_overlap =
+        public.ip() == admin.ip() || public.ip().is_unspecified() || admin.ip().is_unspecified();
+    ensure!(
+        admin.port() == 0 || admin.port() != public.port() || !hosts_overlap,
+        "server.listen and admin.listen can't share the port {}",
+        admin.port()
+    );
+    ensure!(
+        admin.ip().to_canonical().is_loopback() || configuration.admin_token.is_some(),
+        "admin.listen: {admin} is not loopback, so it needs a token; set admin.token_file to a file \
+         that holds one, or admin.token_env to the name of an environment variable that does"
+    );
+    Ok(())
+}
+
+/// The first address of this name that is one of this machine's.
+fn own_address(setting: &str, address: &str) -> Result<SocketAddr> {
+    let failure = || format!("{setting}: can't listen on {address}");
+    let mut candidates: Vec<_> = address.to_socket_addrs().with_context(failure)?.collect();
+    let port = candidates.first().map_or(0, SocketAddr::port);
+    for candidate in &mut candidates {
+        candidate.set_port(0);
+    }
+    let socket = TcpListener::bind(candidates.as_slice()).with_context(failure)?;
+    Ok(SocketAddr::new(socket.local_addr()?.ip(), port))
+}

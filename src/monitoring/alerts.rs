@@ -1,0 +1,76 @@
+//! Faults that last until someone mends them. Each reaches `/status`, a metric and the log.
+
+use tracing::{error, info, warn};
+
+use super::Metrics;
+use crate::diagnostics::Message;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alert {
+    pub kind: AlertKind,
+    pub message: Message,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AlertKind {
+    SettingsRefused,
+    RestartPending,
+    Certificate,
+    TrustedRoots,
+    StateDir,
+    DecisionLog,
+    Log,
+    SlowRules,
+}
+
+impl AlertKind {
+    const ALL: [Self; 8] = [
+        Self::SettingsRefused,
+        Self::RestartPending,
+        Self::Certificate,
+        Self::TrustedRoots,
+        Self::StateDir,
+        Self::DecisionLog,
+        Self::Log,
+        Self::SlowRules,
+    ];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::SettingsRefused => "settings_refused",
+            Self::RestartPending => "restart_pending",
+            Self::Certificate => "certificate",
+            Self::TrustedRoots => "trusted_roots",
+            Self::StateDir => "state_dir",
+            Self::DecisionLog => "decision_log",
+            Self::Log => "log",
+            Self::SlowRules => "slow_rules",
+        }
+    }
+
+    pub fn saying(self, message: Message) -> Alert {
+        Alert {
+            kind: self,
+            message,
+        }
+    }
+}
+
+/// Logs what has changed between two lists of alerts, and sets the metric.
+pub fn announce(before: &[Alert], now: &[Alert], metrics: &Metrics) {
+    for alert in now.iter().filter(|alert| !before.contains(alert)) {
+        let label = alert.kind.label();
+        if alert.kind == AlertKind::SettingsRefused {
+            error!(alert = label, "{}", alert.message);
+        } else {
+            warn!(alert = label, "{}", alert.message);
+        }
+    }
+    for kind in AlertKind::ALL {
+        let has_kind = |alerts: &[Alert]| alerts.iter().any(|alert| alert.kind == kind);
+        if has_kind(before) && !has_kind(now) {
+            info!(alert = kind.label(), "this alert has cleared");
+        }
+        metrics.alert(kind.label(), has_kind(now));
+    }
+}

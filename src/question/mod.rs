@@ -1,0 +1,92 @@
+//! What rules decide on: a [`Question`], its [`Context`], and the [`Name`]s that they go by.
+
+mod context;
+mod markers;
+mod names;
+
+use std::sync::OnceLock;
+
+pub use self::context::{Context, DecisionId, Entry, LlmAnswer, NoAnswer, Turn};
+pub use self::markers::Marker;
+pub use self::names::{Name, header_name, is_type_name, type_synonym};
+use crate::protocol::{ChatRequest, Wording};
+use crate::text::fold;
+
+/// A request, with the forms of its text that rules and models read. Each is worked out once, on
+/// first use.
+#[derive(Debug, Default)]
+pub struct Question {
+    request: ChatRequest,
+    folded: OnceLock<String>,
+    /// Holds nothing if no token is blanked, so that the wording is the question.
+    blanked: OnceLock<Option<Blanked>>,
+}
+
+#[derive(Debug)]
+struct Blanked {
+    wording: Wording,
+    folded: String,
+}
+
+impl From<ChatRequest> for Question {
+    fn from(request: ChatRequest) -> Self {
+        Self {
+            request,
+            ..Self::default()
+        }
+    }
+}
+
+impl Question {
+    pub fn request(&self) -> &ChatRequest {
+        &self.request
+    }
+
+    /// What the user typed.
+    pub fn text(&self) -> &str {
+        &self.request.query
+    }
+
+    /// The text, trimmed and folded.
+    pub fn folded(&self) -> &str {
+        self.folded.get_or_init(|| fold(self.text().trim()))
+    }
+
+    /// The text with a space in place of each name of the user's own data.
+    pub fn wording(&self) -> &str {
+        self.blanked()
+            .map_or(self.text(), |blanked| &blanked.wording.text)
+    }
+
+    /// The wording, trimmed and folded.
+    pub fn folded_wording(&self) -> &str {
+        match self.blanked() {
+            Some(blanked) => &blanked.folded,
+            None => self.folded(),
+        }
+    }
+
+    /// The byte of the text that a byte of the wording came from.
+    pub fn offset_in_text(&self, offset_in_wording: usize) -> usize {
+        match self.blanked() {
+            Some(blanked) => blanked.wording.offset_in_question(offset_in_wording),
+            None => offset_in_wording,
+        }
+    }
+
+    fn blanked(&self) -> Option<&Blanked> {
+        let blank = || {
+            let wording = Wording::new(self.text(), self.request.tokens())?;
+            let folded = fold(wording.text.trim());
+            Some(Blanked { wording, folded })
+        };
+        self.blanked.get_or_init(blank).as_ref()
+    }
+}
+
+/// A question to try out, which no user has just sent: a table's row, or one typed into `explain`.
+#[derive(Debug, Default)]
+pub struct Trial {
+    pub request: ChatRequest,
+    pub context: Context,
+}

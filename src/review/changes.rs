@@ -1,0 +1,195 @@
+//! Tallies what a replay changes.
+
+use std::io::{self, Write};
+use std::ops::AddAssign;
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::logs::Skipped;
+use super::matrix::Matrix;
+use crate::protocol::QueryType;
+use crate::rules::Location;
+
+/// Past this, further distinct changes are counted but not listed. The frequent ones come early.
+const MAX_LISTED_BYTES: usize = 32 << 20;
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub struct Change {
+    pub question: String,
+    pub from: QueryType,
+    pub to: QueryType,
+    pub old: Option<Location>,
+    pub new: Option<Location>,
+}
+
+/// Counts of decisions whose replay needs a word of warning.
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Caveats {
+    pub lacks_llm_answer: usize,
+    pub follows_changed_turn: usize,
+}
+
+impl AddAssign for Caveats {
+    fn add_assign(&mut self, other: Self) {
+        self.lacks_llm_answer += other.lacks_llm_answer;
+        self.follows_changed_turn += other.follows_changed_turn;
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub skipped: Skipped,
+    from_to: Matrix,
+    caveats: Caveats,
+    groups: HashMap<Change, (usize, Caveats)>,
+    listed_bytes: usize,
+    unlisted: usize,
+}
+
+#[derive(Serialize)]
+struct Group<'a> {
+    count: usize,
+    #[serde(flatten)]
+    change: &'a Change,
+    #[serde(flatten)]
+    caveats: Caveats,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary<'a> {
+    decisions: usize,
+    changed: usize,
+    from_to: &'a Matrix,
+    #[serde(flatten)]
+    caveats: Caveats,
+    skipped: &'a Skipped,
+    unlisted: usize,
+    changes: Vec<Group<'a>>,
+}
+
+impl Report {
+    pub fn add(&mut self, change: Change, caveats: Caveats) {
+        self.from_to.add(change.from, change.to);
+        self.caveats += caveats;
+        if change.from == change.to {
+            return;
+        }
+        if let Some((count, group_caveats)) = self.groups.get_mut(&change) {
+            *count += 1;
+            *group_caveats += caveats;
+        } else if self.listed_bytes < MAX_LISTED_BYTES {
+            self.listed_bytes += change.question.len() + 2 * size_of::<Change>();
+            self.groups.insert(change, (1, caveats));
+        } else {
+            self.unlisted += 1;
+        }
+    }
+
+    pub fn changed(&self) -> usize {
+        self.from_to.total() - self.from_to.agreed()
+    }
+
+    pub fn summary(&self) -> Summary<'_> {
+        let mut changes: Vec<_> = self
+            .groups
+            .iter()
+            .map(|(change, &(count, caveats))| Group {
+                count,
+                change,
+                caveats,
+            })
+            .collect();
+        changes.sort_by_key(|group| {
+            let Change {
+                question,
+                from,
+                to,
+                old,
+                new,
+            } = group.change;
+            (std::cmp::Reverse(group.count), question, from, to, old, new)
+        });
+        Summary {
+            decisions: self.from_to.total(),
+            changed: self.changed(),
+            from_to: &self.from_to,
+            caveats: self.caveats,
+            skipped: &self.skipped,
+            unlisted: self.unlisted,
+            changes,
+        }
+    }
+}
+
+impl Summary<'_> {
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        self.from_to.write(out, "from \\ to")?;
+        for Group {
+            count,
+            change,
+            caveats,
+        } in &self.changes
+        {
+            let old = Location::describe(change.old.as_ref());
+            let new = Location::describe(change.new.as_ref());
+            writeln!(out, "\n{count:>7} × {:?}", change.question)?;
+            writeln!(
+                out,
+                "          {} ({old}) → {} ({new})",
+                change.from, change.to
+            )?;
+            caveats.write(out, "          ")?;
+        }
+        writeln!(
+            out,
+            "\n{} of {} decisions would change",
+            self.changed, self.decisions
+        )?;
+        self.caveats.write(out, "")?;
+        if self.unlisted > 0 {
+            writeln!(
+                out,
+                "{} of them are not listed, since there are too many distinct questions",
+                self.unlisted
+            )?;
+        }
+        if self.skipped.torn + self.skipped.damaged > 0 {
+            writeln!(
+                out,
+                "lines skipped: {} torn, {} damaged",
+                self.skipped.torn, self.skipped.damaged
+            )?;
+        }
+        if self.skipped.truncated > 0 {
+            writeln!(
+                out,
+                "{} decisions were logged with their request cut short, and were skipped",
+                self.skipped.truncated
+            )?;
+        }
+        out.flush()
+    }
+}
+
+impl Caveats {
+    fn write(self, out: &mut impl Write, indent: &str) -> io::Result<()> {
+        if self.lacks_llm_answer > 0 {
+            writeln!(
+                out,
+                "{indent}{} wanted an LLM answer that wasn't recorded, and had null for it",
+                self.lacks_llm_answer
+            )?;
+        }
+        if self.follows_changed_turn > 0 {
+            writeln!(
+                out,
+                "{indent}{} followed up an earlier turn that changed, and saw its new type",
+                self.follows_changed_turn
+            )?;
+        }
+        Ok(())
+    }
+}

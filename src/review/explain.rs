@@ -1,0 +1,229 @@
+//! A decision with the path that led to it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::model::{Feature, Guess};
+use crate::protocol::{Incoming, QueryType};
+use crate::question::{Context, LlmAnswer, Name, Question, Turn};
+use crate::rules::{Location, Output, QuestionScope, Reason, RuleSet};
+use crate::template::{Event, Match, Scope, Site, Test, Value};
+use crate::text::clip;
+
+/// A value is shown once for each condition that reads it, so a long one is cut.
+const MAX_SHOWN_BYTES: usize = 300;
+const MAX_SHOWN_ITEMS: usize = 20;
+const MAX_STEPS: usize = 10_000;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    pub question: String,
+    pub wording: String,
+    pub incoming: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub reason: Reason,
+    pub decided_by: Option<Location>,
+    pub revision: Arc<str>,
+    pub history: Vec<Turn>,
+    pub steps: Vec<Step>,
+    /// Whether there were too many steps, or they took too long, to show them all.
+    pub steps_left_out: bool,
+    /// The row of `examples/` that has this very question.
+    pub example: Option<Location>,
+    /// Present if the rules read it.
+    pub guess: Option<ExplainedGuess>,
+    /// Present if the rules read it.
+    pub llm: Option<LlmAnswer>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ExplainedGuess {
+    #[serde(flatten)]
+    pub guess: Guess,
+    pub features: Vec<Feature>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    #[serde(flatten)]
+    pub location: Location,
+    /// Lines and columns count from 1, in characters. The end is just past the step's source.
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    pub source: String,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(
+    tag = "step",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
+pub enum Detail {
+    /// One comparison or call.
+    Test {
+        result: bool,
+        value: serde_json::Value,
+        matched: Option<Box<Match>>,
+        /// What would have matched, had `wording` not blanked it.
+        blanked: Option<Box<Match>>,
+        /// Where either stands in the question, in UTF-16 units, if the test is of the question.
+        span: Option<Range<usize>>,
+    },
+    Branch {
+        taken: bool,
+    },
+    Write {
+        /// Missing for an empty marker.
+        wrote: Option<QueryType>,
+    },
+}
+
+/// Decides again with tracing on. `context` must have the LLM's answer if one was fetched.
+pub fn explain(rules: &RuleSet, question: &Question, mut context: Context) -> Explanation {
+    let outcome = rules.decide_offline(question, &mut context);
+    let scope = QuestionScope::new(rules, question, &context);
+    let mut tracer = Tracer {
+        rules,
+        scope: &scope,
+        steps: Vec::new(),
+        read_guess: false,
+    };
+    let traced = rules.trace(&scope, &rules.modes, |event| tracer.note(event));
+
+    let request = question.request();
+    let shown = |kind: QueryType| match &request.incoming {
+        Incoming::Unknown(json) => json.trim_matches('"').to_owned(),
+        _ => kind.to_string(),
+    };
+    let mut guess = None;
+    if let Some(classifier) = rules.examples.classifier().filter(|_| tracer.read_guess) {
+        let features = classifier.evidence(question.folded_wording());
+        guess = scope
+            .guess()
+            .map(|guess| ExplainedGuess { guess, features });
+    }
+    Explanation {
+        question: question.text().to_owned(),
+        wording: question.wording().to_owned(),
+        incoming: shown(request.incoming_type()),
+        kind: shown(outcome.kind),
+        reason: outcome.reason,
+        decided_by: outcome.site.map(|site| rules.locate(site)),
+        revision: rules.revision.clone(),
+        history: context.history.clone(),
+        steps_left_out: traced.reason == Reason::TooCostly || tracer.steps.len() == MAX_STEPS,
+        steps: tracer.steps,
+        example: rules.examples.locate(question),
+        guess,
+        llm: context.llm.filter(|_| outcome.read_llm),
+    }
+}
+
+struct Tracer<'a> {
+    rules: &'a RuleSet,
+    scope: &'a QuestionScope<'a>,
+    steps: Vec<Step>,
+    read_guess: bool,
+}
+
+impl Tracer<'_> {
+    fn note(&mut self, event: Event<'_, Output>) {
+        let name = match event {
+            Event::Tested(test, _) => self.rules.program().name(test),
+            Event::Reached(_, Output::Marker(name)) => Some(*name),
+            Event::Reached(..) | Event::Branched(..) => None,
+        };
+        self.read_guess |= matches!(name, Some(Name::GuessType | Name::GuessConfidence));
+        if self.steps.len() == MAX_STEPS {
+            return;
+        }
+        let (site, detail) = match event {
+            Event::Tested(test, result) => (test.site, self.tested(test, name, result)),
+            Event::Branched(site, taken) => (site, Detail::Branch { taken }),
+            Event::Reached(site, output) => {
+                let wrote = output.resolve(self.scope).unwrap_or_default();
+                (site, Detail::Write { wrote })
+            }
+        };
+        self.steps.push(self.step(site, detail));
+    }
+
+    fn tested(&self, test: &Test, name: Option<&Name>, result: bool) -> Detail {
+        let program = self.rules.program();
+        let question = self.scope.question;
+        let value = name.and_then(|name| self.scope.value(name).ok());
+        let value = value.unwrap_or(Value::NULL);
+        // A table's row can set `wording` to text that isn't from the question.
+        let is_own_wording = name == Some(&Name::Wording)
+            && matches!(&value, Value::Text(text) if text == question.wording());
+
+        let mut matched = None;
+        let mut blanked = None;
+        if result {
+            matched = program.find(test, &value);
+        } else if is_own_wording && question.wording() != question.text() {
+            blanked = program.find(test, &question.text().into());
+        }
+        let bytes = match (&matched, &blanked) {
+            (Some(Match { range, .. }), _) if is_own_wording => {
+                Some(question.offset_in_text(range.start)..question.offset_in_text(range.end))
+            }
+            (Some(found), _) if name == Some(&Name::Question) => Some(found.range.clone()),
+            (_, blanked) => blanked.as_ref().map(|found| found.range.clone()),
+        };
+        Detail::Test {
+            result,
+            matched: matched.map(shorten),
+            blanked: blanked.map(shorten),
+            span: bytes.and_then(|bytes| utf16_range(question.text(), bytes)),
+            value: shown_value(program.operand(test, value)),
+        }
+    }
+
+    fn step(&self, site: Site, detail: Detail) -> Step {
+        let source = &self.rules.program().sources()[site.file];
+        Step {
+            location: self.rules.locate(site),
+            column: source.column(site.span.start),
+            end_line: source.line(site.span.end),
+            end_column: source.column(site.span.end),
+            source: self.rules.quote(site),
+            detail,
+        }
+    }
+}
+
+fn shorten(mut found: Match) -> Box<Match> {
+    found.text = clip(&found.text, MAX_SHOWN_BYTES).to_owned();
+    Box::new(found)
+}
+
+fn utf16_range(text: &str, bytes: Range<usize>) -> Option<Range<usize>> {
+    let start = text.get(..bytes.start)?.encode_utf16().count();
+    let length = text.get(bytes)?.encode_utf16().count();
+    Some(start..start + length)
+}
+
+fn shown_value(value: Value<'_>) -> serde_json::Value {
+    match value {
+        Value::Text(text) if text.trim().is_empty() => serde_json::Value::Null,
+        Value::Text(text) => clip(&text, MAX_SHOWN_BYTES).into(),
+        Value::Number(number) if number.fract() == 0.0 => (number as u64).into(),
+        Value::Number(number) => number.into(),
+        Value::List(items) => {
+            let first_items = items.iter().take(MAX_SHOWN_ITEMS);
+            first_items
+                .map(|item| clip(item, MAX_SHOWN_BYTES))
+                .collect()
+        }
+    }
+}

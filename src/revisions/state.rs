@@ -1,0 +1,148 @@
+//! Keeps each accepted revision as plain files, to start from and to roll back to.
+//!
+//! A revision is `revisions/<sequence>-<revision>/<n>/…`, where `n` counts the rules directories
+//! from 1. It is written and synced under another name first, so it is whole or absent.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::bounds::Heartbeat;
+use crate::rules::Snapshot;
+
+const REVISIONS_KEPT: usize = 20;
+const UNFINISHED: &str = ".unfinished";
+
+pub struct State {
+    revisions: PathBuf,
+    heartbeat: Heartbeat,
+}
+
+/// A revision's folder.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Kept {
+    sequence: u64,
+    revision: String,
+    dir: PathBuf,
+}
+
+impl State {
+    pub fn new(dir: &Path, heartbeat: Heartbeat) -> Self {
+        Self {
+            revisions: dir.join("revisions"),
+            heartbeat,
+        }
+    }
+
+    /// Passes on the kept revisions, newest first, for as long as `each` returns true.
+    pub fn each_snapshot(&self, mut each: impl FnMut(Snapshot) -> bool) {
+        for kept in self.heartbeat.during(|| self.list()) {
+            if let Some(snapshot) = self.heartbeat.during(|| self.read(&kept))
+                && !each(snapshot)
+            {
+                return;
+            }
+        }
+    }
+
+    /// Nothing if it has been edited or damaged, since it is then no revision that was accepted.
+    fn read(&self, kept: &Kept) -> Option<Snapshot> {
+        let numbered = (1..).map(|layer| kept.dir.join(layer.to_string()));
+        let layers: Vec<_> = numbered.take_while(|layer| layer.is_dir()).collect();
+        if layers.is_empty() {
+            return None;
+        }
+        let snapshot = Snapshot::take(&layers, &self.heartbeat);
+        (snapshot.revision() == kept.revision).then_some(snapshot)
+    }
+
+    /// Also finishes the tidying that a kill cut short, even if this revision is kept already.
+    pub fn keep(&self, snapshot: &Snapshot) -> io::Result<()> {
+        self.heartbeat.during(|| {
+            self.remove_unfinished()?;
+            let added = self.add(snapshot);
+            // On a full disk, half a revision would only keep it full.
+            self.remove_unfinished()?;
+            added?;
+            self.remove_oldest()
+        })
+    }
+
+    fn add(&self, snapshot: &Snapshot) -> io::Result<()> {
+        let revision = snapshot.revision();
+        let sequence = match self.list().first() {
+            Some(newest) if newest.revision == revision => return Ok(()),
+            Some(newest) => newest.sequence.saturating_add(1),
+            None => 1,
+        };
+        let unfinished = self.revisions.join(UNFINISHED);
+        self.write_synced(snapshot, &unfinished)?;
+        fs::rename(
+            &unfinished,
+            self.revisions.join(format!("{sequence:06}-{revision}")),
+        )?;
+        fs::File::open(&self.revisions)?.sync_all()
+    }
+
+    fn write_synced(&self, snapshot: &Snapshot, root: &Path) -> io::Result<()> {
+        let layer_dir = |layer: usize| root.join((layer + 1).to_string());
+        for layer in 0..snapshot.layers {
+            fs::create_dir_all(layer_dir(layer))?;
+        }
+        for file in &snapshot.all {
+            self.heartbeat.beat();
+            let path = layer_dir(file.layer).join(&file.name);
+            if let Some(folder) = path.parent() {
+                fs::create_dir_all(folder)?;
+            }
+            fs::write(path, &file.bytes)?;
+        }
+        for entry in WalkDir::new(root) {
+            self.heartbeat.beat();
+            fs::File::open(entry?.path())?.sync_all()?;
+        }
+        Ok(())
+    }
+
+    fn remove_oldest(&self) -> io::Result<()> {
+        for old in self.list().iter().skip(REVISIONS_KEPT) {
+            // Renamed first, so that a half-deleted revision never passes for a whole one.
+            fs::rename(&old.dir, self.revisions.join(UNFINISHED))?;
+            self.remove_unfinished()?;
+        }
+        Ok(())
+    }
+
+    fn remove_unfinished(&self) -> io::Result<()> {
+        self.heartbeat.beat();
+        let unfinished = self.revisions.join(UNFINISHED);
+        if unfinished.exists() {
+            fs::remove_dir_all(&unfinished)?;
+        }
+        Ok(())
+    }
+
+    /// Newest first.
+    fn list(&self) -> Vec<Kept> {
+        let entries = fs::read_dir(&self.revisions)
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut all: Vec<_> = entries.filter_map(|entry| Kept::at(entry.path())).collect();
+        all.sort_by(|a, b| b.cmp(a));
+        all
+    }
+}
+
+impl Kept {
+    fn at(dir: PathBuf) -> Option<Self> {
+        let (sequence, revision) = dir.file_name()?.to_str()?.split_once('-')?;
+        Some(Self {
+            sequence: sequence.parse().ok()?,
+            revision: revision.to_owned(),
+            dir,
+        })
+    }
+}

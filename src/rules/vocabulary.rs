@@ -1,0 +1,105 @@
+//! What one rule set's files may read and write.
+
+use super::Output;
+use super::lists::Lists;
+use crate::diagnostics::messages;
+use crate::protocol::QueryType;
+use crate::question::{Marker, Name, type_synonym};
+use crate::template::{Kind, Outputs, Unknown, Vocabulary};
+use crate::text::closest;
+
+pub struct Names<'a> {
+    pub lists: &'a Lists,
+    /// The names that `[headers]` maps.
+    pub headers: &'a [String],
+    pub in_prompt: bool,
+}
+
+impl Names<'_> {
+    fn name_alone(&self, typed: &str) -> Result<Name, Unknown> {
+        self.name(typed).map(|(name, _)| name)
+    }
+
+    /// The `marker.*` name that a header fills, which a prompt writes in lower case.
+    fn custom_marker(&self, typed: &str) -> Option<Name> {
+        if typed != typed.to_lowercase() {
+            return None;
+        }
+        let (name, _) = Name::parse(&format!("marker.{typed}"))?;
+        matches!(&name, Name::Header(header) if self.headers.contains(header)).then_some(name)
+    }
+}
+
+impl Vocabulary for Names<'_> {
+    type Name = Name;
+
+    fn name(&self, typed: &str) -> Result<(Name, Kind), Unknown> {
+        if let Some(list) = typed.to_lowercase().strip_prefix("list.") {
+            self.list(list).ok_or(Unknown::Name)?;
+            return Ok((Name::List(list.to_owned()), Kind::List));
+        }
+        let (name, kind) = Name::parse(typed).ok_or(Unknown::Name)?;
+        match &name {
+            Name::LlmType if self.in_prompt => {
+                Err(Unknown::Forbidden(messages::llm_type_is_the_answer()))
+            }
+            Name::Header(header) if !self.headers.contains(header) => {
+                let help = match closest(typed, self.suggestions()) {
+                    Some(name) => messages::did_you_mean(name),
+                    None => messages::map_a_header(typed),
+                };
+                Err(Unknown::Unsupplied(help))
+            }
+            _ => Ok((name, kind)),
+        }
+    }
+
+    fn marker(&self, typed: &str) -> Result<Name, Unknown> {
+        match Marker::of(typed) {
+            Marker::Bitrix(Some(name)) => Ok(name),
+            Marker::Bitrix(None) => Ok(self.custom_marker(typed).unwrap_or(Name::Absent)),
+            Marker::User => Ok(Name::Absent),
+            Marker::Author | Marker::Added(_) => self.name_alone(typed),
+            Marker::Custom => self.custom_marker(typed).ok_or(Unknown::Name),
+        }
+    }
+
+    fn list(&self, name: &str) -> Option<&[String]> {
+        self.lists.get(name).map(Vec::as_slice)
+    }
+
+    fn suggestions(&self) -> Vec<String> {
+        let mut names: Vec<_> = Name::spellings().collect();
+        names.extend(self.lists.keys().map(|name| format!("list.{name}")));
+        names.extend_from_slice(self.headers);
+        names
+    }
+
+    fn synonym(&self, literal: &str) -> Option<&'static str> {
+        type_synonym(literal)
+    }
+}
+
+impl Outputs for Names<'_> {
+    type Output = Output;
+
+    const OUTPUTS: &'static [(&'static str, Output)] = &[
+        ("DataQuery", Output::Type(QueryType::DataQuery)),
+        ("AnalysisBreak", Output::Type(QueryType::AnalysisBreak)),
+        ("Knowledge", Output::Type(QueryType::Knowledge)),
+        ("问数据", Output::Type(QueryType::DataQuery)),
+        ("问思路", Output::Type(QueryType::AnalysisBreak)),
+        ("问知识", Output::Type(QueryType::Knowledge)),
+        ("{queryType}", Output::Marker(&Name::QueryType)),
+        ("{current_result0}", Output::Marker(&Name::Result(0))),
+        ("{current_result1}", Output::Marker(&Name::Result(1))),
+        ("{current_result2}", Output::Marker(&Name::Result(2))),
+        ("{example.type}", Output::Marker(&Name::ExampleType)),
+        ("{guess.type}", Output::Marker(&Name::GuessType)),
+        ("{llm.type}", Output::Marker(&Name::LlmType)),
+    ];
+
+    fn always_writes(output: &Output) -> bool {
+        matches!(output, Output::Type(_) | Output::Marker(Name::QueryType))
+    }
+}

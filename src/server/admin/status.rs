@@ -1,0 +1,76 @@
+//! What the server runs with, as JSON.
+
+use serde_json::{Value, json};
+
+use crate::diagnostics::Language;
+use crate::engine::{Engine, Runtime};
+use crate::upstreams::UpstreamStatus;
+
+pub fn status(engine: &Engine, language: Language) -> Value {
+    let live = engine.live();
+    let status = &live.status;
+    let runtime = &live.runtime;
+    let settings = runtime.settings();
+    let rules = &runtime.rules;
+
+    let source = if status.is_restored {
+        "state"
+    } else if settings.rules.dir.is_empty() {
+        "builtIn"
+    } else {
+        "files"
+    };
+    let refusal = status.rules_refusal.as_ref();
+    let warnings = Some(&rules.warnings).filter(|warnings| !warnings.is_empty());
+    let dirs: Vec<_> = settings
+        .rules
+        .dir
+        .iter()
+        .map(|dir| dir.to_string_lossy())
+        .collect();
+    let mut alerts = Vec::new();
+    for alert in &status.alerts {
+        alerts.push(json!({"kind": alert.kind.label(), "message": alert.message.text(language)}));
+    }
+    json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "revision": rules.revision,
+        "loadedAt": rules.loaded_at,
+        "error": refusal.map(|refusal| refusal.to_text(language)),
+        "diagnostics": refusal.unwrap_or(&rules.warnings).to_json(language),
+        "warning": warnings.map(|warnings| warnings.to_text(language)),
+        "alerts": alerts,
+        "settings": {
+            "file": status.settings_file,
+            "loadedAt": status.settings_loaded_at,
+            "error": status.settings_refusal,
+            "pendingRestart": status.pending_restart,
+        },
+        "certificateExpires": runtime.identity.as_ref().map(|identity| identity.expires),
+        "source": source,
+        "rulesDirs": dirs,
+        "modes": rules.modes,
+        "examples": rules.examples.count(),
+        "tests": rules.coverage.tests,
+        "observe": settings.gateway.observe,
+        "chatPaths": engine.recent.chat_paths(),
+        "upstreams": upstreams(runtime),
+    })
+}
+
+pub fn upstreams(runtime: &Runtime) -> Vec<UpstreamStatus> {
+    match &runtime.upstreams {
+        Some(upstreams) => upstreams.status(),
+        None => Vec::new(),
+    }
+}
+
+/// The text of each rule file that is serving.
+pub fn sources(engine: &Engine) -> Value {
+    let rules = &engine.runtime().rules;
+    let mut files = Vec::new();
+    for (file, source) in rules.file_names().iter().zip(rules.program().sources()) {
+        files.push(json!({"file": file, "text": source.text}));
+    }
+    json!({"revision": rules.revision, "files": files})
+}

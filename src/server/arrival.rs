@@ -1,0 +1,60 @@
+//! What the engine is told of a request's header, and what the response says of the decision.
+
+use std::collections::BTreeMap;
+
+use http::HeaderValue;
+use percent_encoding::percent_decode;
+use pingora::Result;
+use pingora::http::{RequestHeader, ResponseHeader};
+
+use crate::engine::{Arrival, Runtime};
+use crate::question::{DecisionId, Entry};
+use crate::settings::Preprocess;
+use crate::text::clip;
+
+const DECISION_HEADER: &str = "X-Intentgate-Decision";
+const MAX_MAPPED_HEADER_BYTES: usize = 1024;
+const MAX_SHOWN_PATH_BYTES: usize = 200;
+
+pub fn of<'r>(request: &'r RequestHeader, entry: Entry, runtime: &Runtime) -> Arrival<'r> {
+    Arrival {
+        entry,
+        path: shown_path(request.uri.path(), &runtime.settings().preprocess),
+        headers: mapped_values(request, runtime),
+    }
+}
+
+pub fn name_decision(response: &mut ResponseHeader, id: DecisionId) -> Result<()> {
+    let value = HeaderValue::from_bytes(&id.hex()).expect("hex digits");
+    response.insert_header(DECISION_HEADER, value)
+}
+
+/// As much of a path as may be logged: nothing of `;jsessionid=`, or of the secret path.
+fn shown_path<'p>(path: &'p str, preprocess: &Preprocess) -> Option<&'p str> {
+    if preprocess
+        .secret()
+        .is_some_and(|secret| path.contains(secret))
+    {
+        return None;
+    }
+    let before_parameters = path.split(';').next()?;
+    Some(clip(before_parameters, MAX_SHOWN_PATH_BYTES))
+}
+
+fn mapped_values(request: &RequestHeader, runtime: &Runtime) -> BTreeMap<String, String> {
+    let mut values = BTreeMap::new();
+    for (name, header) in &runtime.mapped_headers {
+        // The last, since a proxy ahead of us that appends its own has the last word.
+        let Some(value) = request.headers.get_all(header).iter().next_back() else {
+            continue;
+        };
+        // Percent-encoding takes three bytes for one, and a character can straddle the limit.
+        let enough = value.len().min(3 * (MAX_MAPPED_HEADER_BYTES + 4));
+        let text = percent_decode(&value.as_bytes()[..enough]).decode_utf8_lossy();
+        values.insert(
+            name.clone(),
+            clip(&text, MAX_MAPPED_HEADER_BYTES).to_owned(),
+        );
+    }
+    values
+}

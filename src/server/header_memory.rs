@@ -1,0 +1,213 @@
+//! Bounds the memory that large request headers take together.
+//!
+//! Pingora lets each grow to 1 MiB and tells us nothing until it is whole. So an HTTP/1 connection's
+//! bytes are counted as they are read, for as long as a header is awaited.
+
+use std::cell::RefCell;
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use async_trait::async_trait;
+use pingora::http::RequestHeader;
+use pingora::protocols::raw_connect::ProxyDigest;
+use pingora::protocols::tls::{SslDigest, TlsRef};
+use pingora::protocols::{
+    ALPN, GetProxyDigest, GetSocketDigest, GetTimingDigest, Peek, Shutdown, SocketDigest, Ssl,
+    Stream, TimingDigest, UniqueID, UniqueIDType,
+};
+use prometheus_client::metrics::counter::Counter;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use crate::bounds::{Budget, Share};
+
+/// A header this small isn't counted, so that large ones can't keep questions out.
+const UNCOUNTED_BYTES: usize = 16 << 10;
+const MAX_TOTAL_BYTES: usize = 32 << 20;
+
+tokio::task_local! {
+    static CURRENT: RefCell<Header>;
+}
+
+/// The header of the request that an HTTP/1 connection is on.
+#[derive(Default)]
+struct Header {
+    is_awaited: bool,
+    bytes: usize,
+    /// Held until the request ends, as the header itself is.
+    share: Share,
+}
+
+#[derive(Clone, Debug)]
+pub struct HeaderMemory {
+    budget: Budget,
+    refusals: Counter,
+}
+
+impl HeaderMemory {
+    pub fn new(refusals: Counter) -> Self {
+        Self {
+            budget: Budget::default(),
+            refusals,
+        }
+    }
+
+    /// The result must be read within [`counting`].
+    pub fn meter(&self, stream: Stream) -> Stream {
+        Box::new(Metered {
+            stream,
+            memory: self.clone(),
+        })
+    }
+
+    /// For HTTP/2, whose headers we see only once they are whole. Nothing if there is no room.
+    pub fn admit(&self, request: &RequestHeader) -> Option<Share> {
+        let fields = request.headers.iter();
+        let field_bytes: usize = fields
+            .map(|(name, value)| name.as_str().len() + value.len())
+            .sum();
+        let mut share = Share::default();
+        self.grow(&mut share, request.raw_path().len() + field_bytes)
+            .then_some(share)
+    }
+
+    fn grow(&self, share: &mut Share, bytes: usize) -> bool {
+        let has_room = bytes <= UNCOUNTED_BYTES || self.budget.grow(share, bytes, MAX_TOTAL_BYTES);
+        if !has_room {
+            self.refusals.inc();
+        }
+        has_room
+    }
+
+    fn count_if_header(&self, bytes: usize) -> bool {
+        let count = |header: &RefCell<Header>| {
+            let header = &mut *header.borrow_mut();
+            if !header.is_awaited {
+                return true;
+            }
+            header.bytes += bytes;
+            self.grow(&mut header.share, header.bytes)
+        };
+        CURRENT.try_with(count).unwrap_or(true)
+    }
+}
+
+/// Runs one connection.
+pub async fn counting<T>(connection: impl Future<Output = T>) -> T {
+    CURRENT.scope(RefCell::default(), connection).await
+}
+
+/// The request before has ended, and what is read next is a header.
+pub fn await_header() {
+    let next = Header {
+        is_awaited: true,
+        ..Header::default()
+    };
+    _ = CURRENT.try_with(|header| header.replace(next));
+}
+
+pub fn header_is_whole() {
+    _ = CURRENT.try_with(|header| header.borrow_mut().is_awaited = false);
+}
+
+/// Fails a read that there is no room for. All else goes straight to the stream.
+#[derive(Debug)]
+struct Metered {
+    stream: Stream,
+    memory: HeaderMemory,
+}
+
+impl AsyncRead for Metered {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
+        if !self.memory.count_if_header(buffer.filled().len() - before) {
+            buffer.set_filled(before);
+            return Poll::Ready(Err(io::ErrorKind::OutOfMemory.into()));
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Metered {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.stream).poll_write(context, bytes)
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        slices: &[io::IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.stream).poll_write_vectored(context, slices)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.stream.is_write_vectored()
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(context)
+    }
+}
+
+#[async_trait]
+impl Shutdown for Metered {
+    async fn shutdown(&mut self) {
+        Shutdown::shutdown(&mut *self.stream).await;
+    }
+}
+
+impl UniqueID for Metered {
+    fn id(&self) -> UniqueIDType {
+        self.stream.id()
+    }
+}
+
+impl Ssl for Metered {
+    fn get_ssl(&self) -> Option<&TlsRef> {
+        self.stream.get_ssl()
+    }
+
+    fn get_ssl_digest(&self) -> Option<Arc<SslDigest>> {
+        self.stream.get_ssl_digest()
+    }
+
+    fn selected_alpn_proto(&self) -> Option<ALPN> {
+        self.stream.selected_alpn_proto()
+    }
+}
+
+impl GetTimingDigest for Metered {
+    fn get_timing_digest(&self) -> Vec<Option<TimingDigest>> {
+        self.stream.get_timing_digest()
+    }
+}
+
+impl GetProxyDigest for Metered {
+    fn get_proxy_digest(&self) -> Option<Arc<ProxyDigest>> {
+        self.stream.get_proxy_digest()
+    }
+}
+
+impl GetSocketDigest for Metered {
+    fn get_socket_digest(&self) -> Option<Arc<SocketDigest>> {
+        self.stream.get_socket_digest()
+    }
+}
+
+/// Pingora peeks only to find HTTP/2 without TLS, which we don't offer.
+impl Peek for Metered {}

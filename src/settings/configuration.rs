@@ -1,0 +1,201 @@
+//! The settings with the content of every file and variable that they name.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Settings, Sources};
+use crate::text::read_text;
+
+/// For the settings file, a certificate, a key or a secret.
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// What the settings are read for. Files that this doesn't need are not opened.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Purpose {
+    /// The whole server, with its listeners and upstreams.
+    Server,
+    /// Routing alone, inside another program's proxy.
+    Middleware,
+    /// A command that decides questions and may ask the LLM.
+    Command,
+}
+
+/// All that a runtime is built from, apart from the rules.
+#[derive(Clone, Serialize)]
+pub struct Configuration {
+    pub purpose: Purpose,
+    /// `preprocess.path` and `history.redis_url` hold what their files had, if they have files.
+    pub settings: Settings,
+    pub admin_token: Option<String>,
+    pub llm_key: Option<String>,
+    pub tls_cert: Option<NamedFile>,
+    pub tls_key: Option<NamedFile>,
+    pub gateway_ca: Option<NamedFile>,
+    pub llm_ca: Option<NamedFile>,
+}
+
+/// A file that a setting names.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct NamedFile {
+    pub setting: &'static str,
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Configuration {
+    pub fn read(sources: &mut Sources, purpose: Purpose) -> Result<Self> {
+        Self::complete(sources.read()?, purpose)
+    }
+
+    /// Reads what these settings name.
+    pub fn complete(settings: Settings, purpose: Purpose) -> Result<Self> {
+        let mut this = Self {
+            purpose,
+            settings,
+            admin_token: None,
+            llm_key: None,
+            tls_cert: None,
+            tls_key: None,
+            gateway_ca: None,
+            llm_ca: None,
+        };
+        let Settings {
+            server,
+            admin,
+            preprocess,
+            gateway,
+            llm,
+            history,
+            ..
+        } = &mut this.settings;
+        if llm.url.is_some() {
+            this.llm_key = secret("llm.api_key", &llm.api_key_env, &llm.api_key_file)?;
+            this.llm_ca = NamedFile::read("llm.ca_file", &llm.ca_file)?;
+        }
+        if purpose != Purpose::Command {
+            if let Some(path) = secret_in_file("preprocess.path_file", &preprocess.path_file)? {
+                preprocess.path = path;
+            }
+            if let Some(url) = secret_in_file("history.redis_url_file", &history.redis_url_file)? {
+                history.redis_url = Some(url);
+            }
+        }
+        if purpose == Purpose::Server {
+            this.admin_token = secret("admin.token", &admin.token_env, &admin.token_file)?;
+            this.tls_cert = NamedFile::read("server.tls_cert", &server.tls_cert)?;
+            this.tls_key = NamedFile::read("server.tls_key", &server.tls_key)?;
+            this.gateway_ca = NamedFile::read("gateway.ca_file", &gateway.ca_file)?;
+        }
+        this.settings.validate()?;
+        Ok(this)
+    }
+
+    /// Gives the settings that can't change while serving the values that `running` has. Returns
+    /// the names of those that differed.
+    pub fn keep_fixed_settings_of(&mut self, running: &Self) -> Vec<&'static str> {
+        let mut changed = Vec::new();
+        if self.purpose != Purpose::Server {
+            return changed;
+        }
+        let Settings { server, admin, .. } = &mut self.settings;
+        let old = &running.settings;
+        if server.listen != old.server.listen {
+            changed.push("server.listen");
+            server.listen.clone_from(&old.server.listen);
+        }
+        if server.threads != old.server.threads {
+            changed.push("server.threads");
+            server.threads = old.server.threads;
+        }
+        // One certificate can replace another, but a listener can't change its protocol.
+        if server.tls_cert.is_some() != old.server.tls_cert.is_some() {
+            changed.extend(["server.tls_cert", "server.tls_key"]);
+            server.tls_cert.clone_from(&old.server.tls_cert);
+            server.tls_key.clone_from(&old.server.tls_key);
+            self.tls_cert.clone_from(&running.tls_cert);
+            self.tls_key.clone_from(&running.tls_key);
+        }
+        if admin.listen != old.admin.listen {
+            changed.push("admin.listen");
+            admin.listen.clone_from(&old.admin.listen);
+        }
+        changed
+    }
+
+    /// Differs between two configurations unless they would give the same runtime.
+    pub fn fingerprint(&self) -> u64 {
+        // Only a path that isn't UTF-8 can fail to serialise, and only a flag can give one.
+        let mut comparable = self.clone();
+        comparable
+            .settings
+            .rules
+            .dir
+            .retain(|dir| dir.to_str().is_some());
+        xxh3_64(&serde_json::to_vec(&comparable).unwrap_or_default())
+    }
+}
+
+impl NamedFile {
+    fn read(setting: &'static str, path: &Option<PathBuf>) -> Result<Option<Self>> {
+        let Some(path) = path else { return Ok(None) };
+        let bytes =
+            read_small_file(path).with_context(|| format!("{setting}: {}", path.display()))?;
+        Ok(Some(Self {
+            setting,
+            path: path.display().to_string(),
+            bytes,
+        }))
+    }
+
+    /// The setting and the file, to stand before an error.
+    pub fn describe(&self) -> String {
+        format!("{}: {}", self.setting, self.path)
+    }
+}
+
+pub(super) fn read_small_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let cause = format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(io::Error::other(cause));
+    }
+    Ok(bytes)
+}
+
+/// The secret that the setting `NAME_env` or `NAME_file` leads to.
+fn secret(name: &str, variable: &Option<String>, file: &Option<PathBuf>) -> Result<Option<String>> {
+    let Some(variable) = variable else {
+        return secret_in_file(&format!("{name}_file"), file);
+    };
+    ensure!(file.is_none(), "set {name}_env or {name}_file, not both");
+    let value = std::env::var(variable).unwrap_or_default();
+    if !value.trim().is_empty() {
+        return Ok(Some(value.trim().to_owned()));
+    }
+    // What isn't shaped like a variable's name may be the secret itself.
+    if variable.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+        bail!("{name}_env takes the name of an environment variable, not the secret itself");
+    }
+    bail!("{name}_env names the environment variable {variable}, which is not set")
+}
+
+fn secret_in_file(setting: &str, path: &Option<PathBuf>) -> Result<Option<String>> {
+    let Some(path) = path else { return Ok(None) };
+    let place = format!("{setting}: {}", path.display());
+    let text = read_small_file(path).and_then(|bytes| read_text(bytes.as_slice()));
+    let secret = text.context(place.clone())?.trim().to_owned();
+    ensure!(!secret.is_empty(), "{place} is empty");
+    ensure!(
+        !secret.contains(['\r', '\n']),
+        "{place} has several lines, and should hold the secret alone"
+    );
+    Ok(Some(secret))
+}

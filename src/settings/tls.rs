@@ -1,0 +1,134 @@
+//! Certificates and keys, checked up front: Pingora panics on bad ones, and later.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use jiff::{SignedDuration, Timestamp};
+use rustls::RootCertStore;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::CertifiedKey;
+use x509_parser::parse_x509_certificate;
+
+use super::NamedFile;
+use crate::diagnostics::{Message, messages};
+
+/// Chooses `ring` for the process, unless a program that embeds us has chosen already.
+pub use pingora::tls::install_default_crypto_provider as install_provider;
+
+const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(14 * 24);
+
+/// What a listener proves itself with.
+#[derive(Clone)]
+pub struct Identity {
+    pub key: Arc<CertifiedKey>,
+    pub expires: Timestamp,
+}
+
+impl Identity {
+    pub fn new(chain: &NamedFile, key: &NamedFile) -> Result<Self> {
+        install_provider();
+        let certificates = certificates_in(chain)?;
+        let parsed = parse_x509_certificate(&certificates[0]);
+        let (_, leaf) = parsed.with_context(|| chain.describe())?;
+        let expires = leaf.validity().not_after.timestamp();
+
+        let private_key = PrivateKeyDer::from_pem_slice(&pem_text(key));
+        let private_key = private_key.with_context(|| key.describe())?;
+        let provider = CryptoProvider::get_default().context("no TLS provider is installed")?;
+        let key = CertifiedKey::from_der(certificates, private_key, provider)
+            .context("server.tls_cert and server.tls_key don't go together")?;
+        Ok(Self {
+            key: Arc::new(key),
+            // A certificate that is meant never to expire has a later date than a timestamp can.
+            expires: Timestamp::from_second(expires).unwrap_or(Timestamp::MAX),
+        })
+    }
+
+    /// Something to say in the certificate's last days, and after them.
+    pub fn expiry_warning(&self) -> Option<Message> {
+        let left = self.expires.duration_since(Timestamp::now());
+        if left.is_negative() {
+            return Some(messages::certificate_expired(self.expires.to_string()));
+        }
+        (left <= EXPIRY_WARNING).then(|| messages::certificate_expires(self.expires.to_string()))
+    }
+}
+
+/// The certificates that a server's own must lead back to.
+#[derive(Clone, Default, PartialEq)]
+pub struct Roots {
+    /// Each is known to parse.
+    pub certificates: Vec<CertificateDer<'static>>,
+    pub warning: Option<Message>,
+}
+
+impl Roots {
+    /// A site's own, or else the system's if anything uses HTTPS.
+    pub fn new(own: Option<&NamedFile>, uses_https: bool) -> Result<Self> {
+        match own {
+            Some(file) => Self::in_file(file),
+            None if uses_https => Self::of_the_system(),
+            None => Ok(Self::default()),
+        }
+    }
+
+    fn in_file(file: &NamedFile) -> Result<Self> {
+        let certificates = certificates_in(file)?;
+        for certificate in &certificates {
+            check_root(certificate).with_context(|| file.describe())?;
+        }
+        let has_key = PrivateKeyDer::from_pem_slice(&pem_text(file)).is_ok();
+        let warning = has_key.then(|| messages::key_among_roots(file.setting, &file.path));
+        Ok(Self {
+            certificates,
+            warning,
+        })
+    }
+
+    fn of_the_system() -> Result<Self> {
+        let found = rustls_native_certs::load_native_certs();
+        let mut certificates = found.certs;
+        certificates.retain(|certificate| check_root(certificate).is_ok());
+        let fault = found.errors.first().map(ToString::to_string);
+        if certificates.is_empty() {
+            let mut cause = fault.unwrap_or_else(|| "there are none".to_owned());
+            if let Some(file) = std::env::var_os("SSL_CERT_FILE") {
+                cause += &format!(" (SSL_CERT_FILE is {})", file.display());
+            }
+            return Err(anyhow!(
+                "HTTPS needs a ca_file or the system's certificates: {cause}"
+            ));
+        }
+        Ok(Self {
+            certificates,
+            warning: fault.map(messages::system_roots_skipped),
+        })
+    }
+}
+
+fn check_root(certificate: &CertificateDer<'static>) -> Result<()> {
+    RootCertStore::empty().add(certificate.clone())?;
+    parse_x509_certificate(certificate)?;
+    Ok(())
+}
+
+/// Never empty.
+fn certificates_in(file: &NamedFile) -> Result<Vec<CertificateDer<'static>>> {
+    let text = pem_text(file);
+    let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&text).collect();
+    let certificates = certificates.with_context(|| file.describe())?;
+    ensure!(
+        !certificates.is_empty(),
+        "{} has no PEM certificate",
+        file.describe()
+    );
+    Ok(certificates)
+}
+
+/// Notepad adds a byte-order mark, and the comments between PEM blocks can be in any encoding.
+fn pem_text(file: &NamedFile) -> Vec<u8> {
+    let (text, _, _) = encoding_rs::UTF_8.decode(&file.bytes);
+    text.into_owned().into_bytes()
+}

@@ -1,0 +1,165 @@
+//! Makes a [`Trial`] of the cells of one row.
+
+use bytes::Bytes;
+use memchr::memmem;
+
+use super::column::{self, Column};
+use super::json_lines;
+use crate::diagnostics::{Message, messages};
+use crate::protocol::{ChatRequest, Incoming, MAX_TOKENS, QueryType, Token};
+use crate::question::{Context, Name, Trial, Turn};
+use crate::template::Kind;
+use crate::text::fold;
+
+/// A question to try out, from headers and cells.
+pub fn trial_from_cells<'c>(
+    cells: impl IntoIterator<Item = (&'c str, &'c str)>,
+) -> Result<Trial, Message> {
+    let mut named = Vec::new();
+    for (header, cell) in cells {
+        let Some(column) = Column::named(header) else {
+            return Err(messages::not_a_column(header, column::advice(header)));
+        };
+        if named.len() == column::MAX_COLUMNS_READ {
+            return Err(messages::too_many_columns(column::MAX_COLUMNS_READ));
+        }
+        named.push((column, cell));
+    }
+    Cells::read(named.iter().map(|(column, cell)| (column, *cell)))?.into_trial()
+}
+
+/// A question to try out, from a whole chat request or from an object like a table's row.
+pub fn trial_from_json(json: &str) -> Result<Trial, Message> {
+    let cells = json_lines::cells(json)?;
+    if cells.iter().any(|(key, _)| key == "sentence") {
+        return trial_from_cells([("request", json)]);
+    }
+    trial_from_cells(
+        cells
+            .iter()
+            .map(|(key, cell)| (key.as_str(), cell.as_ref())),
+    )
+}
+
+/// What the cells of one row say.
+#[derive(Default)]
+pub struct Cells {
+    pub expected: Option<QueryType>,
+    query: Option<String>,
+    request: Option<ChatRequest>,
+    incoming: Option<QueryType>,
+    session_id: Option<String>,
+    isolated: Option<bool>,
+    tokens: Vec<Token>,
+    context: Context,
+}
+
+impl Cells {
+    pub fn read<'c>(
+        cells: impl IntoIterator<Item = (&'c Column, &'c str)>,
+    ) -> Result<Self, Message> {
+        let mut this = Self::default();
+        for (column, cell) in cells {
+            if !cell.trim().is_empty() {
+                this.add(column, cell)?;
+            }
+        }
+        Ok(this)
+    }
+
+    fn add(&mut self, column: &Column, cell: &str) -> Result<(), Message> {
+        match column {
+            Column::Query => self.query = Some(cell.to_owned()),
+            Column::Expected => self.expected = Some(required_type(cell)?),
+            Column::Incoming => self.incoming = Some(required_type(cell)?),
+            Column::Previous => self.context.history = vec![Turn::of_type(required_type(cell)?)],
+            Column::Request => {
+                let request = ChatRequest::parse(&Bytes::from(cell.to_owned()));
+                self.request = Some(request.map_err(|why| messages::bad_request(why.message()))?);
+            }
+            Column::Sets(name, kind) => self.set(name, checked(cell.trim(), *kind)?),
+        }
+        Ok(())
+    }
+
+    /// Names that others derive from go into the request; the rest are set outright.
+    fn set(&mut self, name: &Name, value: String) {
+        match name {
+            Name::SessionId => self.session_id = Some(value),
+            Name::Isolated => self.isolated = Some(value == "true"),
+            Name::Tokens(kind) => {
+                for word in items(&value).take(MAX_TOKENS - self.tokens.len()) {
+                    self.tokens.push(Token::new(*kind, word));
+                }
+            }
+            _ => self.context.overrides.push((name.clone(), value)),
+        }
+    }
+
+    pub fn into_trial(self) -> Result<Trial, Message> {
+        let mut request = match (self.query, self.request) {
+            (Some(query), None) => ChatRequest::new(&query, QueryType::default()),
+            (None, Some(request)) => request,
+            (None, None) => return Err(messages::question_missing()),
+            (Some(_), Some(_)) => return Err(messages::query_and_request()),
+        };
+        if let Some(kind) = self.incoming {
+            request.incoming = Incoming::Known(kind);
+        }
+        request.session_id = self.session_id.or(request.session_id);
+        request.isolated = self.isolated.or(request.isolated);
+        for token in &self.tokens {
+            if memmem::find(request.query.as_bytes(), token.text.as_bytes()).is_none() {
+                let kind = token.kind.map_or("", |kind| kind.name());
+                return Err(messages::token_not_in_question(kind, &token.text));
+            }
+        }
+        request.add_tokens(self.tokens);
+        Ok(Trial {
+            request,
+            context: self.context,
+        })
+    }
+}
+
+/// The items of a cell that holds a list.
+pub fn items(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split(['、', ',', '，'])
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+}
+
+/// The type that a cell names, however it is typed.
+pub fn query_type(cell: &str) -> Option<QueryType> {
+    if let Some(kind) = QueryType::from_typed(cell) {
+        return Some(kind);
+    }
+    QueryType::from_typed(&fold(cell).replace([' ', '_', '\u{200b}'], ""))
+}
+
+fn required_type(cell: &str) -> Result<QueryType, Message> {
+    query_type(cell).ok_or_else(|| messages::not_a_type(cell))
+}
+
+/// The cell as a rule should see it, if its name can hold it.
+fn checked(cell: &str, kind: Kind) -> Result<String, Message> {
+    match kind {
+        Kind::OneOf(_) | Kind::Fraction if cell.eq_ignore_ascii_case("null") => Ok(String::new()),
+        Kind::OneOf(words) if words == QueryType::NAMES => {
+            Ok(required_type(cell)?.name().to_owned())
+        }
+        Kind::OneOf(words) => match words.iter().find(|word| word.eq_ignore_ascii_case(cell)) {
+            Some(word) => Ok((*word).to_owned()),
+            None => Err(messages::not_one_of(cell, words.join(", "))),
+        },
+        Kind::Count(most) => match cell.parse::<f64>() {
+            Ok(n) if n.fract() == 0.0 && (0.0..=most.into()).contains(&n) => Ok(n.to_string()),
+            _ => Err(messages::not_a_count(cell, most)),
+        },
+        Kind::Fraction => match cell.parse::<f64>() {
+            Ok(n) if (0.0..=1.0).contains(&n) => Ok(n.to_string()),
+            _ => Err(messages::not_a_fraction(cell)),
+        },
+        Kind::Text | Kind::Scalar | Kind::List => Ok(cell.to_owned()),
+    }
+}

@@ -1,0 +1,16 @@
+//! Plain text: decoding it, folding it, and finding places in it.
+
+mod decode;
+mod fold;
+mod source;
+mod suggest;
+
+pub use decode::{Decoded, NotText, read_text};
+pub use fold::{fold, unfold};
+pub use source::{Source, Span, line_breaks};
+pub use suggest::closest;
+
+/// As much of the start of `text` as fits in `bytes`.
+pub fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}

@@ -1,0 +1,167 @@
+//! Turns upstream URLs into addresses, off the request path.
+
+use std::collections::{BTreeSet, HashMap};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use async_trait::async_trait;
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use pingora::lb::Backend;
+use pingora::lb::discovery::ServiceDiscovery;
+use pingora::upstreams::peer::HttpPeer;
+use pingora::utils::tls::{WrappedX509, parse_x509};
+use tracing::warn;
+use url::Url;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::health::Health;
+use super::tcp_keepalive;
+use crate::settings;
+use crate::settings::tls::Roots;
+
+/// One address of one upstream. Each [`Backend`] carries its own.
+pub struct Target {
+    pub name: String,
+    pub authority: String,
+    pub address: SocketAddr,
+    pub peer: HttpPeer,
+    pub health: Health,
+}
+
+impl Target {
+    pub fn of(backend: &Backend) -> Option<&Arc<Self>> {
+        backend.ext.get()
+    }
+}
+
+pub fn name(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+pub struct Resolver {
+    upstreams: Vec<Upstream>,
+    settings: settings::Gateway,
+    roots: Arc<[WrappedX509]>,
+    /// Connections are pooled by this too, so that one made under other roots is never reused.
+    roots_hash: u64,
+    /// The first discovery looks nothing up.
+    has_discovered: AtomicBool,
+}
+
+struct Upstream {
+    url: Url,
+    /// From the last lookup that worked: a name server's outage isn't the backend's.
+    addresses: Mutex<Vec<(SocketAddr, Health)>>,
+    is_failing: AtomicBool,
+}
+
+impl Resolver {
+    pub fn new(
+        urls: Vec<Url>,
+        settings: &settings::Gateway,
+        roots: &Roots,
+        known: &[Arc<Target>],
+    ) -> Self {
+        let mut hasher = Xxh3::new();
+        let mut wrapped = Vec::new();
+        for root in &roots.certificates {
+            hasher.update(root);
+            wrapped.push(WrappedX509::new(root.to_vec(), parse_x509));
+        }
+        Self {
+            upstreams: urls
+                .into_iter()
+                .map(|url| Upstream::new(url, known))
+                .collect(),
+            settings: settings.clone(),
+            roots: wrapped.into(),
+            roots_hash: hasher.digest(),
+            has_discovered: AtomicBool::new(false),
+        }
+    }
+
+    fn backend(&self, upstream: &Upstream, address: SocketAddr, health: Health) -> Backend {
+        let uses_tls = upstream.url.scheme() == "https";
+        let mut peer = HttpPeer::new(address, uses_tls, upstream.host().to_owned());
+        if uses_tls {
+            peer.options.ca = Some(self.roots.clone());
+            peer.group_key = self.roots_hash;
+        }
+        peer.options.total_connection_timeout = Some(self.settings.connect_timeout_ms.get());
+        peer.options.write_timeout = Some(self.settings.send_timeout_ms.get());
+        peer.options.read_timeout = Some(self.settings.read_timeout_ms.get());
+        peer.options.idle_timeout = Some(self.settings.idle_timeout_ms.get());
+        peer.options.tcp_keepalive = Some(tcp_keepalive());
+        let mut ext = http::Extensions::new();
+        ext.insert(Arc::new(Target {
+            name: name(&upstream.url),
+            authority: upstream.url.authority().to_owned(),
+            address,
+            peer,
+            health,
+        }));
+        Backend {
+            addr: address.into(),
+            weight: 1,
+            ext,
+        }
+    }
+}
+
+impl Upstream {
+    fn new(url: Url, known: &[Arc<Target>]) -> Self {
+        let own_name = name(&url);
+        let own = known.iter().filter(|target| target.name == own_name);
+        let addresses = own.map(|target| (target.address, target.health.clone()));
+        Self {
+            url,
+            addresses: Mutex::new(addresses.collect()),
+            is_failing: AtomicBool::new(false),
+        }
+    }
+
+    fn host(&self) -> &str {
+        self.url
+            .host_str()
+            .unwrap_or_default()
+            .trim_matches(['[', ']'])
+    }
+
+    async fn look_up(&self) {
+        let port = self.url.port_or_known_default().unwrap_or_default();
+        let found = tokio::net::lookup_host((self.host(), port)).await;
+        let was_failing = self.is_failing.swap(found.is_err(), Relaxed);
+        match found {
+            Ok(found) => {
+                let mut addresses = self.addresses.lock();
+                let mut earlier: HashMap<_, _> = addresses.drain(..).collect();
+                for address in found {
+                    addresses.push((address, earlier.remove(&address).unwrap_or_default()));
+                }
+            }
+            Err(_) if was_failing => {}
+            Err(cause) => {
+                warn!(upstream = name(&self.url), %cause, "an upstream's name doesn't resolve")
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl ServiceDiscovery for Resolver {
+    async fn discover(&self) -> pingora::Result<(BTreeSet<Backend>, HashMap<u64, bool>)> {
+        if self.has_discovered.swap(true, Relaxed) {
+            join_all(self.upstreams.iter().map(Upstream::look_up)).await;
+        }
+        let mut backends = BTreeSet::new();
+        for upstream in &self.upstreams {
+            for (address, health) in upstream.addresses.lock().iter() {
+                backends.insert(self.backend(upstream, *address, health.clone()));
+            }
+        }
+        Ok((backends, HashMap::new()))
+    }
+}

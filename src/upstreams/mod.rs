@@ -1,0 +1,218 @@
+//! The backends: which addresses they have, which are healthy, and which one a client gets.
+
+mod discovery;
+mod health;
+
+use std::net::IpAddr;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use anyhow::Context;
+use parking_lot::Mutex;
+use pingora::lb::selection::Consistent;
+use pingora::lb::{Backend, Backends, LoadBalancer};
+use pingora::protocols::TcpKeepalive;
+use pingora::protocols::l4::socket::SocketAddr;
+use pingora::upstreams::peer::HttpPeer;
+use serde::Serialize;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep};
+
+use self::discovery::{Resolver, Target};
+use self::health::Probe;
+use crate::settings::tls::Roots;
+use crate::settings::{self, Configuration};
+
+/// Pingora's connectors panic if the system's certificates can't be read, even where nothing uses
+/// TLS. So they get this empty file as their roots, and each peer carries the real ones.
+pub const NO_ROOTS: &str = "/dev/null";
+/// Points of the hash ring to walk in search of an upstream that will do.
+const MAX_RING_STEPS: usize = 1024;
+/// A slow name server delays a start or a reload by no more than this.
+const FIRST_LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// A thread keeps resolving and checking them, from [`start`](Self::start) until this is dropped.
+pub struct Upstreams {
+    pool: Arc<Pool>,
+    /// Dropping the sender stops the thread. Missing until that starts.
+    running: Mutex<Option<oneshot::Sender<()>>>,
+}
+
+struct Pool {
+    balancer: LoadBalancer<Consistent>,
+    names: Vec<String>,
+    settings: settings::Gateway,
+    roots: Roots,
+}
+
+#[derive(Serialize)]
+pub struct UpstreamStatus {
+    pub upstream: String,
+    /// Missing while the name doesn't resolve.
+    pub address: Option<String>,
+    pub healthy: bool,
+}
+
+/// Notices a dead peer within two minutes, and keeps a firewall from forgetting a quiet one.
+pub fn tcp_keepalive() -> TcpKeepalive {
+    TcpKeepalive {
+        idle: Duration::from_secs(60),
+        interval: Duration::from_secs(15),
+        count: 4,
+        #[cfg(target_os = "linux")]
+        user_timeout: Duration::ZERO,
+    }
+}
+
+impl Upstreams {
+    /// Nothing if there are none. An upstream that `earlier` has too keeps its addresses and their
+    /// health.
+    pub fn new(
+        configuration: &Configuration,
+        earlier: Option<&Arc<Self>>,
+    ) -> anyhow::Result<Option<Arc<Self>>> {
+        let settings = &configuration.settings.gateway;
+        let urls = settings.upstream_urls()?;
+        let uses_https = urls.iter().any(|url| url.scheme() == "https");
+        let roots = Roots::new(configuration.gateway_ca.as_ref(), uses_https)
+            .context("gateway.upstreams")?;
+        if urls.is_empty() {
+            return Ok(None);
+        }
+        if let Some(earlier) = earlier
+            && earlier.pool.settings == *settings
+            && earlier.pool.roots == roots
+        {
+            return Ok(Some(earlier.clone()));
+        }
+        let names = urls.iter().map(discovery::name).collect();
+        let known = earlier
+            .map(|earlier| earlier.pool.targets())
+            .unwrap_or_default();
+        let resolver = Resolver::new(urls, settings, &roots, &known);
+        let pool = Pool {
+            balancer: LoadBalancer::from_backends(Backends::new(Box::new(resolver))),
+            names,
+            settings: settings.clone(),
+            roots,
+        };
+        Ok(Some(Arc::new(Self {
+            pool: Arc::new(pool),
+            running: Mutex::new(None),
+        })))
+    }
+
+    /// The first time, this waits briefly for the names to resolve.
+    pub fn start(&self) -> std::io::Result<()> {
+        let mut running = self.running.lock();
+        if running.is_some() {
+            return Ok(());
+        }
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        let (stop, stopped) = oneshot::channel();
+        let (resolved, first_lookup) = mpsc::channel();
+        let pool = self.pool.clone();
+        let watch_over = move || {
+            runtime.block_on(async {
+                tokio::select! {
+                    _ = stopped => {}
+                    () = pool.keep_resolving(resolved) => {}
+                    () = pool.keep_checking() => {}
+                }
+            });
+            // Dropping it would wait for any lookup that hangs.
+            runtime.shutdown_background();
+        };
+        std::thread::Builder::new()
+            .name("upstreams".into())
+            .spawn(watch_over)?;
+        *running = Some(stop);
+        _ = first_lookup.recv_timeout(FIRST_LOOKUP_TIMEOUT);
+        Ok(())
+    }
+
+    pub fn roots(&self) -> &Roots {
+        &self.pool.roots
+    }
+
+    /// The client's own upstream, or the next on the ring if that is unhealthy or `unreachable`.
+    /// With none healthy it tries the rest, since the health check may be what is wrong.
+    pub fn pick(&self, client: IpAddr, unreachable: &[SocketAddr]) -> Option<Box<HttpPeer>> {
+        let key = match client {
+            IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
+            IpAddr::V6(address) => address.octets(),
+        };
+        let select = |must_be_healthy: bool| {
+            let will_do = |backend: &Backend, _| {
+                let is_healthy = Target::of(backend).is_some_and(|target| target.health.is_good());
+                (is_healthy || !must_be_healthy) && !unreachable.contains(&backend.addr)
+            };
+            self.pool
+                .balancer
+                .select_with(&key, MAX_RING_STEPS, will_do)
+        };
+        let backend = select(true).or_else(|| select(false))?;
+        Some(Box::new(Target::of(&backend)?.peer.clone()))
+    }
+
+    pub fn status(&self) -> Vec<UpstreamStatus> {
+        self.pool.status()
+    }
+}
+
+impl Pool {
+    async fn keep_resolving(&self, resolved: mpsc::Sender<()>) {
+        let interval = self.settings.resolve_interval_ms.get();
+        let retry_interval = interval.min(self.settings.health_interval_ms.get());
+        // The first update gives the addresses known from before, so that a name server that hangs
+        // doesn't take them away. The resolver reports its own failures, and never returns one.
+        _ = self.balancer.update().await;
+        let mut due = Instant::now();
+        loop {
+            let lacks_an_address = self.status().iter().any(|one| one.address.is_none());
+            if Instant::now() >= due || lacks_an_address {
+                _ = self.balancer.update().await;
+                due = Instant::now() + interval;
+                _ = resolved.send(());
+            }
+            sleep(retry_interval).await;
+        }
+    }
+
+    async fn keep_checking(&self) {
+        let probe = Probe::new(&self.settings);
+        loop {
+            sleep(self.settings.health_interval_ms.get()).await;
+            let targets = self.targets();
+            futures_util::future::join_all(targets.iter().map(|target| probe.check(target))).await;
+        }
+    }
+
+    fn targets(&self) -> Vec<Arc<Target>> {
+        let backends = self.balancer.backends().get_backend();
+        backends.iter().filter_map(Target::of).cloned().collect()
+    }
+
+    fn status(&self) -> Vec<UpstreamStatus> {
+        let mut all = Vec::new();
+        for target in self.targets() {
+            all.push(UpstreamStatus {
+                upstream: target.name.clone(),
+                address: Some(target.address.to_string()),
+                healthy: target.health.is_good(),
+            });
+        }
+        for name in &self.names {
+            if !all.iter().any(|status| status.upstream == *name) {
+                all.push(UpstreamStatus {
+                    upstream: name.clone(),
+                    address: None,
+                    healthy: false,
+                });
+            }
+        }
+        all
+    }
+}
