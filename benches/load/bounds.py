@@ -96,7 +96,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def probes(bench: Bench) -> list[list[str]]:
-    server = bench.intentgate(bench.folder(regex_rules(1000)), "--rules", str(SHIPPED), core=None, wrapper=CAP)
+    server = bench.intentgate(
+        bench.folder(regex_rules(1000)), "--rules", str(SHIPPED), core=None, wrapper=CAP
+    )
     words = [f"{number:06}" for number in range(70_000)]
     trials = [
         compact({"query": "".join(words), "tokens.METRIC": ",".join(reversed(words))}),
@@ -117,13 +119,20 @@ def probes(bench: Bench) -> list[list[str]]:
         for one in running:
             one.result()
     server.stop()
-    return [[f"Slowest of {len(waits)} `/healthz`, under four of the worst trials at once", f"{max(waits) * 1e3:.0f} ms"]]
+    return [
+        [
+            f"Slowest of {len(waits)} `/healthz`, under four of the worst trials at once",
+            f"{max(waits) * 1e3:.0f} ms",
+        ]
+    ]
 
 
 def large_rules() -> dict[str, str]:
     chance = random.Random(0)
     keywords = ("".join(chr(chance.randrange(0x4E00, 0x9FA5)) for _ in range(4)) for _ in range(100_000))
-    rule = '@if (contains(question, 词{0}语, list.big) or matches(question, "第{0}[个条]")) Knowledge @endif\n'
+    rule = (
+        '@if (contains(question, 词{0}语, list.big) or matches(question, "第{0}[个条]")) Knowledge @endif\n'
+    )
     files = {f"2-{number}.rule": rule.format(number) for number in range(1000)}
     files["lists/big.txt"] = "\n".join(keywords)
     files["1-examples.rule"] = "{example.type}"
@@ -136,7 +145,9 @@ def fill_history(server: Server) -> None:
         connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=30)
         for session in range(first, 100_000, 4):
             for turn in range(4):
-                connection.request("POST", "/preprocess", chat(f"第0个{turn}{'问' * 20}", session=str(session)).encode())
+                connection.request(
+                    "POST", "/preprocess", chat(f"第0个{turn}{'问' * 20}", session=str(session)).encode()
+                )
                 connection.getresponse().read()
 
     with ThreadPoolExecutor(4) as pool:
@@ -160,7 +171,9 @@ def edits(bench: Bench) -> list[list[str]]:
 
     rule_edits, example_edits = [], []
     for number in range(5):
-        rule_edits.append(edit("0.rule", "@if (contains(question, {})) AnalysisBreak @endif", f"规则{number}"))
+        rule_edits.append(
+            edit("0.rule", "@if (contains(question, {})) AnalysisBreak @endif", f"规则{number}")
+        )
         example_edits.append(edit("examples/new.csv", "query,expected\n{},AnalysisBreak", f"示例{number}"))
     rows = [
         ["Large rules and full history: the peak through ten edits", f"{server.megabytes():.0f} MB"],

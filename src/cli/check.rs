@@ -53,7 +53,7 @@ fn bad_settings(error: anyhow::Error) -> Diagnostics {
 }
 
 fn warnings(runtime: &Runtime) -> Diagnostics {
-    runtime.probe_decision_log();
+    runtime.probe();
     let mut warnings = runtime.rules.warnings.clone();
     for alert in runtime.alerts() {
         let warning = Diagnostic::in_file(codes::NEEDS_ATTENTION, "settings", alert.message);

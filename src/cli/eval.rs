@@ -14,7 +14,7 @@ use super::output::{self, Progress};
 use super::{Common, Decider, LlmUse};
 use crate::diagnostics::{Diagnostics, Language, Localize};
 use crate::protocol::{Incoming, QueryType};
-use crate::question::{Question, Trial};
+use crate::question::{Label, Question, Trial};
 use crate::review::Scores;
 use crate::rules::{Location, QuestionScope};
 use crate::tables::{Place, Row, Table};
@@ -55,7 +55,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     };
 
     let mut scores = Scores::default();
-    let mut progress = Progress::new("rows");
+    let mut progress = Progress::default();
     let mut diagnostics = Diagnostics::default();
     let mut misses = Misses {
         spool: BufWriter::new(tempfile::tempfile()?),
@@ -64,7 +64,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     };
     let mut spooled = Ok(());
     table.read(BufReader::new(file), &mut diagnostics, |mut row, _| {
-        progress.tick();
+        progress.count("rows");
         if let Some(kind) = args.incoming {
             row.trial.request.incoming = Incoming::Known(kind);
         }
@@ -107,8 +107,8 @@ fn score(row: Row, decider: &Decider, scores: &mut Scores) -> Option<Miss> {
     let question = Arc::new(Question::from(request));
     let outcome = decider.decide(&question, &mut context);
     let guess = QuestionScope::new(&decider.rules, &question, &context).guess();
-    scores.add(row.expected, outcome.kind, guess);
-    (outcome.kind != row.expected).then(|| Miss {
+    scores.add(row.expected, &outcome, guess.unwrap_or_default());
+    (!outcome.satisfies(row.expected)).then(|| Miss {
         place: row.place,
         question,
         expected: row.expected,
@@ -120,7 +120,7 @@ fn score(row: Row, decider: &Decider, scores: &mut Scores) -> Option<Miss> {
 struct Miss {
     place: Place,
     question: Arc<Question>,
-    expected: QueryType,
+    expected: Label,
     got: QueryType,
     decided_by: Option<Location>,
 }

@@ -53,7 +53,7 @@ pub fn run(args: Args, common: &Common) -> Result<ExitCode> {
     let question = Arc::new(request.into());
     let decider = Decider::new(common, &args.llm)?;
     decider.decide(&question, &mut context);
-    let explanation = explain(&decider.rules, &question, context);
+    let explanation = explain(&decider.rules, &decider.evaluator, &question, context);
     if args.json {
         output::json(&explanation)?;
     } else {

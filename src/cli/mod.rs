@@ -5,6 +5,7 @@ mod eval;
 mod explain;
 mod init;
 
+mod model;
 mod output;
 mod render;
 mod replay;
@@ -23,7 +24,7 @@ use crate::engine::{Evaluator, Thread};
 use crate::monitoring::log;
 use crate::question::{Context, Question};
 use crate::rules::{Loader, Options, Outcome, RuleSet};
-use crate::settings::{Configuration, Flags, Purpose, Settings, Sources};
+use crate::settings::{self, Configuration, Flags, Purpose, Settings, Sources};
 
 /// Routes each FineChatBI question to the mode that can answer it. With no command, it serves.
 #[derive(Parser)]
@@ -53,6 +54,9 @@ enum Command {
     Replay(replay::Args),
     /// Render a prompt template
     Render(render::Args),
+    /// Install the encoder, which routes more accurately
+    #[command(subcommand)]
+    Model(model::Command),
 }
 
 #[derive(clap::Args)]
@@ -109,12 +113,20 @@ struct Decider {
 
 impl Decider {
     fn new(common: &Common, llm: &LlmUse) -> Result<Self> {
-        let (settings, rules) = common.load()?;
+        let (mut settings, rules) = common.load()?;
         let evaluator = if llm.offline {
-            Evaluator::offline(&settings)
+            // Its key needn't be at hand.
+            settings.llm = settings::Llm {
+                url: settings.llm.url,
+                model: settings.llm.model,
+                code: settings.llm.code,
+                ..Default::default()
+            };
+            Evaluator::without_llm(&Configuration::complete(settings, Purpose::Command)?)?
         } else {
-            Evaluator::new(&Configuration::complete(settings, Purpose::Command)?)?
+            Evaluator::new(&Configuration::complete(settings, Purpose::Command)?, None)?
         };
+        prepare_encoder(&evaluator, &rules, common.lang);
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
@@ -130,6 +142,24 @@ impl Decider {
             .evaluator
             .decide(&self.rules, question, context, Thread::Own);
         self.runtime.block_on(deciding)
+    }
+}
+
+/// Waits until the encoder has loaded and learnt the site's examples, as a server's soon would have.
+fn prepare_encoder(evaluator: &Evaluator, rules: &RuleSet, language: Language) {
+    let Some(encoder) = &evaluator.encoder else {
+        return;
+    };
+    encoder.wait_until_loaded();
+    if let Some(fault) = encoder.fault() {
+        eprintln!("warning: {}", fault.text(language));
+        return;
+    }
+    encoder.teach(&rules.examples);
+    let mut progress = output::Progress::default();
+    while let left @ 1.. = encoder.examples_to_learn() {
+        progress.show(|| format!("the encoder has {left} examples left to learn"));
+        std::thread::sleep(std::time::Duration::from_millis(5));
     }
 }
 
@@ -153,6 +183,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args, &common),
         Command::Eval(args) => eval::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),
+        Command::Model(command) => model::run(&command),
         Command::Render(args) => render::run(&args, &common),
     };
     let code = done.unwrap_or_else(|error| {

@@ -25,39 +25,51 @@ pub fn warn(diagnostics: &Diagnostics, language: Language) {
     }
 }
 
-/// Counts items, and says so on standard error once the work proves long.
+/// Says on standard error how far some work has got, once it proves long.
 pub struct Progress {
-    noun: &'static str,
     count: usize,
     last_shown: Instant,
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        Self {
+            count: 0,
+            last_shown: Instant::now(),
+        }
+    }
 }
 
 impl Progress {
     const EVERY_ITEMS: usize = 100_000;
     const EVERY: Duration = Duration::from_secs(2);
 
-    pub fn new(noun: &'static str) -> Self {
-        Self {
-            noun,
-            count: 0,
-            last_shown: Instant::now(),
+    /// Counts one more item.
+    pub fn count(&mut self, noun: &str) {
+        self.count += 1;
+        let count = self.count;
+        let describe = || format!("{count} {noun} so far");
+        if count.is_multiple_of(Self::EVERY_ITEMS) {
+            self.print(&describe());
+        } else {
+            self.show(describe);
         }
     }
 
-    pub fn tick(&mut self) {
-        self.count += 1;
-        if self.count.is_multiple_of(Self::EVERY_ITEMS) || self.last_shown.elapsed() > Self::EVERY {
-            self.last_shown = Instant::now();
-            eprint!(
-                "{} {} so far{}",
-                self.count,
-                self.noun,
-                if io::stderr().is_terminal() {
-                    '\r'
-                } else {
-                    '\n'
-                }
-            );
+    /// Shows the description if it is time to.
+    pub fn show(&mut self, describe: impl FnOnce() -> String) {
+        if self.last_shown.elapsed() > Self::EVERY {
+            self.print(&describe());
         }
+    }
+
+    fn print(&mut self, text: &str) {
+        self.last_shown = Instant::now();
+        let end = if io::stderr().is_terminal() {
+            '\r'
+        } else {
+            '\n'
+        };
+        eprint!("{text}{end}");
     }
 }

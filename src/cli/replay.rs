@@ -32,20 +32,25 @@ pub struct Args {
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let format = args.export.as_deref().map(ExportFormat::of).transpose()?;
     let (settings, rules) = common.load()?;
-    let mut replay = Replay::new(&rules, settings.llm.url.is_some());
+    let mut replay = Replay::new(&rules, &settings);
     let mut report = Report::default();
     let mut questions = Questions::default();
-    let mut progress = Progress::new("decisions");
+    let mut progress = Progress::default();
     report.skipped = read_logs(
         &args.logs,
         |mut line, question| {
-            progress.tick();
-            let (change, caveats) = replay.decide(&mut line, question);
-            let is_changed = change.from != change.to;
+            progress.count("decisions");
+            let replayed = replay.decide(&mut line, question);
+            let is_changed = replayed.change.from != replayed.change.to;
             if format.is_some() && (is_changed || !args.changed_only) {
-                questions.add(question.request(), &line.context, change.to, is_changed);
+                questions.add(
+                    question.request(),
+                    &line.context,
+                    replayed.label,
+                    is_changed,
+                );
             }
-            report.add(change, caveats);
+            report.add(replayed.change, replayed.caveats);
         },
         print_fault,
     )?;

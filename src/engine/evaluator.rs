@@ -1,15 +1,16 @@
-//! Runs the rules to their end: on another thread if they are slow, and with the LLM's answer if
-//! they ask for it.
+//! Runs the rules to their end: on another thread if they are slow, and with the encoder's and the
+//! LLM's answers if they ask for them.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::QUICK_BODY_BYTES;
+use super::encoder::EncoderService;
 use super::llm::Llm;
 use crate::bounds::{Lane, LaneError};
-use crate::question::{Context, LlmAnswer, NoAnswer, Question};
+use crate::question::{Context, EncoderAnswer, LlmAnswer, NoAnswer, Question};
 use crate::rules::{Outcome, Reason, RuleSet};
-use crate::settings::{Configuration, Settings};
+use crate::settings::Configuration;
 use crate::template::{Stop, WorkLimit};
 
 /// How long a question may wait for its turn on another thread.
@@ -17,7 +18,8 @@ const MAX_WAIT: Duration = Duration::from_secs(2);
 
 /// The server, the commands and the workbench all decide through this. It records nothing.
 pub struct Evaluator {
-    pub(super) llm: Option<Llm>,
+    pub(super) llm: Option<Arc<Llm>>,
+    pub encoder: Option<Arc<EncoderService>>,
     engine_code: Option<Arc<str>>,
 }
 
@@ -34,19 +36,36 @@ pub enum Thread<'a> {
 type Job<T> = fn(&RuleSet, &Question, &Context, WorkLimit) -> Result<T, Stop>;
 
 impl Evaluator {
-    pub fn new(configuration: &Configuration) -> anyhow::Result<Self> {
+    /// Shares what `earlier` has that these settings don't change: the LLM's cached answers and its
+    /// calls in flight, and the loaded encoder.
+    pub fn new(
+        configuration: &Configuration,
+        earlier: Option<(&Configuration, &Self)>,
+    ) -> anyhow::Result<Self> {
+        let settings = &configuration.settings;
+        let llm = match earlier {
+            Some((old, earlier)) if has_same_llm(old, configuration) => earlier.llm.clone(),
+            _ => Llm::new(configuration)?.map(Arc::new),
+        };
+        let encoder = match earlier {
+            Some((old, earlier)) if has_same_encoder(old, configuration) => earlier.encoder.clone(),
+            _ => EncoderService::new(&settings.model)?.map(Arc::new),
+        };
         Ok(Self {
-            llm: Llm::new(configuration)?,
-            ..Self::offline(&configuration.settings)
+            llm,
+            encoder,
+            engine_code: settings.rule_options().engine_code,
         })
     }
 
-    /// An evaluator for which `llm.type` is always null.
-    pub fn offline(settings: &Settings) -> Self {
-        Self {
-            llm: None,
-            engine_code: settings.rule_options().engine_code,
-        }
+    /// For this, `llm.type` is always null.
+    pub fn without_llm(configuration: &Configuration) -> anyhow::Result<Self> {
+        let mut offline = configuration.clone();
+        offline.settings.llm.url = None;
+        Ok(Self {
+            engine_code: configuration.settings.rule_options().engine_code,
+            ..Self::new(&offline, None)?
+        })
     }
 
     /// Leaves in `context` all that it would take to decide the same way again.
@@ -61,15 +80,39 @@ impl Evaluator {
         if self.llm.is_none() {
             context.llm = Some(LlmAnswer::OFF);
         }
+        if self.encoder.is_some() {
+            context.encoder = EncoderAnswer::Pending;
+        }
         let mut outcome = thread.run(RuleSet::decide, rules, question, context).await;
+        // The encoder is asked first whichever was wanted, since the LLM's prompt may read its guess.
+        if let (Err(Stop::NeedsValue), Some(encoder)) = (&outcome, &self.encoder) {
+            context.encoder = match thread {
+                Thread::Traffic(_) => Box::pin(encoder.ask(question)).await,
+                Thread::Own => encoder.ask_and_wait(question),
+            };
+            outcome = thread.run(RuleSet::decide, rules, question, context).await;
+        }
         if let (Err(Stop::NeedsValue), Some(llm)) = (&outcome, &self.llm) {
             // Boxed, since this rare future is many times the size of the common one.
             let answer = Box::pin(ask(llm, rules, question, context, thread)).await;
             context.llm = Some(answer);
             outcome = thread.run(RuleSet::decide, rules, question, context).await;
         }
+        if context.encoder == EncoderAnswer::Pending {
+            context.encoder = EncoderAnswer::Off;
+        }
         outcome.unwrap_or_else(|_| Outcome::unchanged(question, Reason::TooCostly))
     }
+}
+
+fn has_same_llm(one: &Configuration, other: &Configuration) -> bool {
+    one.settings.llm == other.settings.llm
+        && one.llm_key == other.llm_key
+        && one.llm_ca == other.llm_ca
+}
+
+fn has_same_encoder(one: &Configuration, other: &Configuration) -> bool {
+    one.settings.model == other.settings.model && one.model_stamp == other.model_stamp
 }
 
 async fn ask(

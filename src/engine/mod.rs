@@ -4,6 +4,7 @@
 //! [`Runtime`], which the [`reloader`] replaces whole.
 
 mod decision_log;
+mod encoder;
 mod evaluator;
 mod history;
 mod llm;
@@ -26,6 +27,7 @@ use jiff::Timestamp;
 
 pub use self::decision_log::is_log_file;
 pub use self::evaluator::{Evaluator, Thread};
+use self::history::Conversation;
 use self::recent::Recent;
 pub use self::record::{LOG_FORMAT, LogLine, Record};
 pub use self::reloader::{Reloads, Status};
@@ -33,7 +35,7 @@ pub use self::runtime::Runtime;
 use crate::bounds::{Budget, Lane};
 use crate::monitoring::{DecisionLabels, Metrics, PassedOver, RuleLabel};
 use crate::protocol::{ChatRequest, QueryType, Unreadable};
-use crate::question::{Context, DecisionId, Entry, LlmAnswer, Question};
+use crate::question::{Context, DecisionId, EncoderAnswer, Entry, LlmAnswer, Question};
 use crate::rules::{Outcome, Reason};
 
 /// A body up to this size is read and decided on the thread that received it, if the rules allow.
@@ -143,7 +145,7 @@ impl Engine {
         let id = DecisionId(self.next_id.fetch_add(1, Relaxed));
         let request = question.request();
 
-        let conversation = runtime.history.recall(request, time).await;
+        let conversation = runtime.history.recall(question, time).await;
         let mut context = Context {
             entry: arrival.entry,
             headers: arrival.headers,
@@ -153,6 +155,7 @@ impl Engine {
             && request.isolated != Some(true)
         {
             context.history = conversation.turns();
+            context.repeat = conversation.repeat;
         }
 
         let rules = &runtime.rules;
@@ -164,14 +167,23 @@ impl Engine {
         if outcome.reason == Reason::TooCostly {
             return None;
         }
-        if let Some(conversation) = conversation {
+        if conversation
+            .as_ref()
+            .is_some_and(Conversation::is_likely_miss)
+        {
+            self.metrics.asked_again.inc();
+        }
+        let observed = runtime.settings().gateway.observe;
+        // After 谢谢, a follow-up still follows the question before it.
+        if let Some(conversation) = conversation
+            && !outcome.wrote_none
+        {
             runtime
                 .history
-                .remember(conversation, id, question.text(), outcome.kind)
+                .remember(conversation, id, question, outcome.kind, observed)
                 .await;
         }
 
-        let observed = runtime.settings().gateway.observe;
         let record = Record {
             id,
             time,
@@ -199,6 +211,11 @@ impl Engine {
             None | Some(LlmAnswer::OFF) => {}
             Some(LlmAnswer::Type(_)) => self.metrics.llm_answered("ok".to_owned()),
             Some(LlmAnswer::None(why)) => self.metrics.llm_answered(why.to_string()),
+        }
+        match record.context.encoder {
+            EncoderAnswer::Off | EncoderAnswer::Pending => {}
+            EncoderAnswer::Scores(_) => self.metrics.encoder_answered("ok"),
+            EncoderAnswer::Missing(fault) => self.metrics.encoder_answered(fault.label()),
         }
         let file = record.location.as_ref().map(|place| place.file.clone());
         let labels = DecisionLabels {

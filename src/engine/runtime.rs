@@ -52,18 +52,13 @@ impl Runtime {
             let earlier = earlier.and_then(|earlier| earlier.upstreams.as_ref());
             upstreams = Upstreams::new(&configuration, earlier)?;
         }
-        let evaluator = match earlier {
-            // This keeps the LLM's cached answers, and its count of calls in flight.
-            Some(earlier) if has_same_llm(&earlier.configuration, &configuration) => {
-                earlier.evaluator.clone()
-            }
-            _ => Arc::new(Evaluator::new(&configuration)?),
-        };
+        let earlier_evaluator =
+            earlier.map(|earlier| (&*earlier.configuration, &*earlier.evaluator));
         let earlier_history = earlier.map(|earlier| &earlier.history);
         let earlier_log = earlier.and_then(|earlier| earlier.decision_log.as_ref());
         Ok(Self {
             rules,
-            evaluator,
+            evaluator: Arc::new(Evaluator::new(&configuration, earlier_evaluator)?),
             history: History::new(&settings.history, earlier_history, metrics)?,
             decision_log: DecisionLog::new(&settings.log, earlier_log, metrics)?,
             chat_paths: settings.gateway.chat_globs()?,
@@ -80,6 +75,9 @@ impl Runtime {
             upstreams.start()?;
         }
         self.history.start()?;
+        if let Some(encoder) = &self.evaluator.encoder {
+            encoder.wait_briefly_until_loaded();
+        }
         if let Some(log) = &self.decision_log {
             log.start();
         }
@@ -103,25 +101,30 @@ impl Runtime {
                 alerts.push(AlertKind::TrustedRoots.saying(warning.clone()));
             }
         }
+        if let Some(fault) = self
+            .evaluator
+            .encoder
+            .as_ref()
+            .and_then(|encoder| encoder.fault())
+        {
+            alerts.push(AlertKind::Encoder.saying(fault));
+        }
         if let Some(fault) = self.decision_log.as_ref().and_then(|log| log.fault()) {
             alerts.push(AlertKind::DecisionLog.saying(fault));
         }
         alerts
     }
 
-    /// For a runtime that is never started: finds out, without making it, whether the decision
-    /// log's directory could be written.
-    pub fn probe_decision_log(&self) {
+    /// For a runtime that is never started: finds out whether the encoder loads, and whether the
+    /// decision log's directory could be written, without making it.
+    pub fn probe(&self) {
+        if let Some(encoder) = &self.evaluator.encoder {
+            encoder.wait_until_loaded();
+        }
         if let Some(log) = &self.decision_log {
             log.probe();
         }
     }
-}
-
-fn has_same_llm(one: &Configuration, other: &Configuration) -> bool {
-    one.settings.llm == other.settings.llm
-        && one.llm_key == other.llm_key
-        && one.llm_ca == other.llm_ca
 }
 
 /// Whether a port is free isn't asked, since the server that is running has it.

@@ -1,5 +1,5 @@
-//! Cuts a folded question into what the model weighs: units, and pairs of units that are
-//! neighbours or have one between them.
+//! Cuts a folded question into what the small models weigh: units, and pairs of units that are
+//! neighbours or have one between them. `training/features.py` does the same.
 //!
 //! A unit is a Chinese character, a word of Latin letters, a number or a punctuation mark.
 
@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Of a longer question, the model reads this much at each end.
+/// Of a longer question, the models read this much at each end.
 const END_BYTES: usize = 1024;
 /// The start of an English word stands for all its forms.
 const STEM_BYTES: usize = 5;
@@ -17,64 +17,78 @@ const NUMBER: u64 = 0x11_0000;
 const START: u64 = 0x11_0001;
 const END: u64 = 0x11_0002;
 
+/// The keys of the features that end at one unit.
+pub type Position = [Option<u64>; 4];
+
 pub fn less_end_punctuation(folded: &str) -> &str {
     folded.trim_end_matches(|c: char| c.is_whitespace() || "?!.,;:~。、".contains(c))
 }
 
 /// The key of each feature, once.
 pub fn keys(folded: &str) -> Vec<u64> {
-    let mut keys = Vec::with_capacity(folded.len().min(256) + 8);
-    each(folded, |key, _| keys.push(key));
+    let mut keys: Vec<_> = positions(folded).into_iter().flatten().flatten().collect();
     keys.sort_unstable();
     keys.dedup();
     keys
 }
 
-/// Calls `emit` with each feature's key, and the part of `folded` that it covers.
-pub fn each(folded: &str, mut emit: impl FnMut(u64, Range<usize>)) {
+/// One for each unit, and one for the end.
+pub fn positions(folded: &str) -> Vec<Position> {
     let text = less_end_punctuation(folded);
-    let head_end = text.floor_char_boundary(END_BYTES);
-    let tail_start = text
-        .ceil_char_boundary(text.len().saturating_sub(END_BYTES))
-        .max(head_end);
-    let (mut previous, mut before_that) = ((START, 0), None);
-    let mut at = 0;
-    while let Some(first) = text[at..].chars().next() {
-        let run = |fits: fn(&u8) -> bool| text[at..].bytes().take_while(fits).count();
-        let (unit, length) = match first {
-            'a'..='z' => {
-                let length = run(u8::is_ascii_lowercase);
-                (xxh3_64(&text.as_bytes()[at..at + length]), length)
-            }
-            '0'..='9' => (NUMBER, run(u8::is_ascii_digit)),
-            _ => (u64::from(first), first.len_utf8()),
+    let mut positions = Vec::with_capacity(text.len().min(END_BYTES) / 2 + 1);
+    let mut previous = START;
+    let mut before_that = None;
+    for range in units(text) {
+        let bytes = &text.as_bytes()[range.clone()];
+        let is_word = bytes[0].is_ascii_lowercase();
+        let unit = if is_word {
+            xxh3_64(bytes)
+        } else if bytes[0].is_ascii_digit() {
+            NUMBER
+        } else {
+            text[range].chars().next().map_or(0, u64::from)
         };
-        if !first.is_whitespace() {
-            emit(unit, at..at + length);
-            emit(pair(previous.0, unit), previous.1..at + length);
-            if let Some((far, start)) = before_that.replace(previous) {
-                emit(!pair(far, unit), start..at + length);
-            }
-            previous = (unit, at);
-        }
-        if first.is_ascii_lowercase() && length >= STEM_BYTES {
-            emit(
-                !xxh3_64(&text.as_bytes()[at..at + STEM_BYTES]),
-                at..at + length,
-            );
-        }
-        at += length;
-        if at >= head_end {
-            at = at.max(tail_start);
-        }
+        let stem = bytes.get(..STEM_BYTES).filter(|_| is_word);
+        positions.push([
+            Some(unit),
+            Some(pair(previous, unit)),
+            before_that.map(|far| !pair(far, unit)),
+            stem.map(|stem| !xxh3_64(stem)),
+        ]);
+        before_that = Some(previous);
+        previous = unit;
     }
-    emit(pair(previous.0, END), previous.1..text.len());
+    positions.push([None, Some(pair(previous, END)), None, None]);
+    positions
+}
+
+/// Where each unit that the models read stands.
+pub fn units(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let head_end = text.floor_char_boundary(END_BYTES);
+    let tail_start = text.ceil_char_boundary(text.len().saturating_sub(END_BYTES));
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let first = text[at..].chars().next()?;
+            let run = |fits: fn(&u8) -> bool| text[at..].bytes().take_while(fits).count();
+            let length = match first {
+                'a'..='z' | 'A'..='Z' => run(u8::is_ascii_alphabetic),
+                '0'..='9' => run(u8::is_ascii_digit),
+                _ => first.len_utf8(),
+            };
+            let unit = at..at + length;
+            at = unit.end;
+            if at >= head_end {
+                at = at.max(tail_start);
+            }
+            if !first.is_whitespace() {
+                return Some(unit);
+            }
+        }
+    })
 }
 
 fn pair(first: u64, second: u64) -> u64 {
-    first
-        .wrapping_add(1)
-        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        .rotate_left(31)
-        ^ second
+    let mixed = first.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mixed.rotate_left(31) ^ second
 }

@@ -21,10 +21,11 @@ pub enum AlertKind {
     DecisionLog,
     Log,
     SlowRules,
+    Encoder,
 }
 
 impl AlertKind {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -33,6 +34,7 @@ impl AlertKind {
         Self::DecisionLog,
         Self::Log,
         Self::SlowRules,
+        Self::Encoder,
     ];
 
     pub fn label(self) -> &'static str {
@@ -45,6 +47,7 @@ impl AlertKind {
             Self::DecisionLog => "decision_log",
             Self::Log => "log",
             Self::SlowRules => "slow_rules",
+            Self::Encoder => "encoder",
         }
     }
 

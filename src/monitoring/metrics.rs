@@ -94,6 +94,8 @@ pub struct Metrics {
     upstream_errors: By<Counter>,
     endpoint_failures: ByText<Counter>,
     llm: ByText<Counter>,
+    encoder: By<Counter>,
+    pub asked_again: Counter,
     redis: By<Counter>,
     log_lines: By<Counter>,
     pub in_flight: Gauge,
@@ -145,6 +147,14 @@ impl Default for Metrics {
             llm: metric!(
                 "llm_answers",
                 "Times that rules read llm.type with an LLM configured"
+            ),
+            encoder: metric!(
+                "encoder_answers",
+                "Times that rules read guess.* with model.dir set"
+            ),
+            asked_again: metric!(
+                "asked_again",
+                "Rerouted questions that were asked again, which are likely misses"
             ),
             redis: metric!("redis_calls", "Reads and writes of history in Redis"),
             log_lines: metric!("decision_log_lines", "Lines of the decision log"),
@@ -252,6 +262,10 @@ impl Metrics {
 
     pub fn llm_answered(&self, outcome: String) {
         self.llm.get_or_create(&vec![("outcome", outcome)]).inc();
+    }
+
+    pub fn encoder_answered(&self, outcome: &'static str) {
+        self.encoder.get_or_create(&[("outcome", outcome)]).inc();
     }
 
     pub fn redis_called(&self, outcome: &'static str) {

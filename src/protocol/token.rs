@@ -37,6 +37,9 @@ const TYPE_NAMES: [&str; 22] = [
     "UNK_VERB",
 ];
 
+/// For each of the kinds that are the user's own data.
+const STAND_INS: [&str; 5] = ["销售额", "地区", "北京", "日期", "订单表"];
+
 /// One of the documented kinds of token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TokenType(usize);
@@ -54,9 +57,14 @@ impl TokenType {
         TYPE_NAMES[self.0]
     }
 
+    /// An everyday name of this kind, for a model to read in place of the user's own.
+    pub(super) fn stand_in(self) -> &'static str {
+        STAND_INS.get(self.0).copied().unwrap_or_default()
+    }
+
     /// Whether such a token names a table, a column or a value in one.
     pub fn is_own_data(self) -> bool {
-        self.0 < 5
+        self.0 < STAND_INS.len()
     }
 }
 
@@ -66,7 +74,7 @@ impl Serialize for TokenType {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Token {
     pub text: String,

@@ -11,26 +11,41 @@ const MAX_SEARCHES: usize = 256;
 #[derive(Debug)]
 pub struct Wording {
     pub text: String,
+    /// The same with an everyday name in place of each space, so that it is still a sentence:
+    /// 各退货原因的单量 becomes 各地区的销售额.
+    pub generic: String,
     /// The bytes of the question that each space stands for, in order and without overlap.
-    blanks: Vec<Range<usize>>,
+    pub blanks: Vec<Range<usize>>,
 }
+
+/// Where a name of the user's own data stands, and its kind.
+type OwnData = (Range<usize>, TokenType);
 
 impl Wording {
     /// Returns nothing if there is nothing to blank.
     pub fn new(question: &str, tokens: &[Token]) -> Option<Self> {
-        let blanks = merge_overlaps(find_own_data(question, tokens));
-        if blanks.is_empty() {
+        let names = merge_overlaps(find_own_data(question, tokens));
+        if names.is_empty() {
             return None;
         }
         let mut text = String::with_capacity(question.len());
+        let mut generic = String::with_capacity(question.len());
+        let mut blanks = Vec::with_capacity(names.len());
         let mut copied = 0;
-        for blank in &blanks {
-            text.push_str(&question[copied..blank.start]);
-            text.push(' ');
+        for (blank, kind) in names {
+            let before = &question[copied..blank.start];
+            text.extend([before, " "]);
+            generic.extend([before, kind.stand_in()]);
             copied = blank.end;
+            blanks.push(blank);
         }
         text.push_str(&question[copied..]);
-        Some(Self { text, blanks })
+        generic.push_str(&question[copied..]);
+        Some(Self {
+            text,
+            generic,
+            blanks,
+        })
     }
 
     /// The byte of the question that a byte of the wording came from.
@@ -48,45 +63,48 @@ impl Wording {
 
 /// A token's position counts only if its text stands there. Otherwise the text is looked for,
 /// first after the token before it. A token whose text is nowhere is left out.
-fn find_own_data(question: &str, tokens: &[Token]) -> Vec<Range<usize>> {
+fn find_own_data(question: &str, tokens: &[Token]) -> Vec<OwnData> {
     let mut positions = Utf16Positions {
         question,
         byte: 0,
         unit: 0,
     };
     let mut searches = 0;
-    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut found: Vec<OwnData> = Vec::new();
     for token in tokens {
         let text = token.text.as_str();
-        if text.is_empty() || !token.kind.is_some_and(TokenType::is_own_data) {
+        let Some(kind) = token
+            .kind
+            .filter(|kind| kind.is_own_data() && !text.is_empty())
+        else {
             continue;
-        }
+        };
         let stated = token
             .start_index
             .and_then(|unit| positions.advance_to(unit));
         let mut start = stated.filter(|start| question[*start..].starts_with(text));
         if start.is_none() && searches < MAX_SEARCHES {
             searches += 1;
-            let after = found.last().map_or(0, |last| last.end);
+            let after = found.last().map_or(0, |(last, _)| last.end);
             start = match question[after..].find(text) {
                 Some(at) => Some(after + at),
                 None => question.find(text),
             };
         }
         if let Some(start) = start {
-            found.push(start..start + text.len());
+            found.push((start..start + text.len(), kind));
         }
     }
     found
 }
 
-fn merge_overlaps(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.sort_by_key(|range| range.start);
-    let mut merged: Vec<Range<usize>> = Vec::with_capacity(ranges.len());
-    for range in ranges {
+fn merge_overlaps(mut names: Vec<OwnData>) -> Vec<OwnData> {
+    names.sort_by_key(|(range, _)| range.start);
+    let mut merged: Vec<OwnData> = Vec::with_capacity(names.len());
+    for (range, kind) in names {
         match merged.last_mut() {
-            Some(last) if range.start < last.end => last.end = last.end.max(range.end),
-            _ => merged.push(range),
+            Some((last, _)) if range.start < last.end => last.end = last.end.max(range.end),
+            _ => merged.push((range, kind)),
         }
     }
     merged

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Name;
+use crate::diagnostics::{Message, messages};
 use crate::protocol::QueryType;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,9 +21,83 @@ pub struct Context {
     pub engine_code: Option<Arc<str>>,
     /// While this is missing, reaching `llm.type` suspends evaluation.
     pub llm: Option<LlmAnswer>,
+    #[serde(default, skip_serializing_if = "EncoderAnswer::is_off")]
+    pub encoder: EncoderAnswer,
+    /// Present if the conversation has had this very question before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<Repeat>,
     /// Names that a table's row sets outright.
     #[serde(skip)]
     pub overrides: Vec<(Name, String)>,
+}
+
+/// How a question stands to the last time that it was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Repeat {
+    pub seconds: u32,
+    /// Whether the user has picked another mode since.
+    pub new_mode: bool,
+    /// Whether it was sent to another mode than the user's, then or on an earlier asking.
+    pub rerouted: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum EncoderAnswer {
+    /// There is no encoder, or no rule read `guess.*`.
+    #[default]
+    Off,
+    /// While it is this, reaching `guess.*` suspends evaluation.
+    Pending,
+    /// Log-odds for the three types, for none, and for a follow-up.
+    Scores([f32; 5]),
+    Missing(EncoderFault),
+}
+
+impl EncoderAnswer {
+    pub fn is_off(&self) -> bool {
+        *self == Self::Off
+    }
+
+    pub fn scores(self) -> Option<[f32; 5]> {
+        match self {
+            Self::Scores(scores) => Some(scores),
+            _ => None,
+        }
+    }
+}
+
+/// Why the built-in model answered alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EncoderFault {
+    /// Its folder is missing, damaged or still loading.
+    Unavailable,
+    /// Its queue is full.
+    Busy,
+    Timeout,
+    Failed,
+}
+
+impl EncoderFault {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Unavailable => "unavailable",
+            Self::Busy => "busy",
+            Self::Timeout => "timeout",
+            Self::Failed => "failed",
+        }
+    }
+
+    pub fn message(self) -> Message {
+        match self {
+            Self::Unavailable => messages::encoder_unavailable(),
+            Self::Busy => messages::encoder_busy(),
+            Self::Timeout => messages::encoder_late(),
+            Self::Failed => messages::encoder_failed(),
+        }
+    }
 }
 
 /// The way by which a question came in.

@@ -1,12 +1,17 @@
 //! What rules decide on: a [`Question`], its [`Context`], and the [`Name`]s that they go by.
 
 mod context;
+mod label;
 mod markers;
 mod names;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-pub use self::context::{Context, DecisionId, Entry, LlmAnswer, NoAnswer, Turn};
+pub use self::context::{
+    Context, DecisionId, EncoderAnswer, EncoderFault, Entry, LlmAnswer, NoAnswer, Repeat, Turn,
+};
+pub use self::label::Label;
 pub use self::markers::Marker;
 pub use self::names::{Name, header_name, is_type_name, type_synonym};
 use crate::protocol::{ChatRequest, Wording};
@@ -26,6 +31,7 @@ pub struct Question {
 struct Blanked {
     wording: Wording,
     folded: String,
+    folded_generic: String,
 }
 
 impl From<ChatRequest> for Question {
@@ -66,6 +72,29 @@ impl Question {
         }
     }
 
+    /// What the trained models read: the folded text, with an everyday name in place of each name of
+    /// the user's own data.
+    pub fn generic(&self) -> &str {
+        match self.blanked() {
+            Some(blanked) => &blanked.folded_generic,
+            None => self.folded(),
+        }
+    }
+
+    /// The bytes of the text that are names of the user's own data.
+    pub fn own_data(&self) -> &[Range<usize>] {
+        self.blanked()
+            .map_or(&[], |blanked| &blanked.wording.blanks)
+    }
+
+    /// The same question with these bytes of its text left out.
+    pub fn without(&self, part: Range<usize>) -> Self {
+        let text = [&self.text()[..part.start], &self.text()[part.end..]].concat();
+        let mut request = ChatRequest::new(&text, self.request.incoming_type());
+        request.add_tokens(self.request.tokens().to_vec());
+        request.into()
+    }
+
     /// The byte of the text that a byte of the wording came from.
     pub fn offset_in_text(&self, offset_in_wording: usize) -> usize {
         match self.blanked() {
@@ -78,7 +107,12 @@ impl Question {
         let blank = || {
             let wording = Wording::new(self.text(), self.request.tokens())?;
             let folded = fold(wording.text.trim());
-            Some(Blanked { wording, folded })
+            let folded_generic = fold(wording.generic.trim());
+            Some(Blanked {
+                wording,
+                folded,
+                folded_generic,
+            })
         };
         self.blanked.get_or_init(blank).as_ref()
     }

@@ -27,6 +27,11 @@ pub enum Name {
     ExampleType,
     GuessType,
     GuessConfidence,
+    GuessNone,
+    GuessFollowUp,
+    RepeatSeconds,
+    RepeatNewMode,
+    RepeatRerouted,
     LlmType,
     EngineCode,
     EngineCategory,
@@ -40,7 +45,7 @@ pub enum Name {
 const TYPE: Kind = Kind::OneOf(&QueryType::NAMES);
 const BOOLEAN: Kind = Kind::OneOf(&["true", "false"]);
 
-const FIXED: [(&str, Name, Kind); 25] = [
+const FIXED: [(&str, Name, Kind); 30] = [
     ("question", Name::Question, Kind::Text),
     ("sentence.query", Name::Question, Kind::Text),
     ("marker.user_message", Name::Question, Kind::Text),
@@ -66,6 +71,11 @@ const FIXED: [(&str, Name, Kind); 25] = [
     ("example.type", Name::ExampleType, TYPE),
     ("guess.type", Name::GuessType, TYPE),
     ("guess.confidence", Name::GuessConfidence, Kind::Fraction),
+    ("guess.none", Name::GuessNone, Kind::Fraction),
+    ("guess.followUp", Name::GuessFollowUp, Kind::Fraction),
+    ("repeat.seconds", Name::RepeatSeconds, Kind::Scalar),
+    ("repeat.newMode", Name::RepeatNewMode, BOOLEAN),
+    ("repeat.rerouted", Name::RepeatRerouted, BOOLEAN),
     ("llm.type", Name::LlmType, TYPE),
     ("engine.code", Name::EngineCode, Kind::Scalar),
     (

@@ -28,12 +28,14 @@ pub struct Change {
 #[serde(rename_all = "camelCase")]
 pub struct Caveats {
     pub lacks_llm_answer: usize,
+    pub lacks_encoder_answer: usize,
     pub follows_changed_turn: usize,
 }
 
 impl AddAssign for Caveats {
     fn add_assign(&mut self, other: Self) {
         self.lacks_llm_answer += other.lacks_llm_answer;
+        self.lacks_encoder_answer += other.lacks_encoder_answer;
         self.follows_changed_turn += other.follows_changed_turn;
     }
 }
@@ -181,6 +183,13 @@ impl Caveats {
                 out,
                 "{indent}{} wanted an LLM answer that wasn't recorded, and had null for it",
                 self.lacks_llm_answer
+            )?;
+        }
+        if self.lacks_encoder_answer > 0 {
+            writeln!(
+                out,
+                "{indent}{} had no recorded answer from the encoder, so the built-in model guessed alone",
+                self.lacks_encoder_answer
             )?;
         }
         if self.follows_changed_turn > 0 {

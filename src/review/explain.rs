@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::model::{Feature, Guess};
+use crate::engine::Evaluator;
+use crate::model::{Classifier, Feature, Guess, evidence};
 use crate::protocol::{Incoming, QueryType};
-use crate::question::{Context, LlmAnswer, Name, Question, Turn};
+use crate::question::{Context, EncoderAnswer, EncoderFault, LlmAnswer, Name, Question, Turn};
 use crate::rules::{Location, Output, QuestionScope, Reason, RuleSet};
 use crate::template::{Event, Match, Scope, Site, Test, Value};
 use crate::text::clip;
@@ -41,10 +42,21 @@ pub struct Explanation {
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ExplainedGuess {
     #[serde(flatten)]
     pub guess: Guess,
     pub features: Vec<Feature>,
+    pub model: ModelUsed,
+    /// Why the encoder didn't answer, if it was asked.
+    pub encoder_fault: Option<EncoderFault>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ModelUsed {
+    BuiltIn,
+    Encoder,
 }
 
 #[derive(Debug, Serialize)]
@@ -87,15 +99,19 @@ pub enum Detail {
     },
 }
 
-/// Decides again with tracing on. `context` must have the LLM's answer if one was fetched.
-pub fn explain(rules: &RuleSet, question: &Question, mut context: Context) -> Explanation {
+/// Decides again with tracing on. `context` must have the answers that were fetched.
+pub fn explain(
+    rules: &RuleSet,
+    evaluator: &Evaluator,
+    question: &Question,
+    mut context: Context,
+) -> Explanation {
     let outcome = rules.decide_offline(question, &mut context);
     let scope = QuestionScope::new(rules, question, &context);
     let mut tracer = Tracer {
         rules,
         scope: &scope,
         steps: Vec::new(),
-        read_guess: false,
     };
     let traced = rules.trace(&scope, &rules.modes, |event| tracer.note(event));
 
@@ -105,11 +121,8 @@ pub fn explain(rules: &RuleSet, question: &Question, mut context: Context) -> Ex
         _ => kind.to_string(),
     };
     let mut guess = None;
-    if let Some(classifier) = rules.examples.classifier().filter(|_| tracer.read_guess) {
-        let features = classifier.evidence(question.folded_wording());
-        guess = scope
-            .guess()
-            .map(|guess| ExplainedGuess { guess, features });
+    if outcome.read_guess {
+        guess = explain_guess(rules, evaluator, &scope, context.encoder);
     }
     Explanation {
         question: question.text().to_owned(),
@@ -128,11 +141,38 @@ pub fn explain(rules: &RuleSet, question: &Question, mut context: Context) -> Ex
     }
 }
 
+fn explain_guess(
+    rules: &RuleSet,
+    evaluator: &Evaluator,
+    scope: &QuestionScope<'_>,
+    answer: EncoderAnswer,
+) -> Option<ExplainedGuess> {
+    let models = rules.examples.models()?;
+    let (model, encoder_fault) = match answer {
+        EncoderAnswer::Scores(_) => (ModelUsed::Encoder, None),
+        EncoderAnswer::Missing(fault) => (ModelUsed::BuiltIn, Some(fault)),
+        EncoderAnswer::Off | EncoderAnswer::Pending => (ModelUsed::BuiltIn, None),
+    };
+    let encoder = evaluator
+        .encoder
+        .as_ref()
+        .filter(|_| answer.scores().is_some());
+    let scores_of = |question: &Question| {
+        let encoder_scores = encoder.map(|encoder| encoder.scores(question));
+        models.scores(question, encoder_scores)
+    };
+    Some(ExplainedGuess {
+        guess: scope.guess().ok()??,
+        features: evidence(scope.question, scope.previous(), scores_of),
+        model,
+        encoder_fault,
+    })
+}
+
 struct Tracer<'a> {
     rules: &'a RuleSet,
     scope: &'a QuestionScope<'a>,
     steps: Vec<Step>,
-    read_guess: bool,
 }
 
 impl Tracer<'_> {
@@ -142,7 +182,7 @@ impl Tracer<'_> {
             Event::Reached(_, Output::Marker(name)) => Some(*name),
             Event::Reached(..) | Event::Branched(..) => None,
         };
-        self.read_guess |= matches!(name, Some(Name::GuessType | Name::GuessConfidence));
+
         if self.steps.len() == MAX_STEPS {
             return;
         }
@@ -150,7 +190,9 @@ impl Tracer<'_> {
             Event::Tested(test, result) => (test.site, self.tested(test, name, result)),
             Event::Branched(site, taken) => (site, Detail::Branch { taken }),
             Event::Reached(site, output) => {
-                let wrote = output.resolve(self.scope).unwrap_or_default();
+                let label = output.resolve(self.scope).unwrap_or_default();
+                let incoming = self.scope.question.request().incoming_type();
+                let wrote = label.map(|label| label.or(incoming));
                 (site, Detail::Write { wrote })
             }
         };

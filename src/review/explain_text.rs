@@ -1,6 +1,6 @@
 //! An explanation for a terminal. The user's text is always quoted and escaped.
 
-use super::explain::{Detail, ExplainedGuess, Explanation, Step};
+use super::explain::{Detail, ExplainedGuess, Explanation, ModelUsed, Step};
 use crate::diagnostics::{Language, Localize, Message, messages};
 use crate::protocol::QueryType;
 use crate::question::LlmAnswer;
@@ -34,12 +34,26 @@ impl Explanation {
         if let Some(example) = &self.example {
             facts.push(messages::example_line(example.to_string()));
         }
-        if let Some(ExplainedGuess { guess, features }) = &self.guess {
+        if let Some(ExplainedGuess {
+            guess,
+            features,
+            model,
+            encoder_fault,
+        }) = &self.guess
+        {
             let each = features
                 .iter()
                 .map(|one| format!("{:?} {:+.2}", one.text, one.weight));
             let features = each.collect::<Vec<_>>().join(", ");
             facts.push(messages::guess_line(guess.kind, guess.confidence, features));
+            facts.push(messages::other_guesses_line(guess.none, guess.follow_up));
+            facts.push(messages::model_line(match (model, encoder_fault) {
+                (ModelUsed::Encoder, _) => messages::encoder_model(),
+                (ModelUsed::BuiltIn, Some(fault)) => {
+                    messages::built_in_model_since(fault.message())
+                }
+                (ModelUsed::BuiltIn, None) => messages::built_in_model(),
+            }));
         }
         if let Some(LlmAnswer::None(why)) = self.llm {
             facts.push(messages::llm_line(why.to_string()));

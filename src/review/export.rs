@@ -5,8 +5,8 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use crate::protocol::{ChatRequest, QueryType, TokenType};
-use crate::question::Context;
+use crate::protocol::{ChatRequest, TokenType};
+use crate::question::{Context, Label};
 use crate::tables::{Export, ExportFormat};
 
 /// For the whole table. A person has to read it.
@@ -27,8 +27,8 @@ pub struct Questions {
 
 #[derive(Default)]
 struct Set {
-    /// By question and type.
-    rows: HashMap<(String, QueryType), Seen>,
+    /// By question and the name of its label.
+    rows: HashMap<(String, &'static str), Seen>,
     bytes: usize,
 }
 
@@ -48,7 +48,7 @@ impl Questions {
         &mut self,
         request: &ChatRequest,
         context: &Context,
-        kind: QueryType,
+        label: Label,
         is_changed: bool,
     ) {
         let set = if is_changed {
@@ -56,13 +56,13 @@ impl Questions {
         } else {
             &mut self.unchanged
         };
-        let key = (request.query.clone(), kind);
+        let key = (request.query.clone(), label.name());
         if let Some(seen) = set.rows.get_mut(&key) {
             seen.decisions += 1;
         } else if set.rows.len() >= MAX_ROWS || set.bytes >= MAX_BYTES {
             self.left_out += 1;
         } else if request.is_routable() {
-            let cells = cells(request, context, kind);
+            let cells = cells(request, context, label);
             set.bytes += size(&cells);
             set.rows.insert(
                 key,
@@ -109,7 +109,7 @@ fn size(cells: &Cells) -> usize {
 }
 
 /// A row that, as a test, gives the rules what they are likeliest to have read.
-fn cells(request: &ChatRequest, context: &Context, kind: QueryType) -> Cells {
+fn cells(request: &ChatRequest, context: &Context, label: Label) -> Cells {
     let mut cells = Cells::new();
     let mut add = |header: &str, cell: &str| {
         if !cell.is_empty() {
@@ -117,7 +117,7 @@ fn cells(request: &ChatRequest, context: &Context, kind: QueryType) -> Cells {
         }
     };
     add("query", &request.query);
-    add("expected", kind.name());
+    add("expected", label.name());
     add("incoming", request.incoming_type().name());
     add(
         "previous",

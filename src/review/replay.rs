@@ -7,8 +7,9 @@ use lru::LruCache;
 use super::changes::{Caveats, Change};
 use crate::engine::LogLine;
 use crate::protocol::QueryType;
-use crate::question::{DecisionId, LlmAnswer, Question};
+use crate::question::{DecisionId, Label, LlmAnswer, Question};
 use crate::rules::RuleSet;
+use crate::settings::Settings;
 
 /// How many changed decisions are remembered, for the follow-ups that lean on them.
 const MAX_CHANGED_TURNS: NonZeroUsize = NonZeroUsize::new(300_000).unwrap();
@@ -16,21 +17,30 @@ const MAX_CHANGED_TURNS: NonZeroUsize = NonZeroUsize::new(300_000).unwrap();
 pub struct Replay<'a> {
     rules: &'a RuleSet,
     has_llm: bool,
+    has_encoder: bool,
     /// The new types of earlier decisions.
     changed: LruCache<DecisionId, QueryType>,
 }
 
+pub struct Replayed {
+    pub change: Change,
+    pub caveats: Caveats,
+    /// What a table would have to expect of this question.
+    pub label: Label,
+}
+
 impl<'a> Replay<'a> {
-    pub fn new(rules: &'a RuleSet, has_llm: bool) -> Self {
+    pub fn new(rules: &'a RuleSet, settings: &Settings) -> Self {
         Self {
             rules,
-            has_llm,
+            has_llm: settings.llm.url.is_some(),
+            has_encoder: settings.model.dir.is_some(),
             changed: LruCache::sparse(MAX_CHANGED_TURNS),
         }
     }
 
     /// Leaves `line` with the history that it would have had under these rules.
-    pub fn decide<R>(&mut self, line: &mut LogLine<R>, question: &Question) -> (Change, Caveats) {
+    pub fn decide<R>(&mut self, line: &mut LogLine<R>, question: &Question) -> Replayed {
         let mut follows_a_change = false;
         for turn in &mut line.context.history {
             if let Some(kind) = self.changed.get(&turn.id) {
@@ -53,10 +63,21 @@ impl<'a> Replay<'a> {
             old: line.location(),
             new: outcome.site.map(|site| self.rules.locate(site)),
         };
+        let lacks_verdict = self.has_encoder && line.context.encoder.is_off();
         let caveats = Caveats {
+            lacks_encoder_answer: usize::from(outcome.read_guess && lacks_verdict),
             lacks_llm_answer: usize::from(outcome.read_llm && lacks_answer),
             follows_changed_turn: usize::from(outcome.read_history && follows_a_change),
         };
-        (change, caveats)
+        let label = if outcome.wrote_none {
+            Label::None
+        } else {
+            Label::Type(outcome.kind)
+        };
+        Replayed {
+            change,
+            caveats,
+            label,
+        }
     }
 }

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::matrix::Matrix;
 use crate::model::Guess;
 use crate::protocol::QueryType;
+use crate::question::Label;
+use crate::rules::Outcome;
 
 /// Each band of confidence runs from its own figure to the next.
 const BAND_EDGES: [f64; 6] = [0.0, 0.5, 0.7, 0.9, 0.97, 1.0];
@@ -15,6 +17,7 @@ const BAND_EDGES: [f64; 6] = [0.0, 0.5, 0.7, 0.9, 0.97, 1.0];
 #[derive(Default)]
 pub struct Scores {
     confusion: Matrix,
+    none: NoneScore,
     /// Guesses made and guesses right, by band.
     guesses: [(usize, usize); BAND_EDGES.len() - 1],
 }
@@ -31,6 +34,16 @@ pub struct Summary<'a> {
     /// Expected, then got.
     confusion: &'a Matrix,
     guess_bands: Vec<Band>,
+    none: NoneScore,
+}
+
+/// The rows that expect the user's choice to be left alone. They count towards accuracy, and not
+/// towards any type.
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct NoneScore {
+    rows: usize,
+    left_alone: usize,
 }
 
 #[derive(Serialize)]
@@ -54,8 +67,13 @@ fn ratio(part: usize, whole: usize) -> f64 {
 }
 
 impl Scores {
-    pub fn add(&mut self, expected: QueryType, got: QueryType, guess: Option<Guess>) {
-        self.confusion.add(expected, got);
+    pub fn add(&mut self, expected: Label, outcome: &Outcome, guess: Option<Guess>) {
+        let Label::Type(expected) = expected else {
+            self.none.rows += 1;
+            self.none.left_alone += usize::from(outcome.is_left_alone);
+            return;
+        };
+        self.confusion.add(expected, outcome.kind);
         if let Some(guess) = guess {
             let band =
                 BAND_EDGES[1..self.guesses.len()].partition_point(|edge| *edge <= guess.confidence);
@@ -65,7 +83,7 @@ impl Scores {
     }
 
     pub fn rows(&self) -> usize {
-        self.confusion.total()
+        self.confusion.total() + self.none.rows
     }
 
     pub fn summary(&self) -> Summary<'_> {
@@ -93,11 +111,14 @@ impl Scores {
             .windows(2)
             .zip(self.guesses)
             .filter(|(_, (rows, _))| *rows > 0);
+        let total_f1 = types.values().fold(0.0, |total, score| total + score.f1);
+        let correct = self.confusion.agreed() + self.none.left_alone;
         Summary {
             rows: self.rows(),
-            correct: self.confusion.agreed(),
-            accuracy: ratio(self.confusion.agreed(), self.rows()),
-            macro_f1: types.values().map(|score| score.f1).sum::<f64>() / types.len().max(1) as f64,
+            correct,
+            accuracy: ratio(correct, self.rows()),
+            none: self.none,
+            macro_f1: total_f1 / types.len().max(1) as f64,
             types,
             confusion: &self.confusion,
             guess_bands: bands
@@ -131,6 +152,10 @@ impl Summary<'_> {
         ) in &self.types
         {
             writeln!(out, "{kind:<18}{precision:>15.3}{recall:>15.3}{f1:>15.3}")?;
+        }
+        let NoneScore { rows, left_alone } = self.none;
+        if rows > 0 {
+            writeln!(out, "\nnone: {left_alone} of {rows} rows were left alone")?;
         }
         if !self.guess_bands.is_empty() {
             writeln!(

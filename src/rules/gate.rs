@@ -33,6 +33,7 @@ pub fn run(
     let mut gate = Gate {
         rules,
         options,
+        has_own_examples: !rules.examples.lessons().is_empty(),
         coverage: Coverage::default(),
         taken: HashSet::default(),
     };
@@ -70,6 +71,7 @@ pub fn run(
 struct Gate<'a> {
     rules: &'a RuleSet,
     options: &'a Options,
+    has_own_examples: bool,
     coverage: Coverage,
     /// The branches that some test has taken.
     taken: HashSet<Site>,
@@ -91,7 +93,7 @@ impl Gate<'_> {
             }
         });
         self.coverage.tests += 1;
-        if outcome.kind == row.expected {
+        if outcome.satisfies(row.expected) {
             return;
         }
         self.coverage.failed += 1;
@@ -110,7 +112,10 @@ impl Gate<'_> {
             }
             None => messages::incoming_type_stood(),
         };
-        let failure = failure.note(cause);
+        let mut failure = failure.note(cause);
+        if outcome.read_guess && self.has_own_examples {
+            failure = failure.note(messages::an_example_may_be_the_cause());
+        }
         if self.options.require_tests {
             failure.help(messages::mend_rule_or_allow_failures())
         } else {

@@ -25,6 +25,7 @@ pub struct Options {
     /// The names that `[headers]` maps.
     pub headers: Vec<String>,
     pub has_llm: bool,
+    pub has_encoder: bool,
     pub engine_code: Option<Arc<str>>,
 }
 
@@ -80,7 +81,7 @@ impl Loader {
             diagnostics.push(error.help(messages::add_prompt()));
         }
 
-        self.examples = Examples::load(snapshot, &self.examples);
+        self.examples = Examples::load(snapshot, options.has_encoder, &self.examples);
         diagnostics.extend(&self.examples.diagnostics);
 
         let Some(rules) = rules.filter(|_| diagnostics.errors() == 0) else {

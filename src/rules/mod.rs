@@ -11,6 +11,7 @@ mod rule_set;
 mod scope;
 mod vocabulary;
 
+pub use examples::Examples;
 pub use files::{Snapshot, read_source, shipped_files};
 pub use load::{Loader, Options};
 pub use rule_set::{Location, Outcome, Output, Reason, RuleSet};

@@ -11,7 +11,7 @@ use super::gate::Coverage;
 use super::lists::Lists;
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::protocol::QueryType;
-use crate::question::{Context, LlmAnswer, Name, Question};
+use crate::question::{Context, EncoderAnswer, Label, LlmAnswer, Name, Question};
 use crate::template::{
     Event, Program, Prompt, Rendered, Rules, Scope, Site, Stop, Value, WorkLimit,
 };
@@ -40,6 +40,8 @@ pub struct RuleSet {
 #[derive(Clone, Copy, Debug)]
 pub enum Output {
     Type(QueryType),
+    /// The word `none`: the user's choice stands.
+    None,
     Marker(&'static Name),
 }
 
@@ -50,18 +52,33 @@ pub struct Outcome {
     pub reason: Reason,
     /// Where a rule wrote a type, if one did.
     pub site: Option<Site>,
+    /// Whether the user's choice would have stood, whichever it was.
+    pub is_left_alone: bool,
+    /// Whether that is because a rule or an example says `none`: this is no question for any mode.
+    pub wrote_none: bool,
     pub read_history: bool,
+    pub read_guess: bool,
     pub read_llm: bool,
 }
 
 impl Outcome {
+    pub fn satisfies(&self, expected: Label) -> bool {
+        match expected {
+            Label::Type(kind) => self.kind == kind,
+            Label::None => self.is_left_alone,
+        }
+    }
+
     /// The user's own choice stands.
     pub fn unchanged(question: &Question, reason: Reason) -> Self {
         Self {
             kind: question.request().incoming_type(),
             reason,
             site: None,
+            is_left_alone: true,
+            wrote_none: false,
             read_history: false,
+            read_guess: false,
             read_llm: false,
         }
     }
@@ -114,7 +131,8 @@ impl fmt::Display for Location {
 }
 
 impl RuleSet {
-    /// Decides a question. On [`Stop::NeedsValue`], fill in `context.llm` and call again.
+    /// Decides a question. On [`Stop::NeedsValue`], fill in the encoder's answer or the LLM's, and
+    /// call again.
     pub fn decide(
         &self,
         question: &Question,
@@ -128,6 +146,9 @@ impl RuleSet {
     /// Decides with what the context has. An LLM answer that it lacks is null.
     pub fn decide_offline(&self, question: &Question, context: &mut Context) -> Outcome {
         context.llm.get_or_insert(LlmAnswer::OFF);
+        if context.encoder == EncoderAnswer::Pending {
+            context.encoder = EncoderAnswer::Off;
+        }
         self.trace(
             &QuestionScope::new(self, question, context),
             &self.modes,
@@ -156,20 +177,26 @@ impl RuleSet {
         if !scope.question.request().is_routable() {
             return Ok(Outcome::unchanged(scope.question, Reason::NotRoutable));
         }
-        let resolve = |output: Output| output.resolve(scope);
+        let resolve = |output: Output| Ok(output.resolve(scope)?.map(|label| (label, output)));
         let written = self.rules.first_written(scope, limit, observer, resolve)?;
 
         let mut outcome = Outcome::unchanged(scope.question, Reason::NothingWritten);
         outcome.read_history = scope.read_history.get();
+        outcome.read_guess = scope.has_guessed();
         outcome.read_llm = scope.read_llm.get();
-        if let Some((kind, site)) = written {
-            outcome.site = Some(site);
-            if modes.contains(&kind) {
-                outcome.kind = kind;
-                outcome.reason = Reason::Rule;
-            } else {
-                outcome.reason = Reason::ModeOff;
-            }
+        let Some(((label, output), site)) = written else {
+            return Ok(outcome);
+        };
+        outcome.site = Some(site);
+        let kind = label.or(outcome.kind);
+        if modes.contains(&kind) {
+            outcome.kind = kind;
+            outcome.reason = Reason::Rule;
+            outcome.is_left_alone = label == Label::None;
+            outcome.wrote_none =
+                outcome.is_left_alone && !matches!(output, Output::Marker(Name::QueryType));
+        } else {
+            outcome.reason = Reason::ModeOff;
         }
         Ok(outcome)
     }
@@ -216,14 +243,18 @@ impl RuleSet {
 }
 
 impl Output {
-    /// The type that this writes for a question, unless it is an empty marker.
-    pub fn resolve(self, scope: &QuestionScope<'_>) -> Result<Option<QueryType>, Stop> {
+    /// What this writes for a question, unless it is an empty marker.
+    pub fn resolve(self, scope: &QuestionScope<'_>) -> Result<Option<Label>, Stop> {
         let name = match self {
-            Self::Type(kind) => return Ok(Some(kind)),
+            Self::Type(kind) => return Ok(Some(Label::Type(kind))),
+            Self::None | Self::Marker(Name::QueryType) => return Ok(Some(Label::None)),
+            Self::Marker(Name::ExampleType) if scope.is_example_of_none() => {
+                return Ok(Some(Label::None));
+            }
             Self::Marker(name) => name,
         };
         Ok(match scope.value(name)? {
-            Value::Text(text) => QueryType::from_wire(&text),
+            Value::Text(text) => QueryType::from_wire(&text).map(Label::Type),
             Value::Number(_) | Value::List(_) => None,
         })
     }

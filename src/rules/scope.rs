@@ -5,9 +5,9 @@ use std::cell::{Cell, OnceCell};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::RuleSet;
-use crate::model::Guess;
+use crate::model::{Class, Guess, Scores};
 use crate::protocol::{QueryType, Token, TokenType};
-use crate::question::{Context, Name, Question, Turn};
+use crate::question::{Context, EncoderAnswer, Label, Name, Question, Turn};
 use crate::tables;
 use crate::template::{Scope, Stop, Value};
 
@@ -15,8 +15,8 @@ pub struct QuestionScope<'s> {
     rules: &'s RuleSet,
     pub question: &'s Question,
     context: &'s Context,
-    guess: OnceCell<Option<Guess>>,
-    example_type: OnceCell<Option<QueryType>>,
+    guess: OnceCell<Guess>,
+    example: OnceCell<Option<Class>>,
     bucket: OnceCell<u8>,
     pub(super) read_history: Cell<bool>,
     pub(super) read_llm: Cell<bool>,
@@ -29,24 +29,60 @@ impl<'s> QuestionScope<'s> {
             question,
             context,
             guess: OnceCell::new(),
-            example_type: OnceCell::new(),
+            example: OnceCell::new(),
             bucket: OnceCell::new(),
             read_history: Cell::new(false),
             read_llm: Cell::new(false),
         }
     }
 
-    pub fn guess(&self) -> Option<Guess> {
-        let classifier = self.rules.examples.classifier()?;
+    /// Nothing if there are no models.
+    pub fn guess(&self) -> Result<Option<Guess>, Stop> {
+        let Some(models) = self.rules.examples.models() else {
+            return Ok(None);
+        };
+        if self.context.encoder == EncoderAnswer::Pending {
+            return Err(Stop::NeedsValue);
+        }
+        let guess = || {
+            let encoder = self.context.encoder.scores().map(Scores);
+            models.scores(self.question, encoder).guess(self.previous())
+        };
+        Ok(Some(*self.guess.get_or_init(guess)))
+    }
+
+    pub(super) fn has_guessed(&self) -> bool {
+        self.guess.get().is_some()
+    }
+
+    fn guessed(&self, probability: fn(Guess) -> f64) -> Result<Value<'_>, Stop> {
+        Ok(self
+            .guess()?
+            .map(probability)
+            .map_or(Value::NULL, Value::Number))
+    }
+
+    /// The type of the turn before.
+    pub fn previous(&self) -> Option<QueryType> {
+        self.history().first().map(|turn| turn.kind)
+    }
+
+    fn example(&self) -> Option<Class> {
         *self
-            .guess
-            .get_or_init(|| Some(classifier.guess(self.question.folded_wording())))
+            .example
+            .get_or_init(|| self.rules.examples.class_of(self.question))
     }
 
     fn example_type(&self) -> Option<QueryType> {
-        *self
-            .example_type
-            .get_or_init(|| self.rules.examples.type_of(self.question))
+        match self.example()? {
+            Class::Label(label) => Some(label.or(self.question.request().incoming_type())),
+            Class::FollowUp => self.previous(),
+        }
+    }
+
+    pub(super) fn is_example_of_none(&self) -> bool {
+        self.overridden(&Name::ExampleType).is_none()
+            && self.example() == Some(Class::Label(Label::None))
     }
 
     /// Sites run trials on buckets, so the hash must never change.
@@ -102,6 +138,7 @@ impl Scope<Name> for QuestionScope<'_> {
             return Ok(value);
         }
         let request = self.question.request();
+        let repeat = self.context.repeat;
         Ok(match name {
             Name::Question => self.question.text().into(),
             Name::Wording => self.question.wording().into(),
@@ -127,11 +164,15 @@ impl Scope<Name> for QuestionScope<'_> {
                 oldest_first.map(|turn| &*turn.question).collect()
             }
             Name::ExampleType => of_type(self.example_type()),
-            Name::GuessType => of_type(self.guess().map(|guess| guess.kind)),
-            Name::GuessConfidence => match self.guess() {
-                Some(guess) => Value::Number(guess.confidence),
-                None => Value::NULL,
-            },
+            Name::GuessType => of_type(self.guess()?.map(|guess| guess.kind)),
+            Name::GuessConfidence => self.guessed(|guess| guess.confidence)?,
+            Name::GuessNone => self.guessed(|guess| guess.none)?,
+            Name::GuessFollowUp => self.guessed(|guess| guess.follow_up)?,
+            Name::RepeatSeconds => {
+                repeat.map_or(Value::NULL, |repeat| Value::Number(repeat.seconds.into()))
+            }
+            Name::RepeatNewMode => boolean(repeat.map(|repeat| repeat.new_mode)),
+            Name::RepeatRerouted => boolean(repeat.map(|repeat| repeat.rerouted)),
             Name::LlmType => {
                 self.read_llm.set(true);
                 of_type(self.context.llm.ok_or(Stop::NeedsValue)?.kind())

@@ -4,7 +4,7 @@ use super::Output;
 use super::lists::Lists;
 use crate::diagnostics::messages;
 use crate::protocol::QueryType;
-use crate::question::{Marker, Name, type_synonym};
+use crate::question::{Label, Marker, Name, type_synonym};
 use crate::template::{Kind, Outputs, Unknown, Vocabulary};
 use crate::text::closest;
 
@@ -90,6 +90,8 @@ impl Outputs for Names<'_> {
         ("问数据", Output::Type(QueryType::DataQuery)),
         ("问思路", Output::Type(QueryType::AnalysisBreak)),
         ("问知识", Output::Type(QueryType::Knowledge)),
+        (Label::NONE_NAME, Output::None),
+        (Label::NONE_UI_NAME, Output::None),
         ("{queryType}", Output::Marker(&Name::QueryType)),
         ("{current_result0}", Output::Marker(&Name::Result(0))),
         ("{current_result1}", Output::Marker(&Name::Result(1))),
@@ -100,6 +102,9 @@ impl Outputs for Names<'_> {
     ];
 
     fn always_writes(output: &Output) -> bool {
-        matches!(output, Output::Type(_) | Output::Marker(Name::QueryType))
+        matches!(
+            output,
+            Output::Type(_) | Output::None | Output::Marker(Name::QueryType)
+        )
     }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Settings, Sources};
+use crate::model::encoder;
 use crate::text::read_text;
 
 /// For the settings file, a certificate, a key or a secret.
@@ -37,6 +38,8 @@ pub struct Configuration {
     pub tls_key: Option<NamedFile>,
     pub gateway_ca: Option<NamedFile>,
     pub llm_ca: Option<NamedFile>,
+    /// Changes when a file in `model.dir` does.
+    pub model_stamp: Option<u64>,
 }
 
 /// A file that a setting names.
@@ -56,6 +59,7 @@ impl Configuration {
     pub fn complete(settings: Settings, purpose: Purpose) -> Result<Self> {
         let mut this = Self {
             purpose,
+            model_stamp: settings.model.dir.as_deref().map(encoder::stamp),
             settings,
             admin_token: None,
             llm_key: None,

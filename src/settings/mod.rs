@@ -50,6 +50,7 @@ pub struct Settings {
     /// From a rule name to the header that fills it.
     #[serde(deserialize_with = "dotted_keys")]
     pub headers: BTreeMap<String, String>,
+    pub model: Model,
     pub llm: Llm,
     pub history: History,
     pub log: Log,
@@ -115,6 +116,13 @@ section!(State {
     dir: Option<PathBuf> = None,
 });
 
+section!(Model {
+    dir: Option<PathBuf> = None,
+    threads: u8 = 1,
+    timeout_ms: Millis = Millis(250),
+    max_queued: u16 = 16,
+});
+
 section!(Llm {
     url: Option<String> = None,
     model: Option<String> = None,
@@ -155,6 +163,7 @@ impl Settings {
                 .filter_map(|name| header_name(name))
                 .collect(),
             has_llm: self.llm.url.is_some(),
+            has_encoder: self.model.dir.is_some(),
             engine_code: self
                 .llm
                 .url
@@ -202,7 +211,7 @@ impl TryFrom<u32> for Millis {
 
     fn try_from(millis: u32) -> Result<Self, Self::Error> {
         if millis == 0 {
-            Err("a time in milliseconds is at least 1")
+            Err("a time in milliseconds must be at least 1")
         } else {
             Ok(Self(millis))
         }

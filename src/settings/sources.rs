@@ -114,6 +114,7 @@ impl Settings {
             &mut self.preprocess.path_file,
             &mut self.gateway.ca_file,
             &mut self.state.dir,
+            &mut self.model.dir,
             &mut self.llm.api_key_file,
             &mut self.llm.ca_file,
             &mut self.history.redis_url_file,

@@ -132,3 +132,13 @@ fn pem_text(file: &NamedFile) -> Vec<u8> {
     let (text, _, _) = encoding_rs::UTF_8.decode(&file.bytes);
     text.into_owned().into_bytes()
 }
+
+/// An HTTP client that trusts these roots and no others.
+pub fn http_client(roots: &Roots) -> Result<reqwest::ClientBuilder> {
+    install_provider();
+    let mut trusted = Vec::new();
+    for root in &roots.certificates {
+        trusted.push(reqwest::Certificate::from_der(root)?);
+    }
+    Ok(reqwest::Client::builder().tls_certs_only(trusted))
+}

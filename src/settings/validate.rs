@@ -18,6 +18,7 @@ impl Settings {
             "rules.modes needs at least one type"
         );
         self.mapped_headers()?;
+        ensure!(self.model.threads > 0, "model.threads must be at least 1");
         self.llm.validate()?;
         self.history.validate()?;
         self.log
@@ -26,7 +27,7 @@ impl Settings {
             .context("log.level")?;
         ensure!(
             self.log.max_file_bytes <= self.log.max_total_bytes,
-            "log.max_total_bytes is at least log.max_file_bytes"
+            "log.max_total_bytes must be at least log.max_file_bytes"
         );
         Ok(())
     }
@@ -49,10 +50,13 @@ impl Settings {
             server.tls_cert.is_some() == server.tls_key.is_some(),
             "server.tls_cert and server.tls_key go together"
         );
-        ensure!(server.threads <= 1024, "server.threads is at most 1024");
+        ensure!(
+            server.threads <= 1024,
+            "server.threads must be at most 1024"
+        );
         ensure!(
             server.max_body_bytes <= server.max_held_bytes,
-            "server.max_held_bytes is at least server.max_body_bytes"
+            "server.max_held_bytes must be at least server.max_body_bytes"
         );
         Ok(())
     }
@@ -76,9 +80,13 @@ impl Settings {
 
 impl Preprocess {
     fn validate(&self) -> Result<()> {
+        let source = match &self.path_file {
+            Some(file) => format!("preprocess.path_file: the path in {}", file.display()),
+            None => "preprocess.path".to_owned(),
+        };
         ensure!(
             is_path(&self.path),
-            "preprocess.path starts with /, is ASCII, and has no space, ? or #"
+            "{source} must start with /, be ASCII, and have no space, ? or #"
         );
         for origin in &self.cors_origins {
             let is_origin =
@@ -98,7 +106,10 @@ impl Llm {
         if let Some(url) = &self.url {
             http_url(url).context("llm.url")?;
             ensure!(self.model.is_some(), "llm.url needs llm.model");
-            ensure!(self.max_in_flight > 0, "llm.max_in_flight is at least 1");
+            ensure!(
+                self.max_in_flight > 0,
+                "llm.max_in_flight must be at least 1"
+            );
         }
         Ok(())
     }
@@ -114,7 +125,7 @@ impl History {
         }
         ensure!(
             self.max_conversations > 0,
-            "history.max_conversations is at least 1"
+            "history.max_conversations must be at least 1"
         );
         Ok(())
     }
@@ -127,7 +138,7 @@ impl Gateway {
         let health_path = self.health_path.split('?').next().unwrap_or_default();
         ensure!(
             self.health_path.is_empty() || is_path(health_path),
-            "gateway.health_path starts with /, or is empty"
+            "gateway.health_path must start with /, or be empty"
         );
         if let Some(host) = &self.host {
             http::uri::Authority::try_from(host.as_str()).context("gateway.host")?;

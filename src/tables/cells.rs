@@ -7,7 +7,7 @@ use super::column::{self, Column};
 use super::json_lines;
 use crate::diagnostics::{Message, messages};
 use crate::protocol::{ChatRequest, Incoming, MAX_TOKENS, QueryType, Token};
-use crate::question::{Context, Name, Trial, Turn};
+use crate::question::{Context, Label, Name, Trial, Turn};
 use crate::template::Kind;
 use crate::text::fold;
 
@@ -44,7 +44,7 @@ pub fn trial_from_json(json: &str) -> Result<Trial, Message> {
 /// What the cells of one row say.
 #[derive(Default)]
 pub struct Cells {
-    pub expected: Option<QueryType>,
+    pub expected: Option<Label>,
     query: Option<String>,
     request: Option<ChatRequest>,
     incoming: Option<QueryType>,
@@ -70,7 +70,7 @@ impl Cells {
     fn add(&mut self, column: &Column, cell: &str) -> Result<(), Message> {
         match column {
             Column::Query => self.query = Some(cell.to_owned()),
-            Column::Expected => self.expected = Some(required_type(cell)?),
+            Column::Expected => self.expected = Some(label(cell)?),
             Column::Incoming => self.incoming = Some(required_type(cell)?),
             Column::Previous => self.context.history = vec![Turn::of_type(required_type(cell)?)],
             Column::Request => {
@@ -135,6 +135,16 @@ pub fn query_type(cell: &str) -> Option<QueryType> {
         return Some(kind);
     }
     QueryType::from_typed(&fold(cell).replace([' ', '_', '\u{200b}'], ""))
+}
+
+fn label(cell: &str) -> Result<Label, Message> {
+    if let Some(kind) = query_type(cell) {
+        return Ok(Label::Type(kind));
+    }
+    if [Label::NONE_NAME, Label::NONE_UI_NAME].contains(&fold(cell).trim()) {
+        return Ok(Label::None);
+    }
+    Err(messages::not_a_label(cell))
 }
 
 fn required_type(cell: &str) -> Result<QueryType, Message> {

@@ -18,15 +18,14 @@ use self::cells::Cells;
 pub use self::cells::{items, trial_from_cells, trial_from_json};
 pub use self::export::{Export, ExportFormat};
 use crate::diagnostics::{Diagnostic, Diagnostics, Language, Localize, Message, codes, messages};
-use crate::protocol::QueryType;
-use crate::question::Trial;
+use crate::question::{Label, Trial};
 use crate::text::Decoded;
 
 /// One labelled question.
 #[derive(Debug)]
 pub struct Row {
     pub place: Place,
-    pub expected: QueryType,
+    pub expected: Label,
     pub trial: Trial,
 }
 

@@ -1,15 +1,18 @@
 //! Tests of the real binary, over real sockets and files.
 
 mod access;
+mod accuracy;
 mod commands;
 mod decision_log;
 mod diagnostics;
+mod encoder;
 mod endpoint;
 mod file_forms;
 mod gateway;
 mod harness;
 mod history;
 mod language;
+mod learning;
 mod lifecycle;
 mod limits;
 mod llm;

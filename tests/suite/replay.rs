@@ -39,7 +39,8 @@ fn the_whole_loop_from_serving_to_a_saved_edit() {
     let report = site.json(&["replay", "log", "--rules", "draft"]);
     let change = |count: u8, question: &str, old: u8, new: u8, follows: u8| {
         json!({
-            "count": count, "question": question, "from": "DataQuery", "to": "Knowledge", "lacksLlmAnswer": 0, "followsChangedTurn": follows,
+            "count": count, "question": question, "from": "DataQuery", "to": "Knowledge",
+            "lacksLlmAnswer": 0, "lacksEncoderAnswer": 0, "followsChangedTurn": follows,
             "old": {"file": "10-site.rule", "line": old}, "new": {"file": "10-site.rule", "line": new},
         })
     };

@@ -32,11 +32,11 @@ fn the_shipped_rules_have_no_warning_and_no_unreached_branch() {
         (&report["diagnostics"], &report["unreached"]),
         (&serde_json::json!([]), &serde_json::json!([]))
     );
-    assert!(report["examples"].as_u64().unwrap() >= 2400);
+    assert!(report["examples"].as_u64().unwrap() >= 25_000);
 }
 
 #[test]
-fn one_row_mends_a_question_ahead_of_the_shipped_keywords() {
+fn one_row_mends_a_question_ahead_of_the_model() {
     let site = Site::ahead_of_shipped();
     let server = site.serve(&[]);
     let question = "为什么 Q2 销售额下降了这么多";
@@ -47,7 +47,10 @@ fn one_row_mends_a_question_ahead_of_the_shipped_keywords() {
     );
     server.wait_for_answer(question, "DataQuery");
     assert_eq!(server.ask("為什麼 ｑ2 銷售額下降了這麼多？"), "DataQuery");
-    assert_eq!(server.ask("为什么 Q3 利润下降了"), "AnalysisBreak");
+    assert_eq!(
+        server.ask("客户流失加快的原因有哪些，该怎么应对"),
+        "AnalysisBreak"
+    );
 }
 
 #[test]
@@ -85,4 +88,85 @@ fn follow_ups_keep_their_mode_and_new_questions_leave_it() {
     ] {
         assert_eq!(server.route(&turn("s", question)), kind, "{question}");
     }
+}
+
+fn asking(session: &str, question: &str, incoming: &str) -> serde_json::Value {
+    let mut request = turn(session, question);
+    request["queryType"] = incoming.into();
+    request
+}
+
+#[test]
+fn small_talk_is_left_in_whatever_mode_it_came() {
+    let site = Site::empty();
+    let server = site.serve(&[]);
+    for remark in [
+        "你好",
+        "好嘞，多谢你啦",
+        "哈哈哈哈哈哈哈",
+        "thanks, that's all for today",
+    ] {
+        for incoming in TYPES {
+            assert_eq!(server.route(&chat(remark, incoming)), incoming, "{remark}");
+        }
+    }
+}
+
+#[test]
+fn the_names_of_the_users_own_data_mislead_no_model() {
+    let site = Site::empty();
+    let decide = |question: &str, tokens: &str| {
+        let arguments = ["explain", question, "--set", tokens, "--incoming", "问知识"];
+        site.json(&arguments)["type"].clone()
+    };
+    assert_eq!(decide("优化建议", "tokens.METRIC=优化建议"), "DataQuery");
+    assert_eq!(
+        decide("上周各流失原因分析的人数", "tokens.DIMENSION=流失原因分析"),
+        "DataQuery"
+    );
+    assert_eq!(
+        decide("为什么坪效降了", "tokens.METRIC=坪效"),
+        "AnalysisBreak"
+    );
+}
+
+#[test]
+fn a_user_who_asks_again_is_obeyed_from_then_on_and_is_counted() {
+    let site = Site::empty();
+    let server = site.serve(&[]);
+    let question = "为什么北京的销售额下降了";
+    for (session, incoming) in [("same mode", "DataQuery"), ("another mode", "Knowledge")] {
+        assert_eq!(server.route(&turn(session, question)), "AnalysisBreak");
+        // Other punctuation, so that it isn't taken for the first one's echo.
+        for again in ["？", "!"] {
+            assert_eq!(
+                server.route(&asking(session, &format!("{question}{again}"), incoming)),
+                incoming
+            );
+        }
+        assert_eq!(server.route(&turn(session, "那上海呢")), incoming);
+    }
+    assert_eq!(server.metric("asked_again_total"), 4);
+    assert_eq!(
+        server.route(&turn("someone else", question)),
+        "AnalysisBreak"
+    );
+}
+
+#[test]
+fn a_follow_up_looks_past_small_talk_and_may_come_twice() {
+    let site = Site::empty();
+    let server = site.serve(&[]);
+    for (question, kind) in [
+        ("为什么华南的利润下降了", "AnalysisBreak"),
+        ("那深圳呢", "AnalysisBreak"),
+        ("谢谢", "DataQuery"),
+        ("那北京呢", "AnalysisBreak"),
+        ("为什么华南的成本上升了", "AnalysisBreak"),
+        ("那深圳呢", "AnalysisBreak"),
+    ] {
+        assert_eq!(server.route(&turn("s", question)), kind, "{question}");
+    }
+    let in_another_mode = asking("s", "那深圳呢", "Knowledge");
+    assert_eq!(server.route(&in_another_mode), "Knowledge");
 }

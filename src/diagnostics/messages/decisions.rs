@@ -27,6 +27,18 @@ super::messages! {
         "guess     {kind} at {confidence}, from {features}",
         "模型判断  {kind}，把握 {confidence}，依据 {features}"
     }
+    other_guesses_line(none, follow_up) {
+        "          none at {none}, a follow-up at {follow_up}",
+        "          不改的可能 {none}，追问的可能 {follow_up}"
+    }
+    model_line(model) { "model     {model}", "所用模型  {model}" }
+    built_in_model() { "the built-in one", "内置模型" }
+    encoder_model() { "the encoder, with the built-in one", "编码器与内置模型" }
+    built_in_model_since(cause) { "the built-in one, since {cause}", "内置模型，因为{cause}" }
+    encoder_unavailable() { "the encoder isn't loaded", "编码器没有加载" }
+    encoder_busy() { "the encoder's queue was full", "编码器的队列已满" }
+    encoder_late() { "the encoder was late", "编码器超时" }
+    encoder_failed() { "the encoder failed", "编码器出错" }
     llm_line(cause) { "llm       no answer: {cause}", "大模型    没有回答：{cause}" }
     step_writes(source, kind) { "{source} writes {kind}", "{source} 输出{kind}" }
     step_is_empty(source) { "{source} is empty", "{source} 为空" }

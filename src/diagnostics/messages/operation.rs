@@ -37,6 +37,16 @@ super::messages! {
         "the decision log can't be written in log.decisions ({directory}), so its lines are dropped: {cause}",
         "无法在 log.decisions（{directory}）写入决策日志，记录会被丢弃：{cause}"
     }
+    encoder_unusable(directory, cause) {
+        "the encoder in model.dir ({directory}) can't be used, so the built-in model answers alone; \
+         `intentgate model install` writes the folder: {cause}",
+        "model.dir（{directory}）里的编码器无法使用，暂由内置模型单独判断；\
+         可用 `intentgate model install` 生成该目录：{cause}"
+    }
+    encoder_still_loading(directory) {
+        "the encoder in model.dir ({directory}) is still loading, so the built-in model answers alone",
+        "model.dir（{directory}）里的编码器仍在加载，暂由内置模型单独判断"
+    }
     disk_does_not_answer() { "the disk doesn't answer", "磁盘没有响应" }
     log_stalled() {
         "nothing reads standard error, so log lines are dropped",

@@ -39,6 +39,11 @@ super::messages! {
         "{text:?} is not a type: write one of DataQuery, AnalysisBreak, Knowledge, or 问数据, 问思路, 问知识",
         "{text:?} 不是类型：请写 问数据、问思路、问知识，或 DataQuery、AnalysisBreak、Knowledge"
     }
+    not_a_label(text) {
+        "{text:?} is not a type: write one of DataQuery, AnalysisBreak, Knowledge, or 问数据, 问思路, 问知识; \
+         or none, to leave the user's choice",
+        "{text:?} 不是类型：请写 问数据、问思路、问知识；要沿用用户所选，请写 不改"
+    }
     not_one_of(text, words) { "{text:?} is not one of {words}", "{text:?} 不是 {words} 之一" }
     not_a_count(text, most) { "{text:?} is not a whole number from 0 to {most}", "{text:?} 不是 0 到 {most} 的整数" }
     not_a_fraction(text) { "{text:?} is not a number from 0 to 1", "{text:?} 不是 0 到 1 的数" }
@@ -85,6 +90,10 @@ super::messages! {
     decided_by_writing(place, written) {
         "decided by {place}, which writes `{written}`",
         "由 {place} 决定，它输出 `{written}`"
+    }
+    an_example_may_be_the_cause() {
+        "the model learns from your rows in examples/, so one that is like this question may have the wrong type",
+        "模型会学习 examples/ 里你添加的行，请检查与这个问题相似的行是否标错了类型"
     }
     incoming_type_stood() {
         "no rule wrote a type, so the incoming one stood",

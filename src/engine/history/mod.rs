@@ -1,5 +1,6 @@
 //! The last few turns of each conversation, in memory or in Redis.
 
+mod conversation;
 mod memory;
 mod redis;
 
@@ -7,50 +8,20 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+use xxhash_rust::xxh3::xxh3_128;
+
+pub use self::conversation::Conversation;
+use self::conversation::Stored;
 use self::memory::Memory;
 use self::redis::Redis;
 use crate::monitoring::Metrics;
-use crate::protocol::{ChatRequest, QueryType};
-use crate::question::{DecisionId, Turn};
+use crate::protocol::QueryType;
+use crate::question::{DecisionId, Question};
 use crate::settings;
-use crate::text::clip;
-
-const TURNS_SEEN: usize = 3;
-const MAX_QUESTION_BYTES: usize = 300;
-/// One question can reach us twice: inline, and then through the preprocessing call.
-const REPEAT_MILLIS: u64 = 2_000;
 
 /// A hash of `sessionId`, so that an id of any length takes the same room.
 type Key = u128;
-
-/// What a store holds for a conversation. Redis has it as JSON, which replicas of different
-/// versions share: fields may only be added.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Stored {
-    /// Newest first, and one more than rules see, since a repeat takes the newest away.
-    turns: Vec<Turn>,
-    /// A hash of the newest question, which `turns` may have only the start of.
-    last_question: u64,
-    last_millis: i64,
-}
-
-/// A conversation as it stood before the question being decided.
-pub struct Conversation {
-    key: Key,
-    /// Has the new question's hash and time already, but not its turn.
-    stored: Stored,
-}
-
-impl Conversation {
-    /// Newest first.
-    pub fn turns(&self) -> Vec<Turn> {
-        self.stored.turns.clone()
-    }
-}
 
 #[derive(Clone)]
 pub struct History {
@@ -105,7 +76,8 @@ impl History {
     }
 
     /// Nothing if the request is no turn of a conversation, or the store can't be reached.
-    pub async fn recall(&self, request: &ChatRequest, now: Timestamp) -> Option<Conversation> {
+    pub async fn recall(&self, question: &Question, now: Timestamp) -> Option<Conversation> {
+        let request = question.request();
         let id = request.session_id.as_deref()?;
         if id.trim().is_empty() || !request.is_routable() {
             return None;
@@ -120,16 +92,7 @@ impl History {
             stored = self.get(former, key, now_millis).await.unwrap_or_default();
         }
 
-        let question = xxh3_64(request.query.as_bytes());
-        let is_repeat = question == stored.last_question
-            && now_millis.abs_diff(stored.last_millis) <= REPEAT_MILLIS;
-        if is_repeat && !stored.turns.is_empty() {
-            stored.turns.remove(0);
-        }
-        stored.turns.truncate(TURNS_SEEN);
-        stored.last_question = question;
-        stored.last_millis = now_millis;
-        Some(Conversation { key, stored })
+        Some(Conversation::new(key, stored, question, now_millis))
     }
 
     async fn get(&self, store: &Store, key: Key, now_millis: i64) -> Option<Stored> {
@@ -139,17 +102,17 @@ impl History {
         }
     }
 
+    /// `observed` says that `kind` wasn't really sent.
     pub async fn remember(
         &self,
         conversation: Conversation,
         id: DecisionId,
-        question: &str,
+        question: &Question,
         kind: QueryType,
+        observed: bool,
     ) {
-        let Conversation { key, mut stored } = conversation;
-        let question = clip(question, MAX_QUESTION_BYTES).into();
-        stored.turns.reserve_exact(1);
-        stored.turns.insert(0, Turn { id, question, kind });
+        let key = conversation.key;
+        let stored = conversation.with_turn(id, question, kind, observed);
         match &self.store {
             Store::Memory(memory) => memory.put(key, stored, &self.settings),
             Store::Redis(redis) => Box::pin(redis.put(key, &stored, &self.settings)).await,
@@ -162,20 +125,28 @@ mod tests {
     use jiff::SignedDuration;
 
     use super::*;
+    use crate::protocol::ChatRequest;
 
     /// Decides `question` at a time, and returns the earlier questions that it saw.
     async fn ask(history: &History, session: &str, question: &str, millis: i64) -> Vec<String> {
         let mut request = ChatRequest::new(question, QueryType::DataQuery);
         request.session_id = Some(session.into());
         let now = Timestamp::UNIX_EPOCH + SignedDuration::from_millis(millis);
-        let conversation = history.recall(&request, now).await.unwrap();
+        let question = Question::from(request);
+        let conversation = history.recall(&question, now).await.unwrap();
         let seen = conversation
             .turns()
             .iter()
             .map(|turn| turn.question.to_string())
             .collect();
         history
-            .remember(conversation, DecisionId(0), question, QueryType::DataQuery)
+            .remember(
+                conversation,
+                DecisionId(0),
+                &question,
+                QueryType::DataQuery,
+                false,
+            )
             .await;
         seen
     }
@@ -196,6 +167,36 @@ mod tests {
         }
         assert_eq!(ask(&history, "s", "d", 2_000).await, ["c", "b", "a"]);
         assert_eq!(ask(&history, "s", "d", 4_001).await, ["d", "c", "b"]);
+    }
+
+    #[tokio::test]
+    async fn an_echo_is_no_repeat_and_hides_no_repeat() {
+        use QueryType::{AnalysisBreak, DataQuery, Knowledge};
+
+        let history = history(10);
+        // Each is sent to analysis. The second and the last are echoes, which come with that type.
+        for (incoming, millis, expected) in [
+            (DataQuery, 0, None),
+            (AnalysisBreak, 100, None),
+            (Knowledge, 1_000, Some((1, true))),
+            (Knowledge, 9_000, Some((8, false))),
+            (AnalysisBreak, 9_100, Some((8, false))),
+        ] {
+            let mut request = ChatRequest::new("q", incoming);
+            request.session_id = Some("s".into());
+            let question = Question::from(request);
+            let now = Timestamp::UNIX_EPOCH + SignedDuration::from_millis(millis);
+            let conversation = history.recall(&question, now).await.unwrap();
+            let repeat = conversation.repeat.filter(|repeat| repeat.rerouted);
+            assert_eq!(
+                repeat.map(|one| (one.seconds, one.new_mode)),
+                expected,
+                "{millis}"
+            );
+            history
+                .remember(conversation, DecisionId(0), &question, AnalysisBreak, false)
+                .await;
+        }
     }
 
     #[tokio::test]

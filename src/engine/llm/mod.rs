@@ -147,7 +147,6 @@ impl Llm {
 }
 
 fn client(key: Option<&str>, roots: &Roots) -> anyhow::Result<reqwest::Client> {
-    tls::install_provider();
     let mut headers = http::HeaderMap::new();
     if let Some(key) = key {
         let value = HeaderValue::try_from(format!("Bearer {key}"));
@@ -155,15 +154,11 @@ fn client(key: Option<&str>, roots: &Roots) -> anyhow::Result<reqwest::Client> {
         value.set_sensitive(true);
         headers.insert(header::AUTHORIZATION, value);
     }
-    let mut trusted = Vec::new();
-    for root in &roots.certificates {
-        trusted.push(reqwest::Certificate::from_der(root)?);
-    }
+
     // Questions and the key go to the URL that was configured, and nowhere else.
-    let builder = reqwest::Client::builder()
+    let builder = tls::http_client(roots)?
         .default_headers(headers)
         .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .tls_certs_only(trusted);
+        .redirect(reqwest::redirect::Policy::none());
     builder.build().context("llm.url")
 }

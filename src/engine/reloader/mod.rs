@@ -196,6 +196,9 @@ impl Reloader {
     }
 
     fn publish(&mut self) {
+        if let Some(encoder) = &self.runtime.evaluator.encoder {
+            encoder.teach(&self.runtime.rules.examples);
+        }
         let alerts = self.alerts();
         let metrics = &self.engine.metrics;
         crate::monitoring::announce(&self.status.alerts, &alerts, metrics);

@@ -193,7 +193,12 @@ fn explain_trial(engine: &Engine, trial: Trial) -> Reply {
         .evaluator
         .decide(&runtime.rules, &question, &mut context, Thread::Own);
     Handle::current().block_on(deciding);
-    json(&explain(&runtime.rules, &question, context))
+    json(&explain(
+        &runtime.rules,
+        &runtime.evaluator,
+        &question,
+        context,
+    ))
 }
 
 /// Explains a recent decision under the live rules, with the history and LLM answer that it had.
@@ -203,8 +208,10 @@ fn explain_recent(engine: &Engine, id: &str) -> Reply {
         return failure(StatusCode::NOT_FOUND, "that decision is no longer kept");
     };
     let question = record.request().into();
+    let runtime = engine.runtime();
     json(&explain(
-        &engine.runtime().rules,
+        &runtime.rules,
+        &runtime.evaluator,
         &question,
         record.context.clone(),
     ))

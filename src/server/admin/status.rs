@@ -51,11 +51,17 @@ pub fn status(engine: &Engine, language: Language) -> Value {
         "rulesDirs": dirs,
         "modes": rules.modes,
         "examples": rules.examples.count(),
+        "encoder": encoder(runtime),
         "tests": rules.coverage.tests,
         "observe": settings.gateway.observe,
         "chatPaths": engine.recent.chat_paths(),
         "upstreams": upstreams(runtime),
     })
+}
+
+fn encoder(runtime: &Runtime) -> Option<Value> {
+    let encoder = runtime.evaluator.encoder.as_ref()?;
+    Some(json!({"ready": encoder.is_ready(), "examplesToLearn": encoder.examples_to_learn()}))
 }
 
 pub fn upstreams(runtime: &Runtime) -> Vec<UpstreamStatus> {

@@ -52,7 +52,7 @@ function keyword({ keyword, list }) {
 }
 
 /** @param {NonNullable<Explanation["guess"]>} guess */
-function guessFact({ type, confidence, features }) {
+function guessFact({ type, confidence, none, followUp, model, features }) {
   const chips = features.map(({ text, weight }) =>
     el(
       weight < 0 ? "span.chip.against" : "span.chip.for",
@@ -62,7 +62,13 @@ function guessFact({ type, confidence, features }) {
     ),
   );
   const sureness = el("span.quiet", {}, say("confidence", confidence));
-  return fact("guess", el("p", {}, badge(type), " ", sureness), el("p.features", {}, ...chips));
+  const by = say(model === "encoder" ? "byEncoder" : "byBuiltInModel");
+  return fact(
+    "guess",
+    el("p", {}, badge(type), " ", sureness),
+    el("p.features", {}, ...chips),
+    el("p.quiet", {}, say("otherGuesses", none, followUp), " ", by),
+  );
 }
 
 /** @param {string} llm */

@@ -39,6 +39,14 @@
  * @typedef {Span & Found & {step: "test", result: boolean, value: unknown}} Test
  * @typedef {Test | Span & ({step: "branch", taken: boolean} | {step: "write", wrote: string | null})} Step
  *
+ * @typedef {object} Guess
+ * @property {string} type
+ * @property {number} confidence
+ * @property {number} none
+ * @property {number} followUp
+ * @property {"builtIn" | "encoder"} model
+ * @property {{text: string, weight: number}[]} features
+ *
  * @typedef {object} Explanation
  * @property {string} question
  * @property {string} wording
@@ -50,7 +58,7 @@
  * @property {{question: string, type: string}[]} history
  * @property {Step[]} steps
  * @property {Place | null} example
- * @property {{type: string, confidence: number, features: {text: string, weight: number}[]} | null} guess
+ * @property {Guess | null} guess
  * @property {string | null} llm A type, or why there is none.
  */
 

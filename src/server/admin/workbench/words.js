@@ -10,6 +10,9 @@ const WORDS = /** @type {const} */ ({
   refused: ["Edit refused", "修改被拒绝"],
 
   alertTitle: ["This needs an operator.", "需要运维人员处理。"],
+  otherGuesses: ["Small talk: {0}. A follow-up: {1}.", "是闲话的可能 {0}，是追问的可能 {1}。"],
+  byEncoder: ["By the encoder and the built-in model.", "由编码器与内置模型判断。"],
+  byBuiltInModel: ["By the built-in model.", "由内置模型判断。"],
   offlineTitle: ["The server can't be reached.", "无法连接服务器。"],
   offlineText: ["What you see may be out of date. The page keeps trying.", "页面内容可能已过时，正在自动重试。"],
   refusedTitle: ["Your edit was refused, and is not live.", "修改被拒绝，尚未生效。"],

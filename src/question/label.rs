@@ -1,0 +1,57 @@
+//! What a question should get.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::diagnostics::{Language, Localize};
+use crate::protocol::QueryType;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Label {
+    Type(QueryType),
+    /// It is no question for any mode, such as a greeting, so the user's choice is left alone.
+    None,
+}
+
+impl Label {
+    pub const NONE_NAME: &'static str = "none";
+    pub const NONE_UI_NAME: &'static str = "不改";
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Type(kind) => kind.name(),
+            Self::None => Self::NONE_NAME,
+        }
+    }
+
+    /// The type to go on with, where the user chose `incoming`.
+    pub fn or(self, incoming: QueryType) -> QueryType {
+        match self {
+            Self::Type(kind) => kind,
+            Self::None => incoming,
+        }
+    }
+}
+
+impl Localize for Label {
+    fn localize(&self, language: Language) -> String {
+        match (self, language) {
+            (Self::Type(kind), _) => kind.localize(language),
+            (Self::None, Language::English) => Self::NONE_NAME.to_owned(),
+            (Self::None, Language::Chinese) => Self::NONE_UI_NAME.to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Label {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
