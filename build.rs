@@ -13,6 +13,18 @@ use unicode_normalization::UnicodeNormalization;
 const CHARACTERS: u32 = 4 << 16;
 const FIRST_CHINESE: char = '\u{2e80}';
 
+/// Text that is copied from a PDF has radicals in place of the characters that they look like, and
+/// NFKC leaves these ones alone. The pairs are Unicode's `Equivalent_Unified_Ideograph` property.
+const RADICALS: &str = "
+    ⺁厂 ⺂乛 ⺃乚 ⺄乙 ⺅亻 ⺆冂 ⺇𠘨 ⺈刀 ⺉刂 ⺊卜 ⺋㔾 ⺌小 ⺍小 ⺎兀 ⺏尣 ⺐尢 ⺑𡯂 ⺒巳
+    ⺓幺 ⺔彑 ⺕彐 ⺖忄 ⺗心 ⺘扌 ⺙攵 ⺛旡 ⺜日 ⺝月 ⺞歺 ⺟母 ⺠民 ⺡氵 ⺢氺 ⺣灬 ⺤爫 ⺥爫
+    ⺦丬 ⺧牛 ⺨犭 ⺩王 ⺪𤴔 ⺫目 ⺬示 ⺭礻 ⺮𥫗 ⺯糹 ⺰纟 ⺱罓 ⺲罒 ⺳㓁 ⺴冗 ⺵𦉫 ⺶羊 ⺷𦍌
+    ⺸𦍋 ⺹耂 ⺺肀 ⺻聿 ⺼肉 ⺽𦥑 ⺾艹 ⺿艹 ⻀艹 ⻁虎 ⻂衤 ⻃覀 ⻄西 ⻅见 ⻆角 ⻇𧢲 ⻈讠 ⻉贝
+    ⻊𧾷 ⻋车 ⻌辶 ⻍辶 ⻎辶 ⻏邑 ⻐钅 ⻑長 ⻒镸 ⻓长 ⻔门 ⻕𨸏 ⻖阝 ⻗雨 ⻘青 ⻙韦 ⻚页 ⻛风
+    ⻜飞 ⻝食 ⻞𩙿 ⻟飠 ⻠饣 ⻡𩠐 ⻢马 ⻣骨 ⻤鬼 ⻥鱼 ⻦鸟 ⻧卤 ⻨麦 ⻩黄 ⻪黾 ⻫斉 ⻬齐 ⻭歯
+    ⻮齿 ⻯竜 ⻰龙 ⻱龜 ⻲亀 ⻳龟
+";
+
 fn main() -> Result<(), Box<dyn Error>> {
     // The shipped rules are built into the binary, so a new file among them must cause a rebuild.
     println!("cargo::rerun-if-changed=rules");
@@ -54,6 +66,23 @@ fn fold_fully(c: char, simplifier: &OpenCC) -> String {
 }
 
 fn fold_once(c: char, simplifier: &OpenCC) -> String {
+    match c {
+        // Characters that take no room: soft hyphens, joiners, direction marks, variation selectors.
+        '\u{ad}'
+        | '\u{200b}'..='\u{200f}'
+        | '\u{202a}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}'
+        | '\u{fe00}'..='\u{fe0f}'
+        | '\u{feff}' => return String::new(),
+        '‘' | '’' | 'ʼ' => return "'".to_owned(),
+        '\u{2e80}'..='\u{2eff}' => {
+            let mut pairs = RADICALS.split_whitespace();
+            if let Some(ideograph) = pairs.find_map(|pair| pair.strip_prefix(c)) {
+                return ideograph.to_owned();
+            }
+        }
+        _ => {}
+    }
     let plain: String = std::iter::once(c).nfkc().collect();
     let lower = plain.to_lowercase();
     if c < FIRST_CHINESE {

@@ -19,6 +19,7 @@ COPY --from=build /src/rules /usr/share/intentgate/rules
 # The admin listener stays on loopback until it is given an address and a token.
 ENV INTENTGATE_SERVER__LISTEN=0.0.0.0:8700 \
     INTENTGATE_RULES__DIR=/etc/intentgate/rules,/usr/share/intentgate/rules \
+    INTENTGATE_RULES__MAX_CHANGE=0.05 \
     INTENTGATE_STATE__DIR=/var/lib/intentgate
 # A number, so that Kubernetes can tell that it isn't root.
 USER 10001:10001

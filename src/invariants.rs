@@ -6,9 +6,11 @@ use serde_json::Value as Json;
 use crate::diagnostics::Diagnostics;
 use crate::protocol::{ChatRequest, QueryType, Unreadable};
 use crate::question::{Name, Question};
-use crate::rules::Names;
+use crate::rules::{FileKind, Names, Subjects};
 use crate::tables::Table;
-use crate::template::{Event, Prompt, Rules, Scope, SearchCache, Stop, Value, WorkLimit};
+use crate::template::{
+    Event, Meter, Prompt, Rules, Scope, SearchCache, Stage, Stop, Value, WorkLimit,
+};
 use crate::text::{Source, fold};
 
 fn parse(body: &[u8]) -> Result<ChatRequest, Unreadable> {
@@ -118,15 +120,19 @@ pub fn of_template(text: &str) {
     assert_eq!(fold(&fold(text)), fold(text));
 
     let lists = [("a".to_owned(), vec!["a".to_owned(), "为".to_owned()])].into();
-    let names = |in_prompt| Names {
+    let subjects = Subjects::default();
+    let names = |file| Names {
         lists: &lists,
+        subjects: &subjects,
         headers: &[],
-        in_prompt,
+        file,
     };
     let mut diagnostics = Diagnostics::default();
-    if let Some(prompt) =
-        Prompt::compile(Source::new("prompt", text), &names(true), &mut diagnostics)
-    {
+    if let Some(prompt) = Prompt::compile(
+        Source::new("prompt", text),
+        &names(FileKind::Prompt),
+        &mut diagnostics,
+    ) {
         assert!(prompt.render(&Constant, WorkLimit::FULL).is_ok());
     }
     assert_eq!(diagnostics.is_empty(), diagnostics.to_string().is_empty());
@@ -134,8 +140,10 @@ pub fn of_template(text: &str) {
     let line_that_decides = |text: &str| {
         let mut diagnostics = Diagnostics::default();
         let rules = Rules::compile(
-            vec![Source::new("rule", text)],
-            &names(false),
+            vec![Stage {
+                sources: vec![Source::new("rule", text)],
+                vocabulary: &names(FileKind::Rule),
+            }],
             &mut SearchCache::default(),
             &mut diagnostics,
         );
@@ -148,9 +156,13 @@ pub fn of_template(text: &str) {
             }
         };
         let written = rules
-            .first_written(&Constant, WorkLimit::FULL, explain, |output| {
-                Ok(Some(format!("{output:?}")))
-            })
+            .first_written(
+                0,
+                &Constant,
+                &mut Meter::new(WorkLimit::FULL),
+                explain,
+                |output| Ok(Some(format!("{output:?}"))),
+            )
             .ok()?;
         Some(
             written
@@ -183,7 +195,7 @@ mod tests {
     use super::*;
 
     const PIECES: &str = "@if|@elseif|@else|@endif|@switch|@case|@default|@endswitch|@setTokens|@setTemperature|@#|@|(|)|（|）|,|、|\"|“|”|\\|\
-        =|!=|＜|>=|&&|not | and | or |length|contains|matches|question|bucket|queryType|list.a|null|7|为|😀|\u{301}|{|}|{role}|{/role}|\
+        =|!=|＜|>=|&&|not | and | or |length|contains|matches|question|bucket|queryType|list.a|{list.a}|null|7|为|😀|\u{301}|{|}|{role}|{/role}|\
         {question}|{guess.type}|Knowledge|问数据| |\t|\n|\r|\u{3000}";
 
     const SHEET: &str = r#"<worksheet><sheetData>
@@ -251,8 +263,8 @@ mod tests {
 
         #[test]
         fn a_sound_rule_compiles_and_any_part_of_it_is_handled(text in rule(), cut in any::<prop::sample::Index>()) {
-            let names = Names { lists: &[("a".to_owned(), Vec::new())].into(), headers: &[], in_prompt: false };
-            prop_assert!(Rules::compile(vec![Source::new("rule", &text)], &names, &mut SearchCache::default(), &mut Diagnostics::default()).is_some());
+            let names = Names { lists: &[("a".to_owned(), Vec::new())].into(), subjects: &Subjects::default(), headers: &[], file: FileKind::Rule };
+            prop_assert!(Rules::compile(vec![Stage { sources: vec![Source::new("rule", &text)], vocabulary: &names }], &mut SearchCache::default(), &mut Diagnostics::default()).is_some());
             of_template(&text);
             of_template(&text[..text.floor_char_boundary(cut.index(text.len()))]);
         }

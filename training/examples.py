@@ -4,6 +4,7 @@ import csv
 import functools
 import json
 import random
+import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,10 @@ class Example:
 
 
 @functools.cache
+# Those of build.rs's own foldings that the examples have a use for.
+LOOK_ALIKES = str.maketrans("‘’ʼ", "'''", "\u200b\u200d\ufe0f\ufeff")
+
+
 def fold_character(character: str) -> str:
     return str(SIMPLIFIER.convert(unicodedata.normalize("NFKC", character).lower()))
 
@@ -43,7 +48,8 @@ def fold_character(character: str) -> str:
 def fold(text: str) -> str:
     """As src/text/fold.rs folds, less any punctuation at the end, which says nothing of the type."""
     folded = "".join(fold_character(character) for character in text.strip())
-    return folded.rstrip("?!.,;:~。、 ")
+    folded = re.sub(" +", " ", folded.translate(LOOK_ALIKES))
+    return unicodedata.normalize("NFC", folded).rstrip("?!.,;:~。、 ")
 
 
 def read(folder: Path) -> list[Example]:

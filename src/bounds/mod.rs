@@ -6,13 +6,16 @@
 //! | Heavy work off a thread that serves | [`Lane`] |
 //! | A slow reader or disk from holding up a writer | [`Spool`] |
 //! | A hung disk from going unnoticed | [`Heartbeat`] |
+//! | A hung disk from holding up one quick read | [`Errand`] |
 
 mod budget;
+mod errand;
 mod heartbeat;
 mod lane;
 mod spool;
 
 pub use budget::{Budget, Share};
+pub use errand::Errand;
 pub use heartbeat::{Heartbeat, STALL_TIMEOUT};
 pub use lane::{Lane, LaneError};
 pub use spool::{Spool, SpoolLimits};

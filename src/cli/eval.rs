@@ -1,34 +1,26 @@
 //! `intentgate eval`
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Seek, Write};
-use std::path::PathBuf;
+use std::io::{self, BufWriter, Seek, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use encoding_rs::Encoding;
 use serde_json::json;
 
 use super::output::{self, Progress};
-use super::{Common, Decider, LlmUse};
+use super::{Common, Decider, LlmUse, TableFile};
 use crate::diagnostics::{Diagnostics, Language, Localize};
 use crate::protocol::{Incoming, QueryType};
-use crate::question::{Label, Question, Trial};
+use crate::question::{Dialogues, Label, Question, Trial};
 use crate::review::Scores;
 use crate::rules::{Location, QuestionScope};
-use crate::tables::{Place, Row, Table};
-
-/// A workbook here costs only this command's memory, so it may be larger than a server's.
-const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+use crate::tables::{Place, Row};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Labelled questions, as .csv, .tsv, .xlsx or .jsonl
-    table: PathBuf,
-    /// The table's encoding, such as gbk, if it has no byte-order mark
-    #[arg(long, default_value = "utf-8", value_parser = encoding)]
-    encoding: &'static Encoding,
+    #[command(flatten)]
+    table: TableFile,
     /// The mode that the user had selected, for every row
     #[arg(long, value_name = "TYPE")]
     incoming: Option<QueryType>,
@@ -39,22 +31,12 @@ pub struct Args {
     json: bool,
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("expected an encoding such as utf-8, gbk or big5")
-}
-
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let path = args.table.display().to_string();
-    let file = File::open(&args.table).with_context(|| path.clone())?;
+    let (path, bytes) = args.table.open()?;
     let decider = Decider::new(common, &args.llm)?;
-    let table = Table {
-        encoding: args.encoding,
-        max_unpacked_bytes: MAX_UNPACKED_BYTES,
-        ..Table::new(&path)
-    };
-
+    let table = args.table.reader(&path, &decider);
     let mut scores = Scores::default();
+    let mut dialogues = Dialogues::default();
     let mut progress = Progress::default();
     let mut diagnostics = Diagnostics::default();
     let mut misses = Misses {
@@ -63,12 +45,12 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         count: 0,
     };
     let mut spooled = Ok(());
-    table.read(BufReader::new(file), &mut diagnostics, |mut row, _| {
+    table.read(bytes, &mut diagnostics, |mut row, _| {
         progress.count("rows");
         if let Some(kind) = args.incoming {
             row.trial.request.incoming = Incoming::Known(kind);
         }
-        if let Some(miss) = score(row, &decider, &mut scores)
+        if let Some(miss) = score(row, &decider, &mut dialogues, &mut scores)
             && spooled.is_ok()
         {
             spooled = misses.add(&miss);
@@ -77,6 +59,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     if diagnostics.errors() > 0 {
         return Err(diagnostics.into());
     }
+    output::warn(&diagnostics, common.lang);
     spooled.context("the misses can't be kept in a temporary file")?;
     ensure!(scores.rows() > 0, "{path} has no rows");
 
@@ -99,13 +82,18 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 }
 
 /// Adds a row to the scores, and returns it if the rules got it wrong.
-fn score(row: Row, decider: &Decider, scores: &mut Scores) -> Option<Miss> {
+fn score(
+    row: Row,
+    decider: &Decider,
+    dialogues: &mut Dialogues,
+    scores: &mut Scores,
+) -> Option<Miss> {
     let Trial {
         request,
         mut context,
     } = row.trial;
     let question = Arc::new(Question::from(request));
-    let outcome = decider.decide(&question, &mut context);
+    let outcome = decider.decide_in(dialogues, &question, &mut context);
     let guess = QuestionScope::new(&decider.rules, &question, &context).guess();
     scores.add(row.expected, &outcome, guess.unwrap_or_default());
     (!outcome.satisfies(row.expected)).then(|| Miss {

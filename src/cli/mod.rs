@@ -1,6 +1,8 @@
 //! The command line: one file a command.
 
+mod approve;
 mod check;
+mod classify;
 mod eval;
 mod explain;
 mod init;
@@ -9,9 +11,12 @@ mod model;
 mod output;
 mod render;
 mod replay;
+mod revisions;
+mod rollback;
 mod serve;
+mod table_file;
 
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -19,10 +24,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::diagnostics::{Diagnostics, Language};
+use self::table_file::TableFile;
+use crate::diagnostics::{Diagnostics, Language, Message};
 use crate::engine::{Evaluator, Thread};
 use crate::monitoring::log;
-use crate::question::{Context, Question};
+use crate::question::{Context, Dialogues, Question};
 use crate::rules::{Loader, Options, Outcome, RuleSet};
 use crate::settings::{self, Configuration, Flags, Purpose, Settings, Sources};
 
@@ -50,8 +56,16 @@ enum Command {
     Explain(explain::Args),
     /// Score the rules on a table of labelled questions
     Eval(eval::Args),
+    /// Show what the rules would do with a table of questions that needn't be labelled
+    Classify(classify::Args),
     /// Show which logged questions these rules would decide differently
     Replay(replay::Args),
+    /// List the revisions that have served, or show what one changed
+    Revisions(revisions::Args),
+    /// Put the site's own rules directory back as it was in a revision
+    Rollback(rollback::Args),
+    /// Let an edit that is held go live
+    Approve(approve::Args),
     /// Render a prompt template
     Render(render::Args),
     /// Install the encoder, which routes more accurately
@@ -67,7 +81,7 @@ struct Common {
     /// A rules directory; repeat it to layer several, the site's own first
     #[arg(long, global = true, value_name = "DIR")]
     rules: Vec<PathBuf>,
-    /// The language of diagnostics and of `explain`: en or zh
+    /// The language of diagnostics, of `explain` and of the commands on revisions: en or zh
     #[arg(long, global = true, value_name = "LANG", default_value = "en")]
     lang: Language,
 }
@@ -83,10 +97,23 @@ impl Common {
         )
     }
 
+    fn settings(&self) -> Result<Settings> {
+        self.sources(Flags::default()).read()
+    }
+
+    /// An error in the language that was asked for.
+    fn error(&self, message: &Message) -> anyhow::Error {
+        anyhow::anyhow!("{}", message.text(self.lang))
+    }
+
+    fn say(&self, message: &Message) -> io::Result<()> {
+        writeln!(io::stdout(), "{}", message.text(self.lang))
+    }
+
     /// Loads the rules to try them out. Failing tests only warn, since they may be what is being
     /// looked into.
     fn load(&self) -> Result<(Settings, Arc<RuleSet>)> {
-        let settings = self.sources(Flags::default()).read()?;
+        let settings = self.settings()?;
         let rules = Loader::load(&Options {
             require_tests: false,
             ..settings.rule_options()
@@ -108,12 +135,14 @@ struct LlmUse {
 struct Decider {
     rules: Arc<RuleSet>,
     evaluator: Evaluator,
+    table_encoding: &'static encoding_rs::Encoding,
     runtime: tokio::runtime::Runtime,
 }
 
 impl Decider {
     fn new(common: &Common, llm: &LlmUse) -> Result<Self> {
         let (mut settings, rules) = common.load()?;
+        let table_encoding = settings.rule_options().table_encoding;
         let evaluator = if llm.offline {
             // Its key needn't be at hand.
             settings.llm = settings::Llm {
@@ -133,8 +162,24 @@ impl Decider {
         Ok(Self {
             rules,
             evaluator,
+            table_encoding,
             runtime,
         })
+    }
+
+    /// Decides a table's row, after the earlier rows of its conversation.
+    fn decide_in(
+        &self,
+        dialogues: &mut Dialogues,
+        question: &Arc<Question>,
+        context: &mut Context,
+    ) -> Outcome {
+        dialogues.recall(question, context);
+        let outcome = self.decide(question, context);
+        if !outcome.wrote_none {
+            dialogues.remember(question, outcome.kind);
+        }
+        outcome
     }
 
     fn decide(&self, question: &Arc<Question>, context: &mut Context) -> Outcome {
@@ -182,7 +227,11 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args, &common),
         Command::Explain(args) => explain::run(args, &common),
         Command::Eval(args) => eval::run(&args, &common),
+        Command::Classify(args) => classify::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),
+        Command::Revisions(args) => revisions::run(&args, &common),
+        Command::Rollback(args) => rollback::run(&args, &common),
+        Command::Approve(args) => approve::run(&args, &common),
         Command::Model(command) => model::run(&command),
         Command::Render(args) => render::run(&args, &common),
     };

@@ -1,11 +1,12 @@
 //! What the reporting commands share: JSON, diagnostics and progress.
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::diagnostics::{Diagnostics, Language};
+use crate::diagnostics::{Diagnostics, Language, messages};
 
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::new(io::stdout().lock())
@@ -22,6 +23,25 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 pub fn warn(diagnostics: &Diagnostics, language: Language) {
     if !diagnostics.is_empty() {
         eprintln!("{}\n", diagnostics.to_text(language));
+    }
+}
+
+pub fn exported(
+    path: &Path,
+    questions: usize,
+    cells_cut: usize,
+    left_out: usize,
+    language: Language,
+) {
+    eprintln!(
+        "{}",
+        messages::wrote_questions(questions, path.display().to_string()).text(language)
+    );
+    if cells_cut > 0 {
+        eprintln!("{}", messages::cells_cut(cells_cut).text(language));
+    }
+    if left_out > 0 {
+        eprintln!("{}", messages::decisions_left_out(left_out).text(language));
     }
 }
 

@@ -1,13 +1,14 @@
 //! `intentgate replay`: decides logged requests again, offline, and reports what differs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::Common;
 use super::output::{self, Progress};
-use crate::review::{LogFault, Questions, Replay, Report, read_logs};
+use crate::engine::{LogFault, read_logs};
+use crate::review::{Questions, Replay, Report};
 use crate::tables::ExportFormat;
 
 #[derive(clap::Args)]
@@ -50,7 +51,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
                     is_changed,
                 );
             }
-            report.add(replayed.change, replayed.caveats);
+            report.add(replayed.change, replayed.caveats, replayed.subject);
         },
         print_fault,
     )?;
@@ -61,7 +62,16 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         report.summary().write(&mut output::stdout())?;
     }
     if let (Some(path), Some(format)) = (&args.export, format) {
-        export(questions, path, format)?;
+        let exported = questions
+            .save(path, format)
+            .with_context(|| path.display().to_string())?;
+        output::exported(
+            path,
+            exported.questions,
+            exported.cells_cut,
+            exported.decisions_left_out,
+            common.lang,
+        );
     }
     let fails = report.skipped.damaged > 0 || (args.fail_on_change && report.changed() > 0);
     Ok(if fails {
@@ -80,22 +90,4 @@ fn print_fault(fault: LogFault) {
             eprintln!("error: {place}: this is no line of a decision log: {cause}")
         }
     }
-}
-
-fn export(questions: Questions, path: &Path, format: ExportFormat) -> Result<()> {
-    let exported = questions
-        .save(path, format)
-        .with_context(|| path.display().to_string())?;
-    eprintln!(
-        "wrote {} questions to {}",
-        exported.questions,
-        path.display()
-    );
-    let left_out = exported.decisions_left_out;
-    if left_out > 0 {
-        eprintln!(
-            "warning: {left_out} decisions are left out, since there are too many distinct questions"
-        );
-    }
-    Ok(())
 }

@@ -26,6 +26,7 @@ pub const SETTER_IN_RULE: Code = Code("IG211");
 pub const NAME_AS_LITERAL: Code = Code("IG212");
 pub const SEARCH_TOO_LARGE: Code = Code("IG213");
 pub const UNREACHABLE: Code = Code("IG214");
+pub const ODD_LITERAL: Code = Code("IG215");
 
 pub const UNREADABLE: Code = Code("IG301");
 pub const NO_RULE_FILE: Code = Code("IG302");
@@ -36,12 +37,18 @@ pub const NOT_LOADED: Code = Code("IG306");
 pub const BACKUP_COPY: Code = Code("IG307");
 pub const ODD_KEYWORD: Code = Code("IG308");
 pub const NO_PROMPT: Code = Code("IG309");
+pub const STALE_COPY: Code = Code("IG310");
+pub const UNFINISHED_WRITE: Code = Code("IG311");
 
 pub const BAD_HEADER: Code = Code("IG401");
 pub const BAD_ROW: Code = Code("IG402");
 pub const IGNORED_COLUMN: Code = Code("IG403");
 pub const EXAMPLES_DISAGREE: Code = Code("IG404");
 pub const TEST_FAILED: Code = Code("IG405");
+pub const PASSED_OVER: Code = Code("IG406");
+pub const LOST_CHARACTERS: Code = Code("IG407");
 
 pub const BAD_SETTINGS: Code = Code("IG501");
 pub const NEEDS_ATTENTION: Code = Code("IG502");
+
+pub const HELD: Code = Code("IG601");

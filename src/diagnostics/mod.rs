@@ -184,6 +184,20 @@ impl Diagnostics {
         self.warnings = warnings;
     }
 
+    pub fn note_on_errors(&mut self, note: &Message) {
+        for diagnostic in self.reported.iter_mut().filter(|one| one.is_error()) {
+            diagnostic.0.notes.push(note.clone());
+        }
+    }
+
+    pub fn make_warnings(&mut self) {
+        for diagnostic in &mut self.reported {
+            diagnostic.0.severity = Severity::Warning;
+        }
+        self.reported.truncate(MAX_REPORTED);
+        self.warnings += std::mem::take(&mut self.errors);
+    }
+
     pub fn errors(&self) -> usize {
         self.errors
     }

@@ -6,14 +6,18 @@
 mod decision_log;
 mod encoder;
 mod evaluator;
+mod guard;
 mod history;
 mod llm;
 mod recent;
 mod record;
 mod reloader;
+mod replay;
+mod rollout;
 mod runtime;
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -24,18 +28,25 @@ use arc_swap::{ArcSwap, Guard};
 use bytes::Bytes;
 use futures_util::FutureExt;
 use jiff::Timestamp;
+use parking_lot::Mutex;
+use tracing::info;
 
-pub use self::decision_log::is_log_file;
+pub use self::decision_log::{LogFault, Skipped, read_logs};
 pub use self::evaluator::{Evaluator, Thread};
-use self::history::Conversation;
+pub use self::guard::Review;
+use self::guard::Traffic;
 use self::recent::Recent;
-pub use self::record::{LOG_FORMAT, LogLine, Record};
+pub use self::record::{LogLine, Record};
 pub use self::reloader::{Reloads, Status};
+pub use self::replay::Replay;
 pub use self::runtime::Runtime;
 use crate::bounds::{Budget, Lane};
 use crate::monitoring::{DecisionLabels, Metrics, PassedOver, RuleLabel};
 use crate::protocol::{ChatRequest, QueryType, Unreadable};
-use crate::question::{Context, DecisionId, EncoderAnswer, Entry, LlmAnswer, Question};
+use crate::question::{
+    Context, Conversation, DecisionId, EncoderAnswer, Entry, LlmAnswer, Question,
+};
+use crate::revisions::Approval;
 use crate::rules::{Outcome, Reason};
 
 /// A body up to this size is read and decided on the thread that received it, if the rules allow.
@@ -45,6 +56,8 @@ pub struct Engine {
     live: ArcSwap<Live>,
     pub metrics: Arc<Metrics>,
     pub recent: Recent,
+    traffic: Arc<Traffic>,
+    page_approval: Arc<Mutex<Option<Approval>>>,
     /// The memory that the bodies being inspected take.
     pub held_bodies: Budget,
     /// Where large bodies and slow rules run.
@@ -66,6 +79,8 @@ pub struct Arrival<'a> {
     /// Missing where it is a secret.
     pub path: Option<&'a str>,
     pub headers: BTreeMap<String, String>,
+    /// Missing at the endpoint, where it is FineChatBI's address and no user's.
+    pub client: Option<IpAddr>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -76,12 +91,14 @@ pub struct Decision {
 }
 
 impl Engine {
-    fn new(live: Live, metrics: Arc<Metrics>) -> Self {
+    fn new(live: Live, metrics: Arc<Metrics>, guard: &guard::Guard) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             live: ArcSwap::from_pointee(live),
             metrics,
             recent: Recent::default(),
+            traffic: guard.traffic.clone(),
+            page_approval: guard.page_approval.clone(),
             held_bodies: Budget::default(),
             heavy_work: Lane::new((cores / 2).clamp(2, 8)),
             next_id: AtomicU64::new(fastrand::u64(..)),
@@ -96,6 +113,11 @@ impl Engine {
     /// Hold the result only briefly, since it keeps the rules in memory after an edit.
     pub fn runtime(&self) -> Arc<Runtime> {
         self.live().runtime.clone()
+    }
+
+    /// The reloader takes this up at its next look.
+    pub fn approve(&self, approval: Approval) {
+        *self.page_approval.lock() = Some(approval);
     }
 
     pub async fn read_question(&self, body: &Bytes) -> Result<Arc<Question>, Unreadable> {
@@ -151,11 +173,8 @@ impl Engine {
             headers: arrival.headers,
             ..Context::default()
         };
-        if let Some(conversation) = &conversation
-            && request.isolated != Some(true)
-        {
-            context.history = conversation.turns();
-            context.repeat = conversation.repeat;
+        if let Some(conversation) = &conversation {
+            conversation.inform(question, &mut context);
         }
 
         let rules = &runtime.rules;
@@ -172,8 +191,12 @@ impl Engine {
             .is_some_and(Conversation::is_likely_miss)
         {
             self.metrics.asked_again.inc();
+            info!(decision = %id, "a question that was rerouted is asked again, so that was a likely miss");
         }
-        let observed = runtime.settings().gateway.observe;
+        let as_before = conversation
+            .as_ref()
+            .and_then(Conversation::echo_was_observed);
+        let observed = rollout::is_observed(runtime, request, &context, arrival.client, as_before);
         // After 谢谢, a follow-up still follows the question before it.
         if let Some(conversation) = conversation
             && !outcome.wrote_none
@@ -225,6 +248,9 @@ impl Engine {
             rule: RuleLabel(file),
         };
         self.metrics.decided(&labels, took);
+        if record.observed {
+            self.metrics.observed.inc();
+        }
     }
 
     fn keep(&self, runtime: &Runtime, record: Record, request: &ChatRequest) {
@@ -232,6 +258,8 @@ impl Engine {
         if let Some(log) = &runtime.decision_log {
             log.write(&record);
         }
+        self.traffic
+            .push(&record, request, runtime.settings().rules.trial_questions);
         self.recent
             .push(record, request, runtime.settings().admin.recent_decisions);
     }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::protocol::{ChatRequest, QueryType};
-use crate::question::{Context, DecisionId};
+use crate::question::{Context, DecisionId, Question};
 use crate::rules::Location;
 use crate::text::clip;
 
@@ -64,6 +65,21 @@ impl<Request> LogLine<Request> {
 }
 
 impl Record {
+    pub fn from_log(line: LogLine<&RawValue>, question: &Question) -> Self {
+        Self {
+            location: line.location(),
+            id: line.id,
+            time: line.time,
+            path: line.path,
+            revision: line.revision,
+            incoming: line.incoming,
+            kind: line.kind,
+            observed: line.observed,
+            context: line.context,
+            body: question.request().body().clone(),
+        }
+    }
+
     pub fn request(&self) -> ChatRequest {
         // The body was decided, so it parses.
         ChatRequest::parse(&self.body).unwrap_or_default()

@@ -7,9 +7,10 @@ use anyhow::{Context, Result, ensure};
 use globset::GlobSet;
 use http::HeaderName;
 
-use super::Evaluator;
 use super::decision_log::DecisionLog;
 use super::history::History;
+use super::{Evaluator, rollout};
+use crate::diagnostics::messages;
 use crate::monitoring::{Alert, AlertKind, Metrics};
 use crate::rules::RuleSet;
 use crate::settings::tls::Identity;
@@ -111,6 +112,20 @@ impl Runtime {
         }
         if let Some(fault) = self.decision_log.as_ref().and_then(|log| log.fault()) {
             alerts.push(AlertKind::DecisionLog.saying(fault));
+        }
+        if self.settings().rules.max_change.is_some() && self.settings().state.dir.is_none() {
+            alerts.push(AlertKind::HoldNotKept.saying(messages::hold_needs_state_dir()));
+        }
+        if let Some(fault) = rollout::unknown_subjects(self) {
+            alerts.push(AlertKind::Rollout.saying(fault));
+        }
+        if let Some(others) = self.history.other_revisions() {
+            alerts.push(
+                AlertKind::RevisionsDiffer.saying(messages::revisions_differ(
+                    &*self.rules.revision,
+                    others.join(", "),
+                )),
+            );
         }
         alerts
     }

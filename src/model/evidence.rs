@@ -9,6 +9,7 @@ use super::{Scores, features};
 use crate::protocol::QueryType;
 use crate::question::Question;
 use crate::text::clip;
+use crate::text::less_end_punctuation;
 
 /// Each costs one more run of the classifier, so a longer question is cut into longer pieces.
 const MAX_PIECES: usize = 24;
@@ -61,7 +62,7 @@ pub fn evidence(
 
 /// Each English word, each name of the user's own data, and each two neighbouring characters.
 fn pieces(question: &Question) -> Vec<Range<usize>> {
-    let text = features::less_end_punctuation(question.text());
+    let text = less_end_punctuation(question.text());
     let own_data = question.own_data();
     let mut units: Vec<_> = features::units(text).collect();
     for unit in &mut units {

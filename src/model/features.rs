@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::text::less_end_punctuation;
+
 /// Of a longer question, the models read this much at each end.
 const END_BYTES: usize = 1024;
 /// The start of an English word stands for all its forms.
@@ -19,10 +21,6 @@ const END: u64 = 0x11_0002;
 
 /// The keys of the features that end at one unit.
 pub type Position = [Option<u64>; 4];
-
-pub fn less_end_punctuation(folded: &str) -> &str {
-    folded.trim_end_matches(|c: char| c.is_whitespace() || "?!.,;:~。、".contains(c))
-}
 
 /// The key of each feature, once.
 pub fn keys(folded: &str) -> Vec<u64> {

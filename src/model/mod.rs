@@ -18,7 +18,6 @@ mod tensors;
 
 pub use self::built_in::BuiltIn;
 pub use self::evidence::{Feature, evidence};
-pub use self::features::less_end_punctuation;
 pub use self::scores::{Class, Guess, Scores};
 use self::site::SiteModel;
 use crate::protocol::QueryType;

@@ -22,10 +22,14 @@ pub enum AlertKind {
     Log,
     SlowRules,
     Encoder,
+    LargeChange,
+    HoldNotKept,
+    Rollout,
+    RevisionsDiffer,
 }
 
 impl AlertKind {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 13] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -35,6 +39,10 @@ impl AlertKind {
         Self::Log,
         Self::SlowRules,
         Self::Encoder,
+        Self::LargeChange,
+        Self::HoldNotKept,
+        Self::Rollout,
+        Self::RevisionsDiffer,
     ];
 
     pub fn label(self) -> &'static str {
@@ -48,6 +56,10 @@ impl AlertKind {
             Self::Log => "log",
             Self::SlowRules => "slow_rules",
             Self::Encoder => "encoder",
+            Self::LargeChange => "large_change",
+            Self::HoldNotKept => "hold_not_kept",
+            Self::Rollout => "rollout",
+            Self::RevisionsDiffer => "revisions_differ",
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use prometheus_client::encoding::EncodeLabelSet;
@@ -87,6 +88,11 @@ pub struct Metrics {
     reloads: By<Counter>,
     revision: ByText<Gauge>,
     refused: Gauge,
+    pub held: Gauge,
+    edit_share: Gauge<f64, AtomicU64>,
+    edit_questions: Family<[(&'static str, &'static str); 2], Gauge>,
+    edit_tried: Gauge,
+    pub observed: Counter,
     settings_reloads: By<Counter>,
     alerts: By<Gauge>,
     certificate_expiry: ByText<Gauge>,
@@ -129,6 +135,23 @@ impl Default for Metrics {
             reloads: metric!("reloads", "Edits to the rules"),
             revision: metric!("rules_revision", "1 for the revision that is serving"),
             refused: metric!("rules_refused", "1 while the files on disk are refused"),
+            held: metric!("rules_held", "1 while the files on disk wait for approval"),
+            edit_share: metric!(
+                "edit_changed_ratio",
+                "The share of recent questions that the last edit changes"
+            ),
+            edit_questions: metric!(
+                "edit_changed_questions",
+                "The recent questions that the last edit changes"
+            ),
+            edit_tried: metric!(
+                "edit_tried_questions",
+                "The recent questions that the last edit was tried on"
+            ),
+            observed: metric!(
+                "observed",
+                "Questions that were decided, and went on as they came"
+            ),
             settings_reloads: metric!("settings_reloads", "Edits to the settings and their files"),
             alerts: metric!("alert", "1 while a fault needs an operator"),
             certificate_expiry: metric!(
@@ -213,6 +236,23 @@ impl Metrics {
 
     pub fn rules_reloaded(&self, is_accepted: bool) {
         self.reloads.get_or_create(&result(is_accepted)).inc();
+    }
+
+    /// Each change is from a type, to a type, for a number of questions.
+    pub fn edit_tried(
+        &self,
+        questions: usize,
+        share: f64,
+        changes: impl Iterator<Item = (&'static str, &'static str, usize)>,
+    ) {
+        self.edit_tried.set(questions as i64);
+        self.edit_share.set(share);
+        self.edit_questions.clear();
+        for (from, to, count) in changes {
+            self.edit_questions
+                .get_or_create(&[("from", from), ("to", to)])
+                .set(count as i64);
+        }
     }
 
     pub fn settings_reloaded(&self, is_accepted: bool) {

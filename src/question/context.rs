@@ -40,6 +40,9 @@ pub struct Repeat {
     pub new_mode: bool,
     /// Whether it was sent to another mode than the user's, then or on an earlier asking.
     pub rerouted: bool,
+    /// The mode that the user picked then.
+    #[serde(default)]
+    pub chosen: Option<QueryType>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,8 @@
 //! What rules decide on: a [`Question`], its [`Context`], and the [`Name`]s that they go by.
 
 mod context;
+mod conversation;
+mod dialogues;
 mod label;
 mod markers;
 mod names;
@@ -11,6 +13,8 @@ use std::sync::OnceLock;
 pub use self::context::{
     Context, DecisionId, EncoderAnswer, EncoderFault, Entry, LlmAnswer, NoAnswer, Repeat, Turn,
 };
+pub use self::conversation::{Conversation, ConversationKey, Stored};
+pub use self::dialogues::Dialogues;
 pub use self::label::Label;
 pub use self::markers::Marker;
 pub use self::names::{Name, header_name, is_type_name, type_synonym};

@@ -13,6 +13,8 @@ pub enum Name {
     Isolated,
     Preview,
     SubjectId,
+    SubjectName,
+    Decided,
     Editable,
     ModelId,
     Tokens(TokenType),
@@ -32,6 +34,7 @@ pub enum Name {
     RepeatSeconds,
     RepeatNewMode,
     RepeatRerouted,
+    RepeatQueryType,
     LlmType,
     EngineCode,
     EngineCategory,
@@ -45,7 +48,7 @@ pub enum Name {
 const TYPE: Kind = Kind::OneOf(&QueryType::NAMES);
 const BOOLEAN: Kind = Kind::OneOf(&["true", "false"]);
 
-const FIXED: [(&str, Name, Kind); 30] = [
+const FIXED: [(&str, Name, Kind); 33] = [
     ("question", Name::Question, Kind::Text),
     ("sentence.query", Name::Question, Kind::Text),
     ("marker.user_message", Name::Question, Kind::Text),
@@ -55,6 +58,8 @@ const FIXED: [(&str, Name, Kind); 30] = [
     ("isolatedConversation", Name::Isolated, BOOLEAN),
     ("preview", Name::Preview, BOOLEAN),
     ("sentence.subjectId", Name::SubjectId, Kind::Scalar),
+    ("subject.name", Name::SubjectName, Kind::Scalar),
+    ("decided", Name::Decided, TYPE),
     ("sentence.editable", Name::Editable, BOOLEAN),
     ("sentence.modelId", Name::ModelId, Kind::List),
     ("tokens.tableField", Name::TableField, Kind::List),
@@ -76,6 +81,7 @@ const FIXED: [(&str, Name, Kind); 30] = [
     ("repeat.seconds", Name::RepeatSeconds, Kind::Scalar),
     ("repeat.newMode", Name::RepeatNewMode, BOOLEAN),
     ("repeat.rerouted", Name::RepeatRerouted, BOOLEAN),
+    ("repeat.queryType", Name::RepeatQueryType, TYPE),
     ("llm.type", Name::LlmType, TYPE),
     ("engine.code", Name::EngineCode, Kind::Scalar),
     (

@@ -1,18 +1,20 @@
 //! Tallies what a replay changes.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::AddAssign;
 
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::logs::Skipped;
 use super::matrix::Matrix;
+use crate::engine::Skipped;
 use crate::protocol::QueryType;
-use crate::rules::Location;
+use crate::rules::{Location, Subject};
 
 /// Past this, further distinct changes are counted but not listed. The frequent ones come early.
 const MAX_LISTED_BYTES: usize = 32 << 20;
+const MAX_SUBJECTS: usize = 1000;
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 pub struct Change {
@@ -46,8 +48,23 @@ pub struct Report {
     from_to: Matrix,
     caveats: Caveats,
     groups: HashMap<Change, (usize, Caveats)>,
+    subjects: BTreeMap<Subject, SubjectCounts>,
     listed_bytes: usize,
     unlisted: usize,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+struct SubjectCounts {
+    decisions: usize,
+    changed: usize,
+}
+
+#[derive(Serialize)]
+struct SubjectRow<'a> {
+    #[serde(flatten)]
+    subject: &'a Subject,
+    #[serde(flatten)]
+    counts: SubjectCounts,
 }
 
 #[derive(Serialize)]
@@ -69,11 +86,19 @@ pub struct Summary<'a> {
     caveats: Caveats,
     skipped: &'a Skipped,
     unlisted: usize,
+    subjects: Vec<SubjectRow<'a>>,
     changes: Vec<Group<'a>>,
 }
 
 impl Report {
-    pub fn add(&mut self, change: Change, caveats: Caveats) {
+    pub fn add(&mut self, change: Change, caveats: Caveats, subject: Option<Subject>) {
+        if let Some(subject) = subject
+            && (self.subjects.len() < MAX_SUBJECTS || self.subjects.contains_key(&subject))
+        {
+            let counts = self.subjects.entry(subject).or_default();
+            counts.decisions += 1;
+            counts.changed += usize::from(change.from != change.to);
+        }
         self.from_to.add(change.from, change.to);
         self.caveats += caveats;
         if change.from == change.to {
@@ -121,6 +146,14 @@ impl Report {
             caveats: self.caveats,
             skipped: &self.skipped,
             unlisted: self.unlisted,
+            subjects: self
+                .subjects
+                .iter()
+                .map(|(subject, counts)| SubjectRow {
+                    subject,
+                    counts: *counts,
+                })
+                .collect(),
             changes,
         }
     }
@@ -150,6 +183,17 @@ impl Summary<'_> {
             "\n{} of {} decisions would change",
             self.changed, self.decisions
         )?;
+        for SubjectRow { subject, counts } in
+            self.subjects.iter().filter(|row| row.counts.changed > 0)
+        {
+            writeln!(
+                out,
+                "  {} of {} in the subject {:?}",
+                counts.changed,
+                counts.decisions,
+                subject.label()
+            )?;
+        }
         self.caveats.write(out, "")?;
         if self.unlisted > 0 {
             writeln!(

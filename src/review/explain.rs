@@ -9,7 +9,7 @@ use crate::engine::Evaluator;
 use crate::model::{Classifier, Feature, Guess, evidence};
 use crate::protocol::{Incoming, QueryType};
 use crate::question::{Context, EncoderAnswer, EncoderFault, LlmAnswer, Name, Question, Turn};
-use crate::rules::{Location, Output, QuestionScope, Reason, RuleSet};
+use crate::rules::{Location, Output, QuestionScope, Reason, RuleSet, Subject};
 use crate::template::{Event, Match, Scope, Site, Test, Value};
 use crate::text::clip;
 
@@ -28,6 +28,9 @@ pub struct Explanation {
     pub kind: String,
     pub reason: Reason,
     pub decided_by: Option<Location>,
+    /// Present if a file in `after/` changed the type.
+    pub overruled: Option<Overruled>,
+    pub subject: Option<Subject>,
     pub revision: Arc<str>,
     pub history: Vec<Turn>,
     pub steps: Vec<Step>,
@@ -39,6 +42,15 @@ pub struct Explanation {
     pub guess: Option<ExplainedGuess>,
     /// Present if the rules read it.
     pub llm: Option<LlmAnswer>,
+}
+
+/// What had been settled on before `after/` ran.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Overruled {
+    #[serde(rename = "type")]
+    pub kind: QueryType,
+    pub decided_by: Option<Location>,
 }
 
 #[derive(Debug, Serialize)]
@@ -131,6 +143,11 @@ pub fn explain(
         kind: shown(outcome.kind),
         reason: outcome.reason,
         decided_by: outcome.site.map(|site| rules.locate(site)),
+        overruled: outcome.overruled.map(|(kind, site)| Overruled {
+            kind,
+            decided_by: site.map(|site| rules.locate(site)),
+        }),
+        subject: rules.subjects.describe(scope.subject_id()),
         revision: rules.revision.clone(),
         history: context.history.clone(),
         steps_left_out: traced.reason == Reason::TooCostly || tracer.steps.len() == MAX_STEPS,

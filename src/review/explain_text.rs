@@ -31,6 +31,15 @@ impl Explanation {
             facts.push(messages::wording_line(&self.wording));
         }
         facts.push(messages::incoming_line(mode(&self.incoming)));
+        if let Some(subject) = &self.subject {
+            facts.push(messages::subject_line(subject.label()));
+        }
+        if let Some(overruled) = &self.overruled {
+            facts.push(match &overruled.decided_by {
+                Some(place) => messages::overruled_line(overruled.kind, place.to_string()),
+                None => messages::overruled_choice_line(overruled.kind),
+            });
+        }
         if let Some(example) = &self.example {
             facts.push(messages::example_line(example.to_string()));
         }

@@ -7,14 +7,14 @@ use foldhash::HashMap;
 
 use crate::protocol::{ChatRequest, TokenType};
 use crate::question::{Context, Label};
-use crate::tables::{Export, ExportFormat};
+use crate::tables::{Export, ExportFormat, fit_cell};
 
 /// For the whole table. A person has to read it.
-const MAX_ROWS: usize = 50_000;
-const MAX_BYTES: usize = 16 << 20;
+pub const MAX_ROWS: usize = 50_000;
+pub const MAX_BYTES: usize = 16 << 20;
 
 /// Headers with their cells.
-type Cells = Vec<(String, String)>;
+pub type Cells = Vec<(String, String)>;
 
 /// Each kind is gathered up to the limit, since changed questions can come last in a log and must
 /// still come first in the table.
@@ -41,6 +41,7 @@ struct Seen {
 pub struct Exported {
     pub questions: usize,
     pub decisions_left_out: usize,
+    pub cells_cut: usize,
 }
 
 impl Questions {
@@ -62,7 +63,8 @@ impl Questions {
         } else if set.rows.len() >= MAX_ROWS || set.bytes >= MAX_BYTES {
             self.left_out += 1;
         } else if request.is_routable() {
-            let cells = cells(request, context, label);
+            let mut cells = cells(request, context);
+            cells.push(("expected".to_owned(), label.name().to_owned()));
             set.bytes += size(&cells);
             set.rows.insert(
                 key,
@@ -96,8 +98,8 @@ impl Questions {
                 table.push(seen.cells);
             }
         }
-        table.save(path, format)?;
         Ok(Exported {
+            cells_cut: table.save(path, format)?,
             questions: written.len(),
             decisions_left_out,
         })
@@ -109,7 +111,7 @@ fn size(cells: &Cells) -> usize {
 }
 
 /// A row that, as a test, gives the rules what they are likeliest to have read.
-fn cells(request: &ChatRequest, context: &Context, label: Label) -> Cells {
+pub fn cells(request: &ChatRequest, context: &Context) -> Cells {
     let mut cells = Cells::new();
     let mut add = |header: &str, cell: &str| {
         if !cell.is_empty() {
@@ -117,7 +119,6 @@ fn cells(request: &ChatRequest, context: &Context, label: Label) -> Cells {
         }
     };
     add("query", &request.query);
-    add("expected", label.name());
     add("incoming", request.incoming_type().name());
     add(
         "previous",
@@ -141,10 +142,11 @@ fn cells(request: &ChatRequest, context: &Context, label: Label) -> Cells {
 
 /// The tokens of one kind that stand in the question, as a table requires.
 fn words(request: &ChatRequest, kind: TokenType) -> Vec<&str> {
+    let question = fit_cell(&request.query);
     let mut words = Vec::new();
     for token in request.tokens() {
         let word = token.text.trim();
-        if token.kind == Some(kind) && !word.is_empty() && request.query.contains(word) {
+        if token.kind == Some(kind) && !word.is_empty() && question.contains(word) {
             words.push(word);
         }
     }

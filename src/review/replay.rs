@@ -1,25 +1,15 @@
-//! Decides logged questions again, with each changed turn carried on to its follow-ups.
-
-use std::num::NonZeroUsize;
-
-use lru::LruCache;
+//! What a replay makes of each line of a decision log.
 
 use super::changes::{Caveats, Change};
-use crate::engine::LogLine;
-use crate::protocol::QueryType;
-use crate::question::{DecisionId, Label, LlmAnswer, Question};
-use crate::rules::RuleSet;
+use crate::engine::{self, LogLine};
+use crate::question::{Label, LlmAnswer, Question};
+use crate::rules::{RuleSet, Subject};
 use crate::settings::Settings;
 
-/// How many changed decisions are remembered, for the follow-ups that lean on them.
-const MAX_CHANGED_TURNS: NonZeroUsize = NonZeroUsize::new(300_000).unwrap();
-
 pub struct Replay<'a> {
-    rules: &'a RuleSet,
+    replay: engine::Replay<'a>,
     has_llm: bool,
     has_encoder: bool,
-    /// The new types of earlier decisions.
-    changed: LruCache<DecisionId, QueryType>,
 }
 
 pub struct Replayed {
@@ -27,41 +17,34 @@ pub struct Replayed {
     pub caveats: Caveats,
     /// What a table would have to expect of this question.
     pub label: Label,
+    pub subject: Option<Subject>,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(rules: &'a RuleSet, settings: &Settings) -> Self {
         Self {
-            rules,
+            replay: engine::Replay::new(rules, &rules.modes),
             has_llm: settings.llm.url.is_some(),
             has_encoder: settings.model.dir.is_some(),
-            changed: LruCache::sparse(MAX_CHANGED_TURNS),
         }
     }
 
     /// Leaves `line` with the history that it would have had under these rules.
     pub fn decide<R>(&mut self, line: &mut LogLine<R>, question: &Question) -> Replayed {
-        let mut follows_a_change = false;
-        for turn in &mut line.context.history {
-            if let Some(kind) = self.changed.get(&turn.id) {
-                turn.kind = *kind;
-                follows_a_change = true;
-            }
-        }
         let lacks_answer = match line.context.llm {
             None => true,
             Some(answer) => self.has_llm && answer == LlmAnswer::OFF,
         };
-        let outcome = self.rules.decide_offline(question, &mut line.context);
-        if outcome.kind != line.kind {
-            self.changed.put(line.id, outcome.kind);
-        }
+        let rules = self.replay.rules;
+        let (outcome, follows_a_change) =
+            self.replay
+                .decide(line.id, line.kind, question, &mut line.context);
         let change = Change {
             question: question.text().to_owned(),
             from: line.kind,
             to: outcome.kind,
             old: line.location(),
-            new: outcome.site.map(|site| self.rules.locate(site)),
+            new: outcome.site.map(|site| rules.locate(site)),
         };
         let lacks_verdict = self.has_encoder && line.context.encoder.is_off();
         let caveats = Caveats {
@@ -78,6 +61,9 @@ impl<'a> Replay<'a> {
             change,
             caveats,
             label,
+            subject: rules
+                .subjects
+                .describe(question.request().subject_id.as_deref()),
         }
     }
 }

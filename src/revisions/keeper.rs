@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Wake;
-use super::state::State;
+use super::state::{Note, State};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Message, messages};
 use crate::rules::Snapshot;
@@ -27,9 +27,17 @@ pub struct Keeper {
 #[derive(Default)]
 struct Progress {
     /// The newest revision, until it is kept.
-    waiting: Option<Arc<Snapshot>>,
+    waiting: Option<(Arc<Snapshot>, Note)>,
+    /// The revision that is held now, or none, until that is written.
+    hold: Option<Option<String>>,
     /// Why the last attempt failed, if it did.
     fault: Option<String>,
+}
+
+impl Progress {
+    fn has_work(&self) -> bool {
+        self.waiting.is_some() || self.hold.is_some()
+    }
 }
 
 impl Keeper {
@@ -52,15 +60,20 @@ impl Keeper {
         &self.dir
     }
 
-    pub fn keep(&self, snapshot: Arc<Snapshot>) {
-        self.progress.lock().waiting = Some(snapshot);
+    pub fn set_held(&self, revision: Option<&str>) {
+        self.progress.lock().hold = Some(revision.map(str::to_owned));
+        self.wake.send();
+    }
+
+    pub fn keep(&self, snapshot: Arc<Snapshot>, note: Note) {
+        self.progress.lock().waiting = Some((snapshot, note));
         self.wake.send();
     }
 
     /// Waits until the newest revision is kept, keeping it fails, or the time is up.
     pub fn wait(&self, longest: Duration) {
         let deadline = Instant::now() + longest;
-        while self.progress.lock().waiting.is_some() && Instant::now() < deadline {
+        while self.progress.lock().has_work() && Instant::now() < deadline {
             if self.fault().is_some() {
                 return;
             }
@@ -81,19 +94,20 @@ impl Keeper {
     }
 
     /// Offers the kept revisions to `accept`, newest first, until it takes one or the disk stalls.
-    pub fn restore<T>(&self, mut accept: impl FnMut(Snapshot) -> Option<T>) -> Option<T> {
+    pub fn restore<T>(&self, mut accept: impl FnMut(Snapshot, Note) -> Option<T>) -> Option<T> {
         let heartbeat = Heartbeat::default();
         let state = State::new(&self.dir, heartbeat.clone());
         let (sender, snapshots) = mpsc::sync_channel(0);
-        let read = move || state.each_snapshot(|snapshot| sender.send(snapshot).is_ok());
+        let read =
+            move || state.each_snapshot(|snapshot, note| sender.send((snapshot, note)).is_ok());
         std::thread::Builder::new()
             .name("state".into())
             .spawn(read)
             .ok()?;
         loop {
             match snapshots.recv_timeout(RETRY / 10) {
-                Ok(snapshot) => {
-                    if let Some(accepted) = accept(snapshot) {
+                Ok((snapshot, note)) => {
+                    if let Some(accepted) = accept(snapshot, note) {
                         return Some(accepted);
                     }
                 }
@@ -106,17 +120,27 @@ impl Keeper {
 
 fn keep_trying(state: &State, progress: &Mutex<Progress>, woken: &Receiver<()>) {
     while woken.recv_timeout(RETRY) != Err(RecvTimeoutError::Disconnected) {
-        let Some(snapshot) = progress.lock().waiting.clone() else {
-            continue;
-        };
-        let kept = state.keep(&snapshot);
-        let mut progress = progress.lock();
-        if kept.is_ok() {
-            // A newer one may have come meanwhile.
-            progress
-                .waiting
-                .take_if(|newest| Arc::ptr_eq(newest, &snapshot));
+        if progress.lock().has_work() {
+            let written = write_what_waits(state, progress);
+            progress.lock().fault = written.err().map(|cause| cause.to_string());
         }
-        progress.fault = kept.err().map(|cause| cause.to_string());
     }
+}
+
+/// Something newer may come meanwhile, and then goes on waiting.
+fn write_what_waits(state: &State, progress: &Mutex<Progress>) -> std::io::Result<()> {
+    let waiting = progress.lock().waiting.clone();
+    if let Some((snapshot, note)) = waiting {
+        state.keep(&snapshot, &note)?;
+        progress
+            .lock()
+            .waiting
+            .take_if(|(newest, _)| Arc::ptr_eq(newest, &snapshot));
+    }
+    let hold = progress.lock().hold.clone();
+    if let Some(revision) = hold {
+        state.set_held(revision.as_deref())?;
+        progress.lock().hold.take_if(|newest| *newest == revision);
+    }
+    Ok(())
 }

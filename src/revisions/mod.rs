@@ -1,11 +1,19 @@
 //! Files over time: [`Watched`] notices edits, and [`Keeper`] saves the accepted rules in `state.dir`.
 //!
-//! Both do their reading and writing on threads of their own, since a disk can hang.
+//! Both do their reading and writing on threads of their own, since a disk can hang. The commands
+//! read the same [`State`], compare revisions with [`changed_files`], and go back with [`rewrite`].
 
+mod approval;
+mod changes;
 mod events;
 mod keeper;
+mod rewrite;
 mod state;
 mod watch;
 
+pub use approval::{Action, Approval};
+pub use changes::{FileChange, changed_files};
 pub use keeper::Keeper;
+pub use rewrite::rewrite;
+pub use state::{Kept, Note, State};
 pub use watch::{Content, Reading, Wake, Watched};

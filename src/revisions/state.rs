@@ -1,19 +1,28 @@
 //! Keeps each accepted revision as plain files, to start from and to roll back to.
 //!
 //! A revision is `revisions/<sequence>-<revision>/<n>/…`, where `n` counts the rules directories
-//! from 1. It is written and synced under another name first, so it is whole or absent.
+//! from 1. It is written and synced under another name first, so it is whole or absent. Its
+//! [`Note`] stands beside the numbered folders.
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::Approval;
+use super::rewrite::write_whole;
 use crate::bounds::Heartbeat;
 use crate::rules::Snapshot;
 
 const REVISIONS_KEPT: usize = 20;
 const UNFINISHED: &str = ".unfinished";
+const NOTE: &str = "revision.json";
+const HOLD: &str = "held.json";
+/// Of the note and of the hold.
+const FORMAT: u32 = 1;
 
 pub struct State {
     revisions: PathBuf,
@@ -22,10 +31,44 @@ pub struct State {
 
 /// A revision's folder.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Kept {
-    sequence: u64,
-    revision: String,
+pub struct Kept {
+    pub sequence: u64,
+    pub revision: String,
     dir: PathBuf,
+}
+
+/// What is known of how a revision came to serve.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Note {
+    version: u32,
+    pub time: Timestamp,
+    /// The rules directories, as absolute paths. Empty where they aren't known.
+    pub dirs: Vec<String>,
+    pub approval: Option<Approval>,
+}
+
+/// Names the edit that is waiting for approval, so that a restart doesn't let it through.
+#[derive(Serialize, Deserialize)]
+struct Hold {
+    version: u32,
+    revision: String,
+}
+
+impl Note {
+    pub fn new(dirs: &[PathBuf], approval: Option<Approval>) -> Self {
+        let absolute = |dir: &PathBuf| {
+            std::path::absolute(dir)
+                .unwrap_or_default()
+                .display()
+                .to_string()
+        };
+        Self {
+            version: FORMAT,
+            time: Timestamp::now(),
+            dirs: dirs.iter().map(absolute).collect(),
+            approval,
+        }
+    }
 }
 
 impl State {
@@ -36,11 +79,39 @@ impl State {
         }
     }
 
+    /// Where a rollback saves files that never served, before it writes over them.
+    pub fn set_aside(dir: &Path) -> Self {
+        Self {
+            revisions: dir.join("set-aside"),
+            heartbeat: Heartbeat::default(),
+        }
+    }
+
+    pub fn held(&self) -> Option<String> {
+        let json = fs::read(self.revisions.join(HOLD)).ok()?;
+        Some(serde_json::from_slice::<Hold>(&json).ok()?.revision)
+    }
+
+    pub fn set_held(&self, revision: Option<&str>) -> io::Result<()> {
+        let path = self.revisions.join(HOLD);
+        self.heartbeat.during(|| match revision {
+            Some(revision) => write_whole(
+                &path,
+                &serde_json::to_vec(&Hold {
+                    version: FORMAT,
+                    revision: revision.to_owned(),
+                })?,
+            ),
+            None if path.exists() => fs::remove_file(&path),
+            None => Ok(()),
+        })
+    }
+
     /// Passes on the kept revisions, newest first, for as long as `each` returns true.
-    pub fn each_snapshot(&self, mut each: impl FnMut(Snapshot) -> bool) {
+    pub fn each_snapshot(&self, mut each: impl FnMut(Snapshot, Note) -> bool) {
         for kept in self.heartbeat.during(|| self.list()) {
             if let Some(snapshot) = self.heartbeat.during(|| self.read(&kept))
-                && !each(snapshot)
+                && !each(snapshot, self.heartbeat.during(|| kept.note()))
             {
                 return;
             }
@@ -48,7 +119,7 @@ impl State {
     }
 
     /// Nothing if it has been edited or damaged, since it is then no revision that was accepted.
-    fn read(&self, kept: &Kept) -> Option<Snapshot> {
+    pub fn read(&self, kept: &Kept) -> Option<Snapshot> {
         let numbered = (1..).map(|layer| kept.dir.join(layer.to_string()));
         let layers: Vec<_> = numbered.take_while(|layer| layer.is_dir()).collect();
         if layers.is_empty() {
@@ -59,10 +130,10 @@ impl State {
     }
 
     /// Also finishes the tidying that a kill cut short, even if this revision is kept already.
-    pub fn keep(&self, snapshot: &Snapshot) -> io::Result<()> {
+    pub fn keep(&self, snapshot: &Snapshot, note: &Note) -> io::Result<()> {
         self.heartbeat.during(|| {
             self.remove_unfinished()?;
-            let added = self.add(snapshot);
+            let added = self.add(snapshot, note);
             // On a full disk, half a revision would only keep it full.
             self.remove_unfinished()?;
             added?;
@@ -70,7 +141,7 @@ impl State {
         })
     }
 
-    fn add(&self, snapshot: &Snapshot) -> io::Result<()> {
+    fn add(&self, snapshot: &Snapshot, note: &Note) -> io::Result<()> {
         let revision = snapshot.revision();
         let sequence = match self.list().first() {
             Some(newest) if newest.revision == revision => return Ok(()),
@@ -78,6 +149,8 @@ impl State {
             None => 1,
         };
         let unfinished = self.revisions.join(UNFINISHED);
+        fs::create_dir_all(&unfinished)?;
+        fs::write(unfinished.join(NOTE), serde_json::to_vec(note)?)?;
         self.write_synced(snapshot, &unfinished)?;
         fs::rename(
             &unfinished,
@@ -125,7 +198,7 @@ impl State {
     }
 
     /// Newest first.
-    fn list(&self) -> Vec<Kept> {
+    pub fn list(&self) -> Vec<Kept> {
         let entries = fs::read_dir(&self.revisions)
             .into_iter()
             .flatten()
@@ -137,6 +210,22 @@ impl State {
 }
 
 impl Kept {
+    /// A revision that an earlier release kept has no note, and only its time can be told.
+    pub fn note(&self) -> Note {
+        let json = fs::read(self.dir.join(NOTE)).unwrap_or_default();
+        serde_json::from_slice(&json).unwrap_or_else(|_| {
+            let written = self.dir.metadata().and_then(|about| about.modified());
+            let time = written
+                .ok()
+                .and_then(|time| time.try_into().ok())
+                .unwrap_or_default();
+            Note {
+                time,
+                ..Note::new(&[], None)
+            }
+        })
+    }
+
     fn at(dir: PathBuf) -> Option<Self> {
         let (sequence, revision) = dir.file_name()?.to_str()?.split_once('-')?;
         Some(Self {

@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::files::{Role, Snapshot};
+use super::examples::key;
+use super::files::{File, Role, Snapshot, Tolerated};
 use super::{Options, Outcome, QuestionScope, RuleSet};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::protocol::QueryType;
-use crate::question::{LlmAnswer, Question, Trial};
+use crate::question::{Context, Dialogues, LlmAnswer, Question, Trial};
 use crate::tables::{Row, Table};
 use crate::template::{Event, Site};
 
@@ -19,14 +20,17 @@ const MAX_TIME: Duration = Duration::from_secs(60);
 pub struct Coverage {
     pub tests: usize,
     pub failed: usize,
-    /// Among the first directory's branches, since only its tests run.
+    /// Among the first directory's branches.
     pub unreached: Vec<Site>,
 }
 
+/// `rule_files` go with the program's sources.
 pub fn run(
     rules: &RuleSet,
     snapshot: &Snapshot,
+    rule_files: &[&File],
     options: &Options,
+    tolerated: &mut Tolerated,
     diagnostics: &mut Diagnostics,
 ) -> Coverage {
     let deadline = Instant::now() + MAX_TIME;
@@ -36,36 +40,51 @@ pub fn run(
         has_own_examples: !rules.examples.lessons().is_empty(),
         coverage: Coverage::default(),
         taken: HashSet::default(),
+        tested_in_layer: HashMap::default(),
+        dialogues: Dialogues::default(),
     };
     for file in snapshot.files(Role::Test) {
         let table = Table {
             warn_of_ignored_columns: true,
-            ..Table::new(&file.path)
+            ..options.table(file)
         };
-        table.read(&file.bytes[..], diagnostics, |row, diagnostics| {
+        let mut faults = Diagnostics::default();
+        gate.dialogues = Dialogues::default();
+        table.read(&file.bytes[..], &mut faults, |row, faults| {
             if Instant::now() < deadline {
-                gate.test(&file.path, row, diagnostics);
+                gate.test(file, row, faults);
             }
         });
-        if Instant::now() >= deadline {
+        let is_late = Instant::now() >= deadline;
+        if is_late {
             let message = messages::tests_too_slow(MAX_TIME.as_secs());
             let error = Diagnostic::in_file(codes::TOO_LARGE, &file.path, message);
-            diagnostics.push(error.help(messages::remove_some()));
+            faults.push(error.help(messages::remove_some()));
+        }
+        tolerated.report(file, &faults, diagnostics);
+        if is_late {
             break;
         }
     }
 
-    let own_files = snapshot
-        .files(Role::Rule)
-        .filter(|file| file.layer == 0)
-        .count();
     rules.program().visit(|site, output| {
-        let is_own_branch = output.is_none() && site.file < own_files;
-        if is_own_branch && !gate.taken.contains(&site) {
+        let is_own_branch = output.is_none() && rule_files[site.file].layer == 0;
+        if is_own_branch && !gate.taken.contains(&site) && !names_an_empty_list(rules, site) {
             gate.coverage.unreached.push(site);
         }
     });
     gate.coverage
+}
+
+/// No test could reach the glossary's branches while the glossary is empty.
+fn names_an_empty_list(rules: &RuleSet, site: Site) -> bool {
+    let mut empty_lists = rules.lists.iter().filter(|(_, items)| items.is_empty());
+    empty_lists.any(|(name, _)| {
+        rules
+            .quote(site)
+            .to_lowercase()
+            .contains(&format!("{{list.{name}}}"))
+    })
 }
 
 struct Gate<'a> {
@@ -75,10 +94,14 @@ struct Gate<'a> {
     coverage: Coverage,
     /// The branches that some test has taken.
     taken: HashSet<Site>,
+    /// By a question's key, the first directory that has a test of it.
+    tested_in_layer: HashMap<u64, usize>,
+    /// Of the file being read.
+    dialogues: Dialogues,
 }
 
 impl Gate<'_> {
-    fn test(&mut self, path: &str, row: Row, diagnostics: &mut Diagnostics) {
+    fn test(&mut self, file: &File, row: Row, diagnostics: &mut Diagnostics) {
         let Trial {
             request,
             mut context,
@@ -86,25 +109,52 @@ impl Gate<'_> {
         context.llm = Some(LlmAnswer::OFF);
         context.engine_code.clone_from(&self.options.engine_code);
         let question = Question::from(request);
-        let scope = QuestionScope::new(self.rules, &question, &context);
-        let outcome = self.rules.trace(&scope, &QueryType::ALL, |event| {
-            if let Event::Branched(site, true) = event {
-                self.taken.insert(site);
-            }
-        });
+        let first_layer = *self
+            .tested_in_layer
+            .entry(key(&question))
+            .or_insert(file.layer);
+        if first_layer < file.layer || (file.layer > 0 && self.rules.examples.has_own(&question)) {
+            return;
+        }
+
+        let mut in_conversation = context.clone();
+        let has_earlier_rows = self.dialogues.recall(&question, &mut in_conversation);
+        let outcome = self.decide(&question, &in_conversation);
+        if !outcome.wrote_none {
+            self.dialogues.remember(&question, outcome.kind);
+        }
         self.coverage.tests += 1;
         if outcome.satisfies(row.expected) {
             return;
         }
+
         self.coverage.failed += 1;
         let message = messages::test_failed(&row.place, row.expected, outcome.kind);
-        let failure = Diagnostic::in_file(codes::TEST_FAILED, path, message)
+        let mut failure = Diagnostic::in_file(codes::TEST_FAILED, &file.path, message)
             .on_line(row.place.row)
             .note(messages::the_question_is(question.text()));
-        diagnostics.push(self.with_cause_and_help(failure, &outcome));
+        // Some release ran each row by itself, and what passed there must still load.
+        if has_earlier_rows && self.decide(&question, &context).satisfies(row.expected) {
+            failure = failure.note(messages::passes_without_history()).warning();
+        }
+        diagnostics.push(self.with_cause_and_help(failure, file, &outcome));
     }
 
-    fn with_cause_and_help(&self, failure: Diagnostic, outcome: &Outcome) -> Diagnostic {
+    fn decide(&mut self, question: &Question, context: &Context) -> Outcome {
+        let scope = QuestionScope::new(self.rules, question, context);
+        self.rules.trace(&scope, &QueryType::ALL, |event| {
+            if let Event::Branched(site, true) = event {
+                self.taken.insert(site);
+            }
+        })
+    }
+
+    fn with_cause_and_help(
+        &self,
+        failure: Diagnostic,
+        file: &File,
+        outcome: &Outcome,
+    ) -> Diagnostic {
         let cause = match outcome.site {
             Some(site) => {
                 let place = self.rules.locate(site).to_string();
@@ -116,7 +166,9 @@ impl Gate<'_> {
         if outcome.read_guess && self.has_own_examples {
             failure = failure.note(messages::an_example_may_be_the_cause());
         }
-        if self.options.require_tests {
+        if file.layer > 0 {
+            failure.help(messages::override_shipped_test()).warning()
+        } else if self.options.require_tests {
             failure.help(messages::mend_rule_or_allow_failures())
         } else {
             failure.help(messages::mend_rule_or_be_refused()).warning()

@@ -1,62 +1,109 @@
-//! Keyword lists: `lists/NAME.txt`.
+//! Keyword lists: `lists/NAME.txt`, or a column of a spreadsheet such as `lists/NAME.xlsx`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use super::files::{File, Role, Snapshot, TextReader};
+use super::Options;
+use super::files::{File, Role, Snapshot, TextReader, Tolerated};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::text::{Source, Span};
+use crate::template::odd_line;
+use crate::text::Source;
+
+/// The headers that mark a spreadsheet's column as the list, after the list's own name.
+const HEADERS: [&str; 12] = [
+    "术语",
+    "term",
+    "terms",
+    "关键词",
+    "keyword",
+    "keywords",
+    "术语名称",
+    "词条",
+    "指标名称",
+    "名称",
+    "name",
+    "指标",
+];
 
 /// Keywords by their list's lower-cased name.
 pub type Lists = BTreeMap<String, Vec<String>>;
 
-/// Lists of one name add up across directories.
-pub fn read(snapshot: &Snapshot, texts: &mut TextReader, diagnostics: &mut Diagnostics) -> Lists {
+/// Lists of one name add up across files and directories.
+pub fn read(
+    snapshot: &Snapshot,
+    options: &Options,
+    texts: &mut TextReader,
+    tolerated: &mut Tolerated,
+    diagnostics: &mut Diagnostics,
+) -> Lists {
     let mut lists = Lists::new();
     for file in snapshot.files(Role::List) {
-        // A list that can't be read still counts as known, so that its fault is reported once.
-        let list = lists.entry(name(file)).or_default();
-        let Some(source) = texts.read(file, diagnostics) else {
-            continue;
-        };
-        for span in source.lines().map(|line| source.trim(line)) {
-            let keyword = source.slice(span).trim_matches(['\u{feff}', '\u{200b}']);
-            if !keyword.is_empty() && !keyword.starts_with(['#', '＃']) {
-                warn_if_odd(&source, span, diagnostics);
-                list.push(keyword.to_owned());
+        if file.name.to_lowercase().ends_with(".txt") {
+            // A list that can't be read still counts as known, so that its fault is reported once.
+            let list = lists.entry(name(file)).or_default();
+            if let Some(source) = texts.read(file, diagnostics) {
+                add_lines(&source, list, diagnostics);
             }
+            continue;
+        }
+        let mut faults = Diagnostics::default();
+        let keywords = read_column(file, options, &mut faults);
+        if let Err(error) = texts.count(file, keywords.len()) {
+            diagnostics.push(error);
+            break;
+        }
+        if tolerated.report(file, &faults, diagnostics) {
+            lists.entry(name(file)).or_default().extend(keywords);
         }
     }
     lists
 }
 
 fn name(file: &File) -> String {
-    std::path::Path::new(&file.name)
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
+    let stem = Path::new(&file.name).file_stem().unwrap_or_default();
+    stem.to_string_lossy().to_lowercase()
 }
 
-/// A line is one keyword, whatever is in it; these are the lines whose writer may think otherwise.
-fn warn_if_odd(source: &Source, span: Span, diagnostics: &mut Diagnostics) {
-    if diagnostics.is_full_of_warnings() {
-        return;
+fn add_lines(source: &Source, list: &mut Vec<String>, diagnostics: &mut Diagnostics) {
+    for span in source.lines().map(|line| source.trim(line)) {
+        let keyword = source.slice(span).trim_matches(['\u{feff}', '\u{200b}']);
+        if keyword.is_empty() || keyword.starts_with(['#', '＃']) {
+            continue;
+        }
+        if !diagnostics.is_full_of_warnings()
+            && let Some(help) = odd_line(keyword)
+        {
+            let warning = Diagnostic::at(
+                codes::ODD_KEYWORD,
+                source,
+                span,
+                messages::whole_line_is_one_keyword(),
+            );
+            diagnostics.push(warning.warning().help(help));
+        }
+        list.push(keyword.to_owned());
     }
-    let line = source.slice(span);
-    let help = if line.contains(" #") || line.contains("@#") {
-        messages::comment_on_own_line()
-    } else if line.contains(['、', ',', '，', ';', '；', '\t', '|']) {
-        messages::keyword_on_own_line()
-    } else if line.starts_with(['"', '“']) {
-        messages::leave_quotes_out()
-    } else {
-        return;
-    };
-    let warning = Diagnostic::at(
-        codes::ODD_KEYWORD,
-        source,
-        span,
-        messages::whole_line_is_one_keyword(),
-    );
-    diagnostics.push(warning.warning().help(help));
+}
+
+fn read_column(file: &File, options: &Options, faults: &mut Diagnostics) -> Vec<String> {
+    let own_name = name(file);
+    let headers = [[own_name.as_str()].as_slice(), &HEADERS].concat();
+    let mut keywords = Vec::new();
+    let mut warnings = Diagnostics::default();
+    options
+        .table(file)
+        .read_columns(&file.bytes[..], &[&headers], faults, |place, cells| {
+            let keyword = cells[0];
+            if !warnings.is_full_of_warnings()
+                && let Some(help) = odd_line(keyword)
+            {
+                let message = messages::at_row(place, messages::searched_as_it_stands(keyword));
+                let warning = Diagnostic::in_file(codes::ODD_KEYWORD, &file.path, message);
+                warnings.push(warning.on_line(place.row).warning().help(help));
+            }
+            keywords.push(keyword.to_owned());
+            Ok(())
+        });
+    faults.extend(&warnings);
+    keywords
 }

@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use encoding_rs::Encoding;
+use foldhash::{HashMap, HashSet};
 
 use super::examples::Examples;
-use super::files::{File, Role, Snapshot, TextReader};
-use super::vocabulary::Names;
-use super::{Output, RuleSet, gate, lists};
+use super::files::{File, Role, Snapshot, TextReader, Tolerated};
+use super::vocabulary::{FileKind, Names};
+use super::{Output, RuleSet, Subjects, gate, lists};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::protocol::QueryType;
 use crate::question::Name;
-use crate::template::{Prompt, Rules, SearchCache};
+use crate::tables::Table;
+use crate::template::{Prompt, Rules, SearchCache, Stage};
 
 /// The settings that bear on loading.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +29,17 @@ pub struct Options {
     pub has_llm: bool,
     pub has_encoder: bool,
     pub engine_code: Option<Arc<str>>,
+    /// Of CSV and TSV files without a byte-order mark.
+    pub table_encoding: &'static Encoding,
+}
+
+impl Options {
+    pub(super) fn table<'f>(&self, file: &'f File) -> Table<'f> {
+        Table {
+            encoding: self.table_encoding,
+            ..Table::new(&file.path)
+        }
+    }
 }
 
 /// Remembers the costly parts of what it compiled, so that an edit pays only for what changed.
@@ -53,25 +66,50 @@ impl Loader {
             return Err(diagnostics);
         }
         let mut texts = TextReader::default();
-        let lists = lists::read(snapshot, &mut texts, &mut diagnostics);
+        let mut tolerated = snapshot.tolerated.clone();
+        let lists = lists::read(
+            snapshot,
+            options,
+            &mut texts,
+            &mut tolerated,
+            &mut diagnostics,
+        );
+        let subjects = Subjects::read(snapshot, options, &mut tolerated, &mut diagnostics);
         let names = Names {
             lists: &lists,
             headers: &options.headers,
-            in_prompt: false,
+            subjects: &subjects,
+            file: FileKind::Rule,
         };
 
-        let rule_files: Vec<_> = snapshot.files(Role::Rule).collect();
+        let mut rule_files: Vec<_> = snapshot.files(Role::Rule).collect();
         let mut sources = Vec::new();
         for file in &rule_files {
             sources.extend(texts.read(file, &mut diagnostics));
         }
-        let rules = Rules::compile(sources, &names, &mut self.searches, &mut diagnostics);
+        let mut stages = vec![Stage {
+            sources,
+            vocabulary: &names,
+        }];
+        let names_after = Names {
+            file: FileKind::After,
+            ..names
+        };
+        for file in after_files(snapshot) {
+            rule_files.push(file);
+            let sources = texts.read(file, &mut diagnostics).into_iter().collect();
+            stages.push(Stage {
+                sources,
+                vocabulary: &names_after,
+            });
+        }
+        let rules = Rules::compile(stages, &mut self.searches, &mut diagnostics);
 
         let mut prompt = None;
         if let Some(file) = snapshot.files(Role::Prompt).next() {
             if let Some(source) = texts.read(file, &mut diagnostics) {
                 let names = Names {
-                    in_prompt: true,
+                    file: FileKind::Prompt,
                     ..names
                 };
                 prompt = Prompt::compile(source, &names, &mut diagnostics);
@@ -81,7 +119,8 @@ impl Loader {
             diagnostics.push(error.help(messages::add_prompt()));
         }
 
-        self.examples = Examples::load(snapshot, options.has_encoder, &self.examples);
+        self.examples = Examples::load(snapshot, options, &self.examples);
+        tolerated.extend(&self.examples.tolerated);
         diagnostics.extend(&self.examples.diagnostics);
 
         let Some(rules) = rules.filter(|_| diagnostics.errors() == 0) else {
@@ -98,14 +137,34 @@ impl Loader {
             file_names: short_names(&rule_files),
             prompt,
             lists,
+            subjects,
+            tolerated: Tolerated::default(),
         };
-        rule_set.coverage = gate::run(&rule_set, snapshot, options, &mut diagnostics);
+        rule_set.coverage = gate::run(
+            &rule_set,
+            snapshot,
+            &rule_files,
+            options,
+            &mut tolerated,
+            &mut diagnostics,
+        );
+        rule_set.tolerated = tolerated;
         if diagnostics.errors() > 0 {
             return Err(diagnostics);
         }
         rule_set.warnings = diagnostics;
         Ok(rule_set)
     }
+}
+
+/// The files in `after/`, in the order that they run. The first directory's come last, so that a site
+/// has the last word, and each takes the place of any later directory's file of that name.
+fn after_files(snapshot: &Snapshot) -> Vec<&File> {
+    let mut names = HashSet::default();
+    let mut files: Vec<_> = snapshot.files(Role::After).collect();
+    files.retain(|file| names.insert(&file.name));
+    files.sort_by_key(|file| std::cmp::Reverse(file.layer));
+    files
 }
 
 /// Each file's name, or its whole path where two directories have that name.

@@ -9,12 +9,14 @@ mod lists;
 mod load;
 mod rule_set;
 mod scope;
+mod subjects;
 mod vocabulary;
 
 pub use examples::Examples;
-pub use files::{Snapshot, read_source, shipped_files};
+pub use files::{File, JOURNAL, Snapshot, read_source, shipped_files};
 pub use load::{Loader, Options};
 pub use rule_set::{Location, Outcome, Output, Reason, RuleSet};
 pub use scope::QuestionScope;
+pub use subjects::{Subject, Subjects};
 #[cfg(any(test, feature = "internals"))]
-pub use vocabulary::Names;
+pub use vocabulary::{FileKind, Names};

@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::QuestionScope;
 use super::examples::Examples;
+use super::files::Tolerated;
 use super::gate::Coverage;
 use super::lists::Lists;
+use super::{QuestionScope, Snapshot, Subjects};
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::protocol::QueryType;
 use crate::question::{Context, EncoderAnswer, Label, LlmAnswer, Name, Question};
 use crate::template::{
-    Event, Program, Prompt, Rendered, Rules, Scope, Site, Stop, Value, WorkLimit,
+    Event, Meter, Program, Prompt, Rendered, Rules, Scope, Site, Stop, Value, WorkLimit,
 };
 use crate::text::clip;
 
@@ -27,13 +28,16 @@ pub struct RuleSet {
     pub warnings: Diagnostics,
     pub coverage: Coverage,
     pub examples: Arc<Examples>,
+    pub subjects: Subjects,
     /// The types that rules may send a question to.
     pub modes: Vec<QueryType>,
+    /// The first stage is the rules proper, and each later one is a file in `after/`.
     pub(super) rules: Rules<Name, Output>,
     /// For each rule file, the shortest name that tells it from the others.
     pub(super) file_names: Vec<Arc<str>>,
     pub(super) prompt: Option<Prompt<Name>>,
     pub(super) lists: Lists,
+    pub(super) tolerated: Tolerated,
 }
 
 /// What a rule writes.
@@ -52,6 +56,8 @@ pub struct Outcome {
     pub reason: Reason,
     /// Where a rule wrote a type, if one did.
     pub site: Option<Site>,
+    /// The type that had been settled on, and where, if a file in `after/` then wrote another.
+    pub overruled: Option<(QueryType, Option<Site>)>,
     /// Whether the user's choice would have stood, whichever it was.
     pub is_left_alone: bool,
     /// Whether that is because a rule or an example says `none`: this is no question for any mode.
@@ -59,6 +65,13 @@ pub struct Outcome {
     pub read_history: bool,
     pub read_guess: bool,
     pub read_llm: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Written {
+    label: Label,
+    output: Output,
+    site: Site,
 }
 
 impl Outcome {
@@ -75,6 +88,7 @@ impl Outcome {
             kind: question.request().incoming_type(),
             reason,
             site: None,
+            overruled: None,
             is_left_alone: true,
             wrote_none: false,
             read_history: false,
@@ -145,15 +159,21 @@ impl RuleSet {
 
     /// Decides with what the context has. An LLM answer that it lacks is null.
     pub fn decide_offline(&self, question: &Question, context: &mut Context) -> Outcome {
+        self.decide_offline_in(&self.modes, question, context)
+    }
+
+    /// The same, with other modes switched on.
+    pub fn decide_offline_in(
+        &self,
+        modes: &[QueryType],
+        question: &Question,
+        context: &mut Context,
+    ) -> Outcome {
         context.llm.get_or_insert(LlmAnswer::OFF);
         if context.encoder == EncoderAnswer::Pending {
             context.encoder = EncoderAnswer::Off;
         }
-        self.trace(
-            &QuestionScope::new(self, question, context),
-            &self.modes,
-            |_| {},
-        )
+        self.trace(&QuestionScope::new(self, question, context), modes, |_| {})
     }
 
     /// Decides a question whose context lacks nothing, and shows each step to `observer`.
@@ -172,31 +192,69 @@ impl RuleSet {
         scope: &QuestionScope<'_>,
         modes: &[QueryType],
         limit: WorkLimit,
-        observer: impl FnMut(Event<'p, Output>),
+        mut observer: impl FnMut(Event<'p, Output>),
     ) -> Result<Outcome, Stop> {
         if !scope.question.request().is_routable() {
             return Ok(Outcome::unchanged(scope.question, Reason::NotRoutable));
         }
-        let resolve = |output: Output| Ok(output.resolve(scope)?.map(|label| (label, output)));
-        let written = self.rules.first_written(scope, limit, observer, resolve)?;
+        let incoming = scope.question.request().incoming_type();
+        let kind_of = |written: Option<Written>| {
+            written.map_or(incoming, |written| written.label.or(incoming))
+        };
+        let mut meter = Meter::new(limit);
+        let mut run_stage = |stage: usize| {
+            let resolve = |output: Output| Ok(output.resolve(scope)?.map(|label| (label, output)));
+            let written =
+                self.rules
+                    .first_written(stage, scope, &mut meter, &mut observer, resolve)?;
+            Ok(written.map(|((label, output), site)| Written {
+                label,
+                output,
+                site,
+            }))
+        };
+        let mut settled = run_stage(0)?;
+        let mut run_after = |mut written: Option<Written>| {
+            for stage in 1..self.rules.stages() {
+                scope.decided.set(Some(kind_of(written)));
+                written = run_stage(stage)?.or(written);
+            }
+            Ok(written)
+        };
+        let mut written = run_after(settled)?;
+        if !modes.contains(&kind_of(written)) && kind_of(settled) != incoming {
+            // The user's choice is to stand, and `after/` has yet to see that.
+            let instead = run_after(None)?;
+            if instead.is_some() {
+                settled = None;
+                written = instead;
+            }
+        }
 
         let mut outcome = Outcome::unchanged(scope.question, Reason::NothingWritten);
         outcome.read_history = scope.read_history.get();
         outcome.read_guess = scope.has_guessed();
         outcome.read_llm = scope.read_llm.get();
-        let Some(((label, output), site)) = written else {
+        let Some(Written {
+            label,
+            output,
+            site,
+        }) = written
+        else {
             return Ok(outcome);
         };
         outcome.site = Some(site);
-        let kind = label.or(outcome.kind);
-        if modes.contains(&kind) {
-            outcome.kind = kind;
-            outcome.reason = Reason::Rule;
-            outcome.is_left_alone = label == Label::None;
-            outcome.wrote_none =
-                outcome.is_left_alone && !matches!(output, Output::Marker(Name::QueryType));
-        } else {
+        if !modes.contains(&kind_of(written)) {
             outcome.reason = Reason::ModeOff;
+            return Ok(outcome);
+        }
+        outcome.kind = kind_of(written);
+        outcome.reason = Reason::Rule;
+        outcome.is_left_alone = label == Label::None;
+        outcome.wrote_none =
+            outcome.is_left_alone && !matches!(output, Output::Marker(Name::QueryType));
+        if kind_of(settled) != outcome.kind {
+            outcome.overruled = Some((kind_of(settled), settled.map(|written| written.site)));
         }
         Ok(outcome)
     }
@@ -213,6 +271,12 @@ impl RuleSet {
         };
         let scope = QuestionScope::new(self, question, context);
         prompt.render(&scope, limit).map(Some)
+    }
+
+    /// The errors in files that these rules leave out, and that `earlier` were using.
+    pub fn newly_broken(&self, earlier: &Self, earlier_files: &Snapshot) -> Diagnostics {
+        self.tolerated
+            .newly_broken(&earlier.tolerated, earlier_files)
     }
 
     pub fn program(&self) -> &Program<Name, Output> {

@@ -18,6 +18,8 @@ pub struct QuestionScope<'s> {
     guess: OnceCell<Guess>,
     example: OnceCell<Option<Class>>,
     bucket: OnceCell<u8>,
+    /// The type that the files in `after/` read.
+    pub(super) decided: Cell<Option<QueryType>>,
     pub(super) read_history: Cell<bool>,
     pub(super) read_llm: Cell<bool>,
 }
@@ -31,6 +33,7 @@ impl<'s> QuestionScope<'s> {
             guess: OnceCell::new(),
             example: OnceCell::new(),
             bucket: OnceCell::new(),
+            decided: Cell::new(None),
             read_history: Cell::new(false),
             read_llm: Cell::new(false),
         }
@@ -98,6 +101,19 @@ impl<'s> QuestionScope<'s> {
             .get_or_init(|| (xxh3_64(session_id.as_bytes()) % 100) as u8)
     }
 
+    /// A table's row can set the id too.
+    pub fn subject_id(&self) -> Option<&str> {
+        let mut overrides = self.context.overrides.iter();
+        let set = overrides
+            .find(|(name, _)| *name == Name::SubjectId)
+            .map(|(_, id)| id.as_str());
+        set.or(self.question.request().subject_id.as_deref())
+    }
+
+    fn subject_name(&self) -> Option<&str> {
+        self.rules.subjects.name_of(self.subject_id()?)
+    }
+
     fn history(&self) -> &[Turn] {
         self.read_history.set(true);
         if self.question.request().isolated == Some(true) {
@@ -147,6 +163,8 @@ impl Scope<Name> for QuestionScope<'_> {
             Name::Isolated => boolean(request.isolated),
             Name::Preview => boolean(request.preview),
             Name::SubjectId => request.subject_id.as_deref().into(),
+            Name::SubjectName => self.subject_name().into(),
+            Name::Decided => of_type(self.decided.get()),
             Name::Editable => boolean(request.editable),
             Name::ModelId => {
                 let ids = request.model_id.as_deref().unwrap_or_default();
@@ -173,6 +191,7 @@ impl Scope<Name> for QuestionScope<'_> {
             }
             Name::RepeatNewMode => boolean(repeat.map(|repeat| repeat.new_mode)),
             Name::RepeatRerouted => boolean(repeat.map(|repeat| repeat.rerouted)),
+            Name::RepeatQueryType => of_type(repeat.and_then(|repeat| repeat.chosen)),
             Name::LlmType => {
                 self.read_llm.set(true);
                 of_type(self.context.llm.ok_or(Stop::NeedsValue)?.kind())

@@ -1,18 +1,27 @@
 //! What one rule set's files may read and write.
 
-use super::Output;
 use super::lists::Lists;
-use crate::diagnostics::messages;
+use super::{Output, Subjects};
+use crate::diagnostics::{Message, messages};
 use crate::protocol::QueryType;
 use crate::question::{Label, Marker, Name, type_synonym};
 use crate::template::{Kind, Outputs, Unknown, Vocabulary};
 use crate::text::closest;
 
+#[derive(Clone, Copy)]
 pub struct Names<'a> {
     pub lists: &'a Lists,
+    pub subjects: &'a Subjects,
     /// The names that `[headers]` maps.
     pub headers: &'a [String],
-    pub in_prompt: bool,
+    pub file: FileKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileKind {
+    Rule,
+    After,
+    Prompt,
 }
 
 impl Names<'_> {
@@ -40,8 +49,14 @@ impl Vocabulary for Names<'_> {
         }
         let (name, kind) = Name::parse(typed).ok_or(Unknown::Name)?;
         match &name {
-            Name::LlmType if self.in_prompt => {
+            Name::LlmType if self.file == FileKind::Prompt => {
                 Err(Unknown::Forbidden(messages::llm_type_is_the_answer()))
+            }
+            Name::Decided if self.file != FileKind::After => {
+                Err(Unknown::Unsupplied(messages::decided_only_after()))
+            }
+            Name::SubjectName if !self.subjects.has_table() => {
+                Err(Unknown::Unsupplied(messages::add_subjects_table()))
             }
             Name::Header(header) if !self.headers.contains(header) => {
                 let help = match closest(typed, self.suggestions()) {
@@ -73,6 +88,16 @@ impl Vocabulary for Names<'_> {
         names.extend(self.lists.keys().map(|name| format!("list.{name}")));
         names.extend_from_slice(self.headers);
         names
+    }
+
+    fn why_never_equal(&self, name: &Name, literal: &str) -> Option<Message> {
+        if *name != Name::SubjectName || self.subjects.has_name(literal) {
+            return None;
+        }
+        Some(match closest(literal, self.subjects.names()) {
+            Some(name) => messages::did_you_mean(name),
+            None => messages::name_the_subject(),
+        })
     }
 
     fn synonym(&self, literal: &str) -> Option<&'static str> {

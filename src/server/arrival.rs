@@ -6,7 +6,9 @@ use http::HeaderValue;
 use percent_encoding::percent_decode;
 use pingora::Result;
 use pingora::http::{RequestHeader, ResponseHeader};
+use pingora_proxy::Session;
 
+use super::forwarding;
 use crate::engine::{Arrival, Runtime};
 use crate::question::{DecisionId, Entry};
 use crate::settings::Preprocess;
@@ -16,8 +18,14 @@ const DECISION_HEADER: &str = "X-Intentgate-Decision";
 const MAX_MAPPED_HEADER_BYTES: usize = 1024;
 const MAX_SHOWN_PATH_BYTES: usize = 200;
 
-pub fn of<'r>(request: &'r RequestHeader, entry: Entry, runtime: &Runtime) -> Arrival<'r> {
+pub fn of<'s>(session: &'s Session, entry: Entry, runtime: &Runtime) -> Arrival<'s> {
+    let request = session.req_header();
+    let mut client = None;
+    if entry == Entry::Gateway && runtime.settings().rollout.percent.is_some() {
+        client = forwarding::client(session, runtime.settings());
+    }
     Arrival {
+        client,
         entry,
         path: shown_path(request.uri.path(), &runtime.settings().preprocess),
         headers: mapped_values(request, runtime),

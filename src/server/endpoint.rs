@@ -150,7 +150,7 @@ impl Endpoint<'_> {
             return Reply::success(reply::echo(incoming), None);
         }
         let runtime = self.engine.runtime();
-        let arrival = arrival::of(session.req_header(), Entry::Preprocess, &runtime);
+        let arrival = arrival::of(session, Entry::Preprocess, &runtime);
         match self.engine.decide(&runtime, &question, arrival).await {
             Some(decision) => Reply::success(reply::success(decision.kind), Some(decision.id)),
             None => Reply::success(reply::echo(incoming), None),

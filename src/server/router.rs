@@ -116,7 +116,7 @@ impl Router {
             && body::can_read_ahead(session, length)
         {
             let body = limits.read_ahead(session, length).await?;
-            routing.body = Body::Read(self.route(session.req_header(), body, routing).await);
+            routing.body = Body::Read(self.route(session, body, routing).await);
         } else {
             body::answer_expect(session).await?;
             let may_change = !self.engine.live().runtime.settings().gateway.observe;
@@ -177,7 +177,7 @@ impl Router {
             self.engine.metrics.passed_over(refusal.into());
             return Ok(());
         }
-        let routed = Box::pin(self.route(session.req_header(), body, routing)).await;
+        let routed = Box::pin(self.route(session, body, routing)).await;
         if may_change {
             *chunk = Some(routed);
         }
@@ -236,7 +236,7 @@ impl Router {
     }
 
     /// The body to send on.
-    async fn route(&self, header: &RequestHeader, body: Bytes, routing: &mut Routing) -> Bytes {
+    async fn route(&self, session: &Session, body: Bytes, routing: &mut Routing) -> Bytes {
         let question = match rewritable(self.engine.read_question(&body).await) {
             Ok(question) => question,
             Err(reason) => {
@@ -245,7 +245,7 @@ impl Router {
             }
         };
         let runtime = self.engine.runtime();
-        let arrival = arrival::of(header, Entry::Gateway, &runtime);
+        let arrival = arrival::of(session, Entry::Gateway, &runtime);
         if let Some(path) = arrival.path {
             self.engine.recent.saw_chat_path(path);
         }

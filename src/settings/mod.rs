@@ -10,6 +10,7 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use encoding_rs::{Encoding, UTF_8};
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -20,6 +21,7 @@ use crate::question::header_name;
 use crate::rules;
 
 const DEFAULT_PREPROCESS_PATH: &str = "/preprocess";
+const DEFAULT_USER_NAME: &str = "author.id";
 
 /// Declares a section with each key's type and default side by side.
 macro_rules! section {
@@ -45,6 +47,7 @@ pub struct Settings {
     pub admin: Admin,
     pub preprocess: Preprocess,
     pub gateway: Gateway,
+    pub rollout: Rollout,
     pub rules: Rules,
     pub state: State,
     /// From a rule name to the header that fills it.
@@ -74,6 +77,7 @@ section!(Admin {
     listen: String = "127.0.0.1:8701".into(),
     token_env: Option<String> = None,
     token_file: Option<PathBuf> = None,
+    token_approves: bool = false,
     recent_decisions: usize = 200,
 });
 
@@ -104,12 +108,23 @@ section!(Gateway {
     idle_timeout_ms: Millis = Millis(15_000),
 });
 
+section!(Rollout {
+    #[serde(deserialize_with = "one_or_many")]
+    subjects: Vec<String> = Vec::new(),
+    percent: Option<u8> = None,
+    user: String = DEFAULT_USER_NAME.into(),
+});
+
 section!(Rules {
     #[serde(deserialize_with = "one_or_many")]
     dir: Vec<PathBuf> = Vec::new(),
     #[serde(deserialize_with = "one_or_many")]
     modes: Vec<QueryType> = QueryType::ALL.into(),
     require_tests: bool = true,
+    table_encoding: String = "utf-8".into(),
+    max_change: Option<f64> = None,
+    min_questions: usize = 50,
+    trial_questions: usize = 2_000,
 });
 
 section!(State {
@@ -141,6 +156,7 @@ section!(History {
     redis_url: Option<String> = None,
     redis_url_file: Option<PathBuf> = None,
     redis_timeout_ms: Millis = Millis(10),
+    revision_grace_ms: Millis = Millis(60_000),
 });
 
 section!(Log {
@@ -162,6 +178,7 @@ impl Settings {
                 .keys()
                 .filter_map(|name| header_name(name))
                 .collect(),
+            table_encoding: self.rules.encoding().unwrap_or(UTF_8),
             has_llm: self.llm.url.is_some(),
             has_encoder: self.model.dir.is_some(),
             engine_code: self
@@ -171,6 +188,19 @@ impl Settings {
                 .and(self.llm.code.as_deref())
                 .map(Into::into),
         }
+    }
+}
+
+impl Rules {
+    fn encoding(&self) -> Option<&'static Encoding> {
+        Encoding::for_label_no_replacement(self.table_encoding.as_bytes())
+    }
+}
+
+impl Rollout {
+    /// Whether only some questions are to be changed.
+    pub fn is_partial(&self) -> bool {
+        !self.subjects.is_empty() || self.percent.is_some()
     }
 }
 

@@ -11,6 +11,8 @@ use crate::text::{NotText, Source, closest, read_text};
 
 const DEFAULT_FILE: &str = "conf/intentgate.toml";
 const PREFIX: &str = "INTENTGATE_";
+/// While these are unset, nothing shows that they aren't text.
+const OPTIONAL_NUMBERS: [(&str, &str); 2] = [("rules", "max_change"), ("rollout", "percent")];
 
 /// Where settings come from. They are read from here again at each reload.
 #[derive(Clone)]
@@ -168,6 +170,10 @@ impl Settings {
                 serde_json::from_str(text).context("expected a list such as [\"a\", \"b\"]")?
             }
             Some(Value::Bool(_)) => text.to_lowercase().parse::<bool>()?.into(),
+            Some(_) if OPTIONAL_NUMBERS.contains(&(section, &key)) => match text {
+                "" => Value::Null,
+                _ => Value::Number(text.parse().context("expected a number")?),
+            },
             Some(Value::Number(_)) => text
                 .parse::<u64>()
                 .context("expected a whole number")?

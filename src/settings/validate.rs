@@ -5,7 +5,7 @@ use globset::{Glob, GlobSet};
 use http::HeaderName;
 use url::Url;
 
-use super::{Gateway, History, Llm, Preprocess, Settings};
+use super::{DEFAULT_USER_NAME, Gateway, History, Llm, Preprocess, Rules, Settings};
 use crate::question::header_name;
 
 impl Settings {
@@ -13,11 +13,8 @@ impl Settings {
         self.validate_listeners()?;
         self.preprocess.validate()?;
         self.gateway.validate()?;
-        ensure!(
-            !self.rules.modes.is_empty(),
-            "rules.modes needs at least one type"
-        );
-        self.mapped_headers()?;
+        self.rules.validate()?;
+        self.validate_rollout()?;
         ensure!(self.model.threads > 0, "model.threads must be at least 1");
         self.llm.validate()?;
         self.history.validate()?;
@@ -61,6 +58,25 @@ impl Settings {
         Ok(())
     }
 
+    fn validate_rollout(&self) -> Result<()> {
+        let rollout = &self.rollout;
+        ensure!(
+            rollout.percent.is_none_or(|percent| percent <= 100),
+            "rollout.percent must be from 0 to 100"
+        );
+        let user = header_name(&rollout.user);
+        let is_mapped = self
+            .mapped_headers()?
+            .iter()
+            .any(|(name, _)| Some(name) == user.as_ref());
+        ensure!(
+            is_mapped || rollout.user == DEFAULT_USER_NAME,
+            "rollout.user: no header is mapped to {:?} under [headers]",
+            rollout.user
+        );
+        Ok(())
+    }
+
     /// Each mapped name in its one spelling, with its header.
     pub fn mapped_headers(&self) -> Result<Vec<(String, HeaderName)>> {
         let entry = |(typed, header): (&String, &String)| {
@@ -75,6 +91,35 @@ impl Settings {
             ))
         };
         self.headers.iter().map(entry).collect()
+    }
+}
+
+impl Rules {
+    fn validate(&self) -> Result<()> {
+        ensure!(
+            !self.modes.is_empty(),
+            "rules.modes needs at least one type"
+        );
+        ensure!(
+            self.encoding().is_some(),
+            "rules.table_encoding: {:?} is not an encoding such as utf-8, gbk or big5",
+            self.table_encoding
+        );
+        ensure!(
+            self.trial_questions <= 100_000,
+            "rules.trial_questions must be at most 100000"
+        );
+        if let Some(max_change) = self.max_change {
+            ensure!(
+                (0.0..=1.0).contains(&max_change),
+                "rules.max_change is a fraction from 0 to 1, such as 0.05 for 5%"
+            );
+            ensure!(
+                self.min_questions <= self.trial_questions,
+                "rules.max_change could never hold an edit, since rules.trial_questions is less than rules.min_questions"
+            );
+        }
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use memchr::memmem;
 
 use super::column::{self, Column};
-use super::json_lines;
+use super::{Labels, Place, Row, json_lines};
 use crate::diagnostics::{Message, messages};
 use crate::protocol::{ChatRequest, Incoming, MAX_TOKENS, QueryType, Token};
 use crate::question::{Context, Label, Name, Trial, Turn};
@@ -41,10 +41,35 @@ pub fn trial_from_json(json: &str) -> Result<Trial, Message> {
     )
 }
 
+/// The row that these cells make.
+pub fn row<'c>(
+    place: &Place,
+    labels: Labels,
+    cells: impl IntoIterator<Item = (&'c Column, &'c str)>,
+) -> Result<Row<Option<Label>>, Message> {
+    let cells = Cells::read(cells)?;
+    let expected = cells.expected;
+    let trial = cells.into_trial()?;
+    if expected.is_none() {
+        let last_clause = trial.request.query.rsplit_once(['，', '；']);
+        if last_clause.is_some_and(|(_, clause)| label(clause).is_ok()) {
+            return Err(messages::chinese_separator());
+        }
+        if labels == Labels::Required {
+            return Err(messages::expected_type_missing());
+        }
+    }
+    Ok(Row {
+        place: place.clone(),
+        expected,
+        trial,
+    })
+}
+
 /// What the cells of one row say.
 #[derive(Default)]
-pub struct Cells {
-    pub expected: Option<Label>,
+struct Cells {
+    expected: Option<Label>,
     query: Option<String>,
     request: Option<ChatRequest>,
     incoming: Option<QueryType>,
@@ -55,9 +80,7 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn read<'c>(
-        cells: impl IntoIterator<Item = (&'c Column, &'c str)>,
-    ) -> Result<Self, Message> {
+    fn read<'c>(cells: impl IntoIterator<Item = (&'c Column, &'c str)>) -> Result<Self, Message> {
         let mut this = Self::default();
         for (column, cell) in cells {
             if !cell.trim().is_empty() {
@@ -96,7 +119,7 @@ impl Cells {
         }
     }
 
-    pub fn into_trial(self) -> Result<Trial, Message> {
+    fn into_trial(self) -> Result<Trial, Message> {
         let mut request = match (self.query, self.request) {
             (Some(query), None) => ChatRequest::new(&query, QueryType::default()),
             (None, Some(request)) => request,
@@ -137,7 +160,7 @@ pub fn query_type(cell: &str) -> Option<QueryType> {
     QueryType::from_typed(&fold(cell).replace([' ', '_', '\u{200b}'], ""))
 }
 
-fn label(cell: &str) -> Result<Label, Message> {
+pub fn label(cell: &str) -> Result<Label, Message> {
     if let Some(kind) = query_type(cell) {
         return Ok(Label::Type(kind));
     }

@@ -3,10 +3,11 @@
 use crate::diagnostics::{Message, messages};
 use crate::question::Name;
 use crate::template::Kind;
-use crate::text::{closest, fold};
+use crate::text::{clip, closest, fold};
 
 /// Columns that mean nothing don't count.
 pub const MAX_COLUMNS_READ: usize = 256;
+const MAX_HEADER_BYTES: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
@@ -35,6 +36,31 @@ const HEADERS: [(&str, Column); 13] = [
     ("request", Column::Request),
 ];
 
+/// Other headers that people write, and those of FineChatBI's own export. They are folded, and
+/// without spaces or `_`.
+const USUAL_HEADERS: [(&str, &str); 7] = [
+    (
+        "query",
+        "查询语句 问句 提问 用户问题 用户提问 问题内容 问题描述 问法 text utterance",
+    ),
+    (
+        "expected",
+        "问题类型 分类 问题分类 类别 标签 意图 标注 正确类型 期望类型 预期类型 应为 模式 intent category class",
+    ),
+    ("incoming", "查询类型 用户所选 原模式"),
+    ("previous", "上一轮类型 上轮类型"),
+    ("sentence.subjectId", "主题id subjectid"),
+    ("subject.name", "主题名称 subjectname"),
+    (
+        "sessionId",
+        "会话 会话id 会话编号 对话 对话id 对话编号 sessionid session conversation conversationid",
+    ),
+];
+
+/// Headers of columns that are there for the table's readers.
+const FOR_PEOPLE: &str =
+    "查询时间 querytime 时间 time 序号 编号 备注 routedto confidence count decidedby";
+
 impl Column {
     pub fn named(header: &str) -> Option<Self> {
         let header = fold(header);
@@ -47,10 +73,42 @@ impl Column {
                 (Name::Question, _) => Self::Query,
                 (Name::QueryType, _) => Self::Incoming,
                 (Name::Result(0), _) => Self::Previous,
+                (Name::Decided, _) => return None,
                 (name, kind) => Self::Sets(name, kind),
             },
         )
     }
+
+    /// What a header that isn't a column's [name](Self::named) is likely to mean.
+    pub fn guessed(header: &str) -> Option<Self> {
+        let of_one_word = |word: &str| {
+            let word = plain_header(word);
+            let mut usual = USUAL_HEADERS.iter();
+            let found = usual.find(|(_, headers)| headers.split(' ').any(|one| one == word));
+            Self::named(found.map_or(&word, |(name, _)| name))
+        };
+        if let Some(column) = of_one_word(header) {
+            return Some(column);
+        }
+        // Such as `问题 / query`.
+        let (first, second) = header.trim().split_once(['/', '\n', ' '])?;
+        of_one_word(first).filter(|column| {
+            of_one_word(second.trim_start_matches(['/', ' '])).as_ref() == Some(column)
+        })
+    }
+}
+
+/// A header folded, and less spaces and such remarks as `（必填）` and `*`.
+pub fn plain_header(header: &str) -> String {
+    let mut header = fold(clip(header, MAX_HEADER_BYTES));
+    header.truncate(header.find(['(', '[', '【']).unwrap_or(header.len()));
+    header.retain(|c| !c.is_whitespace() && !"*:_".contains(c));
+    header
+}
+
+pub fn is_for_people(header: &str) -> bool {
+    let header = plain_header(header);
+    FOR_PEOPLE.split(' ').any(|known| known == header)
 }
 
 /// Help for a header that means nothing.

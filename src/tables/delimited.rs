@@ -3,15 +3,18 @@
 use std::io::{self, Read};
 
 use super::export::unguard;
-use super::grid::{self, Grid};
-use super::{Place, Sink};
-use crate::diagnostics::{Diagnostic, messages};
+use super::{Layout, Place, RawRow, Report, is_blank};
+use crate::diagnostics::Diagnostic;
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// The separator is the one that gives a header within this much of the file, or else a comma.
 const HEAD_BYTES: u64 = 64 << 10;
 
-pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
+pub fn read(
+    text: impl Read,
+    layout: &mut dyn Layout,
+    report: &mut Report<'_>,
+) -> Result<(), Diagnostic> {
     // With LF alone, and one at the very end, the parser's line count is exact.
     let mut text = UnixLines {
         text,
@@ -22,19 +25,18 @@ pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
     text.by_ref()
         .take(HEAD_BYTES)
         .read_to_end(&mut head)
-        .map_err(|error| sink.unreadable(&error))?;
+        .map_err(|error| report.table.unreadable(&error))?;
     let separator = SEPARATORS
         .into_iter()
-        .find(|separator| has_header(&head, *separator))
+        .find(|separator| has_header(&head, *separator, layout))
         .unwrap_or(b',');
 
     let mut reader = reader(head.as_slice().chain(text), separator);
     let mut record = csv::StringRecord::new();
-    let mut grid = Grid::default();
-    while !sink.diagnostics.is_full()
+    while !report.diagnostics.is_full()
         && reader
             .read_record(&mut record)
-            .map_err(|error| sink.unreadable(&cause(error)))?
+            .map_err(|error| report.table.unreadable(&cause(error)))?
     {
         let cells: Vec<_> = record.iter().map(unguard).collect();
         let lines = record.as_slice().matches('\n').count() + 1;
@@ -45,18 +47,21 @@ pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
             .line()
             .saturating_sub(lines as u64)
             .max(earliest) as usize;
-        let place = Place { sheet: None, row };
-        if cells.iter().any(|cell| swallows_rows(cell, separator)) {
-            sink.bad_row(&place, messages::quote_runs_on());
-        } else {
-            grid.push(&place, &cells, sink)?;
+        if !cells.iter().all(|cell| is_blank(cell)) {
+            let place = Place { sheet: None, row };
+            layout.row(
+                &RawRow {
+                    place,
+                    cells,
+                    separator: Some(separator.into()),
+                    ..RawRow::default()
+                },
+                report,
+            );
         }
     }
-    if grid.has_header() {
-        Ok(())
-    } else {
-        Err(grid.missing_header(sink.table.path))
-    }
+    layout.end_sheet(report);
+    Ok(())
 }
 
 fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
@@ -67,16 +72,9 @@ fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
         .from_reader(text)
 }
 
-fn has_header(head: &[u8], separator: u8) -> bool {
+fn has_header(head: &[u8], separator: u8, layout: &dyn Layout) -> bool {
     let mut records = reader(head, separator).into_records().flatten();
-    records.any(|record| grid::header(&record.iter().collect::<Vec<_>>()).is_some())
-}
-
-/// Whether a cell of several lines holds what were meant to be rows.
-fn swallows_rows(cell: &str, separator: u8) -> bool {
-    let is_row =
-        |line: &str| grid::looks_like_data(&line.split(char::from(separator)).collect::<Vec<_>>());
-    cell.contains('\n') && cell.lines().any(is_row)
+    records.any(|record| layout.is_header(&record.iter().collect::<Vec<_>>()))
 }
 
 fn cause(error: csv::Error) -> io::Error {

@@ -1,12 +1,15 @@
 //! Writes a question table that a spreadsheet opens safely and that reads back unchanged.
 
-use std::fs::{File, OpenOptions};
+use std::borrow::Cow;
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use rust_xlsxwriter::Workbook;
+
+/// Excel's limit on a cell, less one for the `'` that may go before it.
+const MAX_CELL_UTF16_UNITS: usize = 32_766;
 
 #[derive(Clone, Copy)]
 pub enum ExportFormat {
@@ -73,21 +76,32 @@ impl Export {
         self.rows.push(row);
     }
 
-    /// The file is private, since it holds users' questions.
-    pub fn save(&self, path: &Path, format: ExportFormat) -> Result<()> {
-        let file = OpenOptions::new()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o600)
-            .open(path)?;
-        let mut out = BufWriter::new(file);
+    /// Replaces the file whole or not at all. A new one is private, since it holds users' questions.
+    /// Returns how many cells had to be [fitted](fit_cell).
+    pub fn save(&self, path: &Path, format: ExportFormat) -> Result<usize> {
+        // Through a link, it is the file behind it that is replaced.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        if let Ok(earlier) = fs::metadata(&path) {
+            draft.as_file().set_permissions(earlier.permissions())?;
+        }
+        let mut out = BufWriter::new(draft.reopen()?);
         match format {
             ExportFormat::Delimited(separator) => self.write_delimited(&mut out, separator)?,
             ExportFormat::JsonLines => self.write_json_lines(&mut out)?,
             ExportFormat::Workbook => self.write_workbook(&mut out)?,
         }
-        Ok(out.flush()?)
+        out.into_inner()?.sync_all()?;
+        draft.persist(path)?;
+        if matches!(format, ExportFormat::JsonLines) {
+            return Ok(0);
+        }
+        Ok(self
+            .rows
+            .iter()
+            .flatten()
+            .filter(|cell| fit_cell(cell) != **cell)
+            .count())
     }
 
     fn write_delimited(&self, out: &mut BufWriter<File>, separator: u8) -> Result<()> {
@@ -101,11 +115,11 @@ impl Export {
         for row in std::iter::once(&self.headers).chain(&self.rows) {
             let cells =
                 (0..self.headers.len()).map(|column| row.get(column).map_or("", String::as_str));
-            writer.write_record(cells.map(|cell| {
-                if is_formula(cell) {
+            writer.write_record(cells.map(fit_cell).map(|cell| {
+                if is_formula(&cell) {
                     format!("'{cell}")
                 } else {
-                    cell.to_owned()
+                    cell.into_owned()
                 }
             }))?;
         }
@@ -135,11 +149,25 @@ impl Export {
         let sheet = workbook.add_worksheet().set_column_width(0, 60)?;
         for (row, cells) in (0..).zip(std::iter::once(&self.headers).chain(&self.rows)) {
             for (column, cell) in (0..).zip(cells) {
-                sheet.write_string(row, column, cell)?;
+                sheet.write_string(row, column, fit_cell(cell))?;
             }
         }
         Ok(workbook.save_to_writer(out)?)
     }
+}
+
+/// As much of a text as a spreadsheet's cell can hold, with `\u{fffd}` for each NUL.
+pub fn fit_cell(text: &str) -> Cow<'_, str> {
+    let mut units = 0;
+    let end = text.find(|c: char| {
+        units += c.len_utf16();
+        units > MAX_CELL_UTF16_UNITS
+    });
+    let start = &text[..end.unwrap_or(text.len())];
+    if start.contains('\0') {
+        return start.replace('\0', "\u{fffd}").into();
+    }
+    start.into()
 }
 
 /// Whether a spreadsheet would run this cell, were it not for any `'` before it.

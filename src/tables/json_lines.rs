@@ -8,9 +8,10 @@ use serde::de::MapAccess;
 use serde_json::value::RawValue;
 
 use super::column::{self, Column};
-use super::{Place, Row, Sink};
+use super::{EachRow, Labels, Place, Report, Row};
 use crate::diagnostics::{Diagnostic, Message, messages};
 use crate::protocol::json::{self, Members};
+use crate::question::Label;
 
 /// Keys are looked up once each, up to this many.
 const MAX_REMEMBERED_KEYS: usize = 1000;
@@ -51,11 +52,16 @@ pub fn cells(json: &str) -> Result<KeyedCells<'_>, Message> {
     }
 }
 
-pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
+pub fn read(
+    text: impl Read,
+    labels: Labels,
+    each: EachRow<'_>,
+    report: &mut Report<'_>,
+) -> Result<(), Diagnostic> {
     let mut columns = HashMap::default();
     for (index, line) in BufReader::new(text).lines().enumerate() {
-        let line = line.map_err(|error| sink.unreadable(&error))?;
-        if sink.diagnostics.is_full() {
+        let line = line.map_err(|error| report.table.unreadable(&error))?;
+        if report.diagnostics.is_full() {
             break;
         }
         if line.trim().is_empty() {
@@ -66,11 +72,11 @@ pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
             row: index + 1,
         };
         match cells(&line) {
-            Ok(cells) => {
-                let row = read_row(&place, &cells, &mut columns, sink);
-                sink.row(&place, row);
-            }
-            Err(fault) => sink.bad_row(&place, messages::one_object_a_line(fault)),
+            Ok(cells) => match read_row(&place, labels, &cells, &mut columns, report) {
+                Ok(row) => each(row, report.diagnostics),
+                Err(fault) => report.bad_row(&place, fault),
+            },
+            Err(fault) => report.bad_row(&place, messages::one_object_a_line(fault)),
         }
     }
     Ok(())
@@ -79,18 +85,19 @@ pub fn read(text: impl Read, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
 /// `columns` remembers what the keys of earlier rows meant.
 fn read_row(
     place: &Place,
+    labels: Labels,
     cells: &KeyedCells<'_>,
     columns: &mut HashMap<String, Option<Column>>,
-    sink: &mut Sink<'_>,
-) -> Result<Row, Message> {
+    report: &mut Report<'_>,
+) -> Result<Row<Option<Label>>, Message> {
     if columns.len() > MAX_REMEMBERED_KEYS {
         columns.clear();
     }
     for (key, _) in cells {
         if !columns.contains_key(key) {
             let column = Column::named(key);
-            if column.is_none() {
-                sink.ignored_column(place, key);
+            if column.is_none() && Column::guessed(key).is_none() {
+                report.ignored_column(place, key);
             }
             columns.insert(key.clone(), column);
         }
@@ -104,5 +111,33 @@ fn read_row(
         }
     }
     column::require_distinct(headers)?;
-    Row::from_cells(place, known_cells)
+
+    // A key that isn't a column's own name counts only where the row has no other for that column.
+    let mut guessed = Vec::new();
+    for (key, cell) in cells.iter().take(column::MAX_COLUMNS_READ) {
+        if columns.get(key) == Some(&None)
+            && let Some(column) = Column::guessed(key)
+            && !known_cells.iter().any(|(known, _)| **known == column)
+        {
+            guessed.push((column, key.as_str(), cell.as_ref()));
+        }
+    }
+    let is_required = |column: &Column| matches!(column, Column::Query | Column::Expected);
+    let required = guessed.iter().filter(|(column, ..)| is_required(column));
+    column::require_distinct(required.map(|(column, key, _)| (column, *key)))?;
+    let with_guesses = guessed.iter().map(|(column, _, cell)| (column, *cell));
+    let row = super::cells::row(
+        place,
+        labels,
+        known_cells.iter().copied().chain(with_guesses),
+    );
+    row.or_else(|fault| {
+        let row = super::cells::row(place, labels, known_cells).map_err(|_| fault.clone())?;
+        report.passed_over(
+            place,
+            messages::cell_ignored(fault),
+            messages::mend_or_rename_column(),
+        );
+        Ok(row)
+    })
 }

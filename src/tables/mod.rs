@@ -1,31 +1,41 @@
-//! Question tables: examples, tests and the input of `eval`, all through one streaming reader.
+//! Tables as people save them: questions, and the plainer ones that hold a list or the subjects.
+//!
+//! [`delimited`] and [`workbook`] turn a file into rows of cells, and a [`Layout`] says what they mean.
 
 mod cells;
 mod column;
 mod delimited;
 mod export;
-mod grid;
+mod header;
 mod json_lines;
+mod plain;
+mod questions;
 mod workbook;
 
 use std::io::{self, BufRead};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use self::cells::Cells;
 pub use self::cells::{items, trial_from_cells, trial_from_json};
-pub use self::export::{Export, ExportFormat};
-use crate::diagnostics::{Diagnostic, Diagnostics, Language, Localize, Message, codes, messages};
+pub use self::export::{Export, ExportFormat, fit_cell};
+use self::plain::PlainLayout;
+use self::questions::QuestionLayout;
+use crate::diagnostics::{
+    Code, Diagnostic, Diagnostics, Language, Localize, Message, codes, messages,
+};
 use crate::question::{Label, Trial};
-use crate::text::Decoded;
+use crate::text::{Decoded, NotText};
 
-/// One labelled question.
+pub const WORKBOOK_ENDINGS: [&str; 6] = ["xlsx", "xls", "xlsm", "xlsb", "ods", "et"];
+
+/// One question. Where a table needn't be labelled, `Expected` is an `Option`.
 #[derive(Debug)]
-pub struct Row {
+pub struct Row<Expected = Label> {
     pub place: Place,
-    pub expected: Label,
+    pub expected: Expected,
     pub trial: Trial,
 }
 
@@ -49,8 +59,10 @@ impl Localize for Place {
 /// How to read one table. Its name's ending gives the format.
 pub struct Table<'a> {
     pub path: &'a str,
-    /// For text without a byte-order mark.
+    /// For CSV and TSV without a byte-order mark.
     pub encoding: &'static Encoding,
+    /// For JSON Lines without one.
+    pub json_encoding: &'static Encoding,
     pub warn_of_ignored_columns: bool,
     /// A small workbook can unpack to any size, and much of it is then held in memory.
     pub max_unpacked_bytes: u64,
@@ -61,6 +73,7 @@ impl<'a> Table<'a> {
         Self {
             path,
             encoding: UTF_8,
+            json_encoding: UTF_8,
             warn_of_ignored_columns: false,
             max_unpacked_bytes: 64 << 20,
         }
@@ -73,57 +86,192 @@ impl<'a> Table<'a> {
         diagnostics: &mut Diagnostics,
         mut each: impl FnMut(Row, &mut Diagnostics),
     ) {
-        let mut sink = Sink {
+        self.read_questions(
+            bytes,
+            Labels::Required,
+            diagnostics,
+            &mut |row, diagnostics| {
+                let Row {
+                    place,
+                    expected,
+                    trial,
+                } = row;
+                if let Some(expected) = expected {
+                    each(
+                        Row {
+                            place,
+                            expected,
+                            trial,
+                        },
+                        diagnostics,
+                    );
+                }
+            },
+        );
+    }
+
+    /// The same for a table that may have labels on only some rows, or on none.
+    pub fn read_unlabelled(
+        &self,
+        bytes: impl BufRead,
+        diagnostics: &mut Diagnostics,
+        mut each: impl FnMut(Row<Option<Label>>, &mut Diagnostics),
+    ) {
+        self.read_questions(bytes, Labels::Optional, diagnostics, &mut each);
+    }
+
+    /// Passes on each row's cells in the columns that `wanted` describes, each by the headers that
+    /// it may have, best first. Where one column is wanted and a table has only one, it needs no header.
+    pub fn read_columns(
+        &self,
+        bytes: impl BufRead,
+        wanted: &[&[&str]],
+        diagnostics: &mut Diagnostics,
+        mut each: impl FnMut(&Place, &[&str]) -> Result<(), Message>,
+    ) {
+        let mut report = Report {
             table: self,
             diagnostics,
-            each: &mut each,
         };
-        if let Err(error) = self.read_into(bytes, &mut sink) {
+        let mut layout = PlainLayout::new(wanted, &mut each);
+        if let Err(error) = self.read_rows(bytes, &mut layout, &mut report) {
             diagnostics.push(error);
         }
     }
 
-    fn read_into(&self, mut bytes: impl BufRead, sink: &mut Sink<'_>) -> Result<(), Diagnostic> {
-        let start = bytes.fill_buf().map_err(|error| sink.unreadable(&error))?;
-        if start.is_empty() {
-            return Err(Diagnostic::empty_file(self.path));
+    fn read_questions(
+        &self,
+        mut bytes: impl BufRead,
+        labels: Labels,
+        diagnostics: &mut Diagnostics,
+        each: EachRow<'_>,
+    ) {
+        let mut report = Report {
+            table: self,
+            diagnostics,
+        };
+        let read = if ["jsonl", "ndjson", "json"].contains(&self.ending().as_str()) {
+            self.require_content(&mut bytes).and_then(|()| {
+                json_lines::read(
+                    Decoded::new(bytes, self.json_encoding),
+                    labels,
+                    each,
+                    &mut report,
+                )
+            })
+        } else {
+            self.read_rows(bytes, &mut QuestionLayout::new(labels, each), &mut report)
+        };
+        if let Err(error) = read {
+            diagnostics.push(error);
         }
+    }
+
+    fn read_rows(
+        &self,
+        mut bytes: impl BufRead,
+        layout: &mut dyn Layout,
+        report: &mut Report<'_>,
+    ) -> Result<(), Diagnostic> {
+        self.require_content(&mut bytes)?;
+        if WORKBOOK_ENDINGS.contains(&self.ending().as_str()) {
+            workbook::read(bytes, layout, report)?;
+        } else {
+            delimited::read(Decoded::new(bytes, self.encoding), layout, report)?;
+        }
+        layout.end(report);
+        Ok(())
+    }
+
+    fn require_content(&self, bytes: &mut impl BufRead) -> Result<(), Diagnostic> {
+        match bytes.fill_buf() {
+            Ok([]) => Err(Diagnostic::empty_file(self.path)),
+            Ok(_) => Ok(()),
+            Err(error) => Err(self.unreadable(&error)),
+        }
+    }
+
+    fn ending(&self) -> String {
         let ending = Path::new(self.path).extension().unwrap_or_default();
-        match ending.to_string_lossy().to_lowercase().as_str() {
-            "xlsx" | "xls" | "xlsm" | "et" | "ods" => workbook::read(bytes, sink),
-            "jsonl" | "ndjson" | "json" => {
-                json_lines::read(Decoded::new(bytes, self.encoding), sink)
-            }
-            _ => delimited::read(Decoded::new(bytes, self.encoding), sink),
-        }
+        ending.to_string_lossy().to_lowercase()
     }
-}
 
-/// Where each format sends what it finds.
-struct Sink<'s> {
-    table: &'s Table<'s>,
-    diagnostics: &'s mut Diagnostics,
-    each: &'s mut dyn FnMut(Row, &mut Diagnostics),
-}
-
-impl Sink<'_> {
-    fn row(&mut self, place: &Place, row: Result<Row, Message>) {
-        match row {
-            Ok(row) => (self.each)(row, self.diagnostics),
-            Err(fault) => self.bad_row(place, fault),
+    fn unreadable(&self, error: &io::Error) -> Diagnostic {
+        let diagnostic = Diagnostic::unreadable(self.path, error);
+        match NotText::behind(error) {
+            Some(_) => diagnostic.note(messages::name_the_encoding()),
+            None => diagnostic,
         }
     }
 
+    fn at_row(&self, code: Code, place: &Place, fault: Message) -> Diagnostic {
+        Diagnostic::in_file(code, self.path, messages::at_row(place, fault)).on_line(place.row)
+    }
+
+    fn bad_row(&self, place: &Place, fault: Message) -> Diagnostic {
+        self.at_row(codes::BAD_ROW, place, fault)
+            .help(messages::mend_the_row())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Labels {
+    Required,
+    Optional,
+}
+
+type EachRow<'a> = &'a mut dyn FnMut(Row<Option<Label>>, &mut Diagnostics);
+
+/// Gives rows of cells their meaning.
+trait Layout {
+    /// Of a CSV's possible separators, the one that makes this true is taken.
+    fn is_header(&self, cells: &[&str]) -> bool;
+
+    /// Gets each row that isn't blank.
+    fn row(&mut self, row: &RawRow<'_>, report: &mut Report<'_>);
+
+    /// A CSV is one sheet.
+    fn end_sheet(&mut self, report: &mut Report<'_>);
+
+    fn end(&mut self, report: &mut Report<'_>);
+}
+
+#[derive(Default)]
+struct RawRow<'a> {
+    place: Place,
+    cells: Vec<&'a str>,
+    /// In a CSV.
+    separator: Option<char>,
+    /// The columns whose cells hold an error such as `#N/A`.
+    errors: Vec<usize>,
+    /// The columns whose cells have a formula that was saved without its result.
+    uncalculated: Vec<usize>,
+    /// The columns that its one cell is merged across, if it has only one.
+    banner: Option<Range<usize>>,
+}
+
+/// Where faults go.
+struct Report<'r> {
+    table: &'r Table<'r>,
+    diagnostics: &'r mut Diagnostics,
+}
+
+impl Report<'_> {
     fn bad_row(&mut self, place: &Place, fault: Message) {
-        let message = messages::at_row(place, fault);
-        let error = Diagnostic::in_file(codes::BAD_ROW, self.table.path, message)
-            .on_line(place.row)
-            .help(messages::mend_the_row());
-        self.diagnostics.push(error);
+        self.diagnostics.push(self.table.bad_row(place, fault));
+    }
+
+    /// Warns of something that is left out, and may have been meant to count.
+    fn passed_over(&mut self, place: &Place, what: Message, help: Message) {
+        if !self.diagnostics.is_full_of_warnings() {
+            let warning = self.table.at_row(codes::PASSED_OVER, place, what);
+            self.diagnostics.push(warning.help(help).warning());
+        }
     }
 
     fn ignored_column(&mut self, place: &Place, header: &str) {
-        if !self.table.warn_of_ignored_columns || self.diagnostics.is_full_of_warnings() {
+        let is_worth_saying = self.table.warn_of_ignored_columns && !column::is_for_people(header);
+        if !is_worth_saying || self.diagnostics.is_full_of_warnings() {
             return;
         }
         let message = messages::ignored_column(header);
@@ -133,24 +281,8 @@ impl Sink<'_> {
             .help(column::advice(header));
         self.diagnostics.push(warning);
     }
-
-    fn unreadable(&self, error: &io::Error) -> Diagnostic {
-        Diagnostic::unreadable(self.table.path, error)
-    }
 }
 
-impl Row {
-    fn from_cells<'c>(
-        place: &Place,
-        cells: impl IntoIterator<Item = (&'c column::Column, &'c str)>,
-    ) -> Result<Self, Message> {
-        let cells = Cells::read(cells)?;
-        let expected = cells.expected;
-        let trial = cells.into_trial()?;
-        Ok(Self {
-            place: place.clone(),
-            expected: expected.ok_or_else(messages::expected_type_missing)?,
-            trial,
-        })
-    }
+fn is_blank(cell: &str) -> bool {
+    cell.trim().is_empty()
 }

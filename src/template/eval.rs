@@ -1,19 +1,16 @@
 //! Runs a checked program. Evaluation is pure, and its only ways to end early are the two [`Stop`]s.
 
-use std::sync::Arc;
-
 use super::functions::FunctionSet;
-use super::patterns::Pattern;
-use super::program::{Branch, Check, Condition, KeywordGroup, Node};
+use super::program::{Branch, Check, Condition, KeywordGroup, Node, Regex};
 use super::work::{self, Meter};
-use super::{Program, Site, Test, Value, WorkLimit};
+use super::{Program, Site, Test, Value};
 use crate::text::fold;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     /// Evaluation reached a name whose value the caller has yet to fetch.
     NeedsValue,
-    /// Going on would pass the [`WorkLimit`].
+    /// Going on would pass the [`WorkLimit`](super::WorkLimit).
     TooCostly,
 }
 
@@ -39,8 +36,9 @@ impl<N, L> Program<N, L> {
     /// Passes each write that is reached to `write`, until that returns a result.
     pub(super) fn run<'p, T>(
         &'p self,
+        stage: usize,
         scope: &impl Scope<N>,
-        limit: WorkLimit,
+        meter: &mut Meter,
         observer: impl FnMut(Event<'p, L>),
         mut write: impl FnMut(&'p L) -> Result<Option<T>, Stop>,
     ) -> Result<Option<(T, Site)>, Stop> {
@@ -48,11 +46,11 @@ impl<N, L> Program<N, L> {
             program: self,
             scope,
             observer,
-            meter: Meter::new(limit),
+            meter,
             is_scanned: vec![false; self.scans.len()],
             satisfied: vec![FunctionSet::default(); self.group_count],
         };
-        run.nodes(&self.nodes, &mut write)
+        run.nodes(&self.stages[stage], &mut write)
     }
 }
 
@@ -60,7 +58,7 @@ struct Run<'p, 's, N, L, S, O> {
     program: &'p Program<N, L>,
     scope: &'s S,
     observer: O,
-    meter: Meter,
+    meter: &'s mut Meter,
     /// For each of the program's scans, whether it has been made.
     is_scanned: Vec<bool>,
     /// For each group of keywords, the functions that the scans so far have made true.
@@ -139,7 +137,7 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
             Check::Value(comparison) => Ok(comparison.holds(&self.value(test)?)),
             Check::Length(comparison) => Ok(comparison.holds(&self.value(test)?.length())),
             Check::Keywords(function, groups) => self.finds_keyword(test, *function, groups),
-            Check::Patterns(patterns) => self.matches_any(test, patterns),
+            Check::Patterns(regexes) => self.matches_any(test, regexes),
         }
     }
 
@@ -189,16 +187,28 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
         Ok(())
     }
 
-    fn matches_any(&mut self, test: &Test, patterns: &[Arc<Pattern>]) -> Result<bool, Stop> {
+    fn matches_any(&mut self, test: &Test, regexes: &[Regex]) -> Result<bool, Stop> {
         self.any_folded(test, |this, text| {
-            for pattern in patterns {
-                this.meter.spend(pattern.cost(text))?;
-                if pattern.is_match(text) {
+            for regex in regexes {
+                if this.matches(regex, text)? {
                     return Ok(true);
                 }
             }
             Ok(false)
         })
+    }
+
+    fn matches(&mut self, regex: &Regex, folded: &str) -> Result<bool, Stop> {
+        match regex {
+            Regex::Plain(pattern) => {
+                self.meter.spend(pattern.cost(folded))?;
+                Ok(pattern.is_match(folded))
+            }
+            Regex::WithLists(pattern, scans) => {
+                let found = pattern.find(folded, self.program.lists(scans), self.meter)?;
+                Ok(found.is_some())
+            }
+        }
     }
 
     /// Whether `holds` for the folded value of the test's name, or for any item of a list.

@@ -25,6 +25,8 @@ pub struct Keywords {
 impl Keywords {
     pub fn new(all: Vec<Keyword>) -> Result<Self, BuildError> {
         let mut by_folded: Vec<_> = all.into_iter().map(|one| (fold(&one.typed), one)).collect();
+        // One of invisible characters alone would be found everywhere.
+        by_folded.retain(|(folded, _)| !folded.is_empty());
         by_folded.sort_by(|(a, _), (b, _)| a.cmp(b));
         // The same keyword twice in a group would only be found twice.
         by_folded.dedup_by(|(a, one), (b, other)| a == b && one.group == other.group);
@@ -52,6 +54,10 @@ impl Keywords {
             keywords,
             starts,
         })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keywords.is_empty()
     }
 
     /// Each place in a folded text where keywords stand, even inside an English word.

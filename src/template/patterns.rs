@@ -8,15 +8,16 @@ use std::ops::Range;
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
+use regex_syntax::hir::Hir;
 use regex_syntax::hir::translate::TranslatorBuilder;
 
 use crate::text::fold;
 
 /// Parsing expands `\w` to hundreds of ranges, so length is refused before anything else.
-const MAX_TYPED_BYTES: usize = 16 << 10;
-const MAX_COMPILED_BYTES: usize = 2 << 20;
+pub const MAX_TYPED_BYTES: usize = 16 << 10;
+pub const MAX_COMPILED_BYTES: usize = 2 << 20;
 /// What even the smallest regex takes, which its own figure leaves out.
-const MIN_COMPILED_BYTES: usize = 2 << 10;
+pub const MIN_COMPILED_BYTES: usize = 2 << 10;
 /// For all the regexes of a program together.
 pub const MAX_TOTAL_COMPILED_BYTES: usize = 48 << 20;
 /// A regex gets faster by remembering states. This is what a program's regexes may remember
@@ -33,10 +34,11 @@ pub enum PatternError {
     /// What is wrong, and the part of the regex that it is wrong with.
     Syntax(String, Range<usize>),
     TooLarge,
+    TooManyLists,
 }
 
 impl PatternError {
-    fn syntax(cause: &impl ToString, at: &ast::Span) -> Self {
+    pub fn syntax(cause: &impl ToString, at: &ast::Span) -> Self {
         Self::Syntax(cause.to_string(), at.start.offset..at.end.offset)
     }
 }
@@ -44,6 +46,7 @@ impl PatternError {
 #[derive(Debug)]
 pub struct Pattern {
     pub typed: String,
+    pub has_word_boundary: bool,
     regex: Regex,
     compiled_bytes: usize,
 }
@@ -54,12 +57,8 @@ impl Pattern {
             return Err(PatternError::TooLarge);
         }
         let parsed = ast::parse::Parser::new().parse(typed);
-        let mut tree = parsed.map_err(|error| PatternError::syntax(error.kind(), error.span()))?;
-        fold_literals(&mut tree);
-        // Ranges aren't folded, so this is what lets `[A-Z]` find lower-cased text.
-        let mut translator = TranslatorBuilder::new().case_insensitive(true).build();
-        let translated = translator.translate(typed, &tree);
-        let hir = translated.map_err(|error| PatternError::syntax(error.kind(), error.span()))?;
+        let tree = parsed.map_err(|error| PatternError::syntax(error.kind(), error.span()))?;
+        let hir = translate_folded(typed, tree)?;
 
         let config = Regex::config()
             .nfa_size_limit(Some(MAX_COMPILED_BYTES))
@@ -72,6 +71,7 @@ impl Pattern {
         let regex = built.map_err(|_| PatternError::TooLarge)?;
         Ok(Self {
             typed: typed.to_owned(),
+            has_word_boundary: has_word_boundary(&hir),
             compiled_bytes: regex.memory_usage().max(MIN_COMPILED_BYTES),
             regex,
         })
@@ -95,11 +95,26 @@ impl Pattern {
     }
 }
 
+pub fn translate_folded(typed: &str, mut tree: Ast) -> Result<Hir, PatternError> {
+    fold_literals(&mut tree);
+    // Ranges aren't folded, so this is what lets `[A-Z]` find lower-cased text.
+    let mut translator = TranslatorBuilder::new().case_insensitive(true).build();
+    let translated = translator.translate(typed, &tree);
+    translated.map_err(|error| PatternError::syntax(error.kind(), error.span()))
+}
+
+/// Whether it has a `\b` to which Chinese characters are letters.
+pub fn has_word_boundary(hir: &Hir) -> bool {
+    hir.properties().look_set().contains_word_unicode()
+}
+
 /// The parser bounds the depth of the tree, and so of this recursion.
 fn fold_literals(tree: &mut Ast) {
     match tree {
         Ast::Literal(literal) => {
-            let asts = folded(literal).map(Ast::literal).collect();
+            let asts = folded(&literal.c.to_string(), literal.span)
+                .map(Ast::literal)
+                .collect();
             *tree = ast::Concat {
                 span: literal.span,
                 asts,
@@ -110,9 +125,29 @@ fn fold_literals(tree: &mut Ast) {
         Ast::Repetition(repetition) => fold_literals(&mut repetition.ast),
         Ast::Group(group) => fold_literals(&mut group.ast),
         Ast::Alternation(alternation) => alternation.asts.iter_mut().for_each(fold_literals),
-        Ast::Concat(concat) => concat.asts.iter_mut().for_each(fold_literals),
+        Ast::Concat(concat) => fold_sequence(concat),
         _ => {}
     }
+}
+
+/// Neighbouring characters fold together, as two spaces do, or a letter and its accent.
+fn fold_sequence(sequence: &mut ast::Concat) {
+    let mut run = String::new();
+    for mut part in std::mem::take(&mut sequence.asts) {
+        if let Ast::Literal(literal) = &part {
+            run.push(literal.c);
+            continue;
+        }
+        sequence
+            .asts
+            .extend(folded(&run, sequence.span).map(Ast::literal));
+        run.clear();
+        fold_literals(&mut part);
+        sequence.asts.push(part);
+    }
+    sequence
+        .asts
+        .extend(folded(&run, sequence.span).map(Ast::literal));
 }
 
 fn fold_class(class: &mut ClassSet) {
@@ -128,7 +163,9 @@ fn fold_class(class: &mut ClassSet) {
 fn fold_class_item(item: &mut ClassSetItem) {
     match item {
         ClassSetItem::Literal(literal) => {
-            let items = folded(literal).map(ClassSetItem::Literal).collect();
+            let items = folded(&literal.c.to_string(), literal.span)
+                .map(ClassSetItem::Literal)
+                .collect();
             *item = ast::ClassSetUnion {
                 span: literal.span,
                 items,
@@ -141,10 +178,14 @@ fn fold_class_item(item: &mut ClassSetItem) {
     }
 }
 
-fn folded(literal: &ast::Literal) -> impl Iterator<Item = ast::Literal> {
-    let chars: Vec<_> = fold(literal.c.encode_utf8(&mut [0; 4])).chars().collect();
-    chars.into_iter().map(|c| ast::Literal {
-        span: literal.span,
+fn folded(text: &str, span: ast::Span) -> impl Iterator<Item = ast::Literal> + use<> {
+    let mut chars: Vec<_> = fold(text).chars().collect();
+    if chars.is_empty() {
+        // Invisible characters alone should match nowhere, and not everywhere.
+        chars.extend(text.chars());
+    }
+    chars.into_iter().map(move |c| ast::Literal {
+        span,
         kind: ast::LiteralKind::Verbatim,
         c,
     })

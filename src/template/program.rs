@@ -7,16 +7,19 @@ use serde::Serialize;
 
 use super::functions::FunctionSet;
 use super::keywords::Keywords;
+use super::list_pattern::ListPattern;
 use super::patterns::Pattern;
 use super::value::Comparison;
-use super::{Kind, Value};
+use super::work::Meter;
+use super::{Kind, Value, WorkLimit};
 use crate::text::{Source, Span, fold, unfold};
 
 /// One or more files that run in order. `N` is a resolved name, and `L` what a file writes.
 #[derive(Debug)]
 pub struct Program<N, L> {
     pub(super) sources: Vec<Source>,
-    pub(super) nodes: Vec<Node<L>>,
+    /// Each is run by itself.
+    pub(super) stages: Vec<Vec<Node<L>>>,
     pub(super) subjects: Vec<Subject<N>>,
     pub(super) scans: Vec<Scan>,
     /// The number of groups of keywords in all the scans.
@@ -67,7 +70,14 @@ pub enum Check {
     Value(Comparison),
     Length(Comparison),
     Keywords(FunctionSet, Vec<KeywordGroup>),
-    Patterns(Vec<Arc<Pattern>>),
+    Patterns(Vec<Regex>),
+}
+
+#[derive(Debug)]
+pub enum Regex {
+    Plain(Arc<Pattern>),
+    /// With the index into [`Program::scans`] of each list that it names.
+    WithLists(Box<ListPattern>, Vec<usize>),
 }
 
 /// A name that conditions read.
@@ -153,7 +163,9 @@ impl<N, L> Program<N, L> {
                 }
             }
         }
-        walk(&self.nodes, &mut visitor);
+        for nodes in &self.stages {
+            walk(nodes, &mut visitor);
+        }
     }
 
     /// What a test compares, given the value of its name.
@@ -196,14 +208,30 @@ impl<N, L> Program<N, L> {
                     .filter_map(|group| self.find_keyword(*function, *group, folded));
                 each.min_by_key(|found| found.range.end)
             }
-            Check::Patterns(patterns) => patterns.iter().find_map(|pattern| {
-                Some(Found {
-                    keyword: &pattern.typed,
-                    list: None,
-                    range: pattern.find(folded)?,
-                })
-            }),
+            Check::Patterns(regexes) => regexes
+                .iter()
+                .find_map(|regex| self.find_regex(regex, folded)),
         }
+    }
+
+    fn find_regex<'a>(&'a self, regex: &'a Regex, folded: &str) -> Option<Found<'a>> {
+        let (typed, range) = match regex {
+            Regex::Plain(pattern) => (&pattern.typed, pattern.find(folded)?),
+            Regex::WithLists(pattern, scans) => {
+                let mut meter = Meter::new(WorkLimit::FULL);
+                let found = pattern.find(folded, self.lists(scans), &mut meter);
+                (&pattern.typed, found.ok()??)
+            }
+        };
+        Some(Found {
+            keyword: typed,
+            list: None,
+            range,
+        })
+    }
+
+    pub(super) fn lists<'a>(&'a self, scans: &'a [usize]) -> impl Iterator<Item = &'a Keywords> {
+        scans.iter().map(|scan| &*self.scans[*scan].keywords)
     }
 
     fn find_keyword<'a>(

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::ast::Setter;
-use super::checker::{self, Checker, Leaves};
+use super::checker::{self, Checker, Leaves, Stage};
 use super::lexer::Dialect;
 use super::value::trim;
-use super::{Program, Scope, SearchCache, Stop, Unknown, Value, Vocabulary, WorkLimit};
+use super::{Meter, Program, Scope, SearchCache, Stop, Unknown, Value, Vocabulary, WorkLimit};
 use crate::diagnostics::Diagnostics;
 use crate::text::{Source, Span};
 
@@ -43,8 +43,11 @@ impl<N> Prompt<N> {
         V: Vocabulary<Name = N>,
     {
         let mut cache = SearchCache::default();
-        checker::compile::<V, PromptLeaves>(vec![source], vocabulary, &mut cache, diagnostics)
-            .map(Self)
+        let stage = Stage {
+            sources: vec![source],
+            vocabulary,
+        };
+        checker::compile::<V, PromptLeaves>(vec![stage], &mut cache, diagnostics).map(Self)
     }
 
     pub fn render(&self, scope: &impl Scope<N>, limit: WorkLimit) -> Result<Rendered, Stop> {
@@ -56,7 +59,8 @@ impl<N> Prompt<N> {
             }
             Ok(None::<()>)
         };
-        self.0.run(scope, limit, |_| {}, write)?;
+        self.0
+            .run(0, scope, &mut Meter::new(limit), |_| {}, write)?;
         let mut rendered = writer.rendered;
         rendered.text = trim(&rendered.text).to_owned();
         Ok(rendered)

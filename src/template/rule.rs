@@ -1,9 +1,9 @@
 //! Rules: templates that write one of a few words, and stop at the first.
 
 use super::ast::Setter;
-use super::checker::{self, Checker, Leaves};
+use super::checker::{self, Checker, Leaves, Stage};
 use super::lexer::{DIRECTIVES, Dialect, is_space};
-use super::{Event, Program, Scope, SearchCache, Site, Stop, Vocabulary, WorkLimit};
+use super::{Event, Meter, Program, Scope, SearchCache, Site, Stop, Vocabulary};
 use crate::diagnostics::{Diagnostics, Message, codes, messages};
 use crate::text::{Source, Span, closest, fold};
 
@@ -24,31 +24,35 @@ pub struct Rules<N, O>(Program<N, O>);
 
 impl<N, O: Copy> Rules<N, O> {
     pub fn compile<V>(
-        sources: Vec<Source>,
-        vocabulary: &V,
+        stages: Vec<Stage<'_, V>>,
         cache: &mut SearchCache,
         diagnostics: &mut Diagnostics,
     ) -> Option<Self>
     where
         V: Outputs<Name = N, Output = O>,
     {
-        checker::compile::<V, RuleLeaves>(sources, vocabulary, cache, diagnostics).map(Self)
+        checker::compile::<V, RuleLeaves>(stages, cache, diagnostics).map(Self)
     }
 
     pub fn program(&self) -> &Program<N, O> {
         &self.0
     }
 
-    /// The first output that `resolve` finds not to be empty, and where it stands.
+    pub fn stages(&self) -> usize {
+        self.0.stages.len()
+    }
+
+    /// The first output of a stage that `resolve` finds not to be empty, and where it stands.
     pub fn first_written<'p, T>(
         &'p self,
+        stage: usize,
         scope: &impl Scope<N>,
-        limit: WorkLimit,
+        meter: &mut Meter,
         observer: impl FnMut(Event<'p, O>),
         resolve: impl Fn(O) -> Result<Option<T>, Stop>,
     ) -> Result<Option<(T, Site)>, Stop> {
         self.0
-            .run(scope, limit, observer, |output| resolve(*output))
+            .run(stage, scope, meter, observer, |output| resolve(*output))
     }
 }
 

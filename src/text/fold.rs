@@ -1,41 +1,74 @@
-//! Folding: letter case, full-width forms and Traditional Chinese.
+//! Folding makes texts the same if a reader would take them to be: letter case, full-width forms,
+//! Traditional Chinese, invisible characters, runs of spaces and the two ways to write an accent.
 //!
-//! Each character folds alone, so a keyword folds the same by itself as in a sentence.
+//! Words play no part, so a keyword folds the same by itself as in a sentence.
 
 use std::ops::Range;
+
+use unicode_normalization::char::compose;
 
 // `build.rs` writes `FOLDED_FORMS`, which has the characters that change in order, and `CHANGES`,
 // which has one bit for each character so that most need no search.
 include!(concat!(env!("OUT_DIR"), "/fold_table.rs"));
 
+/// Latin accents, and the marks that voice a kana.
+const COMBINING_MARKS: [Range<char>; 2] = ['\u{300}'..'\u{370}', '\u{3099}'..'\u{309b}'];
+
 pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     for c in text.chars() {
-        match folded_form(c) {
-            Some(form) => folded.push_str(form),
-            None => folded.push(c.to_ascii_lowercase()),
-        }
+        push_folded(&mut folded, c);
     }
     folded
 }
 
 /// The bytes of `text` that became this range of its folded form.
 pub fn unfold(text: &str, range: Range<usize>) -> Range<usize> {
-    let mut folded_length = 0;
-    let mut start = 0;
+    let mut folded = String::new();
+    let mut start = text.len();
     for (at, c) in text.char_indices() {
-        if folded_length <= range.start {
-            start = at;
+        let length_before = folded.len();
+        push_folded(&mut folded, c);
+        if folded.len() > range.start {
+            start = start.min(at);
         }
-        if folded_length >= range.end {
-            return start..at;
+        if length_before >= range.end && folded.len() > length_before {
+            return start.min(at)..at;
         }
-        folded_length += folded_form(c).map_or(c.len_utf8(), str::len);
-    }
-    if range.is_empty() {
-        start = text.len();
     }
     start..text.len()
+}
+
+/// Punctuation at the end of a question says nothing of its type.
+pub fn less_end_punctuation(folded: &str) -> &str {
+    folded.trim_end_matches(|c: char| c.is_whitespace() || "?!.,;:~。、".contains(c))
+}
+
+#[inline]
+fn push_folded(folded: &mut String, c: char) {
+    let Some(form) = folded_form(c) else {
+        return push_joined(folded, c.to_ascii_lowercase());
+    };
+    for c in form.chars() {
+        push_joined(folded, c);
+    }
+}
+
+/// Adds a character, or makes it one with the character before.
+#[inline]
+fn push_joined(folded: &mut String, c: char) {
+    if c == ' ' && folded.ends_with(' ') {
+        return;
+    }
+    if COMBINING_MARKS.iter().any(|marks| marks.contains(&c))
+        && let Some(letter) = folded.chars().next_back()
+        && let Some(accented) = compose(letter, c)
+    {
+        folded.pop();
+        folded.push(accented);
+        return;
+    }
+    folded.push(c);
 }
 
 /// Nothing for ASCII, and for a character that folds to itself.

@@ -6,7 +6,7 @@ mod source;
 mod suggest;
 
 pub use decode::{Decoded, NotText, read_text};
-pub use fold::{fold, unfold};
+pub use fold::{fold, less_end_punctuation, unfold};
 pub use source::{Source, Span, line_breaks};
 pub use suggest::closest;
 

@@ -353,3 +353,35 @@ test("the admin token is the password of Basic authentication", async (t) => {
     await shows(page, VERDICT, "Knowledge");
   }
 });
+
+test("a held edit shows what it would change, and goes live when it is approved", async (t) => {
+  const env = { INTENTGATE_RULES__MAX_CHANGE: "0.2", INTENTGATE_RULES__MIN_QUESTIONS: "3" };
+  const { server, page } = await start(t, { env, locale: "zh-CN" });
+  for (const question of ["报销流程", "<b>请假流程</b>", "销售额"]) await server.ask(question);
+  await server.save("20-main.rule", EDITED);
+  await shows(page, ".health", "修改待批准");
+  await shows(page, ".held .totals li", "问数据 → 问知识 × 2");
+  await page.getByText("查看其中 2 个").click();
+  await shows(page, ".held details bdi", "报销流程", "<b>请假流程</b>");
+  assert.equal(await server.ask("报销流程"), "DataQuery");
+
+  await page.getByRole("button", { name: "批准并生效" }).click();
+  await shows(page, ".health", "运行中");
+  assert.equal(await server.ask("报销流程"), "Knowledge");
+});
+
+test("subjects go by their names, and a type that after/ changed shows what it was", async (t) => {
+  const files = {
+    ...RULES,
+    "subjects.csv": "id,name\ns1,门店运营\n",
+    "after/site.rule": "@if (subject.name = 门店运营 and decided = Knowledge) AnalysisBreak @endif",
+  };
+  const { server, page } = await start(t, { files, env: { INTENTGATE_ROLLOUT__SUBJECTS: "门店运营" } });
+  await server.ask("请假制度", { subjectId: "s1" });
+  await shows(page, "#subjects strong", "门店运营 ");
+  await mentions(page, "#notices", "rerouted in these subjects: 门店运营");
+  await page.click("#decisions button");
+  await shows(page, ".verdict .place", "after/site.rule:1");
+  await shows(page, '[data-key="subject"] dd', "门店运营");
+  await shows(page, '[data-key="overruled"] dd', "Knowledge 20-main.rule:4");
+});

@@ -112,7 +112,7 @@ fn gbk_is_refused_with_its_line_unless_it_is_named() {
 #[test]
 fn an_ambiguous_table_is_refused_with_its_row_and_cause() {
     let site = Site::with_rule(WHY_RULE);
-    let cases: [(&str, Vec<u8>, &str); 14] = [
+    let cases: [(&str, Vec<u8>, &str); 16] = [
         (
             "t.csv",
             "query,query_type\na,DataQuery".into(),
@@ -166,12 +166,19 @@ fn an_ambiguous_table_is_refused_with_its_row_and_cause() {
         ),
         ("t.xlsx", "query,expected".into(), "save it as .xlsx"),
         (
-            "t.xlsx",
-            workbook(&[
-                &[&["query", "expected"], &["a", "DataQuery"]],
-                &[&["b", "Knowledge"]],
-            ]),
-            "row 1 of sheet \"Sheet2\"",
+            "t.csv",
+            "问题，类型\n口径，问知识".into(),
+            "Chinese punctuation",
+        ),
+        (
+            "t.csv",
+            "问题,类型\n口径，问知识".into(),
+            "row 2: the columns are parted by Chinese punctuation",
+        ),
+        (
+            "t.csv",
+            "问题,分类,标签\n口径,问知识,问数据".into(),
+            "`分类` and `标签`",
         ),
         ("t.csv", workbook(&[&[&["query", "expected"]]]), "not UTF-8"),
     ];

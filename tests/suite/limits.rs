@@ -304,14 +304,14 @@ fn a_small_workbook_that_unpacks_or_repeats_to_over_64_mib_is_refused() {
 }
 
 #[test]
-fn a_header_with_semicolons_must_end_within_64_kib_and_one_with_commas_need_not() {
+fn a_header_with_semicolons_must_start_within_64_kib_and_one_with_commas_need_not() {
     let table = |before: usize, separator: &str| {
         "\n".repeat(before) + &"query,expected\nq,DataQuery".replace(',', separator)
     };
     assert_edge("IG401", |site, past| {
         site.write(
             "rules/tests/t.csv",
-            table((64 << 10) - "query;expected".len() + past, ";"),
+            table((64 << 10) - "query;".len() + past, ";"),
         );
     });
     let site = Site::with_rule("DataQuery");

@@ -25,7 +25,7 @@ fn each_recipe_passes_its_rows_ahead_of_the_shipped_rules_and_fails_them_without
             .split("\n#")
             .filter(|section| !blocks(section, "csv").is_empty())
             .collect();
-        assert_eq!(recipes.len(), 6, "{name}");
+        assert_eq!(recipes.len(), 9, "{name}");
         for recipe in recipes {
             let site = Site::ahead_of_shipped();
             site.write("rows.csv", blocks(recipe, "csv")[0]);
@@ -38,6 +38,12 @@ fn each_recipe_passes_its_rows_ahead_of_the_shipped_rules_and_fails_them_without
             blocks(recipe, "rule")
                 .iter()
                 .for_each(|rule| site.write("rules/10-recipe.rule", rule));
+            for block in recipe.split("```").skip(1).step_by(2) {
+                let (fence, text) = block.split_once('\n').unwrap();
+                if let Some((_, file)) = fence.split_once(' ') {
+                    site.write(&format!("rules/{file}"), text);
+                }
+            }
             blocks(recipe, "toml").iter().for_each(|toml| {
                 site.write(
                     "conf/intentgate.toml",
@@ -49,7 +55,13 @@ fn each_recipe_passes_its_rows_ahead_of_the_shipped_rules_and_fails_them_without
                 1.0,
                 "{recipe}"
             );
-            assert_eq!(site.json(&["check"])["warnings"], 0, "{recipe}");
+            for warning in site.json(&["check"])["diagnostics"].as_array().unwrap() {
+                let is_shipped_test = warning["file"]
+                    .as_str()
+                    .unwrap()
+                    .starts_with(&in_repository("rules/tests"));
+                assert!(is_shipped_test, "{warning} in {recipe}");
+            }
         }
     }
 }

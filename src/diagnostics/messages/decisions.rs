@@ -22,6 +22,9 @@ super::messages! {
     question_line(question) { "question  {question:?}", "问题      {question:?}" }
     wording_line(wording) { "wording   {wording:?}", "措辞      {wording:?}" }
     incoming_line(kind) { "incoming  {kind}", "用户所选  {kind}" }
+    subject_line(subject) { "subject   {subject:?}", "主题      {subject:?}" }
+    overruled_line(kind, place) { "decided   {kind} by {place}, before after/ ran", "原判      {kind}，由 {place} 决定，后被 after/ 改写" }
+    overruled_choice_line(kind) { "decided   {kind}, the user's choice, before after/ ran", "原判      {kind}，即用户所选，后被 after/ 改写" }
     example_line(place) { "example   {place}", "示例      {place}" }
     guess_line(kind, confidence, features) {
         "guess     {kind} at {confidence}, from {features}",
@@ -59,4 +62,16 @@ super::messages! {
     body_not_json(cause) { "the body is not JSON: {cause}", "请求体不是 JSON：{cause}" }
     body_too_deep(limit) { "the JSON nests more than {limit} deep", "JSON 的嵌套超过了 {limit} 层" }
     body_has_no_question() { "sentence.query is missing", "缺少 sentence.query" }
+
+    would_be_rerouted(rerouted, rows) { "{rerouted} of {rows} questions would be rerouted", "{rows} 个问题中有 {rerouted} 个会被改写模式" }
+    in_subject(rerouted, rows, subject) { "{rerouted} of {rows} in the subject {subject:?}", "主题 {subject:?}：{rows} 个中有 {rerouted} 个" }
+    wrote_questions(count, path) { "wrote {count} questions to {path}", "已将 {count} 个问题写入 {path}" }
+    cells_cut(count) {
+        "warning: {count} cells were cut to a spreadsheet's 32,767 characters, or had a NUL replaced",
+        "警告：有 {count} 个单元格超过了表格的 32767 字上限而被截断，或者其中的 NUL 字符已被替换"
+    }
+    decisions_left_out(count) {
+        "warning: {count} decisions are left out, since there are too many distinct questions",
+        "警告：不同的问题太多，有 {count} 条未能写入"
+    }
 }

@@ -43,25 +43,25 @@ super::messages! {
 
     not_loaded() { "this file is not loaded", "这个文件不会被加载" }
     how_to_name_a_rule() {
-        "a rule's name ends in .rule, and it stands in the rules directory itself; \
+        "a rule's name ends in .rule, and it stands in the rules directory itself or in after/; \
          Notepad adds .txt unless you save as \"All files\"",
-        "规则文件要以 .rule 结尾，并直接放在规则目录下；记事本保存时若不选“所有文件”，会自动加上 .txt"
+        "规则文件要以 .rule 结尾，并直接放在规则目录或 after/ 下；记事本保存时若不选“所有文件”，会自动加上 .txt"
     }
     how_to_name_the_prompt() {
         "the prompt is named llm.prompt, and stands in the rules directory itself",
         "提示词要命名为 llm.prompt，并直接放在规则目录下"
     }
     how_to_name_a_list() {
-        "a list is lists/NAME.txt, with one .txt and no subfolder",
-        "词表应为 lists/名称.txt，只有一个 .txt，也不能放在子文件夹里"
+        "a list is lists/NAME.txt, with one .txt and no subfolder, or a spreadsheet such as lists/NAME.xlsx",
+        "词表应为 lists/名称.txt，只有一个 .txt，也不能放在子文件夹里；也可以是 lists/名称.xlsx 等表格"
     }
     how_to_name_a_table() {
         "save a table as .csv, .tsv, .xlsx or .jsonl",
         "表格请保存为 .csv、.tsv、.xlsx 或 .jsonl"
     }
     where_files_go() {
-        "rules end in .rule, lists go in lists/, and tables go in examples/ or tests/",
-        "规则以 .rule 结尾，词表放在 lists/，表格放在 examples/ 或 tests/"
+        "rules end in .rule, lists go in lists/, tables of questions in examples/ or tests/, and the subjects in subjects.csv",
+        "规则以 .rule 结尾，词表放在 lists/，问题表放在 examples/ 或 tests/，主题表是 subjects.csv"
     }
     backup_copy() { "this looks like a backup copy, so it is skipped", "这像是备份副本，已跳过" }
     move_or_rename() {
@@ -73,4 +73,23 @@ super::messages! {
     comment_on_own_line() { "put a comment on a line of its own, starting with #", "注释请单独写一行，以 # 开头" }
     keyword_on_own_line() { "put each keyword on a line of its own", "请每行只写一个关键词" }
     leave_quotes_out() { "leave the quotes out", "请去掉引号" }
+
+    looks_like_a_copy(copy, original) { "{copy} looks like a copy of {original}", "{copy} 像是 {original} 的副本" }
+    both_load(first) {
+        "both are loaded, {first} first, so it can hide an edit to the other",
+        "两个文件都会加载，{first} 在前，可能会盖住对另一个文件的修改"
+    }
+    remove_the_stale_one() {
+        "move the stale one out of the rules directory, or rename it if both should load",
+        "请把旧的那个移出规则目录；如果两个都需要，请改名"
+    }
+    file_left_out() { "the whole file is left out until this is mended", "改正之前，整个文件都不会生效" }
+    unfinished_write(journal) {
+        "this directory is being rewritten, or that was cut short, so its files are read from {journal} in it",
+        "这个目录正在改写，或者改写中途被打断，目前读取的是其中 {journal} 里的文件"
+    }
+    finish_the_write() {
+        "if this lasts, run `intentgate rollback` with the revision that you want; until then, edits here are not seen",
+        "如果一直如此，请运行 `intentgate rollback 版本`；在此之前，对这个目录的修改不会被读取"
+    }
 }

@@ -3,6 +3,7 @@
 mod decisions;
 mod files;
 mod operation;
+mod revisions;
 mod rules;
 mod syntax;
 mod tables;
@@ -10,6 +11,7 @@ mod tables;
 pub use decisions::*;
 pub use files::*;
 pub use operation::*;
+pub use revisions::*;
 pub use rules::*;
 pub use syntax::*;
 pub use tables::*;

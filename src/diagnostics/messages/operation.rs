@@ -56,4 +56,50 @@ super::messages! {
         "in the last minute, questions went on unchanged because the rules took too long on them",
         "最近一分钟内，有问题因规则耗时过长而未作处理"
     }
+
+    edit_held(revision, cause) { "revision {revision} is held: {cause}", "版本 {revision} 已暂缓生效：{cause}" }
+    changes_too_much(limit) {
+        "it changes more of the recent questions than the {limit} that rules.max_change allows",
+        "它改变的近期问题超过了 rules.max_change 允许的 {limit}"
+    }
+    was_held_before() { "it was held before, and nobody has approved it", "它之前已被暂缓，至今无人批准" }
+    follows_a_held_edit() {
+        "the edit before it was held, and there are too few recent questions to judge this one",
+        "上一次修改已被暂缓，而近期问题太少，无法判断这一次"
+    }
+    directory_emptied(directory) {
+        "{directory} had files and now has none, as after a deletion or a failed mount",
+        "{directory} 原来有文件，现在一个也没有了；误删或挂载失败时会这样"
+    }
+    edited_files(files) { "the files are {files}", "涉及的文件：{files}" }
+    changes_nothing(questions) { "none of {questions} distinct recent questions changes", "近期 {questions} 个不同的问题都没有变化" }
+    changes_questions(changed, questions, share, changes) {
+        "{changed} of {questions} distinct recent questions change ({share}): {changes}",
+        "近期 {questions} 个不同的问题中有 {changed} 个改变（{share}）：{changes}"
+    }
+    approve_or_undo(revision) {
+        "if this is meant, run `intentgate approve {revision}` or approve it in the workbench; if not, mend the files or run `intentgate rollback`",
+        "如果确实要这样，请在工作台批准，或运行 `intentgate approve {revision}`；否则请改回文件，或运行 `intentgate rollback`"
+    }
+    large_change(revision, summary) {
+        "revision {revision} is live, and {summary}; set rules.max_change to hold such edits",
+        "版本 {revision} 已生效，{summary}；设置 rules.max_change 可暂缓这类修改"
+    }
+    hold_needs_state_dir() {
+        "rules.max_change is set but state.dir isn't, so a restart would let a held edit through",
+        "设置了 rules.max_change 但没有设置 state.dir，重启后被暂缓的修改会直接生效"
+    }
+    unknown_rollout_subjects(names) {
+        "rollout.subjects has names that the subjects table lacks, so their questions are only observed: {names}",
+        "rollout.subjects 里的这些名称不在主题表中，相应的问题只会被观察：{names}"
+    }
+    revisions_differ(own, others) {
+        "this replica serves revision {own}, and others that share its Redis serve {others}",
+        "本副本运行的版本是 {own}，而共用同一 Redis 的其他副本运行的是 {others}"
+    }
+    not_held(revision) { "revision {revision} is not the one that is held", "被暂缓的不是版本 {revision}" }
+    token_may_not_approve() {
+        "the admin token can't approve edits unless admin.token_approves is set; run `intentgate approve`",
+        "未设置 admin.token_approves 时，不能凭管理令牌批准修改；请运行 `intentgate approve`"
+    }
 }

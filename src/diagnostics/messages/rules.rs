@@ -109,4 +109,30 @@ super::messages! {
         "add llm.prompt to the rules directory; `intentgate init` writes one to start from",
         "请在规则目录里添加 llm.prompt；`intentgate init` 会生成一份供参考"
     }
+
+    too_many_lists(limit) { "this regex names a list more than {limit} times", "这个正则表达式引用词表超过了 {limit} 次" }
+    word_boundary() {
+        "to `\\b` a Chinese character is a letter, so this misses a word that stands next to one, as in 今年GMV多少",
+        "`\\b` 把汉字也算作字母，所以紧挨着汉字的词（如“今年GMV多少”）匹配不到"
+    }
+    use_contains_for_words() {
+        "write `contains(question, gmv)`, which finds whole English words there too; or `(?-u:\\b)` in a regex",
+        "请改用 `contains(question, gmv)`，它按完整的英文单词查找；或在正则里写 `(?-u:\\b)`"
+    }
+    searched_as_it_stands(text) {
+        "`{text}` is searched for as one keyword, with all its marks and spaces",
+        "`{text}` 会连同其中的符号和空格，被当作一个关键词查找"
+    }
+    marks_are_text(text) { "the marks round `{text}` are no quotes, and count as text", "`{text}` 两边的符号不是引号，会被当作文字" }
+    write_instead(text) { "write `{text}`", "请写成 `{text}`" }
+
+    decided_only_after() {
+        "`decided` is the type that the rules have settled on, so only a file in after/ can read it",
+        "`decided` 是规则定下的类型，只有 after/ 里的文件才能读取"
+    }
+    add_subjects_table() {
+        "add subjects.csv to the rules directory, with the columns `id` and `name` (主题ID, 主题名称)",
+        "请在规则目录里添加 subjects.csv，包含“主题ID”和“主题名称”两列"
+    }
+    name_the_subject() { "no row of the subjects table has this name", "主题表里没有这个名称" }
 }

@@ -62,7 +62,7 @@ super::messages! {
         "{fault}；JSON Lines 每行应是一个对象"
     }
     cell_holds_error(error) { "a cell holds the error {error}", "有单元格是错误值 {error}" }
-    not_a_workbook(cause) { "this can't be read as an xlsx workbook: {cause}", "无法作为 xlsx 工作簿读取：{cause}" }
+    not_a_workbook(cause) { "this can't be read as a workbook: {cause}", "无法作为工作簿读取：{cause}" }
     save_as_xlsx() { "open it, and save it as .xlsx without a password", "请打开它，另存为不带密码的 .xlsx" }
     workbook_too_large(mebibytes) {
         "unpacked, this workbook is larger than {mebibytes} MiB",
@@ -108,4 +108,48 @@ super::messages! {
         "请修改规则或这一行；除非设置 `rules.require_tests = false`，服务会拒绝这套规则"
     }
     tests_too_slow(seconds) { "the tests take more than {seconds} s", "测试用时超过了 {seconds} 秒" }
+
+    name_the_encoding() {
+        "if your CSV files are GBK, as Chinese Excel and WPS save them, set `rules.table_encoding = \"gbk\"`",
+        "中文版 Excel 和 WPS 保存的 CSV 是 GBK 编码；如果都用这种文件，可设置 `rules.table_encoding = \"gbk\"`"
+    }
+    chinese_separator() {
+        "the columns are parted by Chinese punctuation such as ，, which a table takes for text",
+        "各列之间用了“，”等中文标点，表格会把它当作文字"
+    }
+    replace_chinese_separator() { "part the columns with the ASCII comma, or save from Excel", "请改用英文逗号分隔各列，或者用 Excel 保存" }
+    no_label_column() { "the header names the questions, but no column of expected types", "表头里有问题，但没有期望类型这一列" }
+    add_label_column() {
+        "add a column `expected` (类型) and label the rows; `query_type` is the user's choice, as 查询类型 is, and not a label. `intentgate classify` reads a table without labels",
+        "请添加“类型”列并逐行标注；“查询类型”（query_type）是用户所选的模式，不是标注。未标注的表格可用 `intentgate classify` 读取"
+    }
+    taken_for_legend() { "the rows above the header are taken for a legend, and are not read", "表头上方的几行被当作图例，不会读取" }
+    move_header_up_if_questions() { "if they are questions, move the header above them", "如果它们是问题，请把表头移到它们上面" }
+    sheet_not_read() { "this sheet has no header that is known, so it is not read", "这个工作表没有可识别的表头，不会读取" }
+    row_without_question() { "this row has neither a question nor a type, so it is not read", "这一行既没有问题也没有类型，不会读取" }
+    formula_without_result() { "a formula was saved without its result, so it counts as empty", "有公式保存时没有带上计算结果，被当作空白" }
+    save_from_excel() { "open the file in Excel or WPS, and save it again", "请用 Excel 或 WPS 打开文件，再保存一次" }
+    cell_ignored(fault) { "a cell is ignored: {fault}", "有一个单元格被忽略：{fault}" }
+    mend_or_rename_column() { "mend the cell, or give its column another header", "请修改这个单元格，或者给这一列换个表头" }
+    which_column() { "no header says which columns to read", "没有表头说明该读取哪一列" }
+    head_the_columns(headers) { "give the table the header {headers}", "请给表格加上表头：{headers}" }
+    lost_characters(place, question) {
+        "{place}: the question is \"{question}\", as Chinese becomes when it is saved in an encoding that lacks it",
+        "{place}：问题是“{question}”；用不支持中文的编码保存时，汉字就会变成问号"
+    }
+    save_the_original_again() {
+        "the characters are lost; save the original again, as xlsx or \"CSV UTF-8\"",
+        "这些汉字已经丢失；请把原始文件重新另存为 xlsx 或“CSV UTF-8”"
+    }
+    subject_needs_both() { "a subject needs both an id and a name", "主题的 ID 和名称都要填写" }
+    subject_named_twice(id, first) { "the subject {id} is named \"{first}\" already", "主题 {id} 已经叫“{first}”了" }
+    override_shipped_test() {
+        "this test comes with a later rules directory, so it refuses nothing; if the new answer is right for you, \
+         add the question to your own tests/ or examples/",
+        "这个测试来自靠后的规则目录，不会导致修改被拒绝；如果新的结果符合本单位的需要，请把这个问题加入自己的 tests/ 或 examples/"
+    }
+    passes_without_history() {
+        "it passes by itself, and fails after the earlier rows of its conversation",
+        "单独提问时能通过，接在同一会话的前几行之后则不能"
+    }
 }

@@ -1,6 +1,7 @@
 //! The decision log. A thread of its own does the writing; what it can't keep up with is dropped.
 
 mod files;
+mod read;
 
 use std::io;
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use tracing::info;
 
 use self::files::Files;
-pub use self::files::is_log_file;
+pub use self::read::{LogFault, Skipped, read_logs, read_newest};
 use super::Record;
 use crate::bounds::{Spool, SpoolLimits};
 use crate::diagnostics::{Message, messages};

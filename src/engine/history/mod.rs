@@ -1,27 +1,20 @@
 //! The last few turns of each conversation, in memory or in Redis.
 
-mod conversation;
 mod memory;
 mod redis;
+mod replicas;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
 
-use xxhash_rust::xxh3::xxh3_128;
-
-pub use self::conversation::Conversation;
-use self::conversation::Stored;
 use self::memory::Memory;
 use self::redis::Redis;
 use crate::monitoring::Metrics;
 use crate::protocol::QueryType;
-use crate::question::{DecisionId, Question};
+use crate::question::{Conversation, ConversationKey as Key, DecisionId, Question, Stored};
 use crate::settings;
-
-/// A hash of `sessionId`, so that an id of any length takes the same room.
-type Key = u128;
 
 #[derive(Clone)]
 pub struct History {
@@ -75,14 +68,26 @@ impl History {
         Ok(())
     }
 
+    /// Tells any other replicas which revision of the rules this one serves.
+    pub fn announce(&self, revision: &Arc<str>) {
+        if let Store::Redis(redis) = &self.store {
+            redis.replicas().serve(revision);
+        }
+    }
+
+    /// The revisions that other replicas have long been serving in place of ours.
+    pub fn other_revisions(&self) -> Option<Vec<String>> {
+        let Store::Redis(redis) = &self.store else {
+            return None;
+        };
+        redis
+            .replicas()
+            .other_revisions(self.settings.revision_grace_ms.get())
+    }
+
     /// Nothing if the request is no turn of a conversation, or the store can't be reached.
     pub async fn recall(&self, question: &Question, now: Timestamp) -> Option<Conversation> {
-        let request = question.request();
-        let id = request.session_id.as_deref()?;
-        if id.trim().is_empty() || !request.is_routable() {
-            return None;
-        }
-        let key = xxh3_128(id.as_bytes());
+        let key = Conversation::key(question)?;
         let now_millis = now.as_millisecond();
         let mut stored = self.get(&self.store, key, now_millis).await?;
         if stored.turns.is_empty()
@@ -92,7 +97,7 @@ impl History {
             stored = self.get(former, key, now_millis).await.unwrap_or_default();
         }
 
-        Some(Conversation::new(key, stored, question, now_millis))
+        Some(Conversation::new(stored, question, now_millis))
     }
 
     async fn get(&self, store: &Store, key: Key, now_millis: i64) -> Option<Stored> {
@@ -111,7 +116,9 @@ impl History {
         kind: QueryType,
         observed: bool,
     ) {
-        let key = conversation.key;
+        let Some(key) = Conversation::key(question) else {
+            return;
+        };
         let stored = conversation.with_turn(id, question, kind, observed);
         match &self.store {
             Store::Memory(memory) => memory.put(key, stored, &self.settings),

@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
+use super::replicas::Replicas;
 use super::{Key, Stored};
 use crate::monitoring::Metrics;
 use crate::settings;
@@ -47,6 +48,7 @@ struct Link {
     /// Told when a call has failed.
     suspect: Notify,
     call_timeout: Mutex<Duration>,
+    replicas: Replicas,
 }
 
 impl Redis {
@@ -74,6 +76,10 @@ impl Redis {
         thread.spawn(move || runtime.block_on(supervise(&client, &link, &tried)))?;
         _ = first_try.recv_timeout(RETRY);
         Ok(())
+    }
+
+    pub(super) fn replicas(&self) -> &Replicas {
+        &self.link.replicas
     }
 
     pub(super) async fn get(&self, key: Key) -> Option<Stored> {
@@ -156,7 +162,15 @@ async fn check(client: &Client, link: &Link) -> RedisResult<()> {
         } else {
             CHECK_TIME
         };
-        return ping(&connection, within).await;
+        ping(&connection, within).await?;
+        // A Redis that refuses this still keeps conversations, or says so itself.
+        _ = timeout(
+            CHECK_TIME,
+            link.replicas
+                .compare(&mut MultiplexedConnection::clone(&connection)),
+        )
+        .await;
+        return Ok(());
     }
     let config = AsyncConnectionConfig::new()
         .set_connection_timeout(Some(CHECK_TIME))

@@ -3,12 +3,16 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::Reloader;
 use crate::diagnostics::messages;
 use crate::monitoring::{Alert, AlertKind, log};
 
 /// How long the alert about slow rules stands after the last question that they cost.
 const SLOW_RULES_ALERT: Duration = Duration::from_secs(60);
+/// How long the alert about a large change stands, unless another edit follows.
+const LARGE_CHANGE_ALERT: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Default)]
 pub struct SlowQuestions {
@@ -39,6 +43,15 @@ impl Reloader {
         }
         if let Some(fault) = self.rules.keeper.as_ref().and_then(|keeper| keeper.fault()) {
             alerts.push(AlertKind::StateDir.saying(fault));
+        }
+        if let Some(review) = &self.rules.review
+            && review.is_large_and_unchecked
+            && Timestamp::now().duration_since(review.time) < LARGE_CHANGE_ALERT
+        {
+            alerts.push(AlertKind::LargeChange.saying(messages::large_change(
+                &*review.revision,
+                review.trial.summary(),
+            )));
         }
         if log::is_stalled() {
             alerts.push(AlertKind::Log.saying(messages::log_stalled()));

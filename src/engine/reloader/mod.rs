@@ -19,7 +19,7 @@ use tracing::info;
 use self::alerts::SlowQuestions;
 use self::rules::{RuleFiles, RulesLoading};
 use self::settings::SettingsFiles;
-use super::{Engine, Live, Runtime};
+use super::{Engine, Live, Review, Runtime};
 use crate::bounds::STALL_TIMEOUT;
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::monitoring::{Alert, Metrics, log};
@@ -38,6 +38,8 @@ pub struct Status {
     pub rules_refusal: Option<Diagnostics>,
     /// Whether the rules came from `state.dir`.
     pub is_restored: bool,
+    /// Of the last edit that loaded, whether it went live or is held.
+    pub review: Option<Arc<Review>>,
     pub settings_file: Option<String>,
     pub settings_loaded_at: Timestamp,
     /// Why the settings on disk aren't the ones that are serving.
@@ -116,12 +118,18 @@ impl Reloader {
         log::configure(&configuration.settings.log);
 
         let metrics = Arc::new(Metrics::default());
-        let first = RulesLoading::start(&configuration.settings, wake.clone())?;
-        let runtime = Arc::new(Runtime::build(configuration, first.rules, None, &metrics)?);
+        let (rules, refusal) = RulesLoading::start(&configuration.settings, wake.clone())?;
+        let runtime = Arc::new(Runtime::build(
+            configuration,
+            rules.serving.rules.clone(),
+            None,
+            &metrics,
+        )?);
         runtime.start()?;
         let status = Status {
-            is_restored: first.refusal.is_some(),
-            rules_refusal: first.refusal,
+            is_restored: refusal.is_some(),
+            rules_refusal: refusal,
+            review: None,
             settings_file,
             settings_loaded_at: Timestamp::now(),
             settings_refusal: None,
@@ -133,18 +141,18 @@ impl Reloader {
             status: status.clone(),
         };
         let mut this = Self {
-            engine: Arc::new(Engine::new(live, metrics)),
+            engine: Arc::new(Engine::new(live, metrics, &rules.guard)),
             runtime,
             status,
             settings,
-            rules: first.loading,
+            rules,
             wanted_rules: None,
             retired: Vec::new(),
             slow_questions: SlowQuestions::default(),
             wake,
         };
         if !this.status.is_restored {
-            this.rules.accept(&this.runtime.rules, KEEP_TIMEOUT);
+            this.rules.accept(KEEP_TIMEOUT);
         }
         this.publish();
         Ok(this)
@@ -168,7 +176,7 @@ impl Reloader {
     }
 
     fn step(&mut self) {
-        let has_new_rules = self.rules.files.has_changed();
+        let has_new_rules = self.rules.files.has_changed() || self.is_held_edit_approved();
         if has_new_rules {
             self.reload_rules();
             self.publish();
@@ -180,7 +188,12 @@ impl Reloader {
         let is_worth_retrying =
             self.status.settings_refusal.is_some() && (has_new_rules || has_new_wanted_rules);
         if self.settings.has_changed() || is_worth_retrying {
+            let max_change = self.runtime.settings().rules.max_change;
             self.reload_settings();
+            if self.rules.held().is_some() && self.runtime.settings().rules.max_change != max_change
+            {
+                self.reload_rules();
+            }
             self.publish();
         }
         if self.alerts() != self.status.alerts {
@@ -207,6 +220,16 @@ impl Reloader {
             &self.runtime.rules.revision,
             self.status.rules_refusal.is_some(),
         );
+        self.runtime.history.announce(&self.runtime.rules.revision);
+        metrics.held.set(self.rules.held().is_some().into());
+        self.status.review = self.rules.review.clone().map(Arc::new);
+        if let Some(Review { trial, .. }) = &self.rules.review {
+            let changes = trial
+                .changes
+                .iter()
+                .map(|((from, to), count)| (from.name(), to.name(), *count));
+            metrics.edit_tried(trial.questions, trial.share(), changes);
+        }
         if let Some(identity) = &self.runtime.identity {
             metrics.certificate_expires(identity.expires);
         }

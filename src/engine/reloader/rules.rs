@@ -5,19 +5,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use tracing::{error, info, warn};
 
 use super::{Reloader, stalled, unless_it_panics};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::engine::Runtime;
-use crate::revisions::{Content, Keeper, Reading, Wake, Watched};
-use crate::rules::{Loader, Options, RuleSet, Snapshot};
+use crate::engine::guard::{Compiled, Guard, Review};
+use crate::revisions::{Content, FileChange, Keeper, Note, Reading, Wake, Watched, changed_files};
+use crate::rules::{Loader, Options, Snapshot};
 use crate::settings::Settings;
 
 /// A revision is kept before it serves, so that a crash doesn't go back past one that did. But a
 /// slow `state.dir` holds up an edit for no longer than this.
-pub const KEEP_BEFORE_SERVING: Duration = Duration::from_millis(200);
+const KEEP_BEFORE_SERVING: Duration = Duration::from_millis(200);
 
 impl Content for Snapshot {
     fn fingerprint(&self) -> u64 {
@@ -78,30 +80,20 @@ impl RuleFiles {
     }
 }
 
-/// Rules with the files that they were compiled from.
-pub struct Compiled {
-    pub rules: Arc<RuleSet>,
-    pub snapshot: Arc<Snapshot>,
-}
-
 pub struct RulesLoading {
     pub files: RuleFiles,
     pub loader: Loader,
-    /// The files of the rules that serve, to compile again if the settings change.
-    pub serving: Arc<Snapshot>,
+    /// The rules that serve, with their files, to compile again if the settings change.
+    pub serving: Compiled,
     pub keeper: Option<Keeper>,
-}
-
-/// The rules to start with.
-pub struct FirstRules {
-    pub loading: RulesLoading,
-    pub rules: Arc<RuleSet>,
-    /// Why they are from `state.dir`, if they are.
-    pub refusal: Option<Diagnostics>,
+    pub guard: Guard,
+    /// Of the last edit that loaded, whether or not it went live.
+    pub review: Option<Review>,
 }
 
 impl RulesLoading {
-    pub fn start(settings: &Settings, wake: Wake) -> Result<FirstRules> {
+    /// Also returns why the rules are from `state.dir`, if they are.
+    pub fn start(settings: &Settings, wake: Wake) -> Result<(Self, Option<Diagnostics>)> {
         let options = settings.rule_options();
         let files = RuleFiles::start(&options.dirs, wake)?;
         let keeper = settings
@@ -111,43 +103,126 @@ impl RulesLoading {
             .map(Keeper::start)
             .transpose()?;
         let mut loader = Loader::default();
-
         let on_disk = files
             .snapshot()
             .and_then(|snapshot| compile(&mut loader, snapshot, &options));
-        let (compiled, refusal) = match on_disk {
-            Ok(compiled) => (compiled, None),
-            Err(refusal) => {
-                let accept = |snapshot| compile(&mut loader, Arc::new(snapshot), &options).ok();
-                let Some(compiled) = keeper.as_ref().and_then(|keeper| keeper.restore(accept))
-                else {
-                    return Err(refusal.into());
-                };
-                let revision = &*compiled.rules.revision;
-                error!(
-                    revision,
-                    "the rules are broken, so the last good ones in state.dir serve\n{refusal}"
-                );
-                (compiled, Some(refusal))
-            }
+
+        let last_good = keeper
+            .as_ref()
+            .filter(|_| !options.dirs.is_empty())
+            .and_then(|keeper| {
+                keeper.restore(|snapshot, note| match &on_disk {
+                    Ok(same) if *same.rules.revision == snapshot.revision() => {
+                        Some((same.clone(), note))
+                    }
+                    _ => Some((
+                        compile(&mut loader, Arc::new(snapshot), &options).ok()?,
+                        note,
+                    )),
+                })
+            });
+        let (serving, note) = match last_good {
+            Some(last_good) => last_good,
+            None => (on_disk.clone()?, Note::new(&options.dirs, None)),
         };
-        let loading = Self {
+        let mut this = Self {
             files,
             loader,
-            serving: compiled.snapshot,
+            serving,
             keeper,
+            guard: Guard::start(settings),
+            review: None,
         };
-        Ok(FirstRules {
-            loading,
-            rules: compiled.rules,
-            refusal,
-        })
+        this.guard.serving_since = note.time;
+        let has_same_dirs = this.serving.snapshot.layers == options.dirs.len()
+            && (note.dirs.is_empty() || note.dirs == Note::new(&options.dirs, None).dirs);
+
+        // What was saved while no server ran is an edit like any other.
+        match on_disk.and_then(|edit| this.admit(edit, has_same_dirs, settings)) {
+            Ok(edit) => {
+                this.replace(edit);
+                Ok((this, None))
+            }
+            Err(refusal) => {
+                let revision = &*this.serving.rules.revision;
+                error!(
+                    revision,
+                    "the rules are broken or held, so the last good ones in state.dir serve\n{refusal}"
+                );
+                Ok((this, Some(refusal)))
+            }
+        }
+    }
+
+    /// Passes on an edit that may go live.
+    pub fn admit(
+        &mut self,
+        edit: Compiled,
+        has_same_dirs: bool,
+        settings: &Settings,
+    ) -> Result<Compiled, Diagnostics> {
+        self.forget_hold();
+        if edit.rules.revision == self.serving.rules.revision {
+            return Ok(edit);
+        }
+        let broken = edit
+            .rules
+            .newly_broken(&self.serving.rules, &self.serving.snapshot);
+        if broken.errors() > 0 {
+            return Err(broken);
+        }
+        let review = self
+            .guard
+            .review(&self.serving, &edit, has_same_dirs, settings);
+        info!(
+            revision = &*review.revision,
+            files = FileChange::list(&review.files),
+            "the edit was tried: {}",
+            review.trial.summary()
+        );
+        let refusal = review.refusal(&Snapshot::describe(&settings.rules.dir));
+        self.review = Some(review);
+        let Some(refusal) = refusal else {
+            return Ok(edit);
+        };
+        if let Some(keeper) = &self.keeper {
+            keeper.set_held(Some(&edit.rules.revision));
+            keeper.wait(KEEP_BEFORE_SERVING);
+        }
+        Err(refusal.into())
+    }
+
+    /// The files on disk are no longer the ones that were held, so there is nothing to approve.
+    fn forget_hold(&mut self) {
+        self.review.take_if(|review| review.hold.is_some());
+    }
+
+    pub fn held(&self) -> Option<&Review> {
+        self.review.as_ref().filter(|review| review.hold.is_some())
+    }
+
+    fn replace(&mut self, edit: Compiled) {
+        if edit.rules.revision != self.serving.rules.revision {
+            self.guard.serving_since = Timestamp::now();
+        }
+        self.guard.held = None;
+        self.serving = edit;
     }
 
     /// Keeps and logs the rules that are about to serve.
-    pub fn accept(&self, rules: &RuleSet, keep_timeout: Duration) {
+    pub fn accept(&self, keep_timeout: Duration) {
+        let rules = &self.serving.rules;
+        let review = self
+            .review
+            .as_ref()
+            .filter(|review| review.revision == rules.revision);
+        let approval = review.and_then(|review| review.approval.clone());
         if let Some(keeper) = &self.keeper {
-            keeper.keep(self.serving.clone());
+            keeper.keep(
+                self.serving.snapshot.clone(),
+                Note::new(&self.files.dirs, approval.clone()),
+            );
+            keeper.set_held(None);
             keeper.wait(keep_timeout);
         }
         if !rules.warnings.is_empty() {
@@ -157,6 +232,7 @@ impl RulesLoading {
             revision = &*rules.revision,
             tests = rules.coverage.tests,
             examples = rules.examples.count(),
+            by = approval.and_then(|approval| approval.by),
             "rules loaded"
         );
     }
@@ -191,30 +267,52 @@ pub fn compile(
 
 impl Reloader {
     pub(super) fn reload_rules(&mut self) {
-        let options = self.runtime.settings().rule_options();
-        let snapshot = self.rules.files.snapshot();
-        let compiled =
-            snapshot.and_then(|snapshot| compile(&mut self.rules.loader, snapshot, &options));
-        self.engine.metrics.rules_reloaded(compiled.is_ok());
-        match compiled {
-            Ok(Compiled { rules, snapshot }) => {
-                self.rules.serving = snapshot;
-                self.rules.accept(&rules, KEEP_BEFORE_SERVING);
-                self.status.rules_refusal = None;
-                self.status.is_restored = false;
+        let settings = self.runtime.settings();
+        let loading = &mut self.rules;
+        loading.forget_hold();
+        let on_disk = loading.files.snapshot();
+        let compiled = on_disk
+            .clone()
+            .and_then(|snapshot| compile(&mut loading.loader, snapshot, &settings.rule_options()));
+        let admitted = compiled.and_then(|edit| loading.admit(edit, true, settings));
+        self.engine.metrics.rules_reloaded(admitted.is_ok());
+        match admitted {
+            Ok(edit) => {
+                let rules = edit.rules.clone();
+                self.serve_from_disk(edit);
                 self.replace_runtime(Runtime {
                     rules,
                     ..Runtime::clone(&self.runtime)
                 });
             }
             Err(refusal) => {
-                let revision = &*self.runtime.rules.revision;
+                let changes =
+                    on_disk.map(|snapshot| changed_files(&loading.serving.snapshot, &snapshot));
                 error!(
-                    revision,
+                    revision = &*self.runtime.rules.revision,
+                    files = FileChange::list(&changes.unwrap_or_default()),
                     "the edit is refused, and the last good rules serve on\n{refusal}"
                 );
                 self.status.rules_refusal = Some(refusal);
             }
         }
+    }
+
+    pub(super) fn serve_from_disk(&mut self, edit: Compiled) {
+        self.rules.replace(edit);
+        self.rules.accept(KEEP_BEFORE_SERVING);
+        self.status.rules_refusal = None;
+        self.status.is_restored = false;
+    }
+
+    /// Whether the edit that is held has been approved.
+    pub(super) fn is_held_edit_approved(&mut self) -> bool {
+        let Some(revision) = self.rules.held().map(|review| review.revision.clone()) else {
+            return false;
+        };
+        self.rules
+            .guard
+            .approval_of(&revision, self.runtime.settings())
+            .is_some()
     }
 }

@@ -1,21 +1,19 @@
 //! What follows an edit to the settings, or to a file that they name.
 
-use std::sync::Arc;
-
 use anyhow::{Result, anyhow, bail};
 use jiff::Timestamp;
 use tracing::info;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::rules::{Compiled, KEEP_BEFORE_SERVING, RuleFiles, compile};
+use super::rules::{RuleFiles, compile};
 use super::{Reloader, unless_it_panics};
 use crate::bounds::{Heartbeat, STALL_TIMEOUT};
 use crate::diagnostics::{Diagnostics, messages};
 use crate::engine::Runtime;
+use crate::engine::guard::Compiled;
 use crate::monitoring::log;
-use crate::revisions::{Content, Keeper, Reading, Wake, Watched};
-use crate::rules::Options;
-use crate::settings::{Configuration, Purpose, Sources};
+use crate::revisions::{Content, Keeper, Note, Reading, Wake, Watched};
+use crate::settings::{Configuration, Purpose, Settings, Sources};
 
 /// The settings as they are on disk, or why they can't be read.
 type Saved = Result<Configuration, String>;
@@ -93,7 +91,7 @@ impl Reloader {
     /// Changes nothing unless all of it works.
     fn apply_settings(&mut self) -> Result<()> {
         let mut configuration = self.settings.configuration()?;
-        let new_rules = self.rules_for(&configuration.settings.rule_options())?;
+        let new_rules = self.rules_for(&configuration.settings)?;
         let rules = match &new_rules {
             NewRules::Same => self.runtime.rules.clone(),
             NewRules::OnDisk(compiled) | NewRules::LastGood(compiled, _) => compiled.rules.clone(),
@@ -120,10 +118,17 @@ impl Reloader {
         self.engine
             .recent
             .shrink_to(runtime.settings().admin.recent_decisions);
+        self.engine
+            .traffic
+            .shrink_to(runtime.settings().rules.trial_questions);
         if has_new_state_dir {
             self.rules.keeper = new_keeper;
             if let Some(keeper) = &self.rules.keeper {
-                keeper.keep(self.rules.serving.clone());
+                keeper.keep(
+                    self.rules.serving.snapshot.clone(),
+                    Note::new(&self.rules.files.dirs, None),
+                );
+                keeper.set_held(self.rules.guard.held.as_deref());
             }
         }
         self.adopt(new_rules);
@@ -134,7 +139,8 @@ impl Reloader {
         Ok(())
     }
 
-    fn rules_for(&mut self, options: &Options) -> Result<NewRules> {
+    fn rules_for(&mut self, settings: &Settings) -> Result<NewRules> {
+        let options = &settings.rule_options();
         self.wanted_rules
             .take_if(|files| files.dirs != options.dirs);
         if *options == self.runtime.settings().rule_options() {
@@ -145,10 +151,10 @@ impl Reloader {
             self.wanted_rules = Some(RuleFiles::start(&options.dirs, self.wake.clone())?);
         }
         let files = self.wanted_rules.as_ref().unwrap_or(&self.rules.files);
-        let loader = &mut self.rules.loader;
-        let refusal = match files
+        let on_disk = files
             .snapshot()
-            .and_then(|snapshot| compile(loader, snapshot, options))
+            .and_then(|snapshot| compile(&mut self.rules.loader, snapshot, options));
+        let refusal = match on_disk.and_then(|edit| self.rules.admit(edit, has_same_dirs, settings))
         {
             Ok(compiled) => return Ok(NewRules::OnDisk(compiled)),
             Err(refusal) => refusal,
@@ -156,7 +162,11 @@ impl Reloader {
         // A rule that was broken already is no reason to refuse, say, a mode being switched off.
         if has_same_dirs
             && self.status.rules_refusal.is_some()
-            && let Ok(compiled) = compile(loader, Arc::clone(&self.rules.serving), options)
+            && let Ok(compiled) = compile(
+                &mut self.rules.loader,
+                self.rules.serving.snapshot.clone(),
+                options,
+            )
         {
             return Ok(NewRules::LastGood(compiled, refusal));
         }
@@ -166,15 +176,15 @@ impl Reloader {
     fn adopt(&mut self, new_rules: NewRules) {
         match new_rules {
             NewRules::Same => {}
-            NewRules::LastGood(_, refusal) => self.status.rules_refusal = Some(refusal),
+            NewRules::LastGood(compiled, refusal) => {
+                self.rules.serving = compiled;
+                self.status.rules_refusal = Some(refusal);
+            }
             NewRules::OnDisk(compiled) => {
                 if let Some(files) = self.wanted_rules.take() {
                     self.rules.files = files;
                 }
-                self.rules.serving = compiled.snapshot;
-                self.rules.accept(&compiled.rules, KEEP_BEFORE_SERVING);
-                self.status.rules_refusal = None;
-                self.status.is_restored = false;
+                self.serve_from_disk(compiled);
             }
         }
     }

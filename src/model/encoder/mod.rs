@@ -18,7 +18,8 @@ use tokenizers::Tokenizer;
 pub use self::convert::write_folder;
 pub use self::folder::stamp;
 pub use self::head::Head;
-use super::{Scores, less_end_punctuation};
+use super::Scores;
+use crate::text::less_end_punctuation;
 
 const WIDTH: usize = 768;
 /// Of a longer question, the encoder reads the first and the last half of this.

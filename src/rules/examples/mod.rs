@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES, Size, key};
-use super::Location;
-use super::files::{Role, Snapshot};
+pub(super) use self::table::key;
+use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES, Size};
+use super::files::{Role, Snapshot, Tolerated};
+use super::{Location, Options};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::model::{BuiltIn, Class, Lesson, Models};
 use crate::question::Question;
@@ -21,6 +22,7 @@ const MIN_SHIPPED_ROWS: usize = 100;
 #[derive(Default)]
 pub struct Examples {
     pub(super) diagnostics: Diagnostics,
+    pub(super) tolerated: Tolerated,
     tables: Vec<Arc<ExampleTable>>,
     /// By a question's [`key`], the row that counts.
     by_question: HashMap<u64, Place>,
@@ -36,11 +38,12 @@ struct Place {
 
 impl Examples {
     /// Reuses as much of `earlier` as the files allow.
-    pub(super) fn load(snapshot: &Snapshot, has_encoder: bool, earlier: &Arc<Self>) -> Arc<Self> {
+    pub(super) fn load(snapshot: &Snapshot, options: &Options, earlier: &Arc<Self>) -> Arc<Self> {
+        let has_encoder = options.has_encoder;
         let files: Vec<_> = snapshot.files(Role::Example).collect();
         let mut pairs = files.iter().zip(&earlier.tables);
-        let has_same_files =
-            files.len() == earlier.tables.len() && pairs.all(|(file, table)| table.is_from(file));
+        let has_same_files = files.len() == earlier.tables.len()
+            && pairs.all(|(file, table)| table.is_from(file, options));
         if has_same_files && has_encoder == earlier.has_encoder {
             return earlier.clone();
         }
@@ -53,8 +56,8 @@ impl Examples {
         let mut size = Size::default();
         for file in files {
             let table = match known.get(file.path.as_str()) {
-                Some(&table) if table.is_from(file) => table.clone(),
-                _ => Arc::new(ExampleTable::read(file)),
+                Some(&table) if table.is_from(file, options) => table.clone(),
+                _ => Arc::new(ExampleTable::read(file, options)),
             };
             size.add(table.size);
             if size.is_over_limit() {
@@ -65,6 +68,9 @@ impl Examples {
                     .push(error.help(messages::remove_some()));
                 break;
             }
+            examples
+                .tolerated
+                .report(file, &table.diagnostics, &mut examples.diagnostics);
             examples.add(table);
         }
         if examples.diagnostics.errors() == 0 {
@@ -74,7 +80,6 @@ impl Examples {
     }
 
     fn add(&mut self, table: Arc<ExampleTable>) {
-        self.diagnostics.extend(&table.diagnostics);
         let table_index = self.tables.len() as u32;
         self.tables.push(table.clone());
         for (row, later) in (0..).zip(&table.rows) {
@@ -147,6 +152,12 @@ impl Examples {
     pub fn class_of(&self, question: &Question) -> Option<Class> {
         let place = self.by_question.get(&key(question))?;
         Some(self.at(*place).class)
+    }
+
+    /// Whether the site has an example of its own with this very question.
+    pub(super) fn has_own(&self, question: &Question) -> bool {
+        let place = self.by_question.get(&key(question));
+        place.is_some_and(|place| self.at(*place).own.is_some())
     }
 
     pub fn locate(&self, question: &Question) -> Option<Location> {

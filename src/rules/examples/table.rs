@@ -2,15 +2,17 @@
 
 use std::sync::{Arc, LazyLock};
 
+use encoding_rs::Encoding;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::diagnostics::Diagnostics;
-use crate::model::{BuiltIn, Class, Classifier, Lesson, less_end_punctuation};
-use crate::question::{Label, Question};
-use crate::rules::Location;
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use crate::model::{BuiltIn, Class, Classifier, Lesson};
+use crate::question::{Dialogues, Label, Question};
 use crate::rules::files::{File, shipped_files};
+use crate::rules::{Location, Options};
 use crate::tables::{Row, Table};
+use crate::text::less_end_punctuation;
 
 pub const MAX_ROWS: usize = 500_000;
 pub const MAX_TEXT_BYTES: usize = 32 << 20;
@@ -23,6 +25,7 @@ const RETIRED: &[u8] = include_bytes!("../../../models/retired-examples.csv");
 pub struct ExampleTable {
     pub path: Arc<str>,
     content_hash: u64,
+    encoding: &'static Encoding,
     pub rows: Vec<Example>,
     pub size: Size,
     pub diagnostics: Diagnostics,
@@ -64,34 +67,49 @@ impl Size {
 
 impl ExampleTable {
     /// Stops keeping rows once this file alone is past the limit.
-    pub fn read(file: &File) -> Self {
+    pub fn read(file: &File, options: &Options) -> Self {
         // Most files are either wholly ours or small, so the rows are seldom looked up.
         let is_shipped = shipped_tables().any(|bytes| bytes == file.bytes);
         let mut rows = Vec::new();
         let mut size = Size::default();
         let mut diagnostics = Diagnostics::default();
-        Table::new(&file.path).read(&file.bytes[..], &mut diagnostics, |row, _| {
-            if !size.is_over_limit() {
-                let (example, text_bytes) = Example::new(row, is_shipped);
-                size.add(Size {
-                    rows: 1,
-                    text_bytes,
-                });
-                rows.push(example);
-            }
-        });
+        let mut dialogues = Dialogues::default();
+        options
+            .table(file)
+            .read(&file.bytes[..], &mut diagnostics, |row, diagnostics| {
+                if has_lost_characters(&row) && !diagnostics.is_full_of_warnings() {
+                    let message = messages::lost_characters(&row.place, &row.trial.request.query);
+                    let warning = Diagnostic::in_file(codes::LOST_CHARACTERS, &file.path, message)
+                        .on_line(row.place.row);
+                    diagnostics.push(warning.help(messages::save_the_original_again()).warning());
+                }
+                if !size.is_over_limit() {
+                    let (example, text_bytes) = Example::new(row, is_shipped, &mut dialogues);
+                    size.add(Size {
+                        rows: 1,
+                        text_bytes,
+                    });
+                    rows.push(example);
+                }
+            });
+        if diagnostics.errors() > 0 {
+            rows.clear();
+        }
         rows.shrink_to_fit();
         Self {
             path: file.path.as_str().into(),
             content_hash: file.hash,
+            encoding: options.table_encoding,
             rows,
             size,
             diagnostics,
         }
     }
 
-    pub fn is_from(&self, file: &File) -> bool {
-        *self.path == file.path && self.content_hash == file.hash
+    pub fn is_from(&self, file: &File, options: &Options) -> bool {
+        *self.path == file.path
+            && self.content_hash == file.hash
+            && self.encoding == options.table_encoding
     }
 
     pub fn locate(&self, example: &Example) -> Location {
@@ -104,9 +122,13 @@ impl ExampleTable {
 
 impl Example {
     /// Also gives the length of its text.
-    fn new(row: Row, is_in_shipped_file: bool) -> (Self, usize) {
-        let previous = row.trial.context.history.first().map(|turn| turn.kind);
+    fn new(mut row: Row, is_in_shipped_file: bool, dialogues: &mut Dialogues) -> (Self, usize) {
         let question = Question::from(row.trial.request);
+        dialogues.recall(&question, &mut row.trial.context);
+        if let Label::Type(kind) = row.expected {
+            dialogues.remember(&question, kind);
+        }
+        let previous = row.trial.context.history.first().map(|turn| turn.kind);
         let key = key(&question);
         // 那上海呢 after an analysis teaches "as before", and not "analysis".
         let is_follow_up = previous.map(Label::Type) == Some(row.expected)
@@ -150,6 +172,17 @@ impl OwnText {
             generic: if_other(question.generic(), question.folded_wording()),
         }
     }
+}
+
+/// An encoding that lacks a character writes `?` for it.
+fn has_lost_characters(row: &Row) -> bool {
+    let text = &row.trial.request.query;
+    let ends_an_english_question =
+        text.trim_end_matches('?').contains(' ') && !text.trim_end_matches('?').contains('?');
+    row.expected != Label::None
+        && text.is_ascii()
+        && text.contains("???")
+        && !ends_an_english_question
 }
 
 /// The same for questions that differ only in what folding removes, or in end punctuation.

@@ -3,23 +3,24 @@
 use std::cmp::Ordering;
 
 use crate::diagnostics::{Diagnostic, Message, codes, messages};
+use crate::tables::WORKBOOK_ENDINGS;
 use crate::text::closest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Rule,
+    /// A rule that runs once the others have settled on a type.
+    After,
     List,
     Example,
     Test,
     Prompt,
+    Subjects,
 }
 
-const FOLDERS: [&str; 3] = ["lists", "examples", "tests"];
-const TABLES: [&str; 4] = ["csv", "tsv", "xlsx", "jsonl"];
+const FOLDERS: [&str; 4] = ["after", "lists", "examples", "tests"];
 /// What people save rules, keywords and tables as by mistake.
-const DOCUMENTS: [&str; 12] = [
-    "txt", "xls", "xlsm", "xlsb", "et", "ods", "numbers", "json", "ndjson", "doc", "docx", "rtf",
-];
+const DOCUMENTS: [&str; 7] = ["txt", "numbers", "json", "ndjson", "doc", "docx", "rtf"];
 /// Endings by which a person or a program sets a file aside.
 const SET_ASIDE: [&str; 11] = [
     "bak", "old", "orig", "off", "disabled", "save", "tmp", "swp", "swo", "swx", "md",
@@ -57,10 +58,15 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
     let top = folder.split('/').next().unwrap_or(folder);
     let role = match (top, ending) {
         ("", "rule") => Role::Rule,
+        ("after", "rule") if folder == top => Role::After,
+        ("", _) if ["subjects", "主题"].contains(&stem) && is_spreadsheet(ending) => {
+            Role::Subjects
+        }
+        ("lists", _) if folder == top && is_spreadsheet(ending) => Role::List,
         ("", "prompt") if stem == "llm" => Role::Prompt,
         ("lists", "txt") if folder == top && !stem.ends_with(".txt") => Role::List,
-        ("examples", _) if TABLES.contains(&ending) => Role::Example,
-        ("tests", _) if TABLES.contains(&ending) => Role::Test,
+        ("examples", _) if is_table(ending) => Role::Example,
+        ("tests", _) if is_table(ending) => Role::Test,
         _ => {
             let Some(help) = advice(top, stem, ending) else {
                 return Ok(None);
@@ -76,6 +82,28 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
     Ok(Some(role))
 }
 
+fn is_spreadsheet(ending: &str) -> bool {
+    ["csv", "tsv"].contains(&ending) || WORKBOOK_ENDINGS.contains(&ending)
+}
+
+fn is_table(ending: &str) -> bool {
+    is_spreadsheet(ending) || ending == "jsonl"
+}
+
+/// Whether some release passed over this file, so that a site may have a faulty one lying about.
+pub fn was_once_ignored(role: Role, layer: usize, name: &str) -> bool {
+    let ending = name.rsplit('.').next().unwrap_or(name).to_lowercase();
+    match role {
+        Role::Rule | Role::After | Role::Prompt => false,
+        Role::Subjects => true,
+        Role::List => ending != "txt",
+        Role::Test if layer > 0 => true,
+        Role::Example | Role::Test => {
+            ending != "xlsx" && WORKBOOK_ENDINGS.contains(&ending.as_str())
+        }
+    }
+}
+
 /// How to make a file load, if it looks meant to.
 fn advice(top: &str, stem: &str, ending: &str) -> Option<Message> {
     if ["readme", "license", "说明"].contains(&stem) {
@@ -89,7 +117,7 @@ fn advice(top: &str, stem: &str, ending: &str) -> Option<Message> {
     if stem.contains("prompt") || ending == "prompt" {
         return Some(messages::how_to_name_the_prompt());
     }
-    let is_document = DOCUMENTS.contains(&ending) || TABLES.contains(&ending);
+    let is_document = DOCUMENTS.contains(&ending) || is_table(ending);
     match top {
         "lists" if is_document || ending == "list" => Some(messages::how_to_name_a_list()),
         "examples" | "tests" if is_document => Some(messages::how_to_name_a_table()),

@@ -1,7 +1,9 @@
 //! Reads the rules directories into memory at one go, so that all later work sees one state.
 
+mod copies;
 mod layout;
 mod read;
+mod tolerated;
 
 use std::fs;
 use std::io;
@@ -14,6 +16,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 pub use self::layout::Role;
 pub use self::read::{TextReader, read_source};
+pub use self::tolerated::Tolerated;
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 
@@ -24,7 +27,11 @@ const MAX_TOTAL_BYTES: usize = 128 << 20;
 /// Files and folders in one directory. It stops a scan of what was never a rules directory.
 const MAX_ENTRIES: usize = 10_000;
 
-#[derive(Debug)]
+/// While a directory is being rewritten, this folder in it has all the files that it will have, and
+/// is read in its place. So a reader sees the old files or the new, even after a crash.
+pub const JOURNAL: &str = ".intentgate-writing";
+
+#[derive(Clone, Debug)]
 pub struct File {
     /// Which of the directories it is in.
     pub layer: usize,
@@ -61,6 +68,9 @@ pub struct Snapshot {
     pub all: Vec<File>,
     pub layers: usize,
     pub diagnostics: Diagnostics,
+    /// Whether some file that should load could not be read.
+    pub is_partial: bool,
+    pub(super) tolerated: Tolerated,
     total_bytes: usize,
 }
 
@@ -75,7 +85,19 @@ impl Snapshot {
             snapshot.add_shipped();
         }
         for (layer, dir) in dirs.iter().enumerate() {
-            if let Err(error) = snapshot.add_directory(layer, dir, heartbeat) {
+            let mut dir = dir.clone();
+            if dir.join(JOURNAL).is_dir() {
+                let warning = Diagnostic::in_file(
+                    codes::UNFINISHED_WRITE,
+                    &dir.display().to_string(),
+                    messages::unfinished_write(JOURNAL),
+                );
+                snapshot
+                    .diagnostics
+                    .push(warning.help(messages::finish_the_write()).warning());
+                dir.push(JOURNAL);
+            }
+            if let Err(error) = snapshot.add_directory(layer, &dir, heartbeat) {
                 snapshot.diagnostics.push(error);
             }
         }
@@ -83,7 +105,9 @@ impl Snapshot {
             let by_layer = a.layer.cmp(&b.layer);
             by_layer.then_with(|| layout::name_order(&a.name, &b.name))
         });
-        if snapshot.diagnostics.errors() == 0 && snapshot.files(Role::Rule).next().is_none() {
+        snapshot.is_partial = snapshot.diagnostics.errors() > 0;
+        copies::warn_of_copies(&snapshot.all, &mut snapshot.diagnostics);
+        if !snapshot.is_partial && snapshot.files(Role::Rule).next().is_none() {
             let error = Diagnostic::in_file(
                 codes::NO_RULE_FILE,
                 &Self::describe(dirs),
@@ -96,6 +120,13 @@ impl Snapshot {
         snapshot
     }
 
+    /// The files that are really in one directory, whether or not it has a [`JOURNAL`].
+    pub fn files_in(dir: &Path) -> Result<Vec<File>, Diagnostic> {
+        let mut snapshot = Self::default();
+        snapshot.add_directory(0, dir, &Heartbeat::default())?;
+        Ok(snapshot.all)
+    }
+
     /// Words for some directories, to stand where a diagnostic names its file.
     pub fn describe(dirs: &[PathBuf]) -> String {
         let shown: Vec<_> = dirs.iter().map(|dir| dir.display().to_string()).collect();
@@ -104,6 +135,24 @@ impl Snapshot {
 
     pub fn files(&self, role: Role) -> impl Iterator<Item = &File> {
         self.all.iter().filter(move |file| file.role == role)
+    }
+
+    pub fn layer(&self, layer: usize) -> impl Iterator<Item = &File> {
+        self.all.iter().filter(move |file| file.layer == layer)
+    }
+
+    pub fn find(&self, layer: usize, name: &str) -> Option<&File> {
+        self.layer(layer).find(|file| file.name == name)
+    }
+
+    /// What a snapshot would be if the first directory held what that of `other` does.
+    pub fn with_first_layer_of(&self, other: &Self) -> Self {
+        let later_layers = self.all.iter().filter(|file| file.layer > 0);
+        Self {
+            all: other.layer(0).chain(later_layers).cloned().collect(),
+            layers: self.layers,
+            ..Self::default()
+        }
     }
 
     pub fn revision(&self) -> String {
@@ -185,15 +234,29 @@ impl Snapshot {
         let Some(role) = layout::classify(&name, &shown)? else {
             return Ok(());
         };
-        if !is_read(role, layer) {
-            return Ok(());
+        let read = if entry.file_type().is_file() {
+            read::read_limited(entry.path(), &shown)
+        } else {
+            Err(Diagnostic::unreadable(
+                &shown,
+                &io::Error::other("it is not a regular file"),
+            ))
+        };
+        match read {
+            Ok(bytes) => self.add(layer, name, shown, role, bytes.into()),
+            Err(fault) => {
+                let file = File {
+                    layer,
+                    name,
+                    path: shown,
+                    role,
+                    bytes: Bytes::new(),
+                    hash: 0,
+                };
+                self.tolerated
+                    .report(&file, &fault.into(), &mut self.diagnostics);
+            }
         }
-        if !entry.file_type().is_file() {
-            let cause = io::Error::other("it is not a regular file");
-            return Err(Diagnostic::unreadable(&shown, &cause));
-        }
-        let bytes = read::read_limited(entry.path(), &shown)?;
-        self.add(layer, name, shown, role, bytes.into());
         Ok(())
     }
 
@@ -208,11 +271,6 @@ impl Snapshot {
             bytes,
         });
     }
-}
-
-/// Only the first directory's tests run.
-fn is_read(role: Role, layer: usize) -> bool {
-    role != Role::Test || layer == 0
 }
 
 fn name_within(dir: &Path, path: &Path) -> String {
@@ -231,15 +289,12 @@ fn report_unless_harmless(
     let shown = path.display().to_string();
     let role = layout::classify(&name, &shown);
     let is_needed = match role {
-        Ok(Some(role)) => is_read(role, layer),
+        Ok(Some(role)) => !layout::was_once_ignored(role, layer, &name),
         _ => layout::is_needed_folder(&name),
     };
-    if !is_needed {
+    if !is_needed && !matches!(role, Ok(Some(_))) {
         return role.map(|_| ());
     }
     let looped = io::Error::other("it links to itself");
-    Err(Diagnostic::unreadable(
-        &shown,
-        error.io_error().unwrap_or(&looped),
-    ))
+    Err(Diagnostic::unreadable(&shown, error.io_error().unwrap_or(&looped)).warning_if(!is_needed))
 }

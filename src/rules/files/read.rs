@@ -69,12 +69,17 @@ impl TextReader {
         if text.is_empty() {
             return Err(Diagnostic::empty_file(&file.path));
         }
-        self.lines += line_breaks(text.as_bytes()).count();
+        self.count(file, line_breaks(text.as_bytes()).count())?;
+        Ok(Source::new(&file.path, text))
+    }
+
+    pub fn count(&mut self, file: &File, lines: usize) -> Result<(), Diagnostic> {
+        self.lines += lines;
         if self.lines > MAX_LINES {
             let message = messages::too_many_lines(MAX_LINES);
             let error = Diagnostic::in_file(codes::TOO_LARGE, &file.path, message);
             return Err(error.help(messages::remove_some()));
         }
-        Ok(Source::new(&file.path, text))
+        Ok(())
     }
 }

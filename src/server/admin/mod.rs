@@ -1,9 +1,11 @@
-//! The admin listener: probes, metrics, status and the workbench. Nothing here changes anything.
+//! The admin listener: probes, metrics, status and the workbench. All that it can change is that a
+//! held edit is [approved](approval).
 //!
 //! Its sockets share a thread with signals, so all but the probes and the page's files is worked
 //! out in a [`Lane`]. Each kind of work has its own, so that none waits for another.
 
 mod access;
+mod approval;
 mod recent;
 mod status;
 
@@ -73,6 +75,18 @@ impl ServeHttp for Admin {
             return failure(status, message);
         }
         let language = language_in(request.uri.query().unwrap_or_default());
+        if let Some(revision) = path.strip_prefix("/workbench/approve/")
+            && request.method == Method::POST
+        {
+            let client = session.client_addr().and_then(|address| address.as_inet());
+            let client = client
+                .map(|address| address.ip().to_string())
+                .unwrap_or_default();
+            return match approval::approve(&self.engine, revision, &client) {
+                Ok(()) => json(&serde_json::json!({"approved": revision})),
+                Err((status, why)) => failure(status, why.text(language)),
+            };
+        }
         match (&request.method, path) {
             (&Method::POST, "/explain") => self.explain(session, language).await,
             (&Method::GET | &Method::HEAD, _) if path != "/explain" => {

@@ -51,11 +51,18 @@ impl RecentView {
             decisions.push(row.clone());
             known.by_id.insert(record.id, row);
         }
+        let mut subjects = Vec::new();
+        for seen in engine.recent.subjects() {
+            let name = rules.subjects.name_of(&seen.id);
+            subjects.push(
+                json!({"id": seen.id, "name": name, "sample": seen.sample, "count": seen.count}),
+            );
+        }
         json!({
             "enabled": runtime.settings().admin.recent_decisions > 0,
             "revision": rules.revision,
             "decisions": decisions,
-            "subjects": engine.recent.subjects(),
+            "subjects": subjects,
         })
     }
 }
@@ -78,6 +85,7 @@ fn row(record: &Record, rules: &RuleSet) -> Value {
         "entry": record.context.entry,
         "question": clip(question.text(), MAX_LISTED_QUESTION_BYTES),
         "incoming": record.incoming,
+        "observed": record.observed,
         "type": record.kind,
         "decidedBy": record.location,
         "revision": record.revision,

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::diagnostics::Language;
-use crate::engine::{Engine, Runtime};
+use crate::engine::{Engine, Review, Runtime};
+use crate::settings::Settings;
 use crate::upstreams::UpstreamStatus;
 
 pub fn status(engine: &Engine, language: Language) -> Value {
@@ -39,6 +40,7 @@ pub fn status(engine: &Engine, language: Language) -> Value {
         "error": refusal.map(|refusal| refusal.to_text(language)),
         "diagnostics": refusal.unwrap_or(&rules.warnings).to_json(language),
         "warning": warnings.map(|warnings| warnings.to_text(language)),
+        "lastEdit": status.review.as_ref().map(|review| last_edit(review, settings, language)),
         "alerts": alerts,
         "settings": {
             "file": status.settings_file,
@@ -54,8 +56,34 @@ pub fn status(engine: &Engine, language: Language) -> Value {
         "encoder": encoder(runtime),
         "tests": rules.coverage.tests,
         "observe": settings.gateway.observe,
+        "rollout": settings.rollout.is_partial().then(|| json!({
+            "subjects": settings.rollout.subjects,
+            "percent": settings.rollout.percent,
+        })),
         "chatPaths": engine.recent.chat_paths(),
         "upstreams": upstreams(runtime),
+    })
+}
+
+fn last_edit(review: &Review, settings: &Settings, language: Language) -> Value {
+    let trial = &review.trial;
+    let mut changes = Vec::new();
+    for ((from, to), questions) in &trial.changes {
+        changes.push(json!({"from": from, "to": to, "questions": questions}));
+    }
+    let shows_questions = settings.admin.recent_decisions > 0;
+    json!({
+        "revision": review.revision,
+        "time": review.time,
+        "files": review.files,
+        "held": review.hold.as_ref().map(|cause| cause.text(language)),
+        "pageMayApprove": super::approval::is_allowed(settings),
+        "by": review.approval.as_ref().and_then(|approval| approval.by.as_ref()),
+        "questions": trial.questions,
+        "changed": trial.changed(),
+        "share": trial.share(),
+        "changes": changes,
+        "examples": if shows_questions { trial.examples.as_slice() } else { &[] },
     })
 }
 

@@ -1,13 +1,12 @@
 //! Checks a call such as `contains(…)`, and collects what it looks for.
 
-use std::sync::Arc;
-
 use super::Checker;
-use crate::diagnostics::{Diagnostic, codes, messages};
+use crate::diagnostics::{codes, messages};
 use crate::template::ast::{Call, Literal};
 use crate::template::functions::{Arguments, FUNCTIONS, FunctionSet};
-use crate::template::patterns::{MAX_TOTAL_COMPILED_BYTES, Pattern, PatternError};
-use crate::template::program::{Check, KeywordGroup};
+use crate::template::odd_keyword::odd_argument;
+use crate::template::patterns::MAX_TOTAL_COMPILED_BYTES;
+use crate::template::program::{Check, KeywordGroup, Regex};
 use crate::template::{Test, Vocabulary};
 use crate::text::{Span, closest};
 
@@ -31,7 +30,7 @@ impl<V: Vocabulary> Checker<'_, V> {
             Arguments::Keywords(_) => {
                 Check::Keywords(as_set, self.keyword_arguments(subject, call))
             }
-            Arguments::Regexes => Check::Patterns(self.regex_arguments(call)),
+            Arguments::Regexes => Check::Patterns(self.regex_arguments(subject, call)),
         };
         Some(Test {
             site: self.site(call.span),
@@ -74,6 +73,7 @@ impl<V: Vocabulary> Checker<'_, V> {
                 if self.is_misspelt_list(argument) {
                     self.unknown_list(argument.span);
                 } else {
+                    self.warn_if_odd(argument);
                     own_keywords.push(argument.text.as_str());
                 }
             }
@@ -84,7 +84,14 @@ impl<V: Vocabulary> Checker<'_, V> {
         groups
     }
 
-    fn regex_arguments(&mut self, call: &Call) -> Vec<Arc<Pattern>> {
+    fn warn_if_odd(&mut self, keyword: &Literal) {
+        if let Some(help) = odd_argument(&keyword.text, keyword.quoted) {
+            let message = messages::searched_as_it_stands(&keyword.text);
+            self.warn(codes::ODD_LITERAL, keyword.span, message, help);
+        }
+    }
+
+    fn regex_arguments(&mut self, subject: usize, call: &Call) -> Vec<Regex> {
         let mut patterns = Vec::new();
         for argument in &call.arguments {
             // Past the limit on size, the load has been refused already.
@@ -92,10 +99,8 @@ impl<V: Vocabulary> Checker<'_, V> {
                 break;
             }
             if self.is_usable_text(argument) {
-                match self.pattern(argument) {
-                    Ok(pattern) => patterns.push(pattern),
-                    Err(error) => self.diagnostics.push(error),
-                }
+                self.warn_of_false_quotes(argument);
+                patterns.extend(self.regex(subject, argument));
             }
         }
         patterns
@@ -136,34 +141,5 @@ impl<V: Vocabulary> Checker<'_, V> {
         };
         let error = self.error(codes::UNKNOWN_LIST, span, messages::unknown_list(typed));
         self.diagnostics.push(error.help(help));
-    }
-
-    fn pattern(&mut self, argument: &Literal) -> Result<Arc<Pattern>, Diagnostic> {
-        let message = match self.cache.pattern(&argument.text, self.pattern_cache_bytes) {
-            Ok(pattern) => {
-                self.pattern_bytes += pattern.compiled_bytes();
-                if self.pattern_bytes <= MAX_TOTAL_COMPILED_BYTES {
-                    return Ok(pattern);
-                }
-                messages::regexes_too_large()
-            }
-            Err(PatternError::TooLarge) => messages::regex_too_large(),
-            Err(PatternError::Syntax(cause, part)) => {
-                let span = self.span_within(argument, part);
-                let error = self.error(codes::BAD_REGEX, span, messages::bad_regex(cause));
-                return Err(error.help(messages::escape_regex_marks()));
-            }
-        };
-        let error = self.error(codes::SEARCH_TOO_LARGE, argument.span, message);
-        Err(error.help(messages::use_smaller_regexes()))
-    }
-
-    /// Offsets into a literal are offsets into the source only if it had no escapes.
-    fn span_within(&self, literal: &Literal, part: std::ops::Range<usize>) -> Span {
-        let Some(at) = self.source().slice(literal.span).find(&literal.text) else {
-            return literal.span;
-        };
-        let start = literal.span.start + at;
-        Span::new(start + part.start, start + part.end)
     }
 }

@@ -4,6 +4,7 @@ use super::Checker;
 use super::call::list_name;
 use crate::diagnostics::{Message, codes, messages};
 use crate::template::ast::{Literal, Operand, Operator};
+use crate::template::odd_keyword::within_false_quotes;
 use crate::template::program::{Check, Condition};
 use crate::template::value::{Comparison, lower};
 use crate::template::{Kind, Test, Vocabulary};
@@ -42,13 +43,15 @@ impl<V: Vocabulary> Checker<'_, V> {
         if !self.diagnostics.is_full() && !self.mistakes_name_for_literal(literal) {
             if comparison.is_ordering() {
                 self.check_order(operand, kind, &comparison, literal);
-            } else if let Some(help) = self.why_never_equal(kind, &comparison) {
+            } else if let Some(help) = self.why_never_equal(left, kind, &comparison) {
                 let message =
                     messages::never_equal(self.source().slice(operand.span), &literal.text);
                 self.tolerate(|this| {
                     this.error(codes::IMPOSSIBLE_LITERAL, literal.span, message)
                         .help(help)
                 });
+            } else {
+                self.warn_of_false_quotes(literal);
             }
         }
         let check = if operand.length {
@@ -64,7 +67,12 @@ impl<V: Vocabulary> Checker<'_, V> {
     }
 
     /// Help for a literal that a name of this kind can never equal.
-    fn why_never_equal(&self, kind: Kind, comparison: &Comparison) -> Option<Message> {
+    fn why_never_equal(
+        &self,
+        left: Compared,
+        kind: Kind,
+        comparison: &Comparison,
+    ) -> Option<Message> {
         let text = comparison.literal.as_str();
         let is_null = text.is_empty();
         match kind {
@@ -89,7 +97,11 @@ impl<V: Vocabulary> Checker<'_, V> {
                 let is_possible = is_null || comparison.number.is_some_and(is_plain_fraction);
                 (!is_possible).then(messages::it_is_a_fraction)
             }
-            Kind::Text | Kind::Scalar | Kind::List => None,
+            Kind::Text | Kind::Scalar | Kind::List if is_null => None,
+            Kind::Text | Kind::Scalar | Kind::List => {
+                let name = self.subjects[left.subject].name.as_ref()?;
+                self.vocabulary.why_never_equal(name, text)
+            }
         }
     }
 
@@ -127,6 +139,18 @@ impl<V: Vocabulary> Checker<'_, V> {
             this.error(codes::NUMBER_AGAINST_TEXT, literal.span, message)
                 .help(help)
         });
+    }
+
+    pub(super) fn warn_of_false_quotes(&mut self, literal: &Literal) {
+        if let Some(inside) = within_false_quotes(&literal.text).filter(|_| !literal.quoted) {
+            let message = messages::marks_are_text(&literal.text);
+            self.warn(
+                codes::ODD_LITERAL,
+                literal.span,
+                message,
+                messages::write_instead(format!("\"{inside}\"")),
+            );
+        }
     }
 
     /// Reports a bare literal such as `guess.type`, which would be taken letter by letter.

@@ -3,6 +3,7 @@
 mod call;
 mod compare;
 mod reach;
+mod regex;
 mod scans;
 
 use self::compare::Compared;
@@ -25,14 +26,26 @@ pub trait Leaves<V: Vocabulary> {
     fn is_final(leaf: &Self::Leaf) -> bool;
 }
 
-/// Compiles files that run in order. Returns nothing if any of them has an error.
+/// Files that run as one, in order, with the names that they may use.
+pub struct Stage<'v, V> {
+    pub sources: Vec<Source>,
+    pub vocabulary: &'v V,
+}
+
+/// Returns nothing if any file has an error. The stages share their searches and their limits.
 pub fn compile<V: Vocabulary, D: Leaves<V>>(
-    sources: Vec<Source>,
-    vocabulary: &V,
+    stages: Vec<Stage<'_, V>>,
     cache: &mut SearchCache,
     diagnostics: &mut Diagnostics,
 ) -> Option<Program<V::Name, D::Leaf>> {
     let errors_before = diagnostics.errors();
+    let mut sources = Vec::new();
+    let mut files_by_stage = Vec::new();
+    for stage in stages {
+        let first_file = sources.len();
+        sources.extend(stage.sources);
+        files_by_stage.push((first_file..sources.len(), stage.vocabulary));
+    }
     let mut tally = parser::Tally::default();
     let mut parsed_files = Vec::new();
     for source in &sources {
@@ -44,7 +57,7 @@ pub fn compile<V: Vocabulary, D: Leaves<V>>(
 
     cache.forget_unused();
     let mut checker = Checker {
-        vocabulary,
+        vocabulary: files_by_stage.first()?.1,
         diagnostics,
         cache,
         sources: &sources,
@@ -56,21 +69,28 @@ pub fn compile<V: Vocabulary, D: Leaves<V>>(
         pattern_bytes: 0,
         pattern_cache_bytes: patterns::cache_bytes_for_each(tally.regexes),
     };
-    let mut nodes = Vec::new();
-    for (file, parsed) in parsed_files.into_iter().enumerate() {
-        checker.file = file;
-        nodes.extend(checker.nodes::<D>(&parsed));
+    let mut stages = Vec::new();
+    for (files, vocabulary) in files_by_stage {
+        checker.vocabulary = vocabulary;
+        let mut nodes = Vec::new();
+        for file in files {
+            checker.file = file;
+            nodes.extend(checker.nodes::<D>(&std::mem::take(&mut parsed_files[file])));
+        }
+        stages.push(nodes);
     }
     if checker.diagnostics.errors() > errors_before {
         return None;
     }
-    reach::warn_of_unreachable(&mut checker, &nodes, D::is_final);
+    for nodes in &stages {
+        reach::warn_of_unreachable(&mut checker, nodes, D::is_final);
+    }
 
     let subjects = checker.subjects;
     match checker.scans.compile(checker.cache) {
         Ok((scans, group_count)) => Some(Program {
             sources,
-            nodes,
+            stages,
             subjects,
             scans,
             group_count,
@@ -134,6 +154,14 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
         }
         self.diagnostics
             .push(error(self).warning_if(self.is_lenient));
+    }
+
+    /// Reports what loads, but is unlikely to do what its writer meant.
+    fn warn(&mut self, code: Code, span: Span, message: Message, help: Message) {
+        if !self.diagnostics.is_full_of_warnings() {
+            let warning = self.error(code, span, message).help(help).warning();
+            self.diagnostics.push(warning);
+        }
     }
 
     fn nodes<D: Leaves<V>>(&mut self, parsed: &[ast::Node]) -> Vec<Node<D::Leaf>> {

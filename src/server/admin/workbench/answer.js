@@ -11,6 +11,7 @@ import { say } from "./words.js";
  */
 export function answer(explanation, decision) {
   const { question, wording, incoming, type, reason, decidedBy, history, example, guess, llm } = explanation;
+  const { subject, overruled } = explanation;
   const tests = explanation.steps.filter((step) => step.step === "test");
   const matched = distinct(tests.map((test) => test.matched));
   const blanked = distinct(tests.map((test) => test.blanked));
@@ -29,6 +30,8 @@ export function answer(explanation, decision) {
       {},
       decision?.now && fact("atTheTime", badge(decision.type), " ", place(decision.decidedBy)),
       fact("incoming", badge(incoming)),
+      subject && fact("subject", userText(subject.name ?? subject.id)),
+      overruled && fact("overruled", badge(overruled.type), " ", place(overruled.decidedBy)),
       turns.length > 0 && fact("history", ...turns),
       wording !== question && fact("wording", userText(wording)),
       matched.length > 0 && fact("matched", ...matched.map(keyword)),

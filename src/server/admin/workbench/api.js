@@ -4,7 +4,19 @@
  * @typedef {{file: string, line: number}} Place
  * @typedef {{keyword: string, list: string | null, text: string}} Match
  *
+ * @typedef {object} Edit
+ * @property {string} revision
+ * @property {string | null} held Why it waits for approval.
+ * @property {boolean} pageMayApprove
+ * @property {{name: string}[]} files
+ * @property {number} questions
+ * @property {number} changed
+ * @property {{from: string, to: string, questions: number}[]} changes
+ * @property {{question: string, from: string, to: string, decidedBy: Place | null}[]} examples
+ *
  * @typedef {object} Status
+ * @property {Edit | null} lastEdit
+ * @property {{subjects: string[], percent: number | null} | null} rollout
  * @property {string} version
  * @property {string} revision
  * @property {string} loadedAt
@@ -31,7 +43,7 @@
  * @property {{type: string, decidedBy: Place | null, lacksLlmAnswer: boolean} | null} now
  *   What the live rules make of it, if other rules made it.
  *
- * @typedef {{id: string, sample: string, count: number}} Subject
+ * @typedef {{id: string, name: string | null, sample: string, count: number}} Subject
  * @typedef {{enabled: boolean, decisions: Decision[], subjects: Subject[]}} Recent
  *
  * @typedef {Place & {column: number, endLine: number, endColumn: number, source: string}} Span
@@ -57,6 +69,8 @@
  * @property {string} revision
  * @property {{question: string, type: string}[]} history
  * @property {Step[]} steps
+ * @property {{type: string, decidedBy: Place | null} | null} overruled
+ * @property {{id: string, name: string | null} | null} subject
  * @property {Place | null} example
  * @property {Guess | null} guess
  * @property {string | null} llm A type, or why there is none.
@@ -91,6 +105,9 @@ async function call(path, init) {
 /** @returns {Promise<Status>} */
 export const status = () => call(`status?lang=${language}`);
 
+/** @param {string} revision @returns {Promise<unknown>} */
+export const approve = (revision) =>
+  call(`workbench/approve/${encodeURIComponent(revision)}?lang=${language}`, { method: "POST" });
 /** @returns {Promise<Rules>} */
 export const rules = () => call("workbench/rules");
 

@@ -31,6 +31,7 @@ const state = {
   /** Why the last poll failed: the server's words, or "" if there were none. */
   fault: /** @type {string | null} */ (null),
   justSaved: false,
+  approvalFault: /** @type {string | null} */ (null),
   onlyChanged: false,
   unfolded: /** @type {Map<string, boolean>} */ (new Map()),
 };
@@ -121,17 +122,29 @@ async function poll() {
   draw();
 }
 
+/** @param {string} revision */
+async function approveEdit(revision) {
+  state.approvalFault = null;
+  try {
+    await api.approve(revision);
+  } catch (failure) {
+    state.approvalFault = failure instanceof api.Refusal ? failure.message : say("offlineTitle");
+  }
+  draw();
+}
+
 /** Buttons come and go with each draw, so they say what they do in `data-` attributes. @param {HTMLElement} button */
 function press(button) {
-  const { decision, subject, file, reveal, filter, dismiss } = button.dataset;
+  const { decision, subject, file, reveal, filter, dismiss, approve } = button.dataset;
   if (decision !== undefined) void show({ id: decision, ask: () => api.explainRecent(decision) });
   if (subject !== undefined) tryOnSubject(button.textContent, subject);
   if (file !== undefined) state.unfolded.set(file, button.getAttribute("aria-expanded") !== "true");
   if (reveal !== undefined) state.unfolded.set(reveal, true);
   if (filter !== undefined) state.onlyChanged = !state.onlyChanged;
+  if (approve !== undefined) void approveEdit(approve);
   if (dismiss !== undefined) state.justSaved = false;
   draw();
-  if (reveal !== undefined) document.querySelector(".deciding")?.scrollIntoView({ block: "center" });
+  if (reveal !== undefined) document.querySelector('[data-role="decidedHere"] .deciding')?.scrollIntoView({ block: "center" });
 }
 
 document.addEventListener("click", ({ target }) => {

@@ -82,11 +82,11 @@ function decisionRow(decision, isOpen, isTabStop) {
 }
 
 /** @param {Subject} subject */
-function subjectRow({ id, sample, count }) {
+function subjectRow({ id, name, sample, count }) {
   return el(
     "li",
     { "data-key": id },
-    el("code", {}, userText(id)),
+    el("span", {}, name !== null && el("strong", {}, userText(name), " "), el("code", {}, userText(id))),
     el("span.quiet.count", {}, `× ${count}`),
     el("button.link", { type: "button", "data-subject": id }, userText(sample)),
   );

@@ -3,16 +3,19 @@
 /** @import { Status } from "./api.js" */
 /** @import { Child } from "./dom.js" */
 import { byId, el, render } from "./dom.js";
+import { heldEdit } from "./edit.js";
 import { badge, clock, fact } from "./parts.js";
 import { say } from "./words.js";
 
 /**
  * @param {Status | null} status The last that the server gave.
- * @param {{fault: string | null, justSaved: boolean}} seen Why the last poll failed, and whether
- *   the revision changed while the page was open.
+ * @param {{fault: string | null, justSaved: boolean, approvalFault: string | null}} seen Why the last poll
+ *   failed, whether the revision changed while the page was open, and why an approval failed.
  */
-export function drawStatus(status, { fault, justSaved }) {
-  const health = fault !== null ? "offline" : status?.error ? "refused" : "live";
+export function drawStatus(status, { fault, justSaved, approvalFault }) {
+  const held = status?.lastEdit?.held ? status.lastEdit : null;
+  const standing = held ? "held" : status?.error ? "refused" : "live";
+  const health = fault !== null ? "offline" : standing;
   document.body.dataset.health = health;
   document.title = `${health === "live" ? "" : `⚠ ${say(health)} · `}intentgate ${say("workbench")}`;
   render(byId("live"), [
@@ -22,7 +25,9 @@ export function drawStatus(status, { fault, justSaved }) {
   ]);
   render(byId("alerts"), [
     fault !== null && banner("offline", say("offlineTitle"), say("offlineText"), fault && ` (${fault})`),
+    status && held && heldEdit(held, status.revision, approvalFault),
     status?.error &&
+      !held &&
       banner("refused", say("refusedTitle"), say("refusedText", status.revision), report(status.error)),
   ]);
   if (!status) return;
@@ -32,6 +37,7 @@ export function drawStatus(status, { fault, justSaved }) {
     ...status.alerts.map(({ kind, message }) => banner(`alert-${kind}`, say("alertTitle"), report(message))),
     status.source === "state" && banner("state", say("stateTitle"), say("stateText")),
     status.observe && banner("observe", say("observeTitle"), say("observeText")),
+    !status.observe && status.rollout && rollout(status.rollout),
     status.warning &&
       el("details.banner", { "data-key": "warnings" }, el("summary", {}, say("warnings")), report(status.warning)),
   ]);
@@ -41,6 +47,13 @@ export function drawStatus(status, { fault, justSaved }) {
 /** @param {string} kind @param {string} title @param {Child[]} rest */
 function banner(kind, title, ...rest) {
   return el("div.banner", { "data-key": kind }, el("strong", {}, title), " ", ...rest);
+}
+
+/** @param {NonNullable<Status["rollout"]>} rollout */
+function rollout({ subjects, percent }) {
+  const inSubjects = subjects.length > 0 && say("rolloutSubjects", subjects.join(", "));
+  const forUsers = percent !== null && say("rolloutPercent", percent);
+  return banner("observe", say("rolloutTitle"), inSubjects, forUsers, say("rolloutText"));
 }
 
 /** Diagnostics, as `intentgate check` prints them. @param {string} text */

@@ -9,6 +9,21 @@ const WORDS = /** @type {const} */ ({
   offline: ["Not connected", "连接中断"],
   refused: ["Edit refused", "修改被拒绝"],
 
+  held: ["Edit held", "修改待批准"],
+  heldTitle: ["An edit is waiting for approval, and is not live.", "有一次修改正等待批准，尚未生效。"],
+  heldText: ["Revision {0} is held: {1}. Revision {2} keeps serving.", "版本 {0} 已暂缓生效：{1}。版本 {2} 仍在运行。"],
+  heldFiles: ["Files: ", "涉及的文件："],
+  heldChanges: ["{0} of {1} distinct recent questions would change:", "近期 {1} 个不同的问题中，有 {0} 个会改变："],
+  heldExamples: ["See {0} of them", "查看其中 {0} 个"],
+  approve: ["Approve, and make it live", "批准并生效"],
+  approveByCommand: ["To approve it, have an operator run ", "如需批准，请让运维人员运行 "],
+  approveFailed: ["It wasn't approved: {0}", "未能批准：{0}"],
+  rolloutTitle: ["Gradual start.", "逐步启用中。"],
+  rolloutSubjects: ["Questions are rerouted in these subjects: {0}. ", "这些主题里的问题会改写模式：{0}。"],
+  rolloutPercent: ["Those of {0}% of users are rerouted. ", "{0}% 用户的问题会改写模式。"],
+  rolloutText: ["The rest are only decided and counted.", "其余问题只判定和统计，不做改动。"],
+  subject: ["Subject", "主题"],
+  overruled: ["Before after/", "after/ 改写前"],
   alertTitle: ["This needs an operator.", "需要运维人员处理。"],
   otherGuesses: ["Small talk: {0}. A follow-up: {1}.", "是闲话的可能 {0}，是追问的可能 {1}。"],
   byEncoder: ["By the encoder and the built-in model.", "由编码器与内置模型判断。"],
@@ -19,8 +34,8 @@ const WORDS = /** @type {const} */ ({
   refusedText: ["Revision {0} keeps serving. Mend this and save again.", "版本 {0} 仍在运行。请改正后重新保存。"],
   stateTitle: ["Serving a saved copy.", "正在使用保存的副本。"],
   stateText: [
-    "The rule files were broken at start, so the last good revision was taken from state.dir.",
-    "启动时规则文件有误，已从 state.dir 恢复上一个可用版本。",
+    "The rule files were broken or held at start, so the last good revision was taken from state.dir.",
+    "启动时规则文件有误或尚待批准，已从 state.dir 恢复上一个可用版本。",
   ],
   observeTitle: ["Observe mode.", "观察模式。"],
   observeText: [
@@ -99,7 +114,10 @@ const WORDS = /** @type {const} */ ({
   lacksLlm: ["The live rules read an LLM answer that wasn't recorded.", "当前规则要用到大模型的回答，但当时没有记录。"],
 
   subjects: ["Subjects seen lately", "最近出现的主题"],
-  subjectsHint: ["A rule reads these as sentence.subjectId.", "规则中用 sentence.subjectId 读取这些 ID。"],
+  subjectsHint: [
+    "A rule reads these as sentence.subjectId, and the names that subjects.csv gives them as subject.name.",
+    "规则中用 sentence.subjectId 读取 ID；在 subjects.csv 里起名后，可用 subject.name 读取名称。",
+  ],
   subjectsEmpty: ["No question has named a subject yet.", "还没有带主题 ID 的问题。"],
 
   site: ["This server", "服务信息"],

@@ -1,7 +1,7 @@
 //! Streams the lines of decision logs.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -9,7 +9,8 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::engine::{LOG_FORMAT, LogLine, is_log_file};
+use super::files::is_log_file;
+use crate::engine::record::{LOG_FORMAT, LogLine};
 use crate::protocol::ChatRequest;
 use crate::question::Question;
 
@@ -41,11 +42,39 @@ pub fn read_logs(
     let mut skipped = Skipped::default();
     for path in paths {
         for file in files_at(path).with_context(|| path.display().to_string())? {
-            read_file(&file, &mut skipped, &mut each, &mut report)
+            read_file(&file, 0, &mut skipped, &mut each, &mut report)
                 .with_context(|| file.display().to_string())?;
         }
     }
     Ok(skipped)
+}
+
+/// Passes on the decisions in the last `max_bytes` of a log's directory, oldest first.
+pub fn read_newest(
+    dir: &Path,
+    max_bytes: u64,
+    mut each: impl FnMut(LogLine<&RawValue>, &Question),
+) -> Result<()> {
+    let mut files = files_at(dir)?;
+    let mut starts = Vec::new();
+    let mut room = max_bytes;
+    while room > 0
+        && let Some(file) = files.pop()
+    {
+        let length = file.metadata()?.len();
+        starts.push((file, length.saturating_sub(room)));
+        room = room.saturating_sub(length);
+    }
+    for (file, from_byte) in starts.iter().rev() {
+        read_file(
+            file,
+            *from_byte,
+            &mut Skipped::default(),
+            &mut each,
+            &mut |_| {},
+        )?;
+    }
+    Ok(())
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
@@ -63,11 +92,16 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
 
 fn read_file(
     path: &Path,
+    from_byte: u64,
     skipped: &mut Skipped,
     each: &mut impl FnMut(LogLine<&RawValue>, &Question),
     report: &mut impl FnMut(LogFault),
 ) -> Result<()> {
     let mut reader = BufReader::new(File::open(path)?);
+    if from_byte > 0 {
+        reader.seek(SeekFrom::Start(from_byte))?;
+        reader.skip_until(b'\n')?;
+    }
     let mut bytes = Vec::new();
     for number in 1.. {
         bytes.clear();

@@ -1,13 +1,11 @@
 //! One conversation: its last turns, and whether a new question is one of them again.
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::Key;
-use crate::model::less_end_punctuation;
+use super::{Context, DecisionId, Question, Repeat, Turn};
 use crate::protocol::QueryType;
-use crate::question::{DecisionId, Question, Repeat, Turn};
-use crate::text::{clip, fold};
+use crate::text::{clip, fold, less_end_punctuation};
 
 const TURNS_SEEN: usize = 3;
 const MAX_QUESTION_BYTES: usize = 300;
@@ -45,11 +43,16 @@ struct Asking {
     chosen: QueryType,
     /// Whether it was sent to another mode than the user's, now or on an earlier asking.
     rerouted: bool,
+    /// Whether it went on as the user chose, whatever we decided.
+    #[serde(default)]
+    observed: bool,
 }
+
+/// A hash of `sessionId`, so that an id of any length takes the same room.
+pub type ConversationKey = u128;
 
 /// A conversation as it stood before the question being decided.
 pub struct Conversation {
-    pub(super) key: Key,
     pub repeat: Option<Repeat>,
     /// Has the new question's hash and time already, but not its turn.
     stored: Stored,
@@ -58,7 +61,14 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub(super) fn new(key: Key, mut stored: Stored, question: &Question, now_millis: i64) -> Self {
+    /// Nothing if the request is no turn of a conversation.
+    pub fn key(question: &Question) -> Option<ConversationKey> {
+        let request = question.request();
+        let id = request.session_id.as_deref()?;
+        (!id.trim().is_empty() && request.is_routable()).then(|| xxh3_128(id.as_bytes()))
+    }
+
+    pub fn new(mut stored: Stored, question: &Question, now_millis: i64) -> Self {
         let text_hash = xxh3_64(question.text().as_bytes());
         // Only the start is folded, since this runs on a traffic thread however long the question.
         let start = fold(clip(question.text().trim(), 4 * MAX_QUESTION_BYTES));
@@ -67,6 +77,7 @@ impl Conversation {
             seconds: (now_millis / 1000) as u32,
             chosen: question.request().incoming_type(),
             rerouted: false,
+            observed: false,
         };
 
         let is_just_as_before = text_hash == stored.last_question
@@ -79,6 +90,7 @@ impl Conversation {
         if is_echo && let Some(first) = stored.turns.remove(0).asking {
             // The echo comes with the type that we sent on, which the user never picked.
             asking.chosen = first.chosen;
+            asking.observed = first.observed;
         }
         stored.turns.truncate(TURNS_SEEN);
         stored.last_question = text_hash;
@@ -90,14 +102,27 @@ impl Conversation {
             seconds: asking.seconds.saturating_sub(earlier.seconds),
             new_mode: earlier.chosen != asking.chosen,
             rerouted: earlier.rerouted,
+            chosen: Some(earlier.chosen),
         });
         Self {
-            key,
             repeat,
             stored,
             asking,
             is_echo,
         }
+    }
+
+    /// Gives `context` what rules may read of the conversation.
+    pub fn inform(&self, question: &Question, context: &mut Context) {
+        if question.request().isolated != Some(true) {
+            context.history = self.turns();
+            context.repeat = self.repeat;
+        }
+    }
+
+    /// If this is an echo, whether the question was only observed the first time.
+    pub fn echo_was_observed(&self) -> Option<bool> {
+        self.is_echo.then_some(self.asking.observed)
     }
 
     /// Newest first.
@@ -114,7 +139,7 @@ impl Conversation {
         !self.is_echo && self.repeat.is_some_and(|repeat| repeat.rerouted)
     }
 
-    pub(super) fn with_turn(
+    pub fn with_turn(
         mut self,
         id: DecisionId,
         question: &Question,
@@ -123,6 +148,7 @@ impl Conversation {
     ) -> Stored {
         let was_rerouted = self.repeat.is_some_and(|repeat| repeat.rerouted);
         self.asking.rerouted = was_rerouted || (!observed && kind != self.asking.chosen);
+        self.asking.observed = observed;
         let question = clip(question.text(), MAX_QUESTION_BYTES).into();
         let turn = StoredTurn {
             turn: Turn { id, question, kind },

@@ -1,0 +1,101 @@
+//! `intentgate classify`
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::output::{self, Progress};
+use super::{Common, Decider, LlmUse, TableFile};
+use crate::diagnostics::{Diagnostics, messages};
+use crate::question::{Dialogues, Question, Trial};
+use crate::review::Survey;
+use crate::tables::ExportFormat;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    table: TableFile,
+    /// Write the distinct questions, ready to be labelled, to a .csv, .tsv, .xlsx or .jsonl table
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
+    #[command(flatten)]
+    llm: LlmUse,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
+    let format = args.export.as_deref().map(ExportFormat::of).transpose()?;
+    let (path, bytes) = args.table.open()?;
+    let decider = Decider::new(common, &args.llm)?;
+    let mut survey = Survey::default();
+    let mut dialogues = Dialogues::default();
+    let mut progress = Progress::default();
+    let mut diagnostics = Diagnostics::default();
+    args.table
+        .reader(&path, &decider)
+        .read_unlabelled(bytes, &mut diagnostics, |row, _| {
+            progress.count("rows");
+            let Trial {
+                request,
+                mut context,
+            } = row.trial;
+            let question = Arc::new(Question::from(request));
+            let outcome = decider.decide_in(&mut dialogues, &question, &mut context);
+            survey.add(&decider.rules, &question, &context, &outcome, row.expected);
+        });
+    if diagnostics.errors() > 0 {
+        return Err(diagnostics.into());
+    }
+    output::warn(&diagnostics, common.lang);
+
+    if args.json {
+        print_json(&survey)?;
+    } else {
+        print_text(&survey, common)?;
+    }
+    if let (Some(path), Some(format)) = (&args.export, format) {
+        let cells_cut = survey
+            .export()
+            .save(path, format)
+            .with_context(|| path.display().to_string())?;
+        output::exported(
+            path,
+            survey.questions().len(),
+            cells_cut,
+            survey.unlisted,
+            common.lang,
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_json(survey: &Survey) -> std::io::Result<()> {
+    let mut subjects = Vec::new();
+    for (subject, counts) in &survey.subjects {
+        subjects.push(json!({"id": subject.id, "name": subject.name, "rows": counts.rows, "rerouted": counts.rerouted}));
+    }
+    output::json(&json!({
+        "rows": survey.all.rows,
+        "rerouted": survey.all.rerouted,
+        "subjects": subjects,
+        "unlisted": survey.unlisted,
+        "questions": survey.questions(),
+    }))
+}
+
+fn print_text(survey: &Survey, common: &Common) -> std::io::Result<()> {
+    let mut out = output::stdout();
+    let total = messages::would_be_rerouted(survey.all.rerouted, survey.all.rows);
+    writeln!(out, "{}", total.text(common.lang))?;
+    for (subject, counts) in &survey.subjects {
+        let line = messages::in_subject(counts.rerouted, counts.rows, subject.label());
+        writeln!(out, "  {}", line.text(common.lang))?;
+    }
+    out.flush()
+}

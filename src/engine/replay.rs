@@ -1,0 +1,52 @@
+//! Decides past questions again, with each changed turn carried on to its follow-ups.
+
+use std::num::NonZeroUsize;
+
+use lru::LruCache;
+
+use crate::protocol::QueryType;
+use crate::question::{Context, DecisionId, Question};
+use crate::rules::{Outcome, RuleSet};
+
+/// How many changed decisions are remembered, for the follow-ups that lean on them.
+const MAX_CHANGED_TURNS: NonZeroUsize = NonZeroUsize::new(300_000).unwrap();
+
+pub struct Replay<'a> {
+    pub rules: &'a RuleSet,
+    modes: &'a [QueryType],
+    /// The new types of earlier decisions.
+    changed: LruCache<DecisionId, QueryType>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(rules: &'a RuleSet, modes: &'a [QueryType]) -> Self {
+        Self {
+            rules,
+            modes,
+            changed: LruCache::sparse(MAX_CHANGED_TURNS),
+        }
+    }
+
+    /// Leaves `context` with the history that it would have had under these rules, and also returns
+    /// whether that is another than it had.
+    pub fn decide(
+        &mut self,
+        id: DecisionId,
+        logged: QueryType,
+        question: &Question,
+        context: &mut Context,
+    ) -> (Outcome, bool) {
+        let mut follows_a_change = false;
+        for turn in &mut context.history {
+            if let Some(kind) = self.changed.get(&turn.id) {
+                turn.kind = *kind;
+                follows_a_change = true;
+            }
+        }
+        let outcome = self.rules.decide_offline_in(self.modes, question, context);
+        if outcome.kind != logged {
+            self.changed.put(id, outcome.kind);
+        }
+        (outcome, follows_a_change)
+    }
+}

@@ -1,0 +1,50 @@
+//! The conversations of a table, whose rows are taken as asked one after another.
+
+use std::num::NonZeroUsize;
+
+use lru::LruCache;
+
+use super::{Context, Conversation, ConversationKey, DecisionId, Question, Stored};
+use crate::protocol::QueryType;
+
+const MAX_CONVERSATIONS: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
+/// Too long for an echo, and short enough for a user who insists.
+const MILLIS_BETWEEN_TURNS: i64 = 30_000;
+
+pub struct Dialogues(LruCache<ConversationKey, Stored>);
+
+impl Default for Dialogues {
+    fn default() -> Self {
+        Self(LruCache::sparse(MAX_CONVERSATIONS))
+    }
+}
+
+impl Dialogues {
+    /// Gives `context` the earlier rows of this row's conversation, unless the row names its own turn
+    /// before. Returns whether it did.
+    pub fn recall(&self, question: &Question, context: &mut Context) -> bool {
+        if !context.history.is_empty() {
+            return false;
+        }
+        if let Some((_, conversation)) = self.conversation(question) {
+            conversation.inform(question, context);
+        }
+        !context.history.is_empty()
+    }
+
+    pub fn remember(&mut self, question: &Question, kind: QueryType) {
+        if let Some((key, conversation)) = self.conversation(question) {
+            self.0.put(
+                key,
+                conversation.with_turn(DecisionId(0), question, kind, false),
+            );
+        }
+    }
+
+    fn conversation(&self, question: &Question) -> Option<(ConversationKey, Conversation)> {
+        let key = Conversation::key(question)?;
+        let stored = self.0.peek(&key).cloned().unwrap_or_default();
+        let now_millis = stored.last_millis + MILLIS_BETWEEN_TURNS;
+        Some((key, Conversation::new(stored, question, now_millis)))
+    }
+}

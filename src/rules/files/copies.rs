@@ -1,0 +1,85 @@
+//! Warns of a file that looks like a copy of one beside it. Both load, and the first one wins.
+
+use foldhash::HashMap;
+
+use super::File;
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+
+/// What people and sync tools add to a name, wherever they add it.
+const MARKS: [&str; 12] = [
+    "副本",
+    "複本",
+    "复件",
+    "复制",
+    "拷贝",
+    "备份",
+    "備份",
+    "冲突",
+    "衝突",
+    "旧",
+    "修改前",
+    "conflict",
+];
+/// These count only as words of their own.
+const WORDS: [&str; 8] = [
+    "bak", "backup", "old", "orig", "copy", "tmp", "desktop", "laptop",
+];
+
+/// `files` are in load order.
+pub fn warn_of_copies(files: &[File], diagnostics: &mut Diagnostics) {
+    let by_name: HashMap<_, _> = files
+        .iter()
+        .enumerate()
+        .map(|(at, file)| ((file.layer, file.name.to_lowercase()), at))
+        .collect();
+    for (at, copy) in files.iter().enumerate() {
+        let names = original_names(&copy.name.to_lowercase());
+        let Some(original_at) = names
+            .into_iter()
+            .find_map(|name| by_name.get(&(copy.layer, name)))
+        else {
+            continue;
+        };
+        let original = &files[*original_at];
+        let first = &files[at.min(*original_at)];
+        let warning = Diagnostic::in_file(
+            codes::STALE_COPY,
+            &copy.path,
+            messages::looks_like_a_copy(&copy.name, &original.name),
+        )
+        .note(messages::both_load(&first.name))
+        .help(messages::remove_the_stale_one());
+        diagnostics.push(warning.warning());
+    }
+}
+
+/// The names that this one could be that of a copy of.
+fn original_names(name: &str) -> Vec<String> {
+    let (folder, file) = name.split_at(name.rfind('/').map_or(0, |at| at + 1));
+    let (stem, ending) = file.split_at(file.rfind('.').unwrap_or(file.len()));
+    let mut names = Vec::new();
+    for (at, _) in stem.char_indices().skip(1) {
+        let (start, end) = stem.split_at(at);
+        if is_added_to_copies(end) {
+            names.push(format!("{folder}{start}{ending}"));
+        }
+        if MARKS.contains(&start.trim_end_matches([' ', '-', '_'])) {
+            names.push(format!("{folder}{end}{ending}"));
+        }
+    }
+    names
+}
+
+fn is_added_to_copies(addition: &str) -> bool {
+    if addition.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return false;
+    }
+    let mut words = addition.split(|c: char| !c.is_ascii_alphabetic());
+    // `(1)` from a browser and ` 2` from iCloud, but not `-2`, which people number files with.
+    let number = addition.trim_matches([' ', '(', ')', '（', '）']);
+    let is_numbered =
+        (1..=2).contains(&number.len()) && number.bytes().all(|byte| byte.is_ascii_digit());
+    is_numbered
+        || MARKS.iter().any(|mark| addition.contains(mark))
+        || words.any(|word| WORDS.contains(&word))
+}

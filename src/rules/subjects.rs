@@ -1,0 +1,116 @@
+//! The names of FineChatBI's subjects: `subjects.csv`, or another kind of spreadsheet.
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+
+use super::Options;
+use super::files::{File, Role, Snapshot, Tolerated};
+use crate::diagnostics::{Diagnostics, messages};
+use crate::text::clip;
+
+const MAX_SHOWN_ID_BYTES: usize = 256;
+const ID_HEADERS: [&str; 4] = ["id", "主题ID", "subjectId", "sentence.subjectId"];
+const NAME_HEADERS: [&str; 7] = [
+    "name",
+    "主题名称",
+    "名称",
+    "主题名",
+    "主题",
+    "subjectName",
+    "subject.name",
+];
+
+#[derive(Default)]
+pub struct Subjects {
+    /// By the lower-cased id. Missing if there is no table.
+    names: Option<HashMap<String, String>>,
+    lower_case_names: HashSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Subject {
+    pub id: String,
+    pub name: Option<String>,
+}
+
+impl Subjects {
+    /// Where several tables name a subject, the first counts.
+    pub(super) fn read(
+        snapshot: &Snapshot,
+        options: &Options,
+        tolerated: &mut Tolerated,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let mut subjects = Self::default();
+        for file in snapshot.files(Role::Subjects) {
+            let mut faults = Diagnostics::default();
+            let rows = read_rows(file, options, &mut faults);
+            if !tolerated.report(file, &faults, diagnostics) {
+                continue;
+            }
+            let names = subjects.names.get_or_insert_default();
+            for (id, name) in rows {
+                subjects
+                    .lower_case_names
+                    .insert(names.entry(id).or_insert(name).to_lowercase());
+            }
+        }
+        subjects
+    }
+
+    pub fn has_table(&self) -> bool {
+        self.names.is_some()
+    }
+
+    pub fn name_of(&self, id: &str) -> Option<&str> {
+        let name = self.names.as_ref()?.get(&id.trim().to_lowercase())?;
+        Some(name)
+    }
+
+    /// Nothing for a request that names no subject.
+    pub fn describe(&self, id: Option<&str>) -> Option<Subject> {
+        let id = id.filter(|id| !id.trim().is_empty())?;
+        Some(Subject {
+            id: clip(id, MAX_SHOWN_ID_BYTES).to_owned(),
+            name: self.name_of(id).map(str::to_owned),
+        })
+    }
+
+    pub fn has_name(&self, name: &str) -> bool {
+        self.lower_case_names.contains(&name.to_lowercase())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.names.iter().flat_map(HashMap::values)
+    }
+}
+
+impl Subject {
+    /// What to call it.
+    pub fn label(&self) -> &str {
+        self.name.as_ref().unwrap_or(&self.id)
+    }
+}
+
+fn read_rows(file: &File, options: &Options, faults: &mut Diagnostics) -> HashMap<String, String> {
+    let mut names = HashMap::<String, String>::default();
+    options.table(file).read_columns(
+        &file.bytes[..],
+        &[&ID_HEADERS, &NAME_HEADERS],
+        faults,
+        |_, cells| {
+            let (id, name) = (cells[0], cells[1]);
+            if id.is_empty() || name.is_empty() {
+                return Err(messages::subject_needs_both());
+            }
+            let first = names
+                .entry(id.to_lowercase())
+                .or_insert_with(|| name.to_owned());
+            if first != name {
+                return Err(messages::subject_named_twice(id, first.as_str()));
+            }
+            Ok(())
+        },
+    );
+    names
+}

@@ -1,0 +1,166 @@
+//! Gathers a sheet's cells into rows, as its author sees them.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use calamine::{Data, Dimensions};
+
+use super::{Done, Fault, Room};
+use crate::tables::{Layout, Place, RawRow, Report, is_blank};
+
+/// Excel's own limit. A damaged file can claim any column.
+const MAX_COLUMNS: usize = 16_384;
+
+#[derive(Clone, Default)]
+pub enum Content {
+    #[default]
+    Empty,
+    Text(String),
+    /// Such as `#N/A`.
+    Error(String),
+    /// A formula that was saved without its result.
+    Uncalculated,
+}
+
+impl From<&Data> for Content {
+    fn from(value: &Data) -> Self {
+        match value {
+            Data::Empty => Self::Empty,
+            Data::Error(_) => Self::Error(value.to_string()),
+            _ => Self::Text(value.to_string()),
+        }
+    }
+}
+
+impl Content {
+    fn text(&self) -> &str {
+        match self {
+            Self::Text(text) | Self::Error(text) => text,
+            Self::Empty | Self::Uncalculated => "",
+        }
+    }
+}
+
+pub struct SheetReader<'a, 'r> {
+    layout: &'a mut dyn Layout,
+    report: &'a mut Report<'r>,
+    /// One stored text can fill any number of cells.
+    room: Room,
+    place: Place,
+    cells: Vec<Content>,
+    /// The merged ranges that start further down, the first one last.
+    merges: Vec<Dimensions>,
+    /// Those that have started and not ended, with what they show.
+    open_merges: Vec<(Dimensions, Content)>,
+}
+
+impl<'a, 'r> SheetReader<'a, 'r> {
+    pub fn new(layout: &'a mut dyn Layout, report: &'a mut Report<'r>) -> Self {
+        Self {
+            room: Room(report.table.max_unpacked_bytes),
+            layout,
+            report,
+            place: Place::default(),
+            cells: Vec::new(),
+            merges: Vec::new(),
+            open_merges: Vec::new(),
+        }
+    }
+
+    pub fn start(&mut self, name: &str, mut merges: Vec<Dimensions>) {
+        merges.sort_by_key(|merge| Reverse(merge.start));
+        self.merges = merges;
+        self.open_merges.clear();
+        self.place = Place {
+            sheet: Some(name.into()),
+            row: 0,
+        };
+    }
+
+    pub fn wants_more(&self) -> bool {
+        !self.report.diagnostics.is_full()
+    }
+
+    /// Rows and columns count from 0.
+    pub fn cell(&mut self, (row, column): (u32, u32), content: Content) -> Done {
+        if matches!(content, Content::Empty) {
+            return Ok(());
+        }
+        if row as usize + 1 != self.place.row {
+            self.end_row()?;
+            self.place.row = row as usize + 1;
+        }
+        self.set(column, content)
+    }
+
+    pub fn end(&mut self) -> Done {
+        self.end_row()?;
+        self.layout.end_sheet(self.report);
+        Ok(())
+    }
+
+    fn set(&mut self, column: u32, content: Content) -> Done {
+        let column = (column as usize).min(MAX_COLUMNS);
+        let new_cells = (column + 1).saturating_sub(self.cells.len());
+        self.room.take((new_cells + content.text().len()) as u64)?;
+        self.cells
+            .resize(self.cells.len() + new_cells, Content::Empty);
+        self.cells[column] = content;
+        Ok(())
+    }
+
+    fn end_row(&mut self) -> Done {
+        if self.cells.is_empty() {
+            return Ok(());
+        }
+        let widest_merge = self.fill_merged_cells()?;
+        let mut row = RawRow {
+            place: self.place.clone(),
+            cells: self.cells.iter().map(Content::text).collect(),
+            ..RawRow::default()
+        };
+        for (column, content) in self.cells.iter().enumerate() {
+            match content {
+                Content::Error(_) => row.errors.push(column),
+                Content::Uncalculated => row.uncalculated.push(column),
+                Content::Empty | Content::Text(_) => {}
+            }
+        }
+        let filled = row.cells.iter().filter(|cell| !is_blank(cell)).count();
+        row.banner = widest_merge.filter(|columns| filled == 1 && columns.len() > 1);
+        if filled > 0 || !row.uncalculated.is_empty() {
+            self.layout.row(&row, self.report);
+        }
+        self.cells.clear();
+        Ok(())
+    }
+
+    /// Gives this row what the cells that are merged into it from above show. Returns the columns of
+    /// the widest merged cell with content that starts in it.
+    fn fill_merged_cells(&mut self) -> Result<Option<Range<usize>>, Fault> {
+        let row = self.place.row as u32 - 1;
+        let mut open = std::mem::take(&mut self.open_merges);
+        open.retain(|(merge, _)| merge.end.0 >= row);
+        for (merge, content) in &open {
+            self.room.take(1)?;
+            self.set(merge.start.1, content.clone())?;
+        }
+        let mut widest = None::<Range<usize>>;
+        while let Some(merge) = self.merges.pop_if(|merge| merge.start.0 <= row) {
+            let columns = merge.start.1 as usize..merge.end.1 as usize + 1;
+            let content = self
+                .cells
+                .get(columns.start)
+                .filter(|content| !content.text().is_empty());
+            if let Some(content) = content.filter(|_| merge.start.0 == row) {
+                self.room.take(content.text().len() as u64)?;
+                open.push((merge, content.clone()));
+                widest = widest
+                    .filter(|widest| widest.len() > columns.len())
+                    .or(Some(columns));
+            }
+        }
+        self.open_merges = open;
+        Ok(widest)
+    }
+}

@@ -1,0 +1,125 @@
+//! Keywords that are searched for as they stand, though their writer thought otherwise.
+
+use crate::diagnostics::{Message, messages};
+
+/// Other languages and Chinese typing quote with these.
+const FALSE_QUOTES: [(char, char); 6] = [
+    ('\'', '\''),
+    ('‘', '’'),
+    ('＇', '＇'),
+    ('`', '`'),
+    ('「', '」'),
+    ('『', '』'),
+];
+const BRACKETS: [(char, char); 3] = [('[', ']'), ('【', '】'), ('{', '}')];
+const SEPARATORS: [char; 4] = ['|', '｜', ';', '；'];
+const BULLETS: [&str; 7] = ["- ", "* ", "+ ", "•", "·", "●", "－"];
+
+pub fn within_false_quotes(text: &str) -> Option<&str> {
+    FALSE_QUOTES
+        .iter()
+        .find_map(|(open, close)| text.strip_prefix(*open)?.strip_suffix(*close))
+}
+
+/// What to type in place of an argument of `contains` or the like, if it looks like a slip.
+pub fn odd_argument(text: &str, is_quoted: bool) -> Option<Message> {
+    if text.to_ascii_lowercase().starts_with("{list.") {
+        return Some(messages::write_instead(text.trim_matches(['{', '}'])));
+    }
+    // Quotes say that the text is meant, but a regex is written in them too.
+    if is_quoted && !text.contains('|') {
+        return None;
+    }
+    let keywords = keywords_meant(text)?;
+    Some(messages::write_instead(keywords.join(", ")))
+}
+
+/// What to type in place of a list's line, if it looks like a slip.
+pub fn odd_line(line: &str) -> Option<Message> {
+    let has_hash_inside = line.trim_end_matches('#').contains(['#', '＃']) && !is_code(line);
+    if has_hash_inside || [" #", "@#", " //"].iter().any(|mark| line.contains(mark)) {
+        return Some(messages::comment_on_own_line());
+    }
+    if let Some(keyword) = after_bullet_or_number(line) {
+        return Some(messages::write_instead(keyword));
+    }
+    if line.contains(['、', ',', '，', '\t']) || line.contains(SEPARATORS) {
+        return Some(messages::keyword_on_own_line());
+    }
+    if line.starts_with(['"', '“']) {
+        return Some(messages::leave_quotes_out());
+    }
+    match keywords_meant(line)?.as_slice() {
+        [keyword] => Some(messages::write_instead(*keyword)),
+        _ => Some(messages::keyword_on_own_line()),
+    }
+}
+
+/// The keywords that this was probably meant as, unless that is just what it says.
+fn keywords_meant(text: &str) -> Option<Vec<&str>> {
+    let mut parts: Vec<_> = text.split(SEPARATORS).collect();
+    // English has phrases, but Chinese is written without spaces.
+    let chinese_words = text.split_whitespace().filter(|word| is_chinese(word));
+    if chinese_words.count() > 1 && !text.split_whitespace().any(is_a_name_in_letters) {
+        parts = parts.into_iter().flat_map(str::split_whitespace).collect();
+        parts.retain(|word| !["or", "或", "或者", "/"].contains(word));
+    }
+    let mut keywords: Vec<_> = parts.into_iter().map(bare).collect();
+    keywords.retain(|keyword| !keyword.is_empty());
+    (!keywords.is_empty() && keywords != [text]).then_some(keywords)
+}
+
+/// A keyword less the quotes, the brackets of an array and the wildcards round it.
+fn bare(keyword: &str) -> &str {
+    let mut keyword = keyword.trim();
+    for (open, close) in BRACKETS {
+        // Commas have cut `[a, b]` in two by now, but `销售额[万元]` is whole.
+        if let Some(rest) = keyword.strip_prefix(open) {
+            let inside = rest.strip_suffix(close).unwrap_or(rest);
+            if !inside.contains(close) {
+                keyword = inside;
+            }
+        } else if !keyword.contains(open) {
+            keyword = keyword.strip_suffix(close).unwrap_or(keyword);
+        }
+    }
+    keyword = within_false_quotes(keyword).unwrap_or(keyword);
+    if let Some(inside) = keyword
+        .strip_prefix('%')
+        .and_then(|rest| rest.strip_suffix('%'))
+    {
+        keyword = inside;
+    }
+    keyword
+        .trim_start_matches(".*")
+        .trim_end_matches(".*")
+        .trim_matches(['*', '"'])
+}
+
+/// The rest of a line that starts as `- `, `1. ` or `（1）` does.
+fn after_bullet_or_number(line: &str) -> Option<&str> {
+    if let Some(rest) = BULLETS.iter().find_map(|bullet| line.strip_prefix(bullet)) {
+        return Some(rest.trim_start());
+    }
+    let from_number = line.trim_start_matches(['(', '（']);
+    let after_number = from_number.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = after_number.strip_prefix(['.', '．', '、', ')', '）'])?;
+    let is_numbered =
+        after_number != from_number && !rest.starts_with(|c: char| c.is_ascii_digit());
+    Some(rest.trim_start()).filter(|rest| is_numbered && !rest.is_empty())
+}
+
+/// Such as `C#开发` and `3#仓库`.
+fn is_code(line: &str) -> bool {
+    let before = line.split(['#', '＃']).next().unwrap_or_default();
+    before.len() == 1 || before.ends_with(|c: char| c.is_ascii_digit())
+}
+
+/// Such as the `GMV` of `日均 GMV 口径`, which people do set off with spaces.
+fn is_a_name_in_letters(word: &str) -> bool {
+    word != "or" && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+fn is_chinese(word: &str) -> bool {
+    word.contains(|c| ('\u{3400}'..='\u{9fff}').contains(&c))
+}

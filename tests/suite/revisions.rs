@@ -1,0 +1,134 @@
+//! `intentgate revisions` and `intentgate rollback`.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use crate::harness::*;
+
+/// A server that has served `DataQuery`, and then `Knowledge` by way of a new list.
+fn after_one_edit() -> (Site, Server) {
+    let site = Site::with_rule("DataQuery\n")
+        .settings("state.dir = '../state'\nrules.max_change = 0.5\nrules.min_questions = 2")
+        .env("USER", "ops");
+    let server = site.serve(&[]);
+    site.write("rules/lists/q.txt", "q");
+    site.write(
+        "rules/10-site.rule",
+        "@if (contains(question, list.q)) Knowledge @endif\n",
+    );
+    server.wait_for_answer("q", "Knowledge");
+    wait_until("it is kept", || {
+        site.json(&["revisions"])["revisions"][0]["standing"] == "current"
+    });
+    (site, server)
+}
+
+/// Returns the revision that undoes it.
+fn roll_back(site: &Site, revision: &[&str]) -> String {
+    let ran = site.run(&[&["rollback"], revision].concat());
+    assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+    ran.stdout.split_whitespace().last().unwrap().to_owned()
+}
+
+#[test]
+fn revisions_have_their_time_their_files_and_their_diff() {
+    let (site, server) = after_one_edit();
+    let revision = server.status()["revision"].as_str().unwrap().to_owned();
+    let newest = &site.json(&["revisions"])["revisions"][0];
+    assert_eq!(newest["revision"], revision);
+    assert!(
+        newest["time"]
+            .as_str()
+            .unwrap()
+            .parse::<jiff::Timestamp>()
+            .is_ok()
+    );
+    assert_eq!(
+        newest["files"][0],
+        json!({"directory": 1, "name": "10-site.rule", "change": "edited"})
+    );
+    assert_has(
+        &site.run(&["revisions", &revision[..6]]).stdout,
+        &["\n-DataQuery\n+@if"],
+    );
+    assert_has(
+        &site.run(&["revisions", "--lang", "zh"]).stdout,
+        &["当前版本"],
+    );
+    assert_has(
+        &site.failure(&["rollback", "ffffff"]),
+        &["no revision is named"],
+    );
+}
+
+#[test]
+fn a_rollback_passes_the_guard_keeps_other_files_and_can_be_undone() {
+    let (site, server) = after_one_edit();
+    server.ask("q 2");
+    for name in ["README.md", "10-site.rule.bak", ".git/HEAD"] {
+        site.write(&format!("rules/{name}"), "mine");
+    }
+    let undo = roll_back(&site, &[]);
+    server.wait_for_answer("q", "DataQuery");
+    assert_eq!(site.read("rules/10-site.rule"), "DataQuery\n");
+    assert!(!site.path("rules/lists/q.txt").exists());
+    for name in ["README.md", "10-site.rule.bak", ".git/HEAD"] {
+        assert_eq!(site.read(&format!("rules/{name}")), "mine");
+    }
+    wait_until("it is kept", || {
+        site.run(&["revisions"])
+            .stdout
+            .contains("rolled back to by ops")
+    });
+
+    roll_back(&site, &[&undo]);
+    server.wait_for_answer("q", "Knowledge");
+    assert_eq!(server.metric("reloads_total{result=\"refused\"}"), 0);
+}
+
+#[test]
+fn a_rollback_over_an_edit_that_never_served_loses_none_of_it() {
+    let (site, server) = after_one_edit();
+    site.write("rules/10-site.rule", "@if (half a day's work");
+    server.wait_for_refusal("IG10");
+    let undo = roll_back(&site, &[]);
+    wait_until("the refusal ends", || server.status()["error"].is_null());
+    assert_eq!(server.ask("q"), "Knowledge");
+    roll_back(&site, &[&undo]);
+    assert_eq!(site.read("rules/10-site.rule"), "@if (half a day's work");
+}
+
+#[test]
+fn a_rollback_that_was_cut_short_reads_as_finished_and_the_next_one_finishes_it() {
+    let (site, server) = after_one_edit();
+    site.write("rules/.intentgate-scratch/10-site.rule", "DataQuery\n");
+    fs::rename(
+        site.path("rules/.intentgate-scratch"),
+        site.path("rules/.intentgate-writing"),
+    )
+    .unwrap();
+    fs::remove_file(site.path("rules/lists/q.txt")).unwrap();
+    server.wait_for_answer("q", "DataQuery");
+    roll_back(&site, &[server.status()["revision"].as_str().unwrap()]);
+    assert_eq!(site.read("rules/10-site.rule"), "DataQuery\n");
+    assert_eq!(site.json(&["check"])["warnings"], 0);
+}
+
+#[test]
+fn a_rollback_writes_nothing_through_a_link_and_needs_a_state_dir() {
+    let (site, _server) = after_one_edit();
+    fs::rename(site.path("rules/lists"), site.path("shared")).unwrap();
+    symlink("../shared", site.path("rules/lists")).unwrap();
+    assert_has(
+        &site.failure(&["rollback"]),
+        &["leads out of the rules directory"],
+    );
+    assert_eq!(site.read("shared/q.txt"), "q");
+    assert_eq!(site.decide("q"), "Knowledge");
+    assert_has(
+        &Site::with_rule("DataQuery").failure(&["rollback"]),
+        &["state.dir"],
+    );
+}
