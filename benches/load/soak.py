@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Mixed traffic from 256 connections, while the rules change and a backend is killed and comes back.
+"""Mixed traffic from 256 connections, while the rules and the settings change, the process is
+handed over again and again, and a backend is killed and comes back.
 
 Every request comes as DataQuery, and every good revision gives it one of the other two types. A
 revision is two files, and only a mix of two revisions or a broken one writes DataQuery.
@@ -12,6 +13,7 @@ import random
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from soak_backend import DOWNLOAD, EVENTS, checksum, chunk, read_body, read_head
 from workloads import body, print_table
 
 CONNECTIONS = 256
+HAND_OVERS = 20
 ROUTED = ["AnalysisBreak", "Knowledge"]
 GATE = "query,expected\ngate,Knowledge\n"
 # A path, the bytes of padding in the body or None for a GET, whether it is chunked, and its share.
@@ -58,8 +61,12 @@ class Soak:
     last_answered: dict[str, float] = field(default_factory=dict)
     samples: list[tuple[float, int]] = field(default_factory=list)
 
-    async def exchange(self, streams: Streams, chance: random.Random) -> str | None:
-        """Makes one request, checks the answer, and returns the backend that gave it."""
+    # What each process had counted when it was replaced, by the start of the metric's line.
+    counted: Counter[str] = field(default_factory=Counter)
+    exit_codes: list[int] = field(default_factory=list)
+
+    async def exchange(self, streams: Streams, chance: random.Random) -> dict[str, str]:
+        """Makes one request, checks the answer, and returns its headers."""
         (reader, writer), number = streams, next(self.ids)
         [(path, padding, chunked, _)] = chance.choices(TRAFFIC, [share for *_, share in TRAFFIC])
         if padding is None:
@@ -81,7 +88,7 @@ class Soak:
             self.answers[path if path in due else got.decode()] += 1
         else:
             self.wrong[f"{path} gave {got[:40]!r}"] += 1
-        return headers.get("x-backend")
+        return headers
 
     async def client(self, number: int) -> None:
         # Each has an address of its own, since that is what picks a backend.
@@ -91,8 +98,11 @@ class Soak:
             streams = await asyncio.open_connection("127.0.0.1", port, local_addr=address)
             try:
                 while (began := time.monotonic()) < self.end:
-                    if answered_by := await asyncio.wait_for(self.exchange(streams, chance), 30):
+                    headers = await asyncio.wait_for(self.exchange(streams, chance), 30)
+                    if answered_by := headers.get("x-backend"):
                         backend, self.last_answered[answered_by] = answered_by, began
+                    if headers.get("connection") == "close":
+                        break
             except (OSError, EOFError):
                 self.failures.append((began, time.monotonic(), backend))
             streams[1].close()
@@ -103,6 +113,28 @@ class Soak:
                 (rules / name).write_text(text)
             self.samples.append((self.server.megabytes("VmRSS"), self.server.descriptors()))
             await asyncio.sleep(0.5 - time.monotonic() % 0.5)
+
+    async def hand_over(self, settings: Path, start: Callable[[], Server]) -> None:
+        """Each process also gets a change of its settings."""
+        period = (self.end - time.monotonic()) / (HAND_OVERS + 1)
+        for number in range(HAND_OVERS):
+            due = time.monotonic() + period
+            settings.write_text(settings_text(number + 1))
+            await asyncio.sleep(period / 2)
+            await asyncio.to_thread(self.count)
+            old, self.server = self.server, await asyncio.to_thread(start)
+            self.exit_codes.append(await asyncio.to_thread(old.process.wait, 60))
+            await asyncio.sleep(due - time.monotonic())
+
+    def count(self) -> None:
+        for line in self.server.get("/metrics").splitlines():
+            series, _, value = line.rpartition(" ")
+            if "reloads_total" in series:
+                self.counted[series.removeprefix("intentgate_")] += int(value)
+
+
+def settings_text(number: int) -> str:
+    return f"state.dir = 'state'\nlog.access = 'access.log'\ngateway.idle_timeout_ms = {15_000 + number}"
 
 
 def start_backend(bench: Bench, port: int) -> Server:
@@ -115,8 +147,15 @@ async def run(bench: Bench, seconds: int) -> bool:
     wait_until("the backends listen", lambda: all(map(is_listening, ports)))
     rules = bench.folder(revision(0) | {"tests/gate.csv": GATE})
     upstreams = [f"--upstream=http://127.0.0.1:{port}" for port in ports]
-    soak = Soak(bench.intentgate(rules, *upstreams, core=None, quiet=True), time.monotonic() + seconds)
-    traffic = asyncio.gather(soak.edit(rules), *map(soak.client, range(CONNECTIONS)))
+    settings = bench.folder({"s.toml": settings_text(0)}) / "s.toml"
+
+    def start() -> Server:
+        flags = [*upstreams, f"--config={settings}", "--take-over"]
+        return bench.intentgate(rules, *flags, core=None, quiet=True)
+
+    soak = Soak(start(), time.monotonic() + seconds)
+    changes = [soak.edit(rules), soak.hand_over(settings, start)]
+    traffic = asyncio.gather(*changes, *map(soak.client, range(CONNECTIONS)))
 
     await asyncio.sleep(seconds * 0.4)
     killed = time.monotonic()
@@ -128,8 +167,9 @@ async def run(bench: Bench, seconds: int) -> bool:
 
     in_flight = sum(began < dead and end > killed and on == str(ports[0]) for began, end, on in soak.failures)
     posts = Counter(id for port in ports for id in (bench.scratch / f"journal-{port}").read_text().split())
-    metrics = soak.server.get("/metrics")
-    reloads = [int(metrics.partition(f'result="{how}"}}')[2].split()[0]) for how in ("accepted", "refused")]
+    soak.count()
+    reloads = [soak.counted[f'reloads_total{{result="{how}"}}'] for how in ("accepted", "refused")]
+    settings_reloads = soak.counted['settings_reloads_total{result="accepted"}']
     fifth = len(soak.samples) // 5
     megabytes, descriptors = (
         [max(series[n * fifth : (n + 1) * fifth]) for n in range(5)]
@@ -144,6 +184,8 @@ async def run(bench: Bench, seconds: int) -> bool:
         ["", ""],
         ["Requests answered", f"{soak.answers.total():,}"],
         ["Edits accepted; refused", f"{reloads[0]}; {reloads[1]}"],
+        ["Settings reloads", str(settings_reloads)],
+        ["Hand-overs after which the old process exited with 0", str(soak.exit_codes.count(0))],
         ["Failures in flight on the killed backend", str(in_flight)],
         *([name, str(count)] for name, count in faults.items()),
         ["Most MB resident, in each fifth of the time", ", ".join(f"{size:.0f}" for size in megabytes)],
@@ -151,6 +193,8 @@ async def run(bench: Bench, seconds: int) -> bool:
     )
     checks = {
         f"there were faults {dict(soak.wrong)}": not any(faults.values()),
+        "a hand-over failed": soak.exit_codes == [0] * HAND_OVERS,
+        "a settings reload failed": settings_reloads >= HAND_OVERS,
         "the edits changed no answer": all(soak.answers[kind] > 0 for kind in ROUTED),
         "the killed backend never served again": soak.last_answered[str(ports[0])] > dead,
         "memory or descriptors grew": all(

@@ -7,11 +7,13 @@
 //! | A slow reader or disk from holding up a writer | [`Spool`] |
 //! | A hung disk from going unnoticed | [`Heartbeat`] |
 //! | A hung disk from holding up one quick read | [`Errand`] |
+//! | Clients from taking every file descriptor | [`open_files`] |
 
 mod budget;
 mod errand;
 mod heartbeat;
 mod lane;
+pub mod open_files;
 mod spool;
 
 pub use budget::{Budget, Share};

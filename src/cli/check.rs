@@ -9,12 +9,15 @@ use serde_json::json;
 
 use super::{Common, output};
 use crate::diagnostics::{Diagnostic, Diagnostics, Language, Message, codes, messages};
-use crate::engine::Runtime;
+use crate::engine::{Runtime, ServerState, Tried};
 use crate::rules::{Loader, RuleSet};
 use crate::settings::{Configuration, Flags, Purpose};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Also try the LLM, Redis and each upstream
+    #[arg(long)]
+    connect: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -22,16 +25,26 @@ pub struct Args {
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let built = build(common);
-    let (rules, diagnostics) = match &built {
+    let (mut rules, mut diagnostics) = match &built {
         Ok(runtime) => (Some(&*runtime.rules), warnings(runtime)),
         Err(diagnostics) => (None, diagnostics.clone()),
     };
-    if args.json {
-        print_json(rules, &diagnostics, common.lang)?;
-    } else {
-        print_text(rules, &diagnostics, common.lang)?;
+    let mut servers = Vec::new();
+    if let (true, Ok(runtime)) = (args.connect, &built) {
+        let executor = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        servers = executor.block_on(runtime.try_servers(&mut diagnostics));
+        // Dropping it would wait for any lookup that hangs.
+        executor.shutdown_background();
+        rules.take_if(|_| diagnostics.errors() > 0);
     }
-    Ok(if built.is_ok() {
+    if args.json {
+        print_json(rules, &diagnostics, &servers, common.lang)?;
+    } else {
+        print_text(rules, &diagnostics, &servers, common.lang)?;
+    }
+    Ok(if rules.is_some() {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
@@ -65,6 +78,7 @@ fn warnings(runtime: &Runtime) -> Diagnostics {
 fn print_json(
     rules: Option<&RuleSet>,
     diagnostics: &Diagnostics,
+    servers: &[Tried],
     language: Language,
 ) -> std::io::Result<()> {
     let unreached = rules.iter().flat_map(|rules| {
@@ -82,6 +96,7 @@ fn print_json(
         "examples": rules.map(|rules| rules.examples.count()),
         "tests": rules.map(|rules| rules.coverage.tests),
         "failedTests": rules.map(|rules| rules.coverage.failed),
+        "servers": servers,
         "unreached": unreached.collect::<Vec<_>>(),
     }))
 }
@@ -89,10 +104,17 @@ fn print_json(
 fn print_text(
     rules: Option<&RuleSet>,
     diagnostics: &Diagnostics,
+    servers: &[Tried],
     language: Language,
 ) -> std::io::Result<()> {
     output::warn(diagnostics, language);
     let mut out = output::stdout();
+    for tried in servers
+        .iter()
+        .filter(|tried| matches!(tried.state, ServerState::Ok))
+    {
+        writeln!(out, "works: {}", tried.server)?;
+    }
     let Some(rules) = rules else {
         writeln!(out, "refused: {}", counted(diagnostics.errors(), "error"))?;
         return out.flush();

@@ -83,6 +83,9 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 
 fn print_fault(fault: LogFault) {
     match fault {
+        LogFault::Gone { place } => {
+            eprintln!("warning: {place} was deleted meanwhile, and was skipped")
+        }
         LogFault::Torn { place } => {
             eprintln!("warning: {place}: the last line is torn, and was skipped")
         }

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::Common;
 use crate::monitoring::log;
+use crate::server::{self, Start};
 use crate::settings::Flags;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -21,6 +22,9 @@ pub struct Args {
     /// Decide, log and count, but change nothing
     #[arg(long)]
     observe: bool,
+    /// Take the listeners and the conversations from the process that serves with this state.dir
+    #[arg(long)]
+    take_over: bool,
     /// Threads that serve traffic [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
@@ -36,6 +40,11 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<ExitCode> {
         ..Flags::default()
     });
     log::start()?;
-    crate::server::serve(sources)?;
+    let start = if args.take_over {
+        Start::TakingOver
+    } else {
+        Start::Afresh
+    };
+    server::serve(sources, start)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -50,5 +50,6 @@ pub const LOST_CHARACTERS: Code = Code("IG407");
 
 pub const BAD_SETTINGS: Code = Code("IG501");
 pub const NEEDS_ATTENTION: Code = Code("IG502");
+pub const UNREACHABLE_SERVER: Code = Code("IG503");
 
 pub const HELD: Code = Code("IG601");

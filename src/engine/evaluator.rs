@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::QUICK_BODY_BYTES;
 use super::encoder::EncoderService;
-use super::llm::Llm;
+use super::llm::{Failure, Llm};
 use crate::bounds::{Lane, LaneError};
+use crate::protocol::QueryType;
 use crate::question::{Context, EncoderAnswer, LlmAnswer, NoAnswer, Question};
 use crate::rules::{Outcome, Reason, RuleSet};
 use crate::settings::Configuration;
@@ -95,7 +96,13 @@ impl Evaluator {
         if let (Err(Stop::NeedsValue), Some(llm)) = (&outcome, &self.llm) {
             // Boxed, since this rare future is many times the size of the common one.
             let answer = Box::pin(ask(llm, rules, question, context, thread)).await;
-            context.llm = Some(answer);
+            context.llm = Some(match answer {
+                Ok(kind) => LlmAnswer::Type(kind),
+                Err(failure) => {
+                    context.llm_cause = failure.cause;
+                    LlmAnswer::None(failure.kind)
+                }
+            });
             outcome = thread.run(RuleSet::decide, rules, question, context).await;
         }
         if context.encoder == EncoderAnswer::Pending {
@@ -116,19 +123,19 @@ fn has_same_encoder(one: &Configuration, other: &Configuration) -> bool {
 }
 
 async fn ask(
-    llm: &Llm,
+    llm: &Arc<Llm>,
     rules: &Arc<RuleSet>,
     question: &Arc<Question>,
     context: &Context,
     thread: Thread<'_>,
-) -> LlmAnswer {
+) -> Result<QueryType, Failure> {
     match thread
         .run(RuleSet::render_prompt, rules, question, context)
         .await
     {
-        Ok(Some(prompt)) => llm.ask(prompt).await,
-        Ok(None) => LlmAnswer::OFF,
-        Err(_) => LlmAnswer::None(NoAnswer::PromptTooLarge),
+        Ok(Some(prompt)) => llm.ask(prompt, question.text()).await,
+        Ok(None) => Err(NoAnswer::Off.into()),
+        Err(_) => Err(NoAnswer::PromptTooLarge.into()),
     }
 }
 

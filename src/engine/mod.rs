@@ -15,6 +15,7 @@ mod reloader;
 mod replay;
 mod rollout;
 mod runtime;
+mod servers;
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -40,7 +41,9 @@ pub use self::record::{LogLine, Record};
 pub use self::reloader::{Reloads, Status};
 pub use self::replay::Replay;
 pub use self::runtime::Runtime;
+pub use self::servers::{ServerState, Tried};
 use crate::bounds::{Budget, Lane};
+use crate::diagnostics::Message;
 use crate::monitoring::{DecisionLabels, Metrics, PassedOver, RuleLabel};
 use crate::protocol::{ChatRequest, QueryType, Unreadable};
 use crate::question::{
@@ -56,6 +59,8 @@ pub struct Engine {
     live: ArcSwap<Live>,
     pub metrics: Arc<Metrics>,
     pub recent: Recent,
+    /// Why the server can't be upgraded without a gap, if it can't.
+    pub hand_over_fault: Mutex<Option<Message>>,
     traffic: Arc<Traffic>,
     page_approval: Arc<Mutex<Option<Approval>>>,
     /// The memory that the bodies being inspected take.
@@ -97,6 +102,7 @@ impl Engine {
             live: ArcSwap::from_pointee(live),
             metrics,
             recent: Recent::default(),
+            hand_over_fault: Mutex::new(None),
             traffic: guard.traffic.clone(),
             page_approval: guard.page_approval.clone(),
             held_bodies: Budget::default(),
@@ -264,9 +270,12 @@ impl Engine {
             .push(record, request, runtime.settings().admin.recent_decisions);
     }
 
-    /// Waits, but not for long, until the decision log has all that was decided.
+    /// Waits, but not for long, until the logs have all that was decided and served.
     pub fn flush(&self) {
         if let Some(log) = &self.runtime().decision_log {
+            log.flush();
+        }
+        if let Some(log) = &self.runtime().access_log {
             log.flush();
         }
     }

@@ -9,9 +9,9 @@ use http::HeaderName;
 
 use super::decision_log::DecisionLog;
 use super::history::History;
-use super::{Evaluator, rollout};
+use super::{Evaluator, ServerState, rollout};
 use crate::diagnostics::messages;
-use crate::monitoring::{Alert, AlertKind, Metrics};
+use crate::monitoring::{AccessLog, Alert, AlertKind, Metrics};
 use crate::rules::RuleSet;
 use crate::settings::tls::Identity;
 use crate::settings::{Configuration, Purpose, Settings};
@@ -23,7 +23,8 @@ pub struct Runtime {
     pub configuration: Arc<Configuration>,
     pub rules: Arc<RuleSet>,
     pub evaluator: Arc<Evaluator>,
-    pub(super) history: History,
+    pub history: History,
+    pub access_log: Option<Arc<AccessLog>>,
     pub(super) decision_log: Option<Arc<DecisionLog>>,
     pub chat_paths: GlobSet,
     /// Each rule name that a header fills, with that header.
@@ -60,8 +61,13 @@ impl Runtime {
         Ok(Self {
             rules,
             evaluator: Arc::new(Evaluator::new(&configuration, earlier_evaluator)?),
-            history: History::new(&settings.history, earlier_history, metrics)?,
+            history: History::new(&configuration, earlier_history, metrics)?,
             decision_log: DecisionLog::new(&settings.log, earlier_log, metrics)?,
+            access_log: AccessLog::new(
+                &settings.log,
+                earlier.and_then(|earlier| earlier.access_log.as_ref()),
+                metrics,
+            )?,
             chat_paths: settings.gateway.chat_globs()?,
             mapped_headers: settings.mapped_headers()?,
             identity,
@@ -82,7 +88,19 @@ impl Runtime {
         if let Some(log) = &self.decision_log {
             log.start();
         }
+        if let Some(log) = &self.access_log {
+            log.open();
+        }
         Ok(())
+    }
+
+    pub(super) fn reopen_logs(&self) {
+        if let Some(log) = &self.decision_log {
+            log.reopen();
+        }
+        if let Some(log) = &self.access_log {
+            log.open();
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -113,6 +131,20 @@ impl Runtime {
         if let Some(fault) = self.decision_log.as_ref().and_then(|log| log.fault()) {
             alerts.push(AlertKind::DecisionLog.saying(fault));
         }
+        if let Some(fault) = self.access_log.as_ref().and_then(|log| log.fault()) {
+            alerts.push(AlertKind::AccessLog.saying(fault));
+        }
+        if let Some(ServerState::Failing { cause }) = self.redis_state() {
+            alerts.push(AlertKind::Redis.saying(messages::redis_unusable(cause)));
+        }
+        if let Some(failure) = self
+            .evaluator
+            .llm
+            .as_ref()
+            .and_then(|llm| llm.condition.lasting_failure())
+        {
+            alerts.push(AlertKind::Llm.saying(messages::llm_failing(failure.to_string())));
+        }
         if self.settings().rules.max_change.is_some() && self.settings().state.dir.is_none() {
             alerts.push(AlertKind::HoldNotKept.saying(messages::hold_needs_state_dir()));
         }
@@ -137,6 +169,9 @@ impl Runtime {
             encoder.wait_until_loaded();
         }
         if let Some(log) = &self.decision_log {
+            log.probe();
+        }
+        if let Some(log) = &self.access_log {
             log.probe();
         }
     }

@@ -1,6 +1,7 @@
 //! Finds the words that mattered to any classifier, by leaving each out and asking again.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -8,11 +9,12 @@ use super::scores::rounded;
 use super::{Scores, features};
 use crate::protocol::QueryType;
 use crate::question::Question;
-use crate::text::clip;
-use crate::text::less_end_punctuation;
+use crate::text::{clip, less_end_punctuation};
 
 /// Each costs one more run of the classifier, so a longer question is cut into longer pieces.
 const MAX_PIECES: usize = 24;
+/// Pieces that there is no time for are left out.
+const MAX_TIME: Duration = Duration::from_secs(3);
 const FEATURES_SHOWN: usize = 6;
 const MAX_SHOWN_BYTES: usize = 120;
 
@@ -36,7 +38,11 @@ pub fn evidence(
         (probability / (1.0 - probability)).ln()
     };
     let mut weighed = Vec::new();
-    for piece in pieces(question) {
+    let deadline = Instant::now() + MAX_TIME;
+    for piece in pieces(question)
+        .into_iter()
+        .take_while(|_| Instant::now() < deadline)
+    {
         let without = scores_of(&question.without(piece.clone()));
         weighed.push((piece, log_odds(whole) - log_odds(without)));
     }
@@ -66,7 +72,8 @@ fn pieces(question: &Question) -> Vec<Range<usize>> {
     let own_data = question.own_data();
     let mut units: Vec<_> = features::units(text).collect();
     for unit in &mut units {
-        if let Some(name) = own_data.iter().find(|name| name.contains(&unit.start)) {
+        let next_name = own_data.get(own_data.partition_point(|name| name.end <= unit.start));
+        if let Some(name) = next_name.filter(|name| name.contains(&unit.start)) {
             *unit = name.clone();
         }
     }

@@ -26,10 +26,16 @@ pub enum AlertKind {
     HoldNotKept,
     Rollout,
     RevisionsDiffer,
+    OpenFiles,
+    Redis,
+    Llm,
+    AccessLog,
+    HandOver,
+    PartialRules,
 }
 
 impl AlertKind {
-    const ALL: [Self; 13] = [
+    const ALL: [Self; 19] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -43,6 +49,12 @@ impl AlertKind {
         Self::HoldNotKept,
         Self::Rollout,
         Self::RevisionsDiffer,
+        Self::OpenFiles,
+        Self::Redis,
+        Self::Llm,
+        Self::AccessLog,
+        Self::HandOver,
+        Self::PartialRules,
     ];
 
     pub fn label(self) -> &'static str {
@@ -60,6 +72,12 @@ impl AlertKind {
             Self::HoldNotKept => "hold_not_kept",
             Self::Rollout => "rollout",
             Self::RevisionsDiffer => "revisions_differ",
+            Self::OpenFiles => "open_files",
+            Self::Redis => "redis",
+            Self::Llm => "llm",
+            Self::AccessLog => "access_log",
+            Self::HandOver => "hand_over",
+            Self::PartialRules => "partial_rules",
         }
     }
 

@@ -50,6 +50,7 @@ pub enum PassedOver {
     Compressed,
     Signed,
     TooLarge,
+    TooSlow,
     Memory,
     NoQuestion,
     NoType,
@@ -69,6 +70,7 @@ impl PassedOver {
             Self::Compressed => "compressed",
             Self::Signed => "signed",
             Self::TooLarge => "too_large",
+            Self::TooSlow => "too_slow",
             Self::Memory => "memory",
             Self::NoQuestion => "no_question",
             Self::NoType => "no_type",
@@ -106,6 +108,8 @@ pub struct Metrics {
     log_lines: By<Counter>,
     pub in_flight: Gauge,
     pub headers_refused: Counter,
+    pub connections_refused: Counter,
+    access_lines: By<Counter>,
 }
 
 impl Default for Metrics {
@@ -185,6 +189,11 @@ impl Default for Metrics {
                 "headers_refused",
                 "Requests whose large header there was no room for"
             ),
+            connections_refused: metric!(
+                "connections_refused",
+                "Connections that were closed for want of file descriptors"
+            ),
+            access_lines: metric!("access_log_lines", "Lines of the access log"),
             in_flight: metric!(
                 "requests_in_flight",
                 "Requests being served, less open WebSockets"
@@ -310,6 +319,12 @@ impl Metrics {
 
     pub fn redis_called(&self, outcome: &'static str) {
         self.redis.get_or_create(&[("outcome", outcome)]).inc();
+    }
+
+    pub(super) fn access_lines(&self, result: &'static str, count: usize) {
+        self.access_lines
+            .get_or_create(&[("result", result)])
+            .inc_by(count as u64);
     }
 
     pub fn log_lines(&self, result: &'static str, count: usize) {

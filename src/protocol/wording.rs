@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::{Token, TokenType};
 
-/// Each search can cross the whole question, so a request gets only so many.
+/// Each search can cross the whole question, so a request gets only so many, and a long one fewer.
 const MAX_SEARCHES: usize = 256;
+const MAX_SEARCHED_BYTES: usize = 1 << 20;
 
 /// The question with one space in place of each token of the user's own data.
 #[derive(Debug)]
@@ -69,6 +70,7 @@ fn find_own_data(question: &str, tokens: &[Token]) -> Vec<OwnData> {
         byte: 0,
         unit: 0,
     };
+    let max_searches = (MAX_SEARCHED_BYTES / question.len().max(1)).clamp(1, MAX_SEARCHES);
     let mut searches = 0;
     let mut found: Vec<OwnData> = Vec::new();
     for token in tokens {
@@ -83,7 +85,7 @@ fn find_own_data(question: &str, tokens: &[Token]) -> Vec<OwnData> {
             .start_index
             .and_then(|unit| positions.advance_to(unit));
         let mut start = stated.filter(|start| question[*start..].starts_with(text));
-        if start.is_none() && searches < MAX_SEARCHES {
+        if start.is_none() && searches < max_searches {
             searches += 1;
             let after = found.last().map_or(0, |(last, _)| last.end);
             start = match question[after..].find(text) {

@@ -21,6 +21,9 @@ pub struct Context {
     pub engine_code: Option<Arc<str>>,
     /// While this is missing, reaching `llm.type` suspends evaluation.
     pub llm: Option<LlmAnswer>,
+    /// What the server or the system said, if that is why there is no answer.
+    #[serde(skip)]
+    pub llm_cause: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "EncoderAnswer::is_off")]
     pub encoder: EncoderAnswer,
     /// Present if the conversation has had this very question before.

@@ -58,6 +58,38 @@ pub struct Conversation {
     stored: Stored,
     asking: Asking,
     is_echo: bool,
+    seen: Vec<DecisionId>,
+}
+
+/// A conversation with its new turn, to be stored.
+pub struct Update {
+    pub stored: Stored,
+    /// The turns that were there when the conversation was read, some of which are gone on purpose.
+    seen: Vec<DecisionId>,
+}
+
+impl Update {
+    /// Adds the turns that others have stored since the conversation was read, and returns whether
+    /// there were any.
+    pub fn take_in(&mut self, found: &Stored) -> bool {
+        let mut has_news = false;
+        let is_new = |turn: &&StoredTurn| !self.seen.contains(&turn.turn.id);
+        let news: Vec<_> = found.turns.iter().filter(is_new).cloned().collect();
+        for turn in news.into_iter().rev() {
+            self.seen.push(turn.turn.id);
+            if self
+                .stored
+                .turns
+                .iter()
+                .all(|known| known.turn.id != turn.turn.id)
+            {
+                self.stored.turns.insert(1, turn);
+                has_news = true;
+            }
+        }
+        self.stored.turns.truncate(TURNS_SEEN + 1);
+        has_news
+    }
 }
 
 impl Conversation {
@@ -69,6 +101,7 @@ impl Conversation {
     }
 
     pub fn new(mut stored: Stored, question: &Question, now_millis: i64) -> Self {
+        let seen = stored.turns.iter().map(|one| one.turn.id).collect();
         let text_hash = xxh3_64(question.text().as_bytes());
         // Only the start is folded, since this runs on a traffic thread however long the question.
         let start = fold(clip(question.text().trim(), 4 * MAX_QUESTION_BYTES));
@@ -109,6 +142,7 @@ impl Conversation {
             stored,
             asking,
             is_echo,
+            seen,
         }
     }
 
@@ -145,7 +179,7 @@ impl Conversation {
         question: &Question,
         kind: QueryType,
         observed: bool,
-    ) -> Stored {
+    ) -> Update {
         let was_rerouted = self.repeat.is_some_and(|repeat| repeat.rerouted);
         self.asking.rerouted = was_rerouted || (!observed && kind != self.asking.chosen);
         self.asking.observed = observed;
@@ -156,7 +190,10 @@ impl Conversation {
         };
         self.stored.turns.reserve_exact(1);
         self.stored.turns.insert(0, turn);
-        self.stored
+        Update {
+            stored: self.stored,
+            seen: self.seen,
+        }
     }
 }
 

@@ -36,7 +36,9 @@ impl Dialogues {
         if let Some((key, conversation)) = self.conversation(question) {
             self.0.put(
                 key,
-                conversation.with_turn(DecisionId(0), question, kind, false),
+                conversation
+                    .with_turn(DecisionId(0), question, kind, false)
+                    .stored,
             );
         }
     }

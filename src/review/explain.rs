@@ -42,6 +42,7 @@ pub struct Explanation {
     pub guess: Option<ExplainedGuess>,
     /// Present if the rules read it.
     pub llm: Option<LlmAnswer>,
+    pub llm_cause: Option<Arc<str>>,
 }
 
 /// What had been settled on before `after/` ran.
@@ -154,6 +155,7 @@ pub fn explain(
         steps: tracer.steps,
         example: rules.examples.locate(question),
         guess,
+        llm_cause: context.llm_cause.clone().filter(|_| outcome.read_llm),
         llm: context.llm.filter(|_| outcome.read_llm),
     }
 }

@@ -67,6 +67,7 @@ impl Explanation {
         if let Some(LlmAnswer::None(why)) = self.llm {
             facts.push(messages::llm_line(why.to_string()));
         }
+        facts.extend(self.llm_cause.as_deref().map(messages::llm_cause_line));
         facts
     }
 }

@@ -38,12 +38,13 @@ pub fn name_decision(response: &mut ResponseHeader, id: DecisionId) -> Result<()
 }
 
 /// As much of a path as may be logged: nothing of `;jsessionid=`, or of the secret path.
-fn shown_path<'p>(path: &'p str, preprocess: &Preprocess) -> Option<&'p str> {
-    if preprocess
-        .secret()
-        .is_some_and(|secret| path.contains(secret))
-    {
-        return None;
+pub fn shown_path<'p>(path: &'p str, preprocess: &Preprocess) -> Option<&'p str> {
+    if let Some(secret) = preprocess.secret() {
+        // A caller that adds a prefix or encodes a letter misses the endpoint, but has sent the secret.
+        let decoded = percent_decode(path.as_bytes()).decode_utf8_lossy();
+        if path.contains(secret) || decoded.contains(secret) {
+            return None;
+        }
     }
     let before_parameters = path.split(';').next()?;
     Some(clip(before_parameters, MAX_SHOWN_PATH_BYTES))

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use bytes::Bytes;
+use encoding_rs::Encoding;
 use http::header;
 use pingora::protocols::http::ServerSession;
 use pingora::{Error, ErrorType, Result};
@@ -40,7 +41,7 @@ pub struct BodyLimits<'b> {
     pub max_bytes: usize,
     pub budget: &'b Budget,
     max_held_bytes: usize,
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl<'b> BodyLimits<'b> {
@@ -148,9 +149,22 @@ pub fn can_read_ahead(session: &ServerSession, length: usize) -> bool {
 }
 
 pub fn is_compressed(session: &ServerSession) -> bool {
-    session
-        .get_header(header::CONTENT_ENCODING)
-        .is_some_and(|coding| !coding.as_bytes().eq_ignore_ascii_case(b"identity"))
+    let codings = session
+        .req_header()
+        .headers
+        .get_all(header::CONTENT_ENCODING);
+    codings
+        .iter()
+        .any(|coding| !is_plain(coding.as_bytes().trim_ascii()))
+}
+
+/// Java's callers often put a charset or a media type where a compression belongs.
+fn is_plain(coding: &[u8]) -> bool {
+    let is_media_type = coding.contains(&b'/') && !coding.contains(&b',');
+    coding.is_empty()
+        || coding.eq_ignore_ascii_case(b"identity")
+        || Encoding::for_label(coding).is_some()
+        || is_media_type
 }
 
 /// Tells a waiting client to send its body, and keeps the backend from telling it again.

@@ -4,6 +4,7 @@
 //! HTTP/2's preface or bodies at all. Here each task has one deadline, and one timer to watch it.
 
 use std::cell::Cell;
+use std::os::fd::RawFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -14,25 +15,66 @@ use pingora::apps::{HttpServerApp, HttpServerOptions, ReusedHttpStream, ServerAp
 use pingora::protocols::Stream;
 use pingora::protocols::http::ServerSession;
 use pingora::protocols::http::v2::server::{H2Options, default_h2_options};
+use pingora::protocols::l4::ext::get_tcp_info;
 use pingora::server::ShutdownWatch;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::{Instant, sleep, sleep_until};
+use tracing::info;
 
 use super::header_memory::{self, HeaderMemory};
+use crate::bounds::open_files;
 use crate::engine::Engine;
 
 /// FanRuan's own proxy settings allow this much.
 const MAX_HTTP2_HEADER_BYTES: u32 = 512 << 10;
-/// At a stop, how long a connection that is open may still bring a request that was on its way.
-pub const LATE_REQUEST_GRACE: Duration = Duration::from_millis(300);
+/// More than the 100 streams of a connection can have unread, at 64 KiB each. So an upload that the
+/// backend is slow to take holds up no other request.
+const HTTP2_CONNECTION_WINDOW_BYTES: u32 = 8 << 20;
+/// After a stop or a hand-over, how long an idle connection may still bring one more request. Its
+/// answer closes the connection, which a client can't race with.
+const IDLE_GRACE: Duration = Duration::from_secs(2);
+const IDLE_POLL: Duration = Duration::from_millis(100);
 
 tokio::task_local! {
-    static DEADLINE: Cell<Option<Instant>>;
+    static WAIT: Cell<Wait>;
+}
+
+#[derive(Clone, Copy, Default)]
+struct Wait {
+    deadline: Option<Instant>,
+    /// The socket that an HTTP/2 body is being passed on to.
+    upstream: Option<RawFd>,
+}
+
+impl Wait {
+    /// Whether we aren't reading the client's body because the backend isn't taking it.
+    fn is_for_backend(self, timeout: Duration) -> bool {
+        let info = self.upstream.and_then(|socket| get_tcp_info(socket).ok());
+        info.is_some_and(|info| {
+            let since_last_sent = Duration::from_millis(info.tcpi_last_data_sent.into());
+            info.tcpi_notsent_bytes > 0 || since_last_sent < timeout / 10
+        })
+    }
+}
+
+pub fn pass_body_to(upstream: RawFd) {
+    _ = WAIT.try_with(|wait| {
+        wait.set(Wait {
+            upstream: Some(upstream),
+            ..wait.get()
+        })
+    });
 }
 
 /// Sets how long the current request's client may now keep us waiting; `None` if we aren't waiting.
 pub fn expect_client(within: Option<Duration>) {
-    _ = DEADLINE.try_with(|deadline| deadline.set(within.map(|within| Instant::now() + within)));
+    let deadline = within.map(|within| Instant::now() + within);
+    _ = WAIT.try_with(|wait| {
+        wait.set(Wait {
+            deadline,
+            ..wait.get()
+        })
+    });
 }
 
 /// Adds one to a gauge for as long as it lives.
@@ -59,12 +101,22 @@ pub struct Connections<A> {
     app: Arc<A>,
     engine: Arc<Engine>,
     headers: HeaderMemory,
+    /// Whether it may use the file descriptors that are kept from the public.
+    is_admin: bool,
     pub open: Gauge,
 }
 
 impl<A> Connections<A> {
+    pub fn of_admin(app: A, engine: &Arc<Engine>) -> Self {
+        Self {
+            is_admin: true,
+            ..Self::new(app, engine)
+        }
+    }
+
     pub fn new(app: A, engine: &Arc<Engine>) -> Self {
         Self {
+            is_admin: false,
             app: Arc::new(app),
             engine: engine.clone(),
             headers: HeaderMemory::new(engine.metrics.headers_refused.clone()),
@@ -80,6 +132,10 @@ impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
         stream: Stream,
         shutdown: &ShutdownWatch,
     ) -> Option<Stream> {
+        if !self.is_admin && open_files::is_reserved(stream.id()) {
+            self.engine.metrics.connections_refused.inc();
+            return None;
+        }
         let _open = Counted::new(&self.open);
         let timeout = self
             .engine
@@ -100,15 +156,29 @@ impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
         let serve = async {
             expect_client(Some(timeout));
             let stream = self.headers.meter(stream);
-            header_memory::counting(connection.process_new(stream, shutdown)).await
+            let until_idle = async {
+                tokio::select! {
+                    biased;
+                    reused = connection.process_new(stream, shutdown) => reused,
+                    () = idle_after_stop(shutdown.clone()) => None,
+                }
+            };
+            header_memory::counting(until_idle).await
         };
         // Once HTTP/2 has a stream, its idle timeout and the streams' own deadlines take over.
         watched(serve, timeout, || connection.has_streams.load(Relaxed)).await
     }
+}
 
-    async fn cleanup(&self) {
-        sleep(LATE_REQUEST_GRACE).await;
-        self.app.http_cleanup().await;
+/// Pingora's own way closes a connection the moment it falls idle, just as its client may use it again.
+async fn idle_after_stop(mut stop: ShutdownWatch) {
+    _ = stop.wait_for(|is_stopping| *is_stopping).await;
+    let mut last_busy = Instant::now();
+    while last_busy.elapsed() < IDLE_GRACE {
+        sleep(IDLE_POLL).await;
+        if !header_memory::is_between_requests() {
+            last_busy = Instant::now();
+        }
     }
 }
 
@@ -130,8 +200,16 @@ impl<A: HttpServerApp + Send + Sync + 'static> Connection<A> {
             _ = session.respond_error(503).await;
             return None;
         };
-        let serve = self.app.process_new_http(session, shutdown);
-        watched(serve, self.timeout, || false).await
+        let serve = async {
+            self.app.process_new_http(session, shutdown).await;
+            Some(())
+        };
+        if watched(serve, self.timeout, || false).await.is_none() {
+            info!(
+                "an HTTP/2 request was reset, since its body stopped coming for server.client_timeout_ms"
+            );
+        }
+        None
     }
 }
 
@@ -156,6 +234,7 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
     fn h2_options(&self) -> Option<H2Options> {
         let mut options = default_h2_options();
         options.max_header_list_size(MAX_HTTP2_HEADER_BYTES);
+        options.initial_connection_window_size(HTTP2_CONNECTION_WINDOW_BYTES);
         Some(options)
     }
 
@@ -174,7 +253,11 @@ async fn watched<T>(
     let overdue = async {
         loop {
             let now = Instant::now();
-            match DEADLINE.get().get().filter(|_| !is_exempt()) {
+            let wait = WAIT.get().get();
+            match wait.deadline.filter(|_| !is_exempt()) {
+                Some(deadline) if deadline <= now && wait.is_for_backend(timeout) => {
+                    expect_client(Some(timeout))
+                }
                 Some(deadline) if deadline <= now => return,
                 deadline => sleep_until(deadline.unwrap_or(now + timeout)).await,
             }
@@ -187,5 +270,5 @@ async fn watched<T>(
             () = overdue => None,
         }
     };
-    DEADLINE.scope(Cell::new(None), race).await
+    WAIT.scope(Cell::default(), race).await
 }

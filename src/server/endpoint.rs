@@ -58,12 +58,14 @@ impl Endpoint<'_> {
         path.as_bytes().ct_eq(own_path).into()
     }
 
-    pub async fn answer(&self, session: &mut Session) -> Result<()> {
+    pub async fn answer(&self, session: &mut Session) -> Result<Option<DecisionId>> {
         let reply = match self.reply_to_header(session) {
             Some(reply) => reply,
             None => self.reply_to_body(session).await?,
         };
-        self.send(session, reply).await
+        let decision = reply.decision;
+        self.send(session, reply).await?;
+        Ok(decision)
     }
 
     pub async fn not_found(&self, session: &mut Session) -> Result<()> {

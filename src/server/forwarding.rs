@@ -11,6 +11,7 @@ use crate::settings::{Network, Settings};
 
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
+const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 /// No site has a longer chain of its own proxies.
 const MAX_TRUSTED_HOPS: usize = 64;
 
@@ -46,6 +47,29 @@ pub fn peer(session: &Session) -> IpAddr {
         Some(address) => address.ip().to_canonical(),
         None => Ipv4Addr::UNSPECIFIED.into(),
     }
+}
+
+/// The host that the request names.
+pub fn host(session: &Session) -> Option<&str> {
+    let request = session.req_header();
+    let in_target = request.uri.authority().map(|authority| authority.as_str());
+    in_target.or_else(|| request.headers.get(header::HOST)?.to_str().ok())
+}
+
+/// Whether the user's browser speaks HTTPS, and the host that it asked for.
+pub fn public_origin<'s>(session: &'s Session, settings: &Settings) -> Option<(bool, &'s str)> {
+    let claim = |name: HeaderName| {
+        let value = session
+            .get_header(name)
+            .filter(|_| is_trusted(peer(session), settings))?;
+        value.to_str().ok()?.split(',').next().map(str::trim)
+    };
+    let is_https = claim(FORWARDED_PROTO).map_or(settings.server.tls_cert.is_some(), |scheme| {
+        scheme.eq_ignore_ascii_case("https")
+    });
+    let host = claim(FORWARDED_HOST).or_else(|| host(session))?;
+    host.parse::<http::uri::Authority>().ok()?;
+    Some((is_https, host))
 }
 
 pub fn set_headers(
@@ -89,6 +113,11 @@ fn say_where_it_came_from(
         let has_tls = settings.server.tls_cert.is_some();
         let scheme = HeaderValue::from_static(if has_tls { "https" } else { "http" });
         request.insert_header("X-Forwarded-Proto", scheme)?;
+    }
+    if !request.headers.contains_key(FORWARDED_HOST)
+        && let Some(host) = host(session)
+    {
+        request.insert_header("X-Forwarded-Host", host)?;
     }
     Ok(())
 }

@@ -1,34 +1,41 @@
 //! The public listener's proxy: the endpoint on its path, and the backend on every other.
 
+use std::os::fd::RawFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::StatusCode;
+use http::{StatusCode, Version, header};
 use parking_lot::Mutex;
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::modules::http::HttpModules;
+use pingora::protocols::Digest;
 use pingora::protocols::l4::socket::SocketAddr;
+use pingora::server::ShutdownWatch;
 use pingora::upstreams::peer::{HttpPeer, Peer};
 use pingora::{Error, ErrorSource, ErrorType, Result};
 use pingora_proxy::{FailToProxy, ProxyHttp, Session};
 use tracing::warn;
 
+use super::access::PendingAccess;
 use super::connection::{self, Counted};
 use super::endpoint::Endpoint;
 use super::router::{Router, Routing};
-use super::{forwarding, header_memory};
+use super::{forwarding, header_memory, redirects};
+use crate::bounds::open_files;
 use crate::engine::Engine;
 use crate::settings::{Configuration, Settings};
-use crate::upstreams::Upstreams;
+use crate::upstreams::{self, Upstreams};
 
 /// A backend that is down fails every request. Metrics count them all; the log needn't.
 const WARNING_INTERVAL: Duration = Duration::from_secs(1);
+const OUT_OF_FILES: u16 = 503;
 
 pub struct Gateway {
     engine: Arc<Engine>,
     router: Router,
+    stopping: ShutdownWatch,
     last_warning: Mutex<Option<Instant>>,
 }
 
@@ -38,6 +45,8 @@ pub struct Exchange {
     configuration: Arc<Configuration>,
     upstreams: Option<Arc<Upstreams>>,
     routing: Routing,
+    upstream: Option<SocketAddr>,
+    access: Option<Box<PendingAccess>>,
     /// Upstreams that this request couldn't connect to.
     unreachable: Vec<SocketAddr>,
     /// A stop waits for this.
@@ -59,10 +68,11 @@ impl Exchange {
 }
 
 impl Gateway {
-    pub fn new(engine: Arc<Engine>) -> Self {
+    pub fn new(engine: Arc<Engine>, stopping: ShutdownWatch) -> Self {
         Self {
             router: Router::over(engine.clone()),
             engine,
+            stopping,
             last_warning: Mutex::new(None),
         }
     }
@@ -91,6 +101,8 @@ impl ProxyHttp for Gateway {
             configuration: live.runtime.configuration.clone(),
             upstreams: live.runtime.upstreams.clone(),
             routing: Routing::default(),
+            upstream: None,
+            access: None,
             unreachable: Vec::new(),
             in_flight: Some(Counted::new(&self.engine.metrics.in_flight)),
         }
@@ -100,7 +112,14 @@ impl ProxyHttp for Gateway {
     fn init_downstream_modules(&self, _: &mut HttpModules) {}
 
     async fn request_filter(&self, session: &mut Session, exchange: &mut Exchange) -> Result<bool> {
-        let settings = exchange.settings();
+        if let Some(log) = self.engine.live().runtime.access_log.clone() {
+            exchange.access = Some(Box::new(PendingAccess::new(
+                log,
+                session,
+                exchange.settings(),
+            )));
+        }
+        let settings = &exchange.configuration.settings;
         session.set_read_timeout(Some(settings.server.client_timeout_ms.get()));
         session.set_write_timeout(Some(settings.gateway.send_timeout_ms.get()));
         let endpoint = Endpoint {
@@ -108,7 +127,7 @@ impl ProxyHttp for Gateway {
             settings,
         };
         if endpoint.is_at(session.req_header().uri.path()) {
-            endpoint.answer(session).await?;
+            exchange.routing.decision = endpoint.answer(session).await?;
             return Ok(true);
         }
         if exchange.upstreams.is_none() {
@@ -138,7 +157,33 @@ impl ProxyHttp for Gateway {
             // A WebSocket may be silent for hours. TCP keep-alive notices a dead one.
             peer.options.read_timeout = None;
         }
+        exchange.upstream = Some(peer.address().clone());
+        if let Some(access) = &mut exchange.access {
+            access.chose_upstream(peer.address());
+        }
         Ok(peer)
+    }
+
+    async fn connected_to_upstream(
+        &self,
+        session: &mut Session,
+        is_reused: bool,
+        _: &HttpPeer,
+        socket: RawFd,
+        _: Option<&Digest>,
+        _: &mut Exchange,
+    ) -> Result<()> {
+        if !is_reused && open_files::is_reserved(socket) {
+            self.engine.metrics.connections_refused.inc();
+            return Error::e_explain(
+                ErrorType::HTTPStatus(OUT_OF_FILES),
+                "out of file descriptors",
+            );
+        }
+        if session.is_http2() {
+            connection::pass_body_to(socket);
+        }
+        Ok(())
     }
 
     /// Nothing has been sent, so another upstream may have the request.
@@ -151,7 +196,7 @@ impl ProxyHttp for Gateway {
     ) -> Box<Error> {
         self.engine.metrics.upstream_failed("connect");
         if self.may_warn() {
-            warn!(address = %peer.address(), cause = %error.root_cause(), "can't connect to an upstream");
+            warn!(address = %peer.address(), cause = upstreams::cause(&error), "can't connect to an upstream");
         }
         exchange.unreachable.push(peer.address().clone());
         error.set_retry(true);
@@ -198,7 +243,31 @@ impl ProxyHttp for Gateway {
             // The response may stream for hours, and mustn't keep replaced upstreams being checked.
             exchange.upstreams = None;
         }
+        if let Some(access) = &mut exchange.access {
+            access.upstream_answered();
+        }
+        if session.req_header().version == Version::HTTP_10 {
+            // It knows no chunks. Without the header, Pingora ends the body by closing.
+            response.remove_header(&header::TRANSFER_ENCODING);
+        }
+        if *self.stopping.borrow() {
+            session.set_keepalive(None);
+        }
+        if exchange.settings().gateway.rewrite_redirects {
+            redirects::rewrite(
+                session,
+                response,
+                exchange.upstream.as_ref(),
+                exchange.settings(),
+            )?;
+        }
         self.router.response_filter(response, &mut exchange.routing)
+    }
+
+    async fn logging(&self, session: &mut Session, _: Option<&Error>, exchange: &mut Exchange) {
+        if let Some(access) = exchange.access.take() {
+            access.finish(session, exchange.routing.decision);
+        }
     }
 
     async fn fail_to_proxy(
@@ -223,11 +292,13 @@ impl ProxyHttp for Gateway {
             (ErrorSource::Downstream, _) => 400,
             (ErrorSource::Internal | ErrorSource::Unset, _) => 500,
         };
-        if error_code >= 500 && *error.etype() != ConnectNoRoute {
+        // Running out of descriptors has an alert of its own.
+        let is_fault = error_code >= 500 && error_code != OUT_OF_FILES;
+        if is_fault && *error.etype() != ConnectNoRoute {
             self.engine.metrics.upstream_failed("exchange");
         }
         // Only the error's kind is logged: its text can quote headers, and a path can hold a token.
-        if error_code >= 500 && self.may_warn() {
+        if is_fault && self.may_warn() {
             warn!(
                 status = error_code,
                 cause = error.etype().as_str(),

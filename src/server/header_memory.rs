@@ -107,6 +107,13 @@ pub fn await_header() {
     _ = CURRENT.try_with(|header| header.replace(next));
 }
 
+/// Whether nothing of the next request has come yet.
+pub fn is_between_requests() -> bool {
+    let is_idle =
+        |header: &RefCell<Header>| header.borrow().is_awaited && header.borrow().bytes == 0;
+    CURRENT.try_with(is_idle).unwrap_or(false)
+}
+
 pub fn header_is_whole() {
     _ = CURRENT.try_with(|header| header.borrow_mut().is_awaited = false);
 }

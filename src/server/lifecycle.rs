@@ -1,4 +1,4 @@
-//! Starts the server, and stops it without dropping a request.
+//! Starts the server, and stops it or hands it over without dropping a request.
 //!
 //! This takes the place of Pingora's `Server`, which sleeps out its whole grace period and dies on
 //! SIGHUP. Traffic has a runtime to itself. The main thread has only signals and the admin
@@ -6,39 +6,47 @@
 
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use pingora::server::configuration::ServerConf;
 use pingora::time::fast_timeout::set_fast_timeout_to_tokio_threshold;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::{oneshot, watch};
-use tokio::task::spawn_blocking;
+use tokio::sync::{mpsc, watch};
+use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
 use super::admin::Admin;
-use super::connection::{Connections, LATE_REQUEST_GRACE};
+use super::connection::Connections;
 use super::gateway::Gateway;
-use super::listener::Listener;
-use crate::engine::{Engine, Reloads};
+use super::hand_over::successor::{self, Offer};
+use super::hand_over::{Inherited, PrivateDir, systemd};
+use super::listener::wait_for_empty_backlog;
+use super::startup::{self, Start, Started};
+use super::threads::{run_on_own_thread, traffic_runtime};
+use crate::bounds::{STALL_TIMEOUT, open_files};
+use crate::engine::Engine;
 use crate::monitoring::log;
-use crate::settings::{Purpose, Sources};
+use crate::settings::Sources;
 use crate::upstreams::NO_ROOTS;
 
+/// How long a connection that was just accepted may take to show, as during a TLS handshake.
+const LATE_CONNECTION_GRACE: Duration = Duration::from_millis(300);
 /// Once no request is in flight, how long connections get to send their last bytes and close.
-const CLOSING_GRACE: Duration = LATE_REQUEST_GRACE.saturating_mul(3);
-const HEAVY_WORK_THREAD: &str = "heavy-work";
+const CLOSING_GRACE: Duration = Duration::from_millis(900);
+const POLL: Duration = Duration::from_millis(20);
 const UPSTREAM_POOL_SIZE: usize = 1024;
 
-pub fn serve(sources: Sources) -> Result<()> {
+pub fn serve(sources: Sources, start: Start) -> Result<()> {
+    open_files::raise_limit();
     // Pingora's own timers need a thread that wakes a hundred times a second, even when idle.
     set_fast_timeout_to_tokio_threshold(Some(Duration::ZERO));
+    let inherited = systemd::listeners()?;
     let runtime = Builder::new_current_thread().enable_all().build()?;
-    let served = runtime.block_on(run(sources));
+    let served = runtime.block_on(run(sources, start, inherited));
     // Dropping it would wait for any work that hangs.
     runtime.shutdown_background();
     served
@@ -65,74 +73,218 @@ impl StopSignals {
     }
 }
 
-struct Started {
+/// The two listeners while they serve.
+struct Serving {
     engine: Arc<Engine>,
-    reloads: Reloads,
-    public: Listener,
-    admin: Listener,
+    private_dir: Option<PrivateDir>,
+    offer: Offer,
+    /// A copy, to see its queue by, until it closes.
+    public: Option<Inherited>,
+    stop_public: watch::Sender<bool>,
+    stop_admin: watch::Sender<bool>,
+    fail_readiness: watch::Sender<bool>,
+    public_connections: Gauge,
+    admin_connections: Gauge,
 }
 
-/// The ports are bound last, so that they are never open and mute.
-fn start(sources: Sources) -> Result<Started> {
-    let (engine, reloads) = Engine::start(sources, Purpose::Server)?;
-    let runtime = engine.runtime();
-    let settings = runtime.settings();
-    let public = Listener::bind("server.listen", &settings.server.listen)?.with_tls(&engine)?;
-    let admin = Listener::bind("admin.listen", &settings.admin.listen)?;
-    Ok(Started {
-        engine,
-        reloads,
-        public,
-        admin,
-    })
-}
-
-async fn run(sources: Sources) -> Result<()> {
+async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Result<()> {
     let mut hangup = signal(SignalKind::hangup())?;
+    let mut upgrade = signal(SignalKind::user_defined2())?;
     let mut stop_signals = StopSignals::new()?;
+    // Once a package has replaced the file, this would name the deleted one.
+    let program = std::env::current_exe()?;
     let Started {
         engine,
         reloads,
         public,
         admin,
+        private_dir,
+        predecessor,
     } = tokio::select! {
-        started = spawn_blocking(|| start(sources)) => started??,
+        started = spawn_blocking(move || startup::start(sources, start, inherited)) => started??,
         () = stop_signals.recv() => return Ok(()),
     };
     let addresses = format!("listening on {}\nadmin on {}\n", public.url(), admin.url());
 
-    let (stop, stopping) = watch::channel(false);
-    let proxy = pingora_proxy::http_proxy(&pingora_settings(), Gateway::new(engine.clone()));
-    let connections = Connections::new(proxy, &engine);
-    let open_connections = connections.open.clone();
+    let (taken_by, mut successors) = mpsc::unbounded_channel();
+    let [stop_public, stop_admin, fail_readiness] = [(); 3].map(|()| watch::Sender::new(false));
+    let gateway = Gateway::new(engine.clone(), stop_public.subscribe());
+    let proxy = Connections::new(
+        pingora_proxy::http_proxy(&pingora_settings(), gateway),
+        &engine,
+    );
+    let routes = Connections::of_admin(
+        Admin::new(engine.clone(), admin.address, fail_readiness.subscribe()),
+        &engine,
+    );
+    let serving = Serving {
+        engine: engine.clone(),
+        private_dir,
+        offer: Offer::new(vec![public.copy()?, admin.copy()?], &engine, taken_by),
+        public: Some(public.copy()?),
+        stop_public,
+        stop_admin,
+        fail_readiness,
+        public_connections: proxy.open.clone(),
+        admin_connections: routes.open.clone(),
+    };
+    let listeners = [
+        ("server.listen", public.copy()?),
+        ("admin.listen", admin.copy()?),
+    ];
     let runtime = traffic_runtime(engine.runtime().settings().server.threads)?;
-    let mut traffic_ended =
-        run_on_own_thread(runtime, public.serve(connections, stopping.clone()))?;
+    let mut traffic_ended = run_on_own_thread(
+        runtime,
+        public.serve(proxy, serving.stop_public.subscribe()),
+    )?;
+    tokio::spawn(admin.serve(routes, serving.stop_admin.subscribe()));
 
-    let (_keep_admin_open, never) = watch::channel(false);
-    let routes = Admin::new(engine.clone(), admin.address, stopping);
-    tokio::spawn(admin.serve(Connections::new(routes, &engine), never));
-    // A standard output that is closed or full is no reason not to serve.
+    let announce = startup::Announcement {
+        engine: engine.clone(),
+        listeners,
+        predecessor,
+        offer: serving
+            .private_dir
+            .clone()
+            .map(|dir| (serving.offer.clone(), dir)),
+    };
     spawn_blocking(move || {
+        announce.make();
         log::flush();
+        // A standard output that is closed or full is no reason not to serve.
         _ = std::io::stdout().write_all(addresses.as_bytes());
     });
 
-    loop {
+    let mut own_successor: Option<JoinHandle<()>> = None;
+    let successor = loop {
         tokio::select! {
             _ = hangup.recv() => reloads.read_again(),
-            () = stop_signals.recv() => break,
+            _ = upgrade.recv() => {
+                if own_successor.as_ref().is_none_or(JoinHandle::is_finished) {
+                    let (program, engine) = (program.clone(), engine.clone());
+                    own_successor = Some(spawn_blocking(move || successor::start_own(&program, &engine)));
+                }
+            }
+            Some(pid) = successors.recv() => break Some(pid),
+            () = stop_signals.recv() => break None,
             _ = &mut traffic_ended => bail!("the listener has stopped"),
         }
-    }
-    stop.send_replace(true);
-    let timeout = engine.runtime().settings().server.drain_timeout_ms.get();
-    drain(&open_connections, &engine.metrics.in_flight, timeout).await;
-    let finish = move || {
-        engine.flush();
-        reloads.finish();
     };
-    Ok(spawn_blocking(finish).await?)
+    // From here on `state.dir` may be the next process's.
+    let rules_kept = spawn_blocking(move || reloads.finish());
+    match successor {
+        Some(pid) => serving.leave_to(pid, &mut stop_signals).await,
+        None => serving.stop().await,
+    }
+    let finish = move || {
+        engine.runtime().history.stop_sending();
+        engine.flush();
+    };
+    spawn_blocking(finish).await?;
+    Ok(rules_kept.await?)
+}
+
+impl Serving {
+    async fn stop(mut self) {
+        self.fail_readiness.send_replace(true);
+        self.offer.withdraw();
+        let engine = self.engine.clone();
+        let private_dir = self.private_dir.clone();
+        // Saved now for a process that starts as soon as the port is free, and again at the end.
+        save_conversations(&engine, private_dir.clone(), Saving::Always).await;
+        let connections = self.close_public().await;
+        drain(&connections, &engine).await;
+        save_conversations(&engine, private_dir, Saving::UnlessTaken).await;
+    }
+
+    /// Waits for WebSockets too, since nothing waits for this process to end.
+    async fn leave_to(mut self, pid: u32, stop_signals: &mut StopSignals) {
+        let engine = self.engine.clone();
+        info!(
+            pid,
+            connections = self.public_connections.get(),
+            "a new process has taken over"
+        );
+        self.offer.withdraw();
+        self.stop_admin.send_replace(true);
+        let admin_connections = self.admin_connections.clone();
+        let connections = self.close_public().await;
+        let all_closed = async {
+            sleep(LATE_CONNECTION_GRACE).await;
+            while connections.get() + admin_connections.get() > 0 {
+                sleep(POLL).await;
+            }
+        };
+        let longest = engine.runtime().settings().server.handover_timeout_ms.get();
+        tokio::select! {
+            closed = timeout(longest, all_closed) => {
+                if closed.is_err() {
+                    warn!(connections = connections.get(), "server.handover_timeout_ms has passed, so connections are cut off");
+                }
+            }
+            () = stop_signals.recv() => drain(&connections, &engine).await,
+        }
+    }
+
+    /// Returns the count of the connections that are still open.
+    async fn close_public(&mut self) -> Gauge {
+        if let Some(public) = self.public.take() {
+            wait_for_empty_backlog(&public.socket).await;
+        }
+        self.stop_public.send_replace(true);
+        self.public_connections.clone()
+    }
+}
+
+#[derive(PartialEq)]
+enum Saving {
+    Always,
+    UnlessTaken,
+}
+
+async fn save_conversations(engine: &Arc<Engine>, dir: Option<PrivateDir>, saving: Saving) {
+    let runtime = engine.runtime();
+    let is_wanted =
+        runtime.settings().history.keep_across_restarts && runtime.history.is_in_memory();
+    let Some(dir) = dir.filter(|_| is_wanted) else {
+        return;
+    };
+    let engine = engine.clone();
+    let save = spawn_blocking(move || {
+        if (saving == Saving::Always || dir.has_conversations())
+            && let Err(cause) = dir.save_conversations(&engine)
+        {
+            warn!(%dir, %cause, "conversations can't be saved, so the next start is without them");
+        }
+    });
+    if timeout(STALL_TIMEOUT, save).await.is_err() {
+        warn!("state.dir doesn't answer, so the next start may be without conversations");
+    }
+}
+
+async fn drain(connections: &Gauge, engine: &Engine) {
+    let in_flight = &engine.metrics.in_flight;
+    info!(in_flight = in_flight.get(), "stopping");
+    let longest = engine.runtime().settings().server.drain_timeout_ms.get();
+    let started = Instant::now();
+    let mut last_busy = started;
+    sleep(LATE_CONNECTION_GRACE).await;
+    while connections.get() > 0 {
+        if in_flight.get() > 0 {
+            last_busy = Instant::now();
+        }
+        if last_busy.elapsed() > CLOSING_GRACE {
+            return;
+        }
+        if started.elapsed() > longest {
+            warn!(
+                in_flight = in_flight.get(),
+                "server.drain_timeout_ms has passed, so requests are cut off"
+            );
+            return;
+        }
+        sleep(POLL).await;
+    }
 }
 
 fn pingora_settings() -> Arc<ServerConf> {
@@ -141,71 +293,4 @@ fn pingora_settings() -> Arc<ServerConf> {
         upstream_keepalive_pool_size: UPSTREAM_POOL_SIZE,
         ..ServerConf::default()
     })
-}
-
-fn traffic_runtime(threads: usize) -> std::io::Result<Runtime> {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = if threads == 0 { cores() } else { threads };
-    if threads == 1 {
-        return Builder::new_current_thread()
-            .thread_name(HEAVY_WORK_THREAD)
-            .enable_all()
-            .build();
-    }
-    // Tokio starts its workers first. Any later thread is one that a lane's job runs on.
-    let started = AtomicUsize::new(0);
-    let name = move || {
-        let is_worker = started.fetch_add(1, Relaxed) < threads;
-        let name = if is_worker {
-            "traffic"
-        } else {
-            HEAVY_WORK_THREAD
-        };
-        name.to_owned()
-    };
-    Builder::new_multi_thread()
-        .worker_threads(threads)
-        .thread_name_fn(name)
-        .enable_all()
-        .build()
-}
-
-/// The result resolves when `work` has ended, however it did. What it spawned runs on.
-fn run_on_own_thread(
-    runtime: Runtime,
-    work: impl Future<Output = ()> + Send + 'static,
-) -> Result<oneshot::Receiver<()>> {
-    let (running, ended) = oneshot::channel();
-    std::thread::Builder::new()
-        .name("traffic".into())
-        .spawn(move || {
-            runtime.block_on(async {
-                work.await;
-                drop(running);
-                std::future::pending::<()>().await;
-            });
-        })?;
-    Ok(ended)
-}
-
-async fn drain(connections: &Gauge, in_flight: &Gauge, timeout: Duration) {
-    info!(in_flight = in_flight.get(), "stopping");
-    let started = Instant::now();
-    let mut last_busy = started;
-    loop {
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        if in_flight.get() > 0 {
-            last_busy = Instant::now();
-        }
-        if connections.get() == 0 || last_busy.elapsed() > CLOSING_GRACE {
-            return;
-        }
-        if started.elapsed() > timeout {
-            warn!(
-                in_flight = in_flight.get(),
-                "server.drain_timeout_ms has passed, so requests are cut off"
-            );
-            return;
-        }
-    }
 }

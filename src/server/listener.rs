@@ -3,28 +3,56 @@
 //! Left to itself, Pingora retries a taken port for 30 s and then lives on without it, and has no
 //! way to tell which port it got for 0.
 
-use std::net::{SocketAddr, TcpListener};
-use std::os::fd::IntoRawFd;
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::os::fd::{AsRawFd, IntoRawFd};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use async_trait::async_trait;
 use pingora::apps::ServerApp;
 use pingora::listeners::tls::TlsSettings;
-use pingora::listeners::{ListenerConfig, TcpSocketOptions};
-use pingora::protocols::l4::stream::L4BufferSettings;
+use pingora::listeners::{ListenerConfig, PreTlsProcess, TcpSocketOptions};
+use pingora::protocols::l4::stream::{L4BufferSettings, Stream};
 use pingora::server::{Fds, ShutdownWatch};
 use pingora::services::Service as _;
 use pingora::services::listening::Service;
+use prometheus_client::metrics::counter::Counter;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 
+use super::hand_over::{Inherited, systemd};
+use crate::bounds::open_files;
 use crate::engine::Engine;
 use crate::upstreams::tcp_keepalive;
 
+/// How long systemd may take to let go of a listener that is no longer wanted.
+const RELEASE_TIME: Duration = Duration::from_secs(1);
+/// At a stop, how long new connections may keep the listener open by keeping its queue filled.
+const MAX_BACKLOG_TIME: Duration = Duration::from_secs(1);
+
 pub struct Listener {
     socket: TcpListener,
+    /// As the settings have it.
+    named: String,
+    refusals: Counter,
     pub address: SocketAddr,
     tls: Option<TlsSettings>,
+}
+
+/// A handshake can hold a descriptor for a minute before it is a connection.
+struct RoomForHandshake(Counter);
+
+#[async_trait]
+impl PreTlsProcess for RoomForHandshake {
+    async fn process(&self, stream: &mut Stream) -> pingora::Result<()> {
+        if open_files::is_reserved(stream.as_raw_fd()) {
+            self.0.inc();
+            return Err(pingora::Error::new(pingora::ErrorType::AcceptError));
+        }
+        Ok(())
+    }
 }
 
 /// Gives each handshake the certificate of the runtime that is serving then.
@@ -43,14 +71,36 @@ impl std::fmt::Debug for LiveCertificate {
 }
 
 impl Listener {
-    pub fn bind(setting: &str, address: &str) -> Result<Self> {
-        let socket = TcpListener::bind(address)
-            .with_context(|| format!("{setting}: can't listen on {address}"))?;
+    /// Takes the one of `inherited` that is at this address, or else binds a new one.
+    pub fn open(setting: &str, address: &str, inherited: &mut Vec<Inherited>) -> Result<Self> {
+        let failure = || format!("{setting}: can't listen on {address}");
+        let wanted: Vec<_> = address.to_socket_addrs().with_context(failure)?.collect();
+        let is_wanted = |one: &Inherited| {
+            one.address.as_deref() == Some(address)
+                || one
+                    .socket
+                    .local_addr()
+                    .is_ok_and(|own| wanted.contains(&own))
+        };
+        let socket = match inherited.iter().position(is_wanted) {
+            Some(index) => inherited.remove(index).socket,
+            None => bind_in_place_of(setting, &wanted, inherited).with_context(failure)?,
+        };
         socket.set_nonblocking(true)?;
         Ok(Self {
             address: socket.local_addr()?,
             socket,
+            named: address.to_owned(),
+            refusals: Counter::default(),
             tls: None,
+        })
+    }
+
+    /// The port stays open for as long as the copy does.
+    pub fn copy(&self) -> std::io::Result<Inherited> {
+        Ok(Inherited {
+            socket: self.socket.try_clone()?,
+            address: Some(self.named.clone()),
         })
     }
 
@@ -62,6 +112,7 @@ impl Listener {
             tls.set_cert_resolver(Arc::new(LiveCertificate(engine.clone())));
             tls.enable_h2();
             self.tls = Some(tls);
+            self.refusals = engine.metrics.connections_refused.clone();
         }
         Ok(self)
     }
@@ -80,6 +131,9 @@ impl Listener {
         let mut options = TcpSocketOptions::default();
         options.tcp_keepalive = Some(tcp_keepalive());
         let mut service = Service::new(address.clone(), app);
+        service
+            .endpoints()
+            .set_pre_tls_callback(Arc::new(RoomForHandshake(self.refusals)));
         let listener = ListenerConfig::tcp(&address).tcp_socket_options(options);
         service.endpoints().add_listener(match self.tls {
             Some(tls) => listener.tls(tls),
@@ -91,5 +145,45 @@ impl Listener {
         service
             .start_service(Some(Arc::new(inherited.into())), stop, 1)
             .await;
+    }
+}
+
+/// A stored listener on the same port of another address would be in the way.
+fn bind_in_place_of(
+    setting: &str,
+    wanted: &[SocketAddr],
+    inherited: &mut Vec<Inherited>,
+) -> std::io::Result<TcpListener> {
+    let is_in_the_way = |one: &mut Inherited| {
+        let own_port = one.socket.local_addr().map(|own| own.port()).ok();
+        one.address.is_none()
+            && wanted
+                .iter()
+                .any(|address| Some(address.port()) == own_port)
+    };
+    if inherited.extract_if(.., is_in_the_way).count() == 0 {
+        return TcpListener::bind(wanted);
+    }
+    systemd::forget(setting);
+    let deadline = Instant::now() + RELEASE_TIME;
+    loop {
+        match TcpListener::bind(wanted) {
+            Err(_) if Instant::now() < deadline => std::thread::sleep(RELEASE_TIME / 20),
+            bound => return bound,
+        }
+    }
+}
+
+/// Closing a listener resets the connections that the kernel has accepted and we haven't.
+pub async fn wait_for_empty_backlog(socket: &TcpListener) {
+    let deadline = Instant::now() + MAX_BACKLOG_TIME;
+    let has_backlog = || {
+        poll(
+            &mut [PollFd::new(socket, PollFlags::IN)],
+            Some(&Timespec::default()),
+        ) == Ok(1)
+    };
+    while has_backlog() && Instant::now() < deadline {
+        tokio::time::sleep(Duration::from_millis(1)).await;
     }
 }

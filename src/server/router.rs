@@ -3,11 +3,12 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::{HeaderName, Method, header};
-use pingora::Result;
 use pingora::http::{RequestHeader, ResponseHeader};
+use pingora::{Error, ErrorType, Result};
 use pingora_proxy::Session;
 
 use super::arrival;
@@ -25,6 +26,9 @@ const DIGEST_HEADERS: [HeaderName; 3] = [
     HeaderName::from_static("content-digest"),
     HeaderName::from_static("digest"),
 ];
+
+/// Once a header has gone on, the backend is waiting for the body. Tomcat gives up after 20 s.
+const MAX_HOLD: Duration = Duration::from_secs(5);
 
 /// Rewrites `queryType` in the chat requests that pass through a Pingora proxy.
 ///
@@ -45,7 +49,7 @@ pub struct Router {
 pub struct Routing {
     body: Body,
     memory: Share,
-    decision: Option<DecisionId>,
+    pub(super) decision: Option<DecisionId>,
 }
 
 #[derive(Debug, Default)]
@@ -58,6 +62,7 @@ enum Body {
     /// Is held back until its end, by when its header has gone on.
     Gathering {
         so_far: Vec<u8>,
+        since: Instant,
         /// If so, its length isn't known in time, and it goes on chunked. This is settled with the
         /// header, since observe mode could be switched off before the body ends.
         may_change: bool,
@@ -102,6 +107,7 @@ impl Router {
 
     /// Decides a chat request, or prepares to. It fails only if the client does.
     pub async fn request_filter(&self, session: &mut Session, routing: &mut Routing) -> Result<()> {
+        decline_http2_upgrade(session);
         let length = body::declared_length(session);
         let limits = BodyLimits::of(&self.engine);
         let admitted = self.check_header(session).and_then(|()| {
@@ -122,6 +128,7 @@ impl Router {
             let may_change = !self.engine.live().runtime.settings().gateway.observe;
             routing.body = Body::Gathering {
                 so_far: Vec::new(),
+                since: Instant::now(),
                 may_change,
             };
         }
@@ -153,18 +160,35 @@ impl Router {
         end_of_stream: bool,
         routing: &mut Routing,
     ) -> Result<()> {
-        let (so_far, may_change) = match &mut routing.body {
+        if end_of_stream {
+            // Pingora would write an empty piece as the last chunk, and then the last chunk again.
+            chunk.take_if(|last| last.is_empty());
+        }
+        let (so_far, since, may_change) = match &mut routing.body {
             Body::Streaming => return Ok(()),
             Body::Read(body) => {
                 // A clone, since a retry comes this way again.
                 *chunk = Some(body.clone());
                 return Ok(());
             }
-            Body::Gathering { so_far, may_change } => (so_far, *may_change),
+            Body::Gathering {
+                so_far,
+                since,
+                may_change,
+            } => (so_far, *since, *may_change),
         };
         so_far.extend_from_slice(chunk.as_deref().unwrap_or_default());
-        let reserved = BodyLimits::of(&self.engine).reserve(&mut routing.memory, so_far.len());
-        if reserved.is_ok() && !end_of_stream {
+        let limits = BodyLimits::of(&self.engine);
+        if since.elapsed() > limits.timeout {
+            return Err(Error::new_down(ErrorType::ReadTimedout));
+        }
+        let mut admitted = limits
+            .reserve(&mut routing.memory, so_far.len())
+            .map_err(PassedOver::from);
+        if !end_of_stream && since.elapsed() > MAX_HOLD {
+            admitted = Err(PassedOver::TooSlow);
+        }
+        if admitted.is_ok() && !end_of_stream {
             // `None` would end the body.
             *chunk = Some(Bytes::new());
             return Ok(());
@@ -173,12 +197,16 @@ impl Router {
         let body = Bytes::from(std::mem::take(so_far));
         routing.body = Body::Streaming;
         *chunk = Some(body.clone());
-        if let Err(refusal) = reserved {
-            self.engine.metrics.passed_over(refusal.into());
+        if end_of_stream {
+            chunk.take_if(|whole| whole.is_empty());
+        }
+        if let Err(reason) = admitted {
+            routing.memory = Share::default();
+            self.engine.metrics.passed_over(reason);
             return Ok(());
         }
         let routed = Box::pin(self.route(session, body, routing)).await;
-        if may_change {
+        if may_change && !routed.is_empty() {
             *chunk = Some(routed);
         }
         Ok(())
@@ -263,6 +291,17 @@ impl Router {
 impl Drop for Router {
     fn drop(&mut self) {
         self.engine.flush();
+    }
+}
+
+/// Java's client and curl offer HTTP/2 with each plain request. The offer is for this hop, and a
+/// server may ignore it.
+fn decline_http2_upgrade(session: &mut Session) {
+    if session
+        .get_header_bytes(header::UPGRADE)
+        .eq_ignore_ascii_case(b"h2c")
+    {
+        session.req_header_mut().remove_header(&header::UPGRADE);
     }
 }
 

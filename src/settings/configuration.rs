@@ -34,6 +34,7 @@ pub struct Configuration {
     pub settings: Settings,
     pub admin_token: Option<String>,
     pub llm_key: Option<String>,
+    pub sentinel_password: Option<String>,
     pub tls_cert: Option<NamedFile>,
     pub tls_key: Option<NamedFile>,
     pub gateway_ca: Option<NamedFile>,
@@ -63,6 +64,7 @@ impl Configuration {
             settings,
             admin_token: None,
             llm_key: None,
+            sentinel_password: None,
             tls_cert: None,
             tls_key: None,
             gateway_ca: None,
@@ -88,6 +90,10 @@ impl Configuration {
             if let Some(url) = secret_in_file("history.redis_url_file", &history.redis_url_file)? {
                 history.redis_url = Some(url);
             }
+            this.sentinel_password = secret_in_file(
+                "history.redis_sentinel_password_file",
+                &history.redis_sentinel_password_file,
+            )?;
         }
         if purpose == Purpose::Server {
             this.admin_token = secret("admin.token", &admin.token_env, &admin.token_file)?;

@@ -69,6 +69,7 @@ section!(Server {
     trusted_proxies: Vec<Network> = Vec::new(),
     client_timeout_ms: Millis = Millis(60_000),
     drain_timeout_ms: Millis = Millis(30_000),
+    handover_timeout_ms: Millis = Millis(600_000),
     max_body_bytes: u32 = 1 << 20,
     max_held_bytes: u32 = 64 << 20,
 });
@@ -99,6 +100,7 @@ section!(Gateway {
     ca_file: Option<PathBuf> = None,
     host: Option<String> = None,
     forwarding_headers: bool = true,
+    rewrite_redirects: bool = true,
     health_path: String = "/webroot/decision/system/health".into(),
     health_interval_ms: Millis = Millis(2_000),
     resolve_interval_ms: Millis = Millis(30_000),
@@ -121,6 +123,7 @@ section!(Rules {
     #[serde(deserialize_with = "one_or_many")]
     modes: Vec<QueryType> = QueryType::ALL.into(),
     require_tests: bool = true,
+    start_on_usable_dirs: bool = false,
     table_encoding: String = "utf-8".into(),
     max_change: Option<f64> = None,
     min_questions: usize = 50,
@@ -144,8 +147,13 @@ section!(Llm {
     code: Option<String> = None,
     api_key_env: Option<String> = None,
     api_key_file: Option<PathBuf> = None,
+    api_key_header: Option<String> = None,
     ca_file: Option<PathBuf> = None,
+    extra_body: serde_json::Map<String, serde_json::Value> = serde_json::Map::new(),
+    #[serde(deserialize_with = "one_or_many")]
+    omit_fields: Vec<String> = Vec::new(),
     timeout_ms: Millis = Millis(1_500),
+    background_timeout_ms: Millis = Millis(60_000),
     max_in_flight: u16 = 16,
     cache_entries: u64 = 10_000,
 });
@@ -153,8 +161,13 @@ section!(Llm {
 section!(History {
     max_conversations: usize = 100_000,
     ttl_ms: Millis = Millis(30 * 60_000),
+    keep_across_restarts: bool = true,
     redis_url: Option<String> = None,
     redis_url_file: Option<PathBuf> = None,
+    #[serde(deserialize_with = "one_or_many")]
+    redis_nodes: Vec<String> = Vec::new(),
+    redis_master: Option<String> = None,
+    redis_sentinel_password_file: Option<PathBuf> = None,
     redis_timeout_ms: Millis = Millis(10),
     revision_grace_ms: Millis = Millis(60_000),
 });
@@ -165,6 +178,8 @@ section!(Log {
     decisions: Option<PathBuf> = None,
     max_file_bytes: u64 = 64 << 20,
     max_total_bytes: u64 = 1 << 30,
+    access: Option<PathBuf> = None,
+    access_format: AccessFormat = AccessFormat::Combined,
 });
 
 impl Settings {
@@ -222,6 +237,13 @@ impl Log {
 #[serde(rename_all = "lowercase")]
 pub enum LogFormat {
     Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AccessFormat {
+    Combined,
     Json,
 }
 
@@ -338,7 +360,7 @@ mod tests {
         {
             for (key, default) in keys.as_object().unwrap() {
                 let row = match default.to_string().as_str() {
-                    "null" | "[]" => format!("| `{section}.{key}` | |"),
+                    "null" | "[]" | "{}" => format!("| `{section}.{key}` | |"),
                     default => format!(
                         "| `{section}.{key}` | `{}` |",
                         default.replace("\",\"", "\", \"")

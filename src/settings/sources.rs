@@ -120,7 +120,9 @@ impl Settings {
             &mut self.llm.api_key_file,
             &mut self.llm.ca_file,
             &mut self.history.redis_url_file,
+            &mut self.history.redis_sentinel_password_file,
             &mut self.log.decisions,
+            &mut self.log.access,
         ];
         for path in optional.into_iter().flatten().chain(&mut self.rules.dir) {
             *path = relative_to(base, path);
@@ -168,6 +170,9 @@ impl Settings {
                 .collect(),
             Some(Value::Array(_)) => {
                 serde_json::from_str(text).context("expected a list such as [\"a\", \"b\"]")?
+            }
+            Some(Value::Object(_)) => {
+                serde_json::from_str(text).context("expected JSON such as {\"a\": false}")?
             }
             Some(Value::Bool(_)) => text.to_lowercase().parse::<bool>()?.into(),
             Some(_) if OPTIONAL_NUMBERS.contains(&(section, &key)) => match text {

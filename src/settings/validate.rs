@@ -151,6 +151,15 @@ impl Llm {
         if let Some(url) = &self.url {
             http_url(url).context("llm.url")?;
             ensure!(self.model.is_some(), "llm.url needs llm.model");
+            for field in ["model", "messages", "stream"] {
+                ensure!(
+                    !self.extra_body.contains_key(field),
+                    "llm.extra_body can't set `{field}`"
+                );
+            }
+            if let Some(name) = &self.api_key_header {
+                name.parse::<HeaderName>().context("llm.api_key_header")?;
+            }
             ensure!(
                 self.max_in_flight > 0,
                 "llm.max_in_flight must be at least 1"
@@ -161,6 +170,26 @@ impl Llm {
 }
 
 impl History {
+    /// The host and the port of each of `redis_nodes`.
+    pub fn other_nodes(&self) -> Result<Vec<(String, u16)>> {
+        let mut nodes = Vec::new();
+        for (number, node) in (1..).zip(&self.redis_nodes) {
+            let parts = node
+                .rsplit_once(':')
+                .filter(|(host, _)| !host.contains(['/', '@']));
+            let parsed = parts.and_then(|(host, port)| {
+                Some((host.trim_matches(['[', ']']).to_owned(), port.parse().ok()?))
+            });
+            // It isn't quoted, since it may be a URL with a password.
+            nodes.push(
+                parsed.with_context(|| {
+                    format!("history.redis_nodes: item {number} is not HOST:PORT")
+                })?,
+            );
+        }
+        Ok(nodes)
+    }
+
     fn validate(&self) -> Result<()> {
         if let Some(url) = &self.redis_url {
             ensure!(
@@ -168,6 +197,12 @@ impl History {
                 "history.redis_url is not a URL such as redis://127.0.0.1:6379"
             );
         }
+        let has_url = self.redis_url.is_some() || self.redis_url_file.is_some();
+        ensure!(
+            has_url || (self.redis_nodes.is_empty() && self.redis_master.is_none()),
+            "history.redis_nodes and history.redis_master need history.redis_url, for the first server"
+        );
+        self.other_nodes()?;
         ensure!(
             self.max_conversations > 0,
             "history.max_conversations must be at least 1"

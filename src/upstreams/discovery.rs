@@ -3,11 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
-use futures_util::future::join_all;
 use parking_lot::Mutex;
 use pingora::lb::Backend;
 use pingora::lb::discovery::ServiceDiscovery;
@@ -41,21 +38,21 @@ pub fn name(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
+/// Gives the balancer the addresses that each upstream has by now.
 pub struct Resolver {
-    upstreams: Vec<Upstream>,
+    pub upstreams: Vec<Arc<Upstream>>,
     settings: settings::Gateway,
     roots: Arc<[WrappedX509]>,
     /// Connections are pooled by this too, so that one made under other roots is never reused.
     roots_hash: u64,
-    /// The first discovery looks nothing up.
-    has_discovered: AtomicBool,
 }
 
-struct Upstream {
-    url: Url,
+pub struct Upstream {
+    pub url: Url,
     /// From the last lookup that worked: a name server's outage isn't the backend's.
     addresses: Mutex<Vec<(SocketAddr, Health)>>,
-    is_failing: AtomicBool,
+    /// Why the last lookup failed, if it did.
+    fault: Mutex<Option<String>>,
 }
 
 impl Resolver {
@@ -74,12 +71,11 @@ impl Resolver {
         Self {
             upstreams: urls
                 .into_iter()
-                .map(|url| Upstream::new(url, known))
+                .map(|url| Arc::new(Upstream::new(url, known)))
                 .collect(),
             settings: settings.clone(),
             roots: wrapped.into(),
             roots_hash: hasher.digest(),
-            has_discovered: AtomicBool::new(false),
         }
     }
 
@@ -119,7 +115,7 @@ impl Upstream {
         Self {
             url,
             addresses: Mutex::new(addresses.collect()),
-            is_failing: AtomicBool::new(false),
+            fault: Mutex::new(None),
         }
     }
 
@@ -130,10 +126,25 @@ impl Upstream {
             .trim_matches(['[', ']'])
     }
 
-    async fn look_up(&self) {
+    pub fn has_address(&self) -> bool {
+        !self.addresses.lock().is_empty()
+    }
+
+    pub fn fault(&self) -> String {
+        match &*self.fault.lock() {
+            Some(cause) => format!("its name doesn't resolve: {cause}"),
+            None => "its name is still being looked up".to_owned(),
+        }
+    }
+
+    pub async fn look_up(&self) {
         let port = self.url.port_or_known_default().unwrap_or_default();
         let found = tokio::net::lookup_host((self.host(), port)).await;
-        let was_failing = self.is_failing.swap(found.is_err(), Relaxed);
+        let was_failing = std::mem::replace(
+            &mut *self.fault.lock(),
+            found.as_ref().err().map(ToString::to_string),
+        )
+        .is_some();
         match found {
             Ok(found) => {
                 let mut addresses = self.addresses.lock();
@@ -153,9 +164,6 @@ impl Upstream {
 #[async_trait]
 impl ServiceDiscovery for Resolver {
     async fn discover(&self) -> pingora::Result<(BTreeSet<Backend>, HashMap<u64, bool>)> {
-        if self.has_discovered.swap(true, Relaxed) {
-            join_all(self.upstreams.iter().map(Upstream::look_up)).await;
-        }
         let mut backends = BTreeSet::new();
         for upstream in &self.upstreams {
             for (address, health) in upstream.addresses.lock().iter() {

@@ -6,14 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use http::header;
+use parking_lot::Mutex;
 use pingora::connectors::ConnectorOptions;
 use pingora::connectors::http::Connector;
 use pingora::http::RequestHeader;
 use pingora::{Error, ErrorType, Result};
 use tracing::{info, warn};
 
-use super::NO_ROOTS;
 use super::discovery::Target;
+use super::{NO_ROOTS, cause};
 use crate::settings;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -23,9 +24,15 @@ const FAILURES_TO_FALL: usize = 2;
 #[derive(Clone, Default)]
 pub struct Health {
     failures_in_a_row: Arc<AtomicUsize>,
+    /// Why the last check failed, if it did.
+    cause: Arc<Mutex<Option<String>>>,
 }
 
 impl Health {
+    pub fn cause(&self) -> Option<String> {
+        self.cause.lock().clone()
+    }
+
     pub fn is_good(&self) -> bool {
         self.failures_in_a_row.load(Relaxed) < FAILURES_TO_FALL
     }
@@ -52,14 +59,21 @@ impl Probe {
     pub async fn check(&self, target: &Target) {
         let was_good = target.health.is_good();
         let failures = &target.health.failures_in_a_row;
-        match tokio::time::timeout(TIMEOUT, self.probe(target)).await {
-            Ok(Ok(())) => failures.store(0, Relaxed),
-            _ => _ = failures.fetch_add(1, Relaxed),
+        let cause = match tokio::time::timeout(TIMEOUT, self.probe(target)).await {
+            Ok(probed) => probed.err().map(|error| cause(&error)),
+            Err(_) => Some(format!("no answer within {} s", TIMEOUT.as_secs())),
+        };
+        target.health.cause.lock().clone_from(&cause);
+        match cause {
+            None => failures.store(0, Relaxed),
+            Some(_) => _ = failures.fetch_add(1, Relaxed),
         }
         let address = target.address;
         match (was_good, target.health.is_good()) {
             (false, true) => info!(%address, "an upstream is healthy again"),
-            (true, false) => warn!(%address, "an upstream fails its check of gateway.health_path"),
+            (true, false) => {
+                warn!(%address, cause, "an upstream fails its check of gateway.health_path")
+            }
             _ => {}
         }
     }
@@ -85,7 +99,10 @@ impl Probe {
         if (200..400).contains(&status) {
             Ok(())
         } else {
-            Error::e_explain(ErrorType::HTTPStatus(status), "unhealthy")
+            Error::e_explain(
+                ErrorType::HTTPStatus(status),
+                format!("gateway.health_path answers with status {status}"),
+            )
         }
     }
 }

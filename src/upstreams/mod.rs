@@ -1,5 +1,6 @@
 //! The backends: which addresses they have, which are healthy, and which one a client gets.
 
+mod cause;
 mod discovery;
 mod health;
 
@@ -8,6 +9,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use pingora::lb::selection::Consistent;
 use pingora::lb::{Backend, Backends, LoadBalancer};
@@ -16,9 +18,10 @@ use pingora::protocols::l4::socket::SocketAddr;
 use pingora::upstreams::peer::HttpPeer;
 use serde::Serialize;
 use tokio::sync::oneshot;
-use tokio::time::{Instant, sleep};
+use tokio::time::{sleep, timeout};
 
-use self::discovery::{Resolver, Target};
+pub use self::cause::cause;
+use self::discovery::{Resolver, Target, Upstream};
 use self::health::Probe;
 use crate::settings::tls::Roots;
 use crate::settings::{self, Configuration};
@@ -30,6 +33,7 @@ pub const NO_ROOTS: &str = "/dev/null";
 const MAX_RING_STEPS: usize = 1024;
 /// A slow name server delays a start or a reload by no more than this.
 const FIRST_LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
+const TRIAL_LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A thread keeps resolving and checking them, from [`start`](Self::start) until this is dropped.
 pub struct Upstreams {
@@ -40,7 +44,7 @@ pub struct Upstreams {
 
 struct Pool {
     balancer: LoadBalancer<Consistent>,
-    names: Vec<String>,
+    upstreams: Vec<Arc<Upstream>>,
     settings: settings::Gateway,
     roots: Roots,
 }
@@ -51,6 +55,8 @@ pub struct UpstreamStatus {
     /// Missing while the name doesn't resolve.
     pub address: Option<String>,
     pub healthy: bool,
+    /// Why its last check or lookup failed, if it did.
+    pub cause: Option<String>,
 }
 
 /// Notices a dead peer within two minutes, and keeps a firewall from forgetting a quiet one.
@@ -85,14 +91,13 @@ impl Upstreams {
         {
             return Ok(Some(earlier.clone()));
         }
-        let names = urls.iter().map(discovery::name).collect();
         let known = earlier
             .map(|earlier| earlier.pool.targets())
             .unwrap_or_default();
         let resolver = Resolver::new(urls, settings, &roots, &known);
         let pool = Pool {
+            upstreams: resolver.upstreams.clone(),
             balancer: LoadBalancer::from_backends(Backends::new(Box::new(resolver))),
-            names,
             settings: settings.clone(),
             roots,
         };
@@ -133,6 +138,19 @@ impl Upstreams {
         Ok(())
     }
 
+    /// Looks up and checks each one, for upstreams that are never started.
+    pub async fn try_each(&self) -> Vec<UpstreamStatus> {
+        let pool = &self.pool;
+        join_all(
+            pool.upstreams
+                .iter()
+                .map(|upstream| timeout(TRIAL_LOOKUP_TIMEOUT, pool.resolve(upstream))),
+        )
+        .await;
+        pool.check(&Probe::new(&pool.settings)).await;
+        pool.status()
+    }
+
     pub fn roots(&self) -> &Roots {
         &self.pool.roots
     }
@@ -163,30 +181,50 @@ impl Upstreams {
 }
 
 impl Pool {
+    /// Each name has its own loop, so that one that hangs holds up no other. `resolved` is dropped
+    /// once each has been looked up.
     async fn keep_resolving(&self, resolved: mpsc::Sender<()>) {
+        // The addresses known from before come first. The resolver never fails.
+        _ = self.balancer.update().await;
+        let loops: Vec<_> = self
+            .upstreams
+            .iter()
+            .map(|upstream| self.keep_resolving_one(upstream, resolved.clone()))
+            .collect();
+        drop(resolved);
+        join_all(loops).await;
+    }
+
+    async fn keep_resolving_one(&self, upstream: &Upstream, resolved: mpsc::Sender<()>) {
         let interval = self.settings.resolve_interval_ms.get();
         let retry_interval = interval.min(self.settings.health_interval_ms.get());
-        // The first update gives the addresses known from before, so that a name server that hangs
-        // doesn't take them away. The resolver reports its own failures, and never returns one.
-        _ = self.balancer.update().await;
-        let mut due = Instant::now();
+        self.resolve(upstream).await;
+        drop(resolved);
         loop {
-            let lacks_an_address = self.status().iter().any(|one| one.address.is_none());
-            if Instant::now() >= due || lacks_an_address {
-                _ = self.balancer.update().await;
-                due = Instant::now() + interval;
-                _ = resolved.send(());
-            }
-            sleep(retry_interval).await;
+            sleep(if upstream.has_address() {
+                interval
+            } else {
+                retry_interval
+            })
+            .await;
+            self.resolve(upstream).await;
         }
+    }
+
+    async fn resolve(&self, upstream: &Upstream) {
+        upstream.look_up().await;
+        _ = self.balancer.update().await;
+    }
+
+    async fn check(&self, probe: &Probe) {
+        join_all(self.targets().iter().map(|target| probe.check(target))).await;
     }
 
     async fn keep_checking(&self) {
         let probe = Probe::new(&self.settings);
         loop {
             sleep(self.settings.health_interval_ms.get()).await;
-            let targets = self.targets();
-            futures_util::future::join_all(targets.iter().map(|target| probe.check(target))).await;
+            self.check(&probe).await;
         }
     }
 
@@ -202,12 +240,15 @@ impl Pool {
                 upstream: target.name.clone(),
                 address: Some(target.address.to_string()),
                 healthy: target.health.is_good(),
+                cause: target.health.cause(),
             });
         }
-        for name in &self.names {
-            if !all.iter().any(|status| status.upstream == *name) {
+        for upstream in &self.upstreams {
+            let name = discovery::name(&upstream.url);
+            if !all.iter().any(|status| status.upstream == name) {
                 all.push(UpstreamStatus {
-                    upstream: name.clone(),
+                    upstream: name,
+                    cause: Some(upstream.fault()),
                     address: None,
                     healthy: false,
                 });

@@ -125,3 +125,95 @@ fn a_full_disk_drops_whole_lines_and_counts_them_but_fails_no_request() {
         server.log().contains("being written again")
     });
 }
+
+fn ask_and_wait(server: &Server, question: &str) {
+    let before = server.metric("decision_log_lines_total");
+    server.ask(question);
+    wait_until("its line is accounted for", || {
+        server.metric("decision_log_lines_total") > before
+    });
+}
+
+#[test]
+fn the_oldest_go_first_even_after_the_clock_was_put_back() {
+    let site = Site::with_rule(WHY_RULE).settings(
+        "log.decisions = '../log'\nlog.max_file_bytes = 1000\nlog.max_total_bytes = 4000",
+    );
+    let from_a_fast_clock = "log/decisions-20990101T000000.000000Z.jsonl";
+    site.write(from_a_fast_clock, "{}\n".repeat(300));
+    let server = site.serve(&[]);
+    for number in 0..30 {
+        ask_and_wait(&server, &number.to_string());
+    }
+    assert!(!site.path(from_a_fast_clock).exists());
+    assert_eq!(
+        lines(&site).last().unwrap()["request"]["sentence"]["query"],
+        "29"
+    );
+}
+
+#[test]
+fn a_file_that_is_moved_gets_no_more_lines_and_sighup_starts_a_new_one() {
+    let site = Site::with_rule(WHY_RULE).settings("log.decisions = '../log'");
+    let server = site.serve(&[]);
+    ask_and_wait(&server, "first");
+    fs::rename(&site.list("log")[0], site.path("moved")).unwrap();
+    ask_and_wait(&server, "second");
+    assert_eq!(
+        (site.read("moved").lines().count(), lines(&site).len()),
+        (1, 1)
+    );
+    server.process.signal("HUP");
+    wait_until("it has been seen", || server.metric("reloads_total") == 1);
+    ask_and_wait(&server, "third");
+    assert_eq!(site.list("log").len(), 2);
+}
+
+#[test]
+fn a_file_that_goes_while_replay_reads_its_directory_is_skipped() {
+    let site = Site::with_rule(WHY_RULE).settings("log.decisions = '../log'");
+    ask_and_wait(&site.serve(&[]), "q");
+    // It is listed, and isn't there when it is opened.
+    std::os::unix::fs::symlink(
+        "gone",
+        site.path("log/decisions-20000101T000000.000000Z.jsonl"),
+    )
+    .unwrap();
+    assert_eq!(site.json(&["replay", "log"])["decisions"], 1);
+}
+
+#[test]
+fn on_a_disk_smaller_than_the_cap_the_oldest_files_make_room() {
+    let site =
+        Site::with_rule(WHY_RULE).settings("log.decisions = '../log'\nlog.max_file_bytes = 8000");
+    fs::create_dir(site.path("log")).unwrap();
+    let on_small_disk = |then: &str| {
+        let mut command = site.command("unshare");
+        let script = format!("mount -t tmpfs -o size=64k none log && exec {then}");
+        command.args([
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            &script,
+            env!("CARGO_BIN_EXE_intentgate"),
+        ]);
+        command
+    };
+    if !on_small_disk("true")
+        .output()
+        .is_ok_and(|output| output.status.success())
+    {
+        eprintln!("SKIPPED the test of a small disk: this user can't mount one");
+        return;
+    }
+    let server = Server::start(&mut on_small_disk("\"$0\""));
+    for number in 0..60 {
+        ask_and_wait(&server, &format!("{number}{}", "x".repeat(2000)));
+    }
+    assert_eq!(
+        server.metric("decision_log_lines_total{result=\"written\"}"),
+        60
+    );
+    assert_has(&server.log(), &["its oldest file is deleted"]);
+}

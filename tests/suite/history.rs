@@ -1,6 +1,5 @@
 //! Conversations, in memory and in Redis.
 
-use std::io::Write;
 use std::net::{SocketAddr, TcpStream};
 use std::process::{Command, Stdio};
 
@@ -65,29 +64,24 @@ fn a_question_that_comes_inline_and_then_by_url_is_one_turn() {
 }
 
 pub fn start_redis(address: SocketAddr) -> Option<Process> {
-    let options = [
+    start_redis_with(address, &["--save", ""])
+}
+
+/// The first argument may be a file of settings.
+pub fn start_redis_with(address: SocketAddr, arguments: &[&str]) -> Option<Process> {
+    let mut command = Command::new("redis-server");
+    command.args(arguments).args([
         "--bind",
         &address.ip().to_string(),
         "--port",
         &address.port().to_string(),
-        "--save",
-        "",
-        "--protected-mode",
-        "no",
-    ];
-    let Ok(child) = Command::new("redis-server")
-        .args(options)
+    ]);
+    let Ok(child) = command
+        .args(["--protected-mode", "no"])
         .stdout(Stdio::null())
         .spawn()
     else {
-        assert!(
-            std::env::var_os("CI").is_none(),
-            "CI must have redis-server"
-        );
-        // Straight to the terminal, past the test runner's capture.
-        std::io::stderr()
-            .write_all(b"SKIPPED a test of shared history: redis-server is not installed\n")
-            .unwrap();
+        skip("a test of shared history", "redis-server is not installed");
         return None;
     };
     let process = Process(child);
@@ -95,7 +89,7 @@ pub fn start_redis(address: SocketAddr) -> Option<Process> {
     Some(process)
 }
 
-fn replica(redis: SocketAddr, settings: &str) -> (Site, Server) {
+pub fn replica(redis: SocketAddr, settings: &str) -> (Site, Server) {
     let site = Site::with_rule(RULE).settings(&format!(
         "history.redis_url = 'redis://{redis}'\n{settings}"
     ));
@@ -104,7 +98,7 @@ fn replica(redis: SocketAddr, settings: &str) -> (Site, Server) {
 }
 
 /// Whether a new conversation that starts on one server carries on at the other.
-fn share_history(first: &Server, second: &Server) -> bool {
+pub fn share_history(first: &Server, second: &Server) -> bool {
     let session = fastrand::u64(..).to_string();
     assert_eq!(first.route(&turn(&session, "k")), "Knowledge");
     second.route(&turn(&session, "more")) == "Knowledge"

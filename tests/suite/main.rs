@@ -1,6 +1,7 @@
 //! Tests of the real binary, over real sockets and files.
 
 mod access;
+mod access_log;
 mod accuracy;
 mod commands;
 mod decision_log;
@@ -10,15 +11,19 @@ mod endpoint;
 mod file_forms;
 mod gateway;
 mod guard;
+mod hand_over;
 mod harness;
 mod history;
+mod java;
 mod language;
 mod learning;
 mod lifecycle;
 mod limits;
 mod llm;
+mod llm_providers;
 mod manual;
 mod policies;
+mod redis_failures;
 mod releases;
 mod reload;
 mod render;
@@ -33,3 +38,4 @@ mod stalls;
 mod streaming;
 mod tls;
 mod upstreams;
+mod wire;

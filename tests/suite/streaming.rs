@@ -9,7 +9,7 @@ use crate::harness::*;
 const UPGRADE: [&str; 2] = ["Connection: Upgrade", "Upgrade: websocket"];
 
 /// Accepts an upgrade, and then echoes.
-fn echo_after_upgrade(_: &Message, connection: &mut Connection) -> bool {
+pub fn echo_after_upgrade(_: &Message, connection: &mut Connection) -> bool {
     connection.write(
         "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n",
     );

@@ -12,17 +12,17 @@ use rustls::crypto::CryptoProvider;
 
 use crate::harness::*;
 
-const LISTENER: &str = "server.tls_cert = 'leaf.pem'\nserver.tls_key = 'leaf.key'";
+pub const LISTENER: &str = "server.tls_cert = 'leaf.pem'\nserver.tls_key = 'leaf.key'";
 
 /// A site's own CA, and a certificate from it for 127.0.0.1.
-struct Pki {
+pub struct Pki {
     ca: Certificate,
     leaf: Certificate,
     key: KeyPair,
 }
 
 impl Pki {
-    fn new() -> Self {
+    pub fn new() -> Self {
         pingora::tls::install_default_crypto_provider();
         let mut ca = CertificateParams::default();
         ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
@@ -40,7 +40,7 @@ impl Pki {
         }
     }
 
-    fn site(&self, settings: &str) -> Site {
+    pub fn site(&self, settings: &str) -> Site {
         let site = Site::with_rule(WHY_RULE).settings(settings);
         site.write("conf/ca.pem", self.ca.pem());
         site.write("conf/leaf.pem", self.leaf.pem());
@@ -312,4 +312,127 @@ fn the_systems_certificates_matter_only_where_something_uses_https() {
     site.write("system.pem", damaged.to_owned() + &pki.ca.pem());
     let server = site.serve(&["--upstream", &secure_url]);
     assert_eq!(server.send(&get("/", &[])).status(), 200);
+}
+
+#[test]
+fn an_http2_body_that_ends_with_an_empty_frame_is_ended_once_upstream() {
+    let (pki, backend) = (Pki::new(), Backend::start());
+    let site = pki.site(LISTENER);
+    let server = site.serve(&["--upstream", &backend.url()]);
+    let mut client = pki.raw_http2(&server);
+    client.write(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0");
+    // `POST https://a/` and `hi` on stream 1. The end follows by itself.
+    client.write(b"\0\0\x06\x01\x04\0\0\0\x01\x83\x87\x84\x41\x01a\0\0\x02\0\0\0\0\0\x01hi");
+    wait_until("the request is in flight", || {
+        server.metric("passed_over_total") == 1
+    });
+    client.write(b"\0\0\0\0\x01\0\0\0\x01");
+    wait_until("it is answered", || {
+        server.metric("requests_in_flight") == 0
+    });
+    // A second end would be read as the start of the next request on that connection.
+    assert_eq!(
+        pki.client()
+            .get(format!("https://{}/next", server.address))
+            .send()
+            .unwrap()
+            .status(),
+        200
+    );
+    let received: Vec<_> = backend
+        .received()
+        .iter()
+        .map(|request| format!("{} {}", request.first_line, request.text()))
+        .collect();
+    assert_eq!(received, ["POST / HTTP/1.1 hi", "GET /next HTTP/1.1 "]);
+}
+
+#[test]
+fn an_http2_upload_that_the_backend_is_slow_to_read_holds_up_no_question_and_is_not_reset() {
+    let may_read = Arc::new(std::sync::Barrier::new(2));
+    let barrier = may_read.clone();
+    let backend = Backend::streaming(move |request, connection| {
+        barrier.wait();
+        let mut request = request.clone();
+        connection.read_body(&mut request).unwrap();
+        connection.respond(200, &request.body.len().to_string());
+        true
+    });
+    let pki = Pki::new();
+    let site = pki.site(&format!("{LISTENER}\nserver.client_timeout_ms = 1000"));
+    let server = site.serve(&["--upstream", &backend.url()]);
+    let (client, url) = (pki.client(), format!("https://{}", server.address));
+    let ask = || {
+        client
+            .post(format!("{url}/preprocess"))
+            .body(sized_chat(2000).0)
+            .send()
+            .unwrap()
+            .status()
+    };
+    assert_eq!(ask(), 200);
+    std::thread::scope(|scope| {
+        let upload = scope.spawn(|| {
+            client
+                .post(format!("{url}/upload"))
+                .body(vec![7; 30 << 20])
+                .send()
+                .unwrap()
+                .text()
+                .unwrap()
+        });
+        wait_until("the backend has the header", || {
+            backend.received().len() == 1
+        });
+        std::thread::sleep(std::time::Duration::from_millis(3000));
+        assert_eq!(ask(), 200);
+        may_read.wait();
+        assert_eq!(upload.join().unwrap(), (30 << 20).to_string());
+    });
+}
+
+#[test]
+fn the_real_cause_of_a_failed_handshake_is_in_the_log_the_status_and_the_check() {
+    let pki = Pki::new();
+    let secure = pki.backend();
+    let plain = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let plain_address = plain.local_addr().unwrap();
+    std::thread::spawn(move || {
+        for socket in plain.incoming().flatten() {
+            let mut connection = Connection::over(socket);
+            connection.bytes(5);
+            connection.respond(400, "");
+            _ = std::io::copy(&mut connection.0, &mut std::io::sink());
+        }
+    });
+    for (trusted, upstream, cause) in [
+        (
+            "leaf.pem",
+            format!("https://{}", secure.address),
+            "name that CA in gateway.ca_file",
+        ),
+        (
+            "ca.pem",
+            format!("https://localhost:{}", secure.address.port()),
+            "no subjectAltName for this host",
+        ),
+        (
+            "ca.pem",
+            format!("https://{plain_address}"),
+            "doesn't speak TLS on this port",
+        ),
+        (
+            "ca.pem",
+            format!("http://{}", vacant_address()),
+            "Connection refused",
+        ),
+    ] {
+        let site = pki.site(&format!("gateway.ca_file = '{trusted}'\ngateway.upstreams = '{upstream}'\ngateway.health_interval_ms = 50"));
+        assert_has(&site.failure(&["check", "--connect"]), &["IG503", cause]);
+        let server = site.serve(&[]);
+        assert_eq!(server.send(&get("/", &[])).status(), 502);
+        wait_until(cause, || {
+            server.log().contains(cause) && server.status()["upstreams"].to_string().contains(cause)
+        });
+    }
 }

@@ -204,3 +204,31 @@ fn forwarding_headers_are_believed_only_from_trusted_proxies() {
         assert_eq!(got.path(), "/p?q=1");
     }
 }
+
+#[test]
+fn a_name_whose_lookup_hangs_holds_up_no_other() {
+    let backend = Backend::start();
+    let site = Site::with_rule(WHY_RULE);
+    // The resolver reads this file only for a name without a dot that isn't in the hosts file.
+    assert!(
+        site.command("mkfifo")
+            .arg("aliases")
+            .status()
+            .unwrap()
+            .success()
+    );
+    let site = site.env("HOSTALIASES", "aliases");
+    let server = site.serve(&[
+        "--upstream",
+        "http://hangs:1",
+        "--upstream",
+        &format!("http://localhost:{}", backend.address.port()),
+    ]);
+    wait_until("the other one serves", || {
+        server.send(&get("/", &[])).status() == 200
+    });
+    assert_has(
+        &server.status()["upstreams"].to_string(),
+        &["still being looked up"],
+    );
+}

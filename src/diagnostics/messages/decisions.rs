@@ -43,6 +43,7 @@ super::messages! {
     encoder_late() { "the encoder was late", "编码器超时" }
     encoder_failed() { "the encoder failed", "编码器出错" }
     llm_line(cause) { "llm       no answer: {cause}", "大模型    没有回答：{cause}" }
+    llm_cause_line(cause) { "          {cause:?}", "          {cause:?}" }
     step_writes(source, kind) { "{source} writes {kind}", "{source} 输出{kind}" }
     step_is_empty(source) { "{source} is empty", "{source} 为空" }
     step_holds(source, value) { "{source} is true, of {value}", "{source} 成立，值为 {value}" }

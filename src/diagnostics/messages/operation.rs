@@ -102,4 +102,34 @@ super::messages! {
         "the admin token can't approve edits unless admin.token_approves is set; run `intentgate approve`",
         "未设置 admin.token_approves 时，不能凭管理令牌批准修改；请运行 `intentgate approve`"
     }
+
+    out_of_files(limit) {
+        "in the last minute, connections were refused because the limit of {limit} open files was reached; raise it with `ulimit -Hn` or LimitNOFILE",
+        "最近一分钟内，因打开的文件数达到上限 {limit}，有连接被拒绝；请用 `ulimit -Hn` 或 LimitNOFILE 调高上限"
+    }
+    redis_unusable(cause) {
+        "Redis can't be used, so questions are decided without their history: {cause}",
+        "Redis 无法使用，判定时没有对话历史：{cause}"
+    }
+    llm_failing(cause) { "the LLM keeps failing, so llm.type is null: {cause}", "大模型连续出错，llm.type 为空：{cause}" }
+    access_log_unwritable(file, cause) {
+        "the access log can't be written to log.access ({file}), so its lines are dropped: {cause}",
+        "无法写入访问日志 log.access（{file}），记录会被丢弃：{cause}"
+    }
+    no_hand_over(cause) { "no new process can take over from this one: {cause}", "新进程无法从本进程接管：{cause}" }
+    successor_failed(cause) { "the new process failed to take over, so this one serves on: {cause}", "新进程接管失败，本进程继续服务：{cause}" }
+    partial_rules(left_out) {
+        "the rules don't load and there are no last good ones, so ONLY SOME serve; these directories are left out: {left_out}",
+        "规则无法加载，也没有可用的旧版本，目前只有部分规则生效；未生效的目录：{left_out}"
+    }
+    cannot_connect(what, cause) { "{what} doesn't work: {cause}", "{what} 不可用：{cause}" }
+    check_the_connection() { "check the setting, and that this machine can reach that server", "请检查配置，并确认本机能访问该服务器" }
+    llm_slow(took, timeout) {
+        "the LLM took {took} ms, and a question waits only {timeout} ms for it",
+        "大模型用了 {took} 毫秒才回答，而每个问题只等它 {timeout} 毫秒"
+    }
+    try_again_or_wait_longer() {
+        "try again, in case it was loading its model; if it stays slow, raise llm.timeout_ms",
+        "它可能正在加载模型，请再试一次；如果一直这么慢，请调大 llm.timeout_ms"
+    }
 }

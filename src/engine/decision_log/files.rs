@@ -1,16 +1,30 @@
 //! The decision log's files: their names, their privacy and their rotation.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use jiff::{SignedDuration, Timestamp};
+use tracing::warn;
 
 use super::Place;
+use crate::monitoring::is_still_at;
+
+const NAME: &str = "decisions-%Y%m%dT%H%M%S%.6fZ.jsonl";
 
 /// Whether this is a file that the log wrote. Such names sort oldest first.
 pub fn is_log_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with("decisions-") && name.ends_with(".jsonl")
+}
+
+fn time_in_name(path: &Path) -> Option<Timestamp> {
+    let name = path.file_name()?.to_str()?;
+    name.strip_prefix("decisions-")?
+        .strip_suffix(".jsonl")?
+        .parse()
+        .ok()
 }
 
 /// Makes a nameless file in the directory, or else in the one that it would be made in.
@@ -23,7 +37,7 @@ pub fn probe(dir: &Path) -> io::Result<()> {
 
 pub struct Files {
     place: Place,
-    open: Option<File>,
+    open: Option<(File, PathBuf)>,
 }
 
 impl Files {
@@ -36,19 +50,41 @@ impl Files {
         probe(&self.place.dir)
     }
 
+    /// The next line starts a new file.
+    pub fn close(&mut self) {
+        self.open = None;
+    }
+
     /// A write goes into one file, so it should be a small part of one.
     pub fn is_a_full_write(&self, bytes: usize) -> bool {
         bytes as u64 >= self.place.max_file_bytes / 4
     }
 
-    /// Writes all of `lines` or none of it.
+    /// Writes all of `lines` or none of it. On a full disk, the oldest files make room.
     pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+        loop {
+            let written = self.try_append(lines);
+            let is_full = |error: &io::Error| {
+                matches!(
+                    error.kind(),
+                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+                )
+            };
+            if !written.as_ref().is_err_and(is_full) || !self.remove_oldest()? {
+                return written;
+            }
+        }
+    }
+
+    fn try_append(&mut self, lines: &[u8]) -> io::Result<()> {
         let length = lines.len() as u64;
-        let file = match self.open.take() {
-            Some(file) if self.has_room(&file, length) => file,
+        let open = match self.open.take() {
+            Some((file, path)) if is_still_at(&file, &path) && self.has_room(&file, length) => {
+                (file, path)
+            }
             _ => self.rotate(length)?,
         };
-        let file = self.open.insert(file);
+        let (file, _) = self.open.insert(open);
         let length_before = file.metadata()?.len();
         let written = file.write_all(lines);
         if written.is_err() {
@@ -58,21 +94,28 @@ impl Files {
     }
 
     fn has_room(&self, file: &File, length: u64) -> bool {
-        let Ok(about) = file.metadata() else {
-            return false;
+        file.metadata().is_ok_and(|about| {
+            about.len() == 0 || about.len() + length <= self.place.max_file_bytes
+        })
+    }
+
+    /// Returns whether there was a file with anything in it.
+    fn remove_oldest(&self) -> io::Result<bool> {
+        let has_lines = |path: &PathBuf| path.metadata().is_ok_and(|about| about.len() > 0);
+        let Some(oldest) = self.list()?.into_iter().find(has_lines) else {
+            return Ok(false);
         };
-        let is_deleted = about.nlink() == 0;
-        let fits = about.len() == 0 || about.len() + length <= self.place.max_file_bytes;
-        !is_deleted && fits
+        warn!(
+            "the decision log's disk is full, so its oldest file is deleted; lower log.max_total_bytes"
+        );
+        fs::remove_file(oldest)?;
+        Ok(true)
     }
 
     /// Starts a new file, after deleting the oldest to make room for all of it.
-    fn rotate(&self, first_write: u64) -> io::Result<File> {
+    fn rotate(&self, first_write: u64) -> io::Result<(File, PathBuf)> {
         self.create_dir()?;
-        let entries = fs::read_dir(&self.place.dir)?.flatten();
-        let mut old: Vec<_> = entries.map(|entry| entry.path()).collect();
-        old.retain(|path| is_log_file(path));
-        old.sort();
+        let old = self.list()?;
         let mut total = self.place.max_file_bytes.max(first_write);
         for path in old.iter().rev() {
             total += path.metadata().map_or(0, |about| about.len());
@@ -80,13 +123,29 @@ impl Files {
                 fs::remove_file(path)?;
             }
         }
-        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ");
-        let path = self.place.dir.join(format!("decisions-{time}.jsonl"));
-        OpenOptions::new()
+        // Names must go on rising even if the clock has been put back.
+        let newest = old.iter().filter_map(|path| time_in_name(path)).max();
+        let after_newest =
+            newest.and_then(|time| time.checked_add(SignedDuration::from_micros(1)).ok());
+        let time = Timestamp::now().max(after_newest.unwrap_or_default());
+        let path = self.place.dir.join(time.strftime(NAME).to_string());
+        let file = OpenOptions::new()
             .append(true)
             .create_new(true)
             .mode(0o600)
-            .open(path)
+            .open(&path)?;
+        Ok((file, path))
+    }
+
+    /// Oldest first.
+    fn list(&self) -> io::Result<Vec<PathBuf>> {
+        let mut paths: Vec<_> = fs::read_dir(&self.place.dir)?
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
+        paths.retain(|path| is_log_file(path));
+        paths.sort();
+        Ok(paths)
     }
 
     fn create_dir(&self) -> io::Result<()> {

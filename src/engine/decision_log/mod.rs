@@ -47,6 +47,7 @@ struct Place {
 enum Task {
     /// Makes the directory, so that a fault shows before the first question.
     Prepare,
+    Close,
     Write(Arc<Record>),
 }
 
@@ -87,6 +88,11 @@ impl DecisionLog {
         if self.queue.push(Task::Prepare, 1) {
             self.queue.flush(OPEN_TIMEOUT);
         }
+    }
+
+    /// Closes the file, so that the next line starts a new one.
+    pub fn reopen(&self) {
+        _ = self.queue.push(Task::Close, 1);
     }
 
     /// Finds out whether the directory could be written, without making it.
@@ -132,11 +138,18 @@ impl Writer {
         let mut lines = Vec::new();
         let mut count = 0;
         for task in tasks {
-            let Task::Write(record) = task else {
-                if let Err(cause) = self.files.prepare() {
-                    *self.fault.lock() = Some(cause.to_string());
+            let record = match task {
+                Task::Write(record) => record,
+                Task::Close => {
+                    self.files.close();
+                    continue;
                 }
-                continue;
+                Task::Prepare => {
+                    if let Err(cause) = self.files.prepare() {
+                        *self.fault.lock() = Some(cause.to_string());
+                    }
+                    continue;
+                }
             };
             let start = lines.len();
             if record.write_line(&mut lines).is_err() {

@@ -29,8 +29,17 @@ pub struct Skipped {
 
 /// A line that was skipped, with its file and number.
 pub enum LogFault {
-    Torn { place: String },
-    Damaged { place: String, cause: anyhow::Error },
+    /// A directory's file was deleted before its turn, as rotation does to the oldest.
+    Gone {
+        place: String,
+    },
+    Torn {
+        place: String,
+    },
+    Damaged {
+        place: String,
+        cause: anyhow::Error,
+    },
 }
 
 /// Passes each decision to `each`, and the first few faults to `report`.
@@ -42,8 +51,14 @@ pub fn read_logs(
     let mut skipped = Skipped::default();
     for path in paths {
         for file in files_at(path).with_context(|| path.display().to_string())? {
-            read_file(&file, 0, &mut skipped, &mut each, &mut report)
-                .with_context(|| file.display().to_string())?;
+            let read = read_file(&file, 0, &mut skipped, &mut each, &mut report);
+            if read.is_err() && file != *path && !file.exists() {
+                report(LogFault::Gone {
+                    place: file.display().to_string(),
+                });
+                continue;
+            }
+            read.with_context(|| file.display().to_string())?;
         }
     }
     Ok(skipped)

@@ -1,13 +1,20 @@
 //! History that one process keeps to itself.
 
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
 use lru::LruCache;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{Key, Stored};
+use crate::bounds::Spool;
+use crate::question::Update;
 use crate::settings;
 
 pub struct Memory {
     conversations: Mutex<LruCache<Key, Stored>>,
+    /// Where each new turn goes too, while another process is taking over.
+    successor: ArcSwapOption<Spool<(Key, Stored)>>,
 }
 
 impl Default for Memory {
@@ -15,25 +22,67 @@ impl Default for Memory {
         // The bound is a setting, and can change.
         Self {
             conversations: Mutex::new(LruCache::unbounded()),
+            successor: ArcSwapOption::empty(),
         }
     }
 }
 
+pub fn is_alive(stored: &Stored, now_millis: i64, settings: &settings::History) -> bool {
+    now_millis.abs_diff(stored.last_millis) <= settings.ttl_ms.get().as_millis() as u64
+}
+
 impl Memory {
     pub(super) fn get(&self, key: Key, now_millis: i64, settings: &settings::History) -> Stored {
-        let ttl_millis = settings.ttl_ms.get().as_millis() as u64;
-        match self.conversations.lock().peek(&key) {
-            Some(stored) if now_millis.abs_diff(stored.last_millis) <= ttl_millis => stored.clone(),
-            _ => Stored::default(),
+        let conversations = self.conversations.lock();
+        let alive = conversations
+            .peek(&key)
+            .filter(|stored| is_alive(stored, now_millis, settings));
+        alive.cloned().unwrap_or_default()
+    }
+
+    pub(super) fn put(&self, key: Key, mut update: Update, settings: &settings::History) {
+        let mut conversations = self.conversations.lock();
+        if let Some(found) = conversations.peek(&key)
+            && is_alive(found, update.stored.last_millis, settings)
+        {
+            update.take_in(found);
+        }
+        if let Some(successor) = &*self.successor.load() {
+            // A successor that has stopped reading misses a turn, and holds up no request.
+            _ = successor.push((key, update.stored.clone()), 1);
+        }
+        insert(&mut conversations, key, update.stored, settings);
+    }
+
+    /// Takes a conversation from another process, unless it has gone further here.
+    pub(super) fn adopt(&self, key: Key, stored: Stored, settings: &settings::History) {
+        let mut conversations = self.conversations.lock();
+        if conversations
+            .peek(&key)
+            .is_none_or(|own| own.last_millis <= stored.last_millis)
+        {
+            insert(&mut conversations, key, stored, settings);
         }
     }
 
-    pub(super) fn put(&self, key: Key, stored: Stored, settings: &settings::History) {
-        let mut conversations = self.conversations.lock();
-        conversations.put(key, stored);
-        if conversations.len() > settings.max_conversations {
-            conversations.pop_lru();
-        }
+    /// The longest silent first. The lock is taken for one at a time, so requests go on meanwhile.
+    pub(super) fn all(&self) -> impl Iterator<Item = (Key, Stored)> {
+        let keys: Vec<_> = self
+            .conversations
+            .lock()
+            .iter()
+            .map(|(key, _)| *key)
+            .collect();
+        keys.into_iter()
+            .rev()
+            .filter_map(|key| Some((key, self.conversations.lock().peek(&key)?.clone())))
+    }
+
+    pub(super) fn set_successor(
+        &self,
+        successor: Option<Spool<(Key, Stored)>>,
+    ) -> Option<Arc<Spool<(Key, Stored)>>> {
+        self.successor.swap(successor.map(Arc::new))
     }
 
     pub(super) fn shrink_to(&self, max_conversations: usize) {
@@ -43,5 +92,17 @@ impl Memory {
             // Lets in any request that is waiting.
             MutexGuard::bump(&mut conversations);
         }
+    }
+}
+
+fn insert(
+    conversations: &mut LruCache<Key, Stored>,
+    key: Key,
+    stored: Stored,
+    settings: &settings::History,
+) {
+    conversations.put(key, stored);
+    if conversations.len() > settings.max_conversations {
+        conversations.pop_lru();
     }
 }

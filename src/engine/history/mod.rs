@@ -2,7 +2,7 @@
 
 mod memory;
 mod redis;
-mod replicas;
+mod transfer;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -11,14 +11,16 @@ use jiff::Timestamp;
 
 use self::memory::Memory;
 use self::redis::Redis;
+use super::ServerState;
 use crate::monitoring::Metrics;
 use crate::protocol::QueryType;
 use crate::question::{Conversation, ConversationKey as Key, DecisionId, Question, Stored};
-use crate::settings;
+use crate::settings::{self, Configuration};
 
 #[derive(Clone)]
 pub struct History {
     settings: settings::History,
+    sentinel_password: Option<String>,
     store: Store,
     /// Where conversations were kept before the settings changed, and until when one of those can
     /// still be going on.
@@ -34,13 +36,16 @@ enum Store {
 impl History {
     /// Carries on the conversations of `earlier`.
     pub fn new(
-        settings: &settings::History,
+        configuration: &Configuration,
         earlier: Option<&Self>,
         metrics: &Arc<Metrics>,
     ) -> anyhow::Result<Self> {
-        let settings = settings.clone();
+        let settings = configuration.settings.history.clone();
         if let Some(earlier) = earlier
             && earlier.settings.redis_url == settings.redis_url
+            && earlier.settings.redis_nodes == settings.redis_nodes
+            && earlier.settings.redis_master == settings.redis_master
+            && earlier.sentinel_password == configuration.sentinel_password
         {
             return Ok(Self {
                 settings,
@@ -48,13 +53,14 @@ impl History {
             });
         }
         let store = match &settings.redis_url {
-            Some(url) => Store::Redis(Arc::new(Redis::new(url, metrics.clone())?)),
+            Some(url) => Store::Redis(Arc::new(Redis::new(url, configuration, metrics.clone())?)),
             None => Store::Memory(Arc::default()),
         };
         let until = Instant::now() + settings.ttl_ms.get();
         let former = earlier.map(|earlier| (earlier.store.clone(), until));
         Ok(Self {
             settings,
+            sentinel_password: configuration.sentinel_password.clone(),
             store,
             former,
         })
@@ -66,6 +72,26 @@ impl History {
             Store::Redis(redis) => redis.start(self.settings.redis_timeout_ms.get())?,
         }
         Ok(())
+    }
+
+    /// Nothing without Redis.
+    pub fn redis_state(&self) -> Option<ServerState> {
+        let Store::Redis(redis) = &self.store else {
+            return None;
+        };
+        Some(match redis.fault() {
+            Some(cause) => ServerState::Failing { cause },
+            None if redis.is_connected() => ServerState::Ok,
+            None => ServerState::Untried,
+        })
+    }
+
+    /// For a history that is never started.
+    pub async fn try_redis(&self) -> Option<Result<(), String>> {
+        let Store::Redis(redis) = &self.store else {
+            return None;
+        };
+        Some(redis.try_once().await)
     }
 
     /// Tells any other replicas which revision of the rules this one serves.
@@ -119,10 +145,10 @@ impl History {
         let Some(key) = Conversation::key(question) else {
             return;
         };
-        let stored = conversation.with_turn(id, question, kind, observed);
+        let update = conversation.with_turn(id, question, kind, observed);
         match &self.store {
-            Store::Memory(memory) => memory.put(key, stored, &self.settings),
-            Store::Redis(redis) => Box::pin(redis.put(key, &stored, &self.settings)).await,
+            Store::Memory(memory) => memory.put(key, update, &self.settings),
+            Store::Redis(redis) => Box::pin(redis.put(key, update, &self.settings)).await,
         }
     }
 }
@@ -159,11 +185,10 @@ mod tests {
     }
 
     fn history(max_conversations: usize) -> History {
-        let settings = settings::History {
-            max_conversations,
-            ..Default::default()
-        };
-        History::new(&settings, None, &Arc::default()).unwrap()
+        let mut settings = settings::Settings::default();
+        settings.history.max_conversations = max_conversations;
+        let configuration = Configuration::complete(settings, settings::Purpose::Command).unwrap();
+        History::new(&configuration, None, &Arc::default()).unwrap()
     }
 
     #[tokio::test]

@@ -1,26 +1,42 @@
 //! Reads the type out of a chat completion.
 
+use super::Failure;
 use crate::protocol::QueryType;
 use crate::question::NoAnswer;
 
-/// The text of the first choice. It is null where a model spent all its tokens on thinking.
-pub fn content(reply: &[u8]) -> Result<String, NoAnswer> {
+const CUT_OFF: &str = "the reply was cut off at the token limit; switch thinking off in llm.extra_body, or raise @setTokens";
+
+pub fn read(reply: &[u8]) -> Result<QueryType, Failure> {
     let reply: serde_json::Value =
         serde_json::from_slice(reply).map_err(|_| NoAnswer::Malformed)?;
     let message = reply
         .pointer("/choices/0/message")
         .ok_or(NoAnswer::Malformed)?;
-    Ok(message["content"].as_str().unwrap_or_default().to_owned())
+    // It is null where a model spent all its tokens on thinking.
+    let content = message["content"].as_str().unwrap_or_default();
+    if reply["choices"][0]["finish_reason"] == "length" {
+        // An unfinished thought may name a type that it was about to reject.
+        return type_alone(after_thought(content))
+            .ok_or_else(|| Failure::new(NoAnswer::NoType, CUT_OFF));
+    }
+    Ok(query_type(content)?)
+}
+
+fn after_thought(content: &str) -> &str {
+    content.rsplit("</think>").next().unwrap_or(content)
+}
+
+fn type_alone(answer: &str) -> Option<QueryType> {
+    QueryType::from_typed(answer.trim_matches(|c: char| !c.is_alphanumeric()))
 }
 
 /// The one type that the text names after any `</think>`.
-pub fn query_type(content: &str) -> Result<QueryType, NoAnswer> {
-    let answer = content.rsplit("</think>").next().unwrap_or(content);
+fn query_type(content: &str) -> Result<QueryType, NoAnswer> {
+    let answer = after_thought(content);
     if answer.contains("<think>") {
         return Err(NoAnswer::NoType);
     }
-    if let Some(alone) = QueryType::from_typed(answer.trim_matches(|c: char| !c.is_alphanumeric()))
-    {
+    if let Some(alone) = type_alone(answer) {
         return Ok(alone);
     }
     // Within a sentence the spelling must be exact, since "knowledge" is also an ordinary word.

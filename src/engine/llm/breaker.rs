@@ -4,9 +4,6 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
-use tracing::{info, warn};
-
-use crate::question::NoAnswer;
 
 const FAILURES_TO_OPEN: u32 = 5;
 const PAUSE: Duration = Duration::from_secs(5);
@@ -32,19 +29,15 @@ impl Breaker {
         }
     }
 
-    pub fn record(&self, failure: Option<NoAnswer>, now: Instant) {
+    pub fn record(&self, has_failed: bool, now: Instant) {
         let mut state = self.0.lock();
-        let Some(cause) = failure else {
-            if std::mem::take(&mut *state).open_until.is_some() {
-                info!("the LLM answers again");
-            }
+        if !has_failed {
+            *state = State::default();
             return;
-        };
+        }
         state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
-        if state.failures_in_a_row >= FAILURES_TO_OPEN
-            && state.open_until.replace(now + PAUSE).is_none()
-        {
-            warn!(%cause, "the LLM keeps failing, so llm.type is null until it answers again");
+        if state.failures_in_a_row >= FAILURES_TO_OPEN {
+            state.open_until = Some(now + PAUSE);
         }
     }
 }
@@ -58,12 +51,12 @@ mod tests {
         let (breaker, start) = (Breaker::default(), Instant::now());
         for _ in 0..FAILURES_TO_OPEN {
             assert!(breaker.admits(start));
-            breaker.record(Some(NoAnswer::Timeout), start);
+            breaker.record(true, start);
         }
         assert!(!breaker.admits(start + PAUSE / 2));
         assert!(breaker.admits(start + PAUSE));
         assert!(!breaker.admits(start + PAUSE));
-        breaker.record(None, start + PAUSE);
+        breaker.record(false, start + PAUSE);
         assert!(breaker.admits(start + PAUSE));
     }
 }

@@ -1,61 +1,74 @@
 //! Asks an OpenAI-compatible server for a type. Whatever goes wrong, the answer is just null.
+//!
+//! A call runs in a task of its own, and outlives the question that began it. A server that is
+//! loading its model would otherwise start again each time that a question gave up.
 
 mod answer;
 mod breaker;
+mod client;
+mod condition;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use http::{HeaderValue, StatusCode, header};
+use foldhash::HashMap;
 use moka::future::Cache;
-use serde_json::json;
-use tokio::sync::Semaphore;
-use tokio::time::{Instant, timeout_at};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use self::breaker::Breaker;
+use self::client::Client;
+pub use self::client::Failure;
+use self::condition::Condition;
 use crate::protocol::QueryType;
-use crate::question::{LlmAnswer, NoAnswer};
+use crate::question::NoAnswer;
 use crate::settings::Configuration;
-use crate::settings::tls::{self, Roots};
+use crate::settings::tls::Roots;
 use crate::template::Rendered;
 
 const MAX_CALL_BYTES: usize = 64 << 10;
-const MAX_REPLY_BYTES: usize = 256 << 10;
 const CACHE_TTL: Duration = Duration::from_secs(60 * 60);
 
+type Answer = Result<QueryType, Failure>;
+/// A hash of the whole call.
+type Key = u128;
+
 pub struct Llm {
-    client: reqwest::Client,
+    client: Client,
     pub roots: Roots,
-    url: String,
-    model: String,
-    timeout: Duration,
-    in_flight: Semaphore,
+    pub condition: Condition,
+    pub timeout: Duration,
+    background_timeout: Duration,
+    /// Identical calls are made once, and all their questions watch for the answer.
+    in_flight: Mutex<HashMap<Key, watch::Receiver<Option<Answer>>>>,
+    max_in_flight: usize,
     breaker: Breaker,
-    /// By a hash of the whole call. It also makes identical calls in flight into one.
-    cache: Cache<u128, QueryType>,
+    cache: Cache<Key, QueryType>,
     cache_seed: u64,
 }
 
 impl Llm {
     pub fn new(configuration: &Configuration) -> anyhow::Result<Option<Self>> {
         let settings = &configuration.settings.llm;
-        let (Some(url), Some(model)) = (&settings.url, &settings.model) else {
+        let Some(url) = &settings.url else {
             return Ok(None);
         };
         let uses_https = url.to_ascii_lowercase().starts_with("https");
         let roots = Roots::new(configuration.llm_ca.as_ref(), uses_https).context("llm.url")?;
         Ok(Some(Self {
-            client: client(configuration.llm_key.as_deref(), &roots)?,
+            client: Client::new(url, configuration, &roots)?,
             roots,
-            url: format!(
-                "{}/chat/completions",
-                url.trim_end_matches('/')
-                    .trim_end_matches("/chat/completions")
-            ),
-            model: model.clone(),
+            condition: Condition::default(),
             timeout: settings.timeout_ms.get(),
-            in_flight: Semaphore::new(settings.max_in_flight.into()),
+            background_timeout: settings
+                .background_timeout_ms
+                .get()
+                .max(settings.timeout_ms.get()),
+            in_flight: Mutex::default(),
+            max_in_flight: settings.max_in_flight.into(),
             breaker: Breaker::default(),
             cache: Cache::builder()
                 .max_capacity(settings.cache_entries)
@@ -65,100 +78,90 @@ impl Llm {
         }))
     }
 
-    pub async fn ask(&self, prompt: Rendered) -> LlmAnswer {
-        let deadline = Instant::now() + self.timeout;
+    pub async fn ask(self: &Arc<Self>, prompt: Rendered, question: &str) -> Answer {
         // Looked at first, since writing a huge prompt as JSON is itself slow.
         if prompt.text.len() + prompt.role.as_ref().map_or(0, String::len) > MAX_CALL_BYTES {
-            return LlmAnswer::None(NoAnswer::PromptTooLarge);
+            return Err(NoAnswer::PromptTooLarge.into());
         }
-        let body = self.call_body(prompt);
+        let body = self.client.body(prompt);
         if body.len() > MAX_CALL_BYTES {
-            return LlmAnswer::None(NoAnswer::PromptTooLarge);
+            return Err(NoAnswer::PromptTooLarge.into());
         }
         let key = xxh3_128_with_seed(body.as_bytes(), self.cache_seed);
-        match timeout_at(
-            deadline,
-            self.cache
-                .try_get_with(key, self.guarded_call(body, deadline)),
-        )
-        .await
-        {
-            Ok(Ok(kind)) => LlmAnswer::Type(kind),
-            Ok(Err(why)) => LlmAnswer::None(*why),
-            Err(_) => LlmAnswer::None(NoAnswer::Timeout),
+        if let Some(kind) = self.cache.get(&key).await {
+            return Ok(kind);
+        }
+        let mut call = self.join_or_begin(key, body, question)?;
+        match timeout(self.timeout, call.wait_for(Option::is_some)).await {
+            Ok(Ok(answer)) => answer.clone().unwrap_or(Err(NoAnswer::Timeout.into())),
+            _ => Err(NoAnswer::Timeout.into()),
         }
     }
 
-    fn call_body(&self, prompt: Rendered) -> String {
-        let system = prompt
-            .role
-            .map(|role| json!({"role": "system", "content": role}));
-        let messages: Vec<_> = system
-            .into_iter()
-            .chain([json!({"role": "user", "content": prompt.text})])
-            .collect();
-        let mut body = json!({"model": self.model, "messages": messages, "stream": false});
-        if let Some(temperature) = prompt.temperature {
-            body["temperature"] = temperature.into();
-        }
-        if let Some(tokens) = prompt.tokens {
-            body["max_tokens"] = tokens.into();
-        }
-        body.to_string()
+    /// Waits as long as a call in the background would, and leaves no trace.
+    pub async fn try_once(&self, prompt: Rendered, question: &str) -> Answer {
+        self.call(self.client.body(prompt), question).await
     }
 
-    async fn guarded_call(&self, body: String, deadline: Instant) -> Result<QueryType, NoAnswer> {
-        let _permit = self.in_flight.try_acquire().map_err(|_| NoAnswer::Busy)?;
+    fn join_or_begin(
+        self: &Arc<Self>,
+        key: Key,
+        body: String,
+        question: &str,
+    ) -> Result<watch::Receiver<Option<Answer>>, Failure> {
+        let mut in_flight = self.in_flight.lock();
+        if let Some(call) = in_flight.get(&key) {
+            return Ok(call.clone());
+        }
+        // A task that panicked has left its entry behind.
+        in_flight.retain(|_, call| call.has_changed().is_ok());
+        if in_flight.len() >= self.max_in_flight {
+            return Err(NoAnswer::Busy.into());
+        }
         if !self.breaker.admits(Instant::now()) {
-            return Err(NoAnswer::BreakerOpen);
+            let cause = self
+                .condition
+                .last_failure()
+                .map(|failure| failure.to_string());
+            return Err(Failure::new(
+                NoAnswer::BreakerOpen,
+                &cause.unwrap_or_default(),
+            ));
         }
-        let reply = timeout_at(deadline, self.call(body))
-            .await
-            .unwrap_or(Err(NoAnswer::Timeout));
-        let content = reply.and_then(|reply| answer::content(&reply));
-        // An answer that names no type is about one question, not about the server.
-        self.breaker
-            .record(content.as_ref().err().copied(), Instant::now());
-        answer::query_type(&content?)
-    }
-
-    async fn call(&self, body: String) -> Result<Vec<u8>, NoAnswer> {
-        let request = self
-            .client
-            .post(&self.url)
-            .header(header::CONTENT_TYPE, "application/json")
-            .body(body);
-        let mut response = request.send().await.map_err(|_| NoAnswer::Unreachable)?;
-        match response.status() {
-            StatusCode::TOO_MANY_REQUESTS => return Err(NoAnswer::RateLimited),
-            status if status.is_server_error() => return Err(NoAnswer::ServerError),
-            status if !status.is_success() => return Err(NoAnswer::Rejected),
-            _ => {}
-        }
-        let mut reply = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|_| NoAnswer::Malformed)? {
-            if reply.len() + chunk.len() > MAX_REPLY_BYTES {
-                return Err(NoAnswer::ReplyTooLarge);
+        let (sender, call) = watch::channel(None);
+        in_flight.insert(key, call.clone());
+        let this = self.clone();
+        let question = crate::text::clip(question, MAX_CALL_BYTES).to_owned();
+        tokio::spawn(async move {
+            let answer = this.recorded_call(body, &question).await;
+            if let Ok(kind) = answer {
+                this.cache.insert(key, kind).await;
             }
-            reply.extend_from_slice(&chunk);
-        }
-        Ok(reply)
-    }
-}
-
-fn client(key: Option<&str>, roots: &Roots) -> anyhow::Result<reqwest::Client> {
-    let mut headers = http::HeaderMap::new();
-    if let Some(key) = key {
-        let value = HeaderValue::try_from(format!("Bearer {key}"));
-        let mut value = value.context("the key in llm.api_key_env or llm.api_key_file")?;
-        value.set_sensitive(true);
-        headers.insert(header::AUTHORIZATION, value);
+            this.in_flight.lock().remove(&key);
+            sender.send_replace(Some(answer));
+        });
+        Ok(call)
     }
 
-    // Questions and the key go to the URL that was configured, and nowhere else.
-    let builder = tls::http_client(roots)?
-        .default_headers(headers)
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none());
-    builder.build().context("llm.url")
+    /// A call that is late counts as failed, whatever it comes to.
+    async fn recorded_call(&self, body: String, question: &str) -> Answer {
+        let mut call = std::pin::pin!(self.call(body, question));
+        let Ok(answer) = timeout(self.timeout, &mut call).await else {
+            self.record(Some(&NoAnswer::Timeout.into()));
+            return call.await;
+        };
+        self.record(answer.as_ref().err());
+        answer
+    }
+
+    fn record(&self, failure: Option<&Failure>) {
+        let is_outage = failure.is_some_and(|failure| !failure.is_of_one_question);
+        self.breaker.record(is_outage, Instant::now());
+        self.condition.record(failure);
+    }
+
+    async fn call(&self, body: String, question: &str) -> Answer {
+        let reply = timeout(self.background_timeout, self.client.call(body, question)).await;
+        answer::read(&reply.map_err(|_| NoAnswer::Timeout)??)
+    }
 }

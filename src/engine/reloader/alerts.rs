@@ -6,28 +6,30 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Reloader;
+use crate::bounds::open_files;
 use crate::diagnostics::messages;
 use crate::monitoring::{Alert, AlertKind, log};
+use crate::rules::Snapshot;
 
-/// How long the alert about slow rules stands after the last question that they cost.
-const SLOW_RULES_ALERT: Duration = Duration::from_secs(60);
+/// How long an alert about something that is counted stands after the count last rose.
+const COUNT_ALERT: Duration = Duration::from_secs(60);
 /// How long the alert about a large change stands, unless another edit follows.
 const LARGE_CHANGE_ALERT: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Default)]
-pub struct SlowQuestions {
+pub struct WatchedCount {
     count: u64,
     last_seen: Option<Instant>,
 }
 
-impl SlowQuestions {
-    fn were_recent(&mut self, count: u64) -> bool {
+impl WatchedCount {
+    fn rose_lately(&mut self, count: u64) -> bool {
         if count != self.count {
             self.count = count;
             self.last_seen = Some(Instant::now());
         }
         self.last_seen
-            .is_some_and(|seen| seen.elapsed() < SLOW_RULES_ALERT)
+            .is_some_and(|seen| seen.elapsed() < COUNT_ALERT)
     }
 }
 
@@ -53,12 +55,26 @@ impl Reloader {
                 review.trial.summary(),
             )));
         }
+        if self
+            .refused_connections
+            .rose_lately(self.engine.metrics.connections_refused.get())
+        {
+            alerts.push(AlertKind::OpenFiles.saying(messages::out_of_files(open_files::limit())));
+        }
+        if let Some(fault) = self.engine.hand_over_fault.lock().clone() {
+            alerts.push(AlertKind::HandOver.saying(fault));
+        }
+        if !self.rules.dirs_left_out.is_empty() {
+            alerts.push(AlertKind::PartialRules.saying(messages::partial_rules(
+                Snapshot::describe(&self.rules.dirs_left_out),
+            )));
+        }
         if log::is_stalled() {
             alerts.push(AlertKind::Log.saying(messages::log_stalled()));
         }
         if self
             .slow_questions
-            .were_recent(self.engine.too_costly.load(Relaxed))
+            .rose_lately(self.engine.too_costly.load(Relaxed))
         {
             alerts.push(AlertKind::SlowRules.saying(messages::questions_left_alone()));
         }

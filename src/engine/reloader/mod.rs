@@ -16,7 +16,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use tracing::info;
 
-use self::alerts::SlowQuestions;
+use self::alerts::WatchedCount;
 use self::rules::{RuleFiles, RulesLoading};
 use self::settings::SettingsFiles;
 use super::{Engine, Live, Review, Runtime};
@@ -38,6 +38,8 @@ pub struct Status {
     pub rules_refusal: Option<Diagnostics>,
     /// Whether the rules came from `state.dir`.
     pub is_restored: bool,
+    /// Whether they are those of only some of the directories.
+    pub is_partial: bool,
     /// Of the last edit that loaded, whether it went live or is held.
     pub review: Option<Arc<Review>>,
     pub settings_file: Option<String>,
@@ -107,7 +109,8 @@ struct Reloader {
     /// Runtimes that requests may still use. Freeing large rules takes too long for a traffic
     /// thread, so this thread lets go of them last.
     retired: Vec<Arc<Runtime>>,
-    slow_questions: SlowQuestions,
+    slow_questions: WatchedCount,
+    refused_connections: WatchedCount,
     wake: Wake,
 }
 
@@ -130,6 +133,7 @@ impl Reloader {
             is_restored: refusal.is_some(),
             rules_refusal: refusal,
             review: None,
+            is_partial: false,
             settings_file,
             settings_loaded_at: Timestamp::now(),
             settings_refusal: None,
@@ -148,7 +152,8 @@ impl Reloader {
             rules,
             wanted_rules: None,
             retired: Vec::new(),
-            slow_questions: SlowQuestions::default(),
+            slow_questions: WatchedCount::default(),
+            refused_connections: WatchedCount::default(),
             wake,
         };
         if !this.status.is_restored {
@@ -163,6 +168,7 @@ impl Reloader {
             match commands.try_recv() {
                 Ok(Command::ReadAgain) => {
                     info!("reading the settings and the rules again");
+                    self.runtime.reopen_logs();
                     self.settings.read_again();
                     self.rules.files.read_again();
                     self.wake.send();
@@ -222,6 +228,7 @@ impl Reloader {
         );
         self.runtime.history.announce(&self.runtime.rules.revision);
         metrics.held.set(self.rules.held().is_some().into());
+        self.status.is_partial = !self.rules.dirs_left_out.is_empty();
         self.status.review = self.rules.review.clone().map(Arc::new);
         if let Some(Review { trial, .. }) = &self.rules.review {
             let changes = trial

@@ -89,6 +89,8 @@ pub struct RulesLoading {
     pub guard: Guard,
     /// Of the last edit that loaded, whether or not it went live.
     pub review: Option<Review>,
+    /// The directories that the start had to do without, until the rules are mended.
+    pub dirs_left_out: Vec<PathBuf>,
 }
 
 impl RulesLoading {
@@ -121,9 +123,18 @@ impl RulesLoading {
                     )),
                 })
             });
-        let (serving, note) = match last_good {
-            Some(last_good) => last_good,
-            None => (on_disk.clone()?, Note::new(&options.dirs, None)),
+        let mut dirs_left_out = Vec::new();
+        let (serving, note) = match (last_good, &on_disk) {
+            (Some(last_good), _) => last_good,
+            (None, Ok(compiled)) => (compiled.clone(), Note::new(&options.dirs, None)),
+            (None, Err(refusal)) => {
+                let may_go_without =
+                    settings.rules.start_on_usable_dirs && files.snapshot().is_ok();
+                let usable = may_go_without.then(|| usable_dirs(&mut loader, &options));
+                let (compiled, left_out) = usable.flatten().ok_or_else(|| refusal.clone())?;
+                dirs_left_out = left_out;
+                (compiled, Note::new(&options.dirs, None))
+            }
         };
         let mut this = Self {
             files,
@@ -132,6 +143,7 @@ impl RulesLoading {
             keeper,
             guard: Guard::start(settings),
             review: None,
+            dirs_left_out,
         };
         this.guard.serving_since = note.time;
         let has_same_dirs = this.serving.snapshot.layers == options.dirs.len()
@@ -145,6 +157,13 @@ impl RulesLoading {
             }
             Err(refusal) => {
                 let revision = &*this.serving.rules.revision;
+                if !this.dirs_left_out.is_empty() {
+                    error!(
+                        revision,
+                        "the rules are broken, so only some directories serve\n{refusal}"
+                    );
+                    return Ok((this, Some(refusal)));
+                }
                 error!(
                     revision,
                     "the rules are broken or held, so the last good ones in state.dir serve\n{refusal}"
@@ -162,7 +181,8 @@ impl RulesLoading {
         settings: &Settings,
     ) -> Result<Compiled, Diagnostics> {
         self.forget_hold();
-        if edit.rules.revision == self.serving.rules.revision {
+        // Partial rules are no measure for the mended ones.
+        if edit.rules.revision == self.serving.rules.revision || !self.dirs_left_out.is_empty() {
             return Ok(edit);
         }
         let broken = edit
@@ -206,6 +226,7 @@ impl RulesLoading {
             self.guard.serving_since = Timestamp::now();
         }
         self.guard.held = None;
+        self.dirs_left_out.clear();
         self.serving = edit;
     }
 
@@ -246,6 +267,20 @@ impl RulesLoading {
     pub fn state_dir(&self) -> Option<&Path> {
         self.keeper.as_ref().map(Keeper::dir)
     }
+}
+
+/// The rules less one directory, or else less the first few, with the directories that are left out.
+/// Less all of them, they are the built-in rules.
+fn usable_dirs(loader: &mut Loader, options: &Options) -> Option<(Compiled, Vec<PathBuf>)> {
+    let count = options.dirs.len();
+    let each_one = (0..count).map(|index| index..index + 1);
+    let first_few = (2..=count).map(|end| 0..end);
+    each_one.chain(first_few).find_map(|range| {
+        let mut dirs = options.dirs.clone();
+        let left_out = dirs.drain(range).collect();
+        let snapshot = Arc::new(Snapshot::take(&dirs, &Heartbeat::default()));
+        Some((compile(loader, snapshot, options).ok()?, left_out))
+    })
 }
 
 pub fn compile(

@@ -14,7 +14,9 @@ pub fn status(engine: &Engine, language: Language) -> Value {
     let settings = runtime.settings();
     let rules = &runtime.rules;
 
-    let source = if status.is_restored {
+    let source = if status.is_partial {
+        "partial"
+    } else if status.is_restored {
         "state"
     } else if settings.rules.dir.is_empty() {
         "builtIn"
@@ -62,6 +64,9 @@ pub fn status(engine: &Engine, language: Language) -> Value {
         })),
         "chatPaths": engine.recent.chat_paths(),
         "upstreams": upstreams(runtime),
+        "llm": runtime.llm_state(),
+        "redis": runtime.redis_state(),
+        "pid": std::process::id(),
     })
 }
 

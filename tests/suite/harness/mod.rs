@@ -41,6 +41,19 @@ pub fn sized_chat(length: usize) -> (Vec<u8>, Vec<u8>) {
     (body(padding, "DataQuery"), body(padding, "AnalysisBreak"))
 }
 
+/// Says that a test can't run here, straight to the terminal. In CI, it must be able to.
+pub fn skip(what: &str, why: &str) {
+    assert!(
+        std::env::var_os("CI").is_none(),
+        "CI can't run {what}: {why}"
+    );
+    std::io::Write::write_all(
+        &mut std::io::stderr(),
+        format!("SKIPPED {what}: {why}\n").as_bytes(),
+    )
+    .unwrap();
+}
+
 pub fn in_repository(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }

@@ -11,7 +11,7 @@ import { say } from "./words.js";
  */
 export function answer(explanation, decision) {
   const { question, wording, incoming, type, reason, decidedBy, history, example, guess, llm } = explanation;
-  const { subject, overruled } = explanation;
+  const { subject, overruled, llmCause } = explanation;
   const tests = explanation.steps.filter((step) => step.step === "test");
   const matched = distinct(tests.map((test) => test.matched));
   const blanked = distinct(tests.map((test) => test.blanked));
@@ -38,7 +38,7 @@ export function answer(explanation, decision) {
       blanked.length > 0 && fact("blanked", ...blanked.map(({ text }) => el("p", {}, say("blankedText", text)))),
       example && fact("example", place(example)),
       guess && guessFact(guess),
-      llm !== null && fact("llm", llmAnswer(llm)),
+      llm !== null && fact("llm", llmAnswer(llm), llmCause && el("p.quiet", {}, llmCause)),
     ),
   ];
 }

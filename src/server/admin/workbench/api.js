@@ -23,7 +23,7 @@
  * @property {string | null} error
  * @property {string | null} warning
  * @property {{kind: string, message: string}[]} alerts
- * @property {"files" | "builtIn" | "state"} source
+ * @property {"files" | "builtIn" | "state" | "partial"} source
  * @property {string[]} rulesDirs
  * @property {string[]} modes
  * @property {number} examples
@@ -73,6 +73,7 @@
  * @property {{id: string, name: string | null} | null} subject
  * @property {Place | null} example
  * @property {Guess | null} guess
+ * @property {string | null} llmCause
  * @property {string | null} llm A type, or why there is none.
  */
 

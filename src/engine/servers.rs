@@ -1,0 +1,111 @@
+//! The servers that we depend on: how each stands, and trying them for `check --connect`.
+
+use std::time::Instant;
+
+use serde::Serialize;
+
+use super::Runtime;
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use crate::protocol::{ChatRequest, QueryType};
+use crate::question::{Context, Question};
+use crate::template::{Rendered, WorkLimit};
+
+const TRIAL_QUESTION: &str = "毛利率的计算公式是什么";
+
+#[derive(Serialize)]
+#[serde(tag = "state", rename_all = "lowercase")]
+pub enum ServerState {
+    Untried,
+    Ok,
+    Failing { cause: String },
+}
+
+/// What trying one server came to.
+#[derive(Serialize)]
+pub struct Tried {
+    pub setting: &'static str,
+    pub server: String,
+    #[serde(flatten)]
+    pub state: ServerState,
+}
+
+impl Runtime {
+    pub fn llm_state(&self) -> Option<ServerState> {
+        Some(self.evaluator.llm.as_ref()?.condition.state())
+    }
+
+    pub fn redis_state(&self) -> Option<ServerState> {
+        self.history.redis_state()
+    }
+
+    /// For a runtime that is never started. Each failure is also an error in `diagnostics`.
+    pub async fn try_servers(&self, diagnostics: &mut Diagnostics) -> Vec<Tried> {
+        let mut results = Vec::new();
+        if let Some(result) = self.try_llm(diagnostics).await {
+            results.push(("llm.url", "LLM".to_owned(), result.err()));
+        }
+        if let Some(result) = self.history.try_redis().await {
+            results.push(("history.redis_url", "Redis".to_owned(), result.err()));
+        }
+        if let Some(upstreams) = &self.upstreams {
+            for status in upstreams.try_each().await {
+                let address = status.address.map(|address| format!(" ({address})"));
+                results.push((
+                    "gateway.upstreams",
+                    status.upstream + &address.unwrap_or_default(),
+                    status.cause,
+                ));
+            }
+        }
+
+        let mut all = Vec::new();
+        for (setting, server, cause) in results {
+            if let Some(cause) = &cause {
+                let error = Diagnostic::in_file(
+                    codes::UNREACHABLE_SERVER,
+                    setting,
+                    messages::cannot_connect(&server, cause),
+                );
+                diagnostics.push(error.help(messages::check_the_connection()));
+            }
+            let state = cause.map_or(ServerState::Ok, |cause| ServerState::Failing { cause });
+            all.push(Tried {
+                setting,
+                server,
+                state,
+            });
+        }
+        all
+    }
+
+    /// Asks one question with the site's own prompt, since a server may refuse just that.
+    async fn try_llm(&self, diagnostics: &mut Diagnostics) -> Option<Result<(), String>> {
+        let llm = self.evaluator.llm.as_ref()?;
+        let question = Question::from(ChatRequest::new(TRIAL_QUESTION, QueryType::DataQuery));
+        let context = Context {
+            engine_code: self.settings().rule_options().engine_code,
+            ..Context::default()
+        };
+        let prompt = self
+            .rules
+            .render_prompt(&question, &context, WorkLimit::FULL)
+            .ok()
+            .flatten();
+        let prompt = prompt.unwrap_or_else(|| Rendered {
+            text: "Answer with the one word Knowledge.".into(),
+            ..Rendered::default()
+        });
+
+        let started = Instant::now();
+        let answer = llm.try_once(prompt, TRIAL_QUESTION).await;
+        if answer.is_ok() && started.elapsed() > llm.timeout {
+            let message = messages::llm_slow(
+                started.elapsed().as_millis() as u64,
+                llm.timeout.as_millis() as u64,
+            );
+            let warning = Diagnostic::in_file(codes::NEEDS_ATTENTION, "llm.timeout_ms", message);
+            diagnostics.push(warning.help(messages::try_again_or_wait_longer()).warning());
+        }
+        Some(answer.map(drop).map_err(|failure| failure.to_string()))
+    }
+}
