@@ -3,6 +3,7 @@
 mod access;
 mod access_log;
 mod accuracy;
+mod chinese;
 mod commands;
 mod decision_log;
 mod diagnostics;

@@ -1,5 +1,6 @@
 //! Every message, in English and in Chinese.
 
+mod commands;
 mod decisions;
 mod files;
 mod operation;
@@ -8,6 +9,7 @@ mod rules;
 mod syntax;
 mod tables;
 
+pub use commands::*;
 pub use decisions::*;
 pub use files::*;
 pub use operation::*;
