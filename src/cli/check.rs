@@ -60,7 +60,7 @@ fn build(common: &Common) -> Result<Runtime, Diagnostics> {
 }
 
 fn bad_settings(error: anyhow::Error) -> Diagnostics {
-    let message = Message::verbatim(&format!("{error:#}"));
+    let message = messages::settings_at_fault(output::with_causes(&error));
     let error = Diagnostic::in_file(codes::BAD_SETTINGS, "settings", message);
     error.help(messages::see_the_settings()).into()
 }
@@ -113,31 +113,36 @@ fn print_text(
         .iter()
         .filter(|tried| matches!(tried.state, ServerState::Ok))
     {
-        writeln!(out, "works: {}", tried.server)?;
+        let works = messages::server_works(&tried.server);
+        writeln!(out, "{}", works.text(language))?;
     }
     let Some(rules) = rules else {
-        writeln!(out, "refused: {}", counted(diagnostics.errors(), "error"))?;
+        let errors = counted(diagnostics.errors(), &messages::unit_error());
+        writeln!(out, "{}", messages::check_refused(errors).text(language))?;
         return out.flush();
     };
     let coverage = &rules.coverage;
     if !coverage.unreached.is_empty() {
-        writeln!(out, "No test reaches these branches:")?;
+        writeln!(out, "{}", messages::branches_unreached().text(language))?;
         for site in &coverage.unreached {
             writeln!(out, "  {}  {}", rules.locate(*site), rules.quote(*site))?;
         }
     }
-    writeln!(
-        out,
-        "ok: revision {}, {}, {}, {} of {} passed",
-        rules.revision,
-        counted(rules.file_names().len(), "rule file"),
-        counted(rules.examples.count(), "example"),
+    let passed = messages::check_passed(
+        &*rules.revision,
+        counted(rules.file_names().len(), &messages::unit_rule_file()),
+        counted(rules.examples.count(), &messages::unit_example()),
         coverage.tests - coverage.failed,
-        counted(coverage.tests, "test"),
-    )?;
+        counted(coverage.tests, &messages::unit_test()),
+    );
+    writeln!(out, "{}", passed.text(language))?;
     out.flush()
 }
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+fn counted(count: usize, unit: &Message) -> Message {
+    Message::new(|language| {
+        let is_plural = count != 1 && language == Language::English;
+        let ending = if is_plural { "s" } else { "" };
+        format!("{count} {}{ending}", unit.text(language))
+    })
 }

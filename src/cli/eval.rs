@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{self, Progress};
 use super::{Common, Decider, LlmUse, TableFile};
-use crate::diagnostics::{Diagnostics, Language, Localize};
+use crate::diagnostics::{Diagnostics, Language, Localize, messages};
 use crate::protocol::{Incoming, QueryType};
 use crate::question::{Dialogues, Label, Question, Trial};
 use crate::review::Scores;
@@ -37,16 +37,22 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let table = args.table.reader(&path, &decider);
     let mut scores = Scores::default();
     let mut dialogues = Dialogues::default();
-    let mut progress = Progress::default();
+    let mut progress = Progress::new(common.lang);
     let mut diagnostics = Diagnostics::default();
     let mut misses = Misses {
         spool: BufWriter::new(tempfile::tempfile()?),
         as_json: args.json,
+        language: common.lang,
         count: 0,
     };
     let mut spooled = Ok(());
-    table.read(bytes, &mut diagnostics, |mut row, _| {
-        progress.count("rows");
+    let mut has_only_own_answers = true;
+    table.read_partly_labelled(bytes, &mut diagnostics, |mut row, _| {
+        progress.count_rows();
+        if let Some(expected) = row.expected {
+            let incoming = row.trial.request.incoming_type();
+            has_only_own_answers &= row.routed_to == Some(expected.or(incoming));
+        }
         if let Some(kind) = args.incoming {
             row.trial.request.incoming = Incoming::Known(kind);
         }
@@ -60,8 +66,13 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         return Err(diagnostics.into());
     }
     output::warn(&diagnostics, common.lang);
-    spooled.context("the misses can't be kept in a temporary file")?;
-    ensure!(scores.rows() > 0, "{path} has no rows");
+    spooled.context(messages::misses_not_spooled().localize(common.lang))?;
+    if scores.rows() == 0 {
+        return Err(common.error(&match scores.unlabelled {
+            0 => messages::table_has_no_rows(&path),
+            rows => messages::table_has_no_labels(&path, rows),
+        }));
+    }
 
     let mut out = output::stdout();
     if args.json {
@@ -75,15 +86,19 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         writeln!(out, "]}}")?;
     } else {
         misses.copy_to(&mut out)?;
-        scores.summary().write(&mut out)?;
+        scores.summary().write(&mut out, common.lang)?;
     }
     out.flush()?;
+    // Last, so that it stands beside the score.
+    if has_only_own_answers {
+        output::warn_that(&messages::scored_on_own_answers(&path), common.lang);
+    }
     Ok(ExitCode::SUCCESS)
 }
 
 /// Adds a row to the scores, and returns it if the rules got it wrong.
 fn score(
-    row: Row,
+    row: Row<Option<Label>>,
     decider: &Decider,
     dialogues: &mut Dialogues,
     scores: &mut Scores,
@@ -93,13 +108,21 @@ fn score(
         mut context,
     } = row.trial;
     let question = Arc::new(Question::from(request));
+    let Some(expected) = row.expected else {
+        scores.unlabelled += 1;
+        // A labelled row may follow it up.
+        if question.request().session_id.is_some() {
+            decider.decide_in(dialogues, &question, &mut context);
+        }
+        return None;
+    };
     let outcome = decider.decide_in(dialogues, &question, &mut context);
     let guess = QuestionScope::new(&decider.rules, &question, &context).guess();
-    scores.add(row.expected, &outcome, guess.unwrap_or_default());
-    (!outcome.satisfies(row.expected)).then(|| Miss {
+    scores.add(expected, &outcome, guess.unwrap_or_default());
+    (!outcome.satisfies(expected)).then(|| Miss {
         place: row.place,
         question,
-        expected: row.expected,
+        expected,
         got: outcome.kind,
         decided_by: outcome.site.map(|site| decider.rules.locate(site)),
     })
@@ -117,6 +140,7 @@ struct Miss {
 struct Misses {
     spool: BufWriter<File>,
     as_json: bool,
+    language: Language,
     count: usize,
 }
 
@@ -131,12 +155,8 @@ impl Misses {
         let question = miss.question.text();
         self.count += 1;
         if !self.as_json {
-            let place = place.localize(Language::English);
-            let by = Location::describe(miss.decided_by.as_ref());
-            return writeln!(
-                self.spool,
-                "{place}: {question:?} expected {expected}, got {got} by {by}"
-            );
+            let line = messages::missed_row(place, question, expected, got, &miss.decided_by);
+            return writeln!(self.spool, "{}", line.text(self.language));
         }
         let miss = json!({
             "row": place.row,

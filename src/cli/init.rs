@@ -7,6 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use super::Common;
+use crate::diagnostics::messages;
 use crate::rules::shipped_files;
 
 const SETTINGS: &[u8] = include_bytes!("../../conf/intentgate.toml");
@@ -17,26 +19,24 @@ pub struct Args {
     dir: PathBuf,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let settings = args.dir.join("conf/intentgate.toml");
     let rules = shipped_files()
         .into_iter()
         .map(|(name, bytes)| (args.dir.join("rules").join(name), bytes));
     let mut out = io::stdout().lock();
     for (path, bytes) in std::iter::once((settings.clone(), SETTINGS)).chain(rules) {
-        let is_new = write_new(&path, bytes).with_context(|| path.display().to_string())?;
-        writeln!(
-            out,
-            "{} {}",
-            if is_new { "wrote" } else { "kept " },
-            path.display()
-        )?;
+        let shown = path.display().to_string();
+        let is_new = write_new(&path, bytes).with_context(|| shown.clone())?;
+        let line = if is_new {
+            messages::wrote_file(shown)
+        } else {
+            messages::kept_file(shown)
+        };
+        writeln!(out, "{}", line.text(common.lang))?;
     }
-    writeln!(
-        out,
-        "\nTo serve: intentgate --config {}",
-        settings.display()
-    )?;
+    let next_step = messages::how_to_serve(settings.display().to_string());
+    writeln!(out, "\n{}", next_step.text(common.lang))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::diagnostics::{Diagnostics, Language, messages};
+use crate::diagnostics::{Diagnostics, Language, Localize, Message, messages};
 
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::new(io::stdout().lock())
@@ -24,6 +24,26 @@ pub fn warn(diagnostics: &Diagnostics, language: Language) {
     if !diagnostics.is_empty() {
         eprintln!("{}\n", diagnostics.to_text(language));
     }
+}
+
+/// A warning that is no diagnostic.
+pub fn warn_that(message: &Message, language: Language) {
+    eprintln!("{}", messages::as_warning(message).text(language));
+}
+
+/// An error with each of its causes, translated if it is a message or the operating system's.
+pub fn with_causes(error: &anyhow::Error) -> Message {
+    let each = error.chain().map(|cause| {
+        if let Some(message) = cause.downcast_ref::<Message>() {
+            return message.clone();
+        }
+        match cause.downcast_ref::<io::Error>() {
+            Some(cause) => Message::new(|language| cause.localize(language)),
+            None => Message::verbatim(&cause.to_string()),
+        }
+    });
+    each.reduce(messages::caused_by)
+        .unwrap_or_else(|| Message::verbatim(""))
 }
 
 pub fn exported(
@@ -47,49 +67,57 @@ pub fn exported(
 
 /// Says on standard error how far some work has got, once it proves long.
 pub struct Progress {
+    language: Language,
     count: usize,
     last_shown: Instant,
-}
-
-impl Default for Progress {
-    fn default() -> Self {
-        Self {
-            count: 0,
-            last_shown: Instant::now(),
-        }
-    }
 }
 
 impl Progress {
     const EVERY_ITEMS: usize = 100_000;
     const EVERY: Duration = Duration::from_secs(2);
 
-    /// Counts one more item.
-    pub fn count(&mut self, noun: &str) {
-        self.count += 1;
-        let count = self.count;
-        let describe = || format!("{count} {noun} so far");
-        if count.is_multiple_of(Self::EVERY_ITEMS) {
-            self.print(&describe());
-        } else {
-            self.show(describe);
+    pub fn new(language: Language) -> Self {
+        Self {
+            language,
+            count: 0,
+            last_shown: Instant::now(),
         }
     }
 
+    /// Counts one more row of a table.
+    pub fn count_rows(&mut self) {
+        self.count_one(messages::rows_so_far);
+    }
+
+    /// Counts one more decision of a log.
+    pub fn count_decisions(&mut self) {
+        self.count_one(messages::decisions_so_far);
+    }
+
     /// Shows the description if it is time to.
-    pub fn show(&mut self, describe: impl FnOnce() -> String) {
+    pub fn show(&mut self, describe: impl FnOnce() -> Message) {
         if self.last_shown.elapsed() > Self::EVERY {
             self.print(&describe());
         }
     }
 
-    fn print(&mut self, text: &str) {
+    fn count_one(&mut self, describe: impl FnOnce(usize) -> Message) {
+        self.count += 1;
+        let count = self.count;
+        if count.is_multiple_of(Self::EVERY_ITEMS) {
+            self.print(&describe(count));
+        } else {
+            self.show(|| describe(count));
+        }
+    }
+
+    fn print(&mut self, message: &Message) {
         self.last_shown = Instant::now();
         let end = if io::stderr().is_terminal() {
             '\r'
         } else {
             '\n'
         };
-        eprint!("{text}{end}");
+        eprint!("{}{end}", message.text(self.language));
     }
 }

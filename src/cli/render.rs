@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result};
 use serde_json::{Map, Value as Json};
 
 use super::{Common, output};
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostics, Localize, messages};
 use crate::protocol::QueryType;
 use crate::question::{Marker, Name, is_type_name, type_synonym};
 use crate::rules::read_source;
@@ -27,26 +27,26 @@ pub struct Args {
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let template = read_source(&args.template).map_err(Diagnostics::from)?;
-    let context = match args
-        .context
-        .as_deref()
-        .map(read_source)
-        .transpose()
-        .map_err(Diagnostics::from)?
-    {
-        Some(file) => Context(
-            serde_json::from_str(&file.text)
-                .with_context(|| format!("{} is not a JSON object", file.path))?,
-        ),
-        None => Context(Map::new()),
-    };
+    let context =
+        match args
+            .context
+            .as_deref()
+            .map(read_source)
+            .transpose()
+            .map_err(Diagnostics::from)?
+        {
+            Some(file) => Context(serde_json::from_str(&file.text).with_context(|| {
+                messages::context_not_an_object(&file.path).localize(common.lang)
+            })?),
+            None => Context(Map::new()),
+        };
     let mut diagnostics = Diagnostics::default();
     let Some(prompt) = Prompt::compile(template, &context, &mut diagnostics) else {
         return Err(diagnostics.into());
     };
     output::warn(&diagnostics, common.lang);
     let rendered = prompt.render(&context, WorkLimit::FULL);
-    output::json(&rendered.map_err(|_| anyhow!("this takes too long, or writes too much"))?)?;
+    output::json(&rendered.map_err(|_| common.error(&messages::rendering_too_costly()))?)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,12 +1,13 @@
 //! `intentgate replay`: decides logged requests again, offline, and reports what differs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::Common;
 use super::output::{self, Progress};
+use crate::diagnostics::{Language, messages};
 use crate::engine::{LogFault, read_logs};
 use crate::review::{Questions, Replay, Report};
 use crate::tables::ExportFormat;
@@ -31,35 +32,34 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let format = args.export.as_deref().map(ExportFormat::of).transpose()?;
+    let format_of = |path: &Path| {
+        ExportFormat::of(path)
+            .map_err(|_| common.error(&messages::bad_export_ending(path.display().to_string())))
+    };
+    let format = args.export.as_deref().map(format_of).transpose()?;
     let (settings, rules) = common.load()?;
     let mut replay = Replay::new(&rules, &settings);
     let mut report = Report::default();
     let mut questions = Questions::default();
-    let mut progress = Progress::default();
+    let mut progress = Progress::new(common.lang);
     report.skipped = read_logs(
         &args.logs,
         |mut line, question| {
-            progress.count("decisions");
+            progress.count_decisions();
             let replayed = replay.decide(&mut line, question);
             let is_changed = replayed.change.from != replayed.change.to;
             if format.is_some() && (is_changed || !args.changed_only) {
-                questions.add(
-                    question.request(),
-                    &line.context,
-                    replayed.label,
-                    is_changed,
-                );
+                questions.add(question.request(), &line.context, &replayed);
             }
             report.add(replayed.change, replayed.caveats, replayed.subject);
         },
-        print_fault,
+        |fault| print_fault(fault, common.lang),
     )?;
 
     if args.json {
         output::json(&report.summary())?;
     } else {
-        report.summary().write(&mut output::stdout())?;
+        report.summary().write(&mut output::stdout(), common.lang)?;
     }
     if let (Some(path), Some(format)) = (&args.export, format) {
         let exported = questions
@@ -81,16 +81,14 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     })
 }
 
-fn print_fault(fault: LogFault) {
-    match fault {
-        LogFault::Gone { place } => {
-            eprintln!("warning: {place} was deleted meanwhile, and was skipped")
-        }
-        LogFault::Torn { place } => {
-            eprintln!("warning: {place}: the last line is torn, and was skipped")
-        }
-        LogFault::Damaged { place, cause } => {
-            eprintln!("error: {place}: this is no line of a decision log: {cause}")
-        }
-    }
+fn print_fault(fault: LogFault, language: Language) {
+    let line = match fault {
+        LogFault::Gone { place } => messages::as_warning(messages::log_file_gone(place)),
+        LogFault::Torn { place } => messages::as_warning(messages::log_line_torn(place)),
+        LogFault::Damaged { place, cause } => messages::as_error(messages::log_line_damaged(
+            place,
+            output::with_causes(&cause),
+        )),
+    };
+    eprintln!("{}", line.text(language));
 }

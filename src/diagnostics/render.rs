@@ -5,7 +5,7 @@ use std::fmt;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde_json::{Value, json};
 
-use super::{Details, Diagnostics, Language, MAX_REPORTED, Severity, messages};
+use super::{Details, Diagnostics, Excerpt, Language, Localize, MAX_REPORTED, Severity, messages};
 
 impl Diagnostics {
     pub fn to_text(&self, language: Language) -> String {
@@ -36,8 +36,10 @@ impl fmt::Display for Diagnostics {
 impl Details {
     fn to_text(&self, language: Language) -> String {
         let level = match self.severity {
-            Severity::Error => Level::ERROR,
-            Severity::Warning => Level::WARNING,
+            Severity::Error => Level::ERROR.with_name(messages::level_error().localize(language)),
+            Severity::Warning => {
+                Level::WARNING.with_name(messages::level_warning().localize(language))
+            }
         };
         let title = level.primary_title(self.message.text(language));
         let mut group = Group::with_title(title.id(self.code.0));
@@ -49,10 +51,12 @@ impl Details {
             group = group.element(self.origin());
         }
         for note in &self.notes {
-            group = group.element(Level::NOTE.message(note.text(language)));
+            let level = Level::NOTE.with_name(messages::level_note().localize(language));
+            group = group.element(level.message(note.text(language)));
         }
         if let Some(help) = &self.help {
-            group = group.element(Level::HELP.message(help.text(language)));
+            let level = Level::HELP.with_name(messages::level_help().localize(language));
+            group = group.element(level.message(help.text(language)));
         }
         Renderer::plain().render(&[group])
     }
@@ -79,6 +83,17 @@ impl Details {
             "column": self.column,
             "notes": notes,
             "help": self.help.as_ref().map(|help| help.text(language)),
+            "excerpt": self.excerpt.as_ref().and_then(Excerpt::to_json),
         })
+    }
+}
+
+impl Excerpt {
+    /// In three parts, so that a page can mark the middle one without counting columns.
+    fn to_json(&self) -> Option<Value> {
+        let before = self.line.get(..self.underlined.start)?;
+        let marked = self.line.get(self.underlined.clone())?;
+        let after = self.line.get(self.underlined.end..)?;
+        Some(json!({"before": before, "marked": marked, "after": after}))
     }
 }

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::matrix::Matrix;
+use crate::diagnostics::{Language, Localize, Message, messages};
 use crate::engine::Skipped;
 use crate::protocol::QueryType;
 use crate::rules::{Location, Subject};
@@ -15,6 +16,8 @@ use crate::rules::{Location, Subject};
 /// Past this, further distinct changes are counted but not listed. The frequent ones come early.
 const MAX_LISTED_BYTES: usize = 32 << 20;
 const MAX_SUBJECTS: usize = 1000;
+/// Sets a change's details under its question.
+const INDENT: &str = "          ";
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 pub struct Change {
@@ -160,89 +163,70 @@ impl Report {
 }
 
 impl Summary<'_> {
-    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        self.from_to.write(out, "from \\ to")?;
-        for Group {
-            count,
-            change,
-            caveats,
-        } in &self.changes
-        {
-            let old = Location::describe(change.old.as_ref());
-            let new = Location::describe(change.new.as_ref());
-            writeln!(out, "\n{count:>7} × {:?}", change.question)?;
-            writeln!(
-                out,
-                "          {} ({old}) → {} ({new})",
-                change.from, change.to
-            )?;
-            caveats.write(out, "          ")?;
+    pub fn write(&self, out: &mut impl Write, language: Language) -> io::Result<()> {
+        self.from_to
+            .write(out, &messages::heading_from_to(), language)?;
+        for group in &self.changes {
+            let change = group.change;
+            writeln!(out, "\n{:>7} × {:?}", group.count, change.question)?;
+            let types = messages::replayed_change(change.from, &change.old, change.to, &change.new);
+            writeln!(out, "{INDENT}{}", types.text(language))?;
+            for note in group.caveats.notes() {
+                writeln!(out, "{INDENT}{}", note.text(language))?;
+            }
         }
-        writeln!(
-            out,
-            "\n{} of {} decisions would change",
-            self.changed, self.decisions
-        )?;
-        for SubjectRow { subject, counts } in
-            self.subjects.iter().filter(|row| row.counts.changed > 0)
-        {
-            writeln!(
-                out,
-                "  {} of {} in the subject {:?}",
-                counts.changed,
-                counts.decisions,
-                subject.label()
-            )?;
+        let total = messages::decisions_would_change(self.changed, self.decisions);
+        writeln!(out, "\n{}", total.text(language))?;
+        for SubjectRow { subject, counts } in &self.subjects {
+            if counts.changed > 0 {
+                let line = messages::in_subject(counts.changed, counts.decisions, subject.label());
+                writeln!(out, "  {}", line.text(language))?;
+            }
         }
-        self.caveats.write(out, "")?;
-        if self.unlisted > 0 {
-            writeln!(
-                out,
-                "{} of them are not listed, since there are too many distinct questions",
-                self.unlisted
-            )?;
-        }
-        if self.skipped.torn + self.skipped.damaged > 0 {
-            writeln!(
-                out,
-                "lines skipped: {} torn, {} damaged",
-                self.skipped.torn, self.skipped.damaged
-            )?;
-        }
-        if self.skipped.truncated > 0 {
-            writeln!(
-                out,
-                "{} decisions were logged with their request cut short, and were skipped",
-                self.skipped.truncated
-            )?;
+        for note in self.notes() {
+            writeln!(out, "{}", note.text(language))?;
         }
         out.flush()
+    }
+
+    fn notes(&self) -> Vec<Message> {
+        let skipped = self.skipped;
+        let mut notes = self.caveats.notes();
+        if self.unlisted > 0 {
+            notes.push(messages::changes_unlisted(self.unlisted));
+        }
+        if skipped.torn + skipped.damaged > 0 {
+            notes.push(messages::log_lines_skipped(skipped.torn, skipped.damaged));
+        }
+        if skipped.truncated > 0 {
+            notes.push(messages::truncated_decisions_skipped(skipped.truncated));
+        }
+        notes
     }
 }
 
 impl Caveats {
-    fn write(self, out: &mut impl Write, indent: &str) -> io::Result<()> {
+    fn notes(self) -> Vec<Message> {
+        let mut notes = Vec::new();
         if self.lacks_llm_answer > 0 {
-            writeln!(
-                out,
-                "{indent}{} wanted an LLM answer that wasn't recorded, and had null for it",
-                self.lacks_llm_answer
-            )?;
+            notes.push(messages::lacked_llm_answer(self.lacks_llm_answer));
         }
         if self.lacks_encoder_answer > 0 {
-            writeln!(
-                out,
-                "{indent}{} had no recorded answer from the encoder, so the built-in model guessed alone",
-                self.lacks_encoder_answer
-            )?;
+            notes.push(messages::lacked_encoder_answer(self.lacks_encoder_answer));
         }
         if self.follows_changed_turn > 0 {
-            writeln!(
-                out,
-                "{indent}{} followed up an earlier turn that changed, and saw its new type",
-                self.follows_changed_turn
-            )?;
+            notes.push(messages::followed_changed_turn(self.follows_changed_turn));
         }
-        Ok(())
+        notes
+    }
+}
+
+/// Where a decision was made, or that no rule made it.
+impl Localize for Option<Location> {
+    fn localize(&self, language: Language) -> String {
+        match self {
+            Some(location) => location.to_string(),
+            None => messages::by_no_rule().localize(language),
+        }
     }
 }

@@ -1,10 +1,13 @@
 //! An explanation for a terminal. The user's text is always quoted and escaped.
 
 use super::explain::{Detail, ExplainedGuess, Explanation, ModelUsed, Step};
+use super::matrix::padding;
 use crate::diagnostics::{Language, Localize, Message, messages};
 use crate::protocol::QueryType;
-use crate::question::LlmAnswer;
+use crate::question::{LlmAnswer, NoAnswer};
 use crate::template::Match;
+
+const PLACE_WIDTH: usize = 24;
 
 impl Explanation {
     pub fn to_text(&self, language: Language) -> String {
@@ -65,7 +68,7 @@ impl Explanation {
             }));
         }
         if let Some(LlmAnswer::None(why)) = self.llm {
-            facts.push(messages::llm_line(why.to_string()));
+            facts.push(messages::llm_line(no_answer(why)));
         }
         facts.extend(self.llm_cause.as_deref().map(messages::llm_cause_line));
         facts
@@ -80,6 +83,32 @@ fn mode(name: &str) -> Message {
     }
 }
 
+fn no_answer(why: NoAnswer) -> Message {
+    match why {
+        NoAnswer::Off => messages::llm_is_off(),
+        NoAnswer::Busy => messages::llm_was_busy(),
+        NoAnswer::BreakerOpen => messages::llm_breaker_was_open(),
+        NoAnswer::PromptTooLarge => messages::llm_prompt_was_too_large(),
+        NoAnswer::Timeout => messages::llm_timed_out(),
+        NoAnswer::Unreachable => messages::llm_was_unreachable(),
+        NoAnswer::RateLimited => messages::llm_was_rate_limited(),
+        NoAnswer::ServerError => messages::llm_had_server_error(),
+        NoAnswer::Rejected => messages::llm_rejected_request(),
+        NoAnswer::ReplyTooLarge => messages::llm_reply_was_too_large(),
+        NoAnswer::Malformed => messages::llm_reply_was_malformed(),
+        NoAnswer::NoType => messages::llm_named_no_type(),
+        NoAnswer::SeveralTypes => messages::llm_named_several_types(),
+    }
+}
+
+/// A value as JSON, with a type by its name in the reader's language.
+fn shown(value: &serde_json::Value) -> Message {
+    match value.as_str().and_then(QueryType::from_wire) {
+        Some(kind) => Message::new(|language| format!("\"{}\"", kind.localize(language))),
+        None => Message::verbatim(&value.to_string()),
+    }
+}
+
 impl Step {
     fn add_lines(&self, language: Language, lines: &mut Vec<String>) {
         let source = &self.source;
@@ -91,14 +120,15 @@ impl Step {
                 result: true,
                 value,
                 ..
-            } => messages::step_holds(source, value.to_string()),
-            Detail::Test { value, .. } => messages::step_fails(source, value.to_string()),
+            } => messages::step_holds(source, shown(value)),
+            Detail::Test { value, .. } => messages::step_fails(source, shown(value)),
         };
-        lines.push(format!(
-            "{:<24} {}",
-            self.location.to_string(),
-            main.text(language)
-        ));
+        let place = self.location.to_string();
+        let column = match language {
+            Language::English => format!("{place:<PLACE_WIDTH$}"),
+            Language::Chinese => format!("{place}{}", padding(&place, PLACE_WIDTH)),
+        };
+        lines.push(format!("{column} {}", main.text(language)));
 
         let Detail::Test {
             matched, blanked, ..
@@ -120,6 +150,6 @@ impl Step {
             (None, Some(Match { text, .. })) => messages::keyword_blanked(text),
             (None, None) => return,
         };
-        lines.push(format!("{:<24}   {}", "", note.text(language)));
+        lines.push(format!("{:<PLACE_WIDTH$}   {}", "", note.text(language)));
     }
 }

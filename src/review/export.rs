@@ -5,13 +5,26 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use crate::protocol::{ChatRequest, TokenType};
-use crate::question::{Context, Label};
+use super::replay::Replayed;
+use crate::protocol::{ChatRequest, QueryType, TokenType};
+use crate::question::Context;
+use crate::rules::Location;
 use crate::tables::{Export, ExportFormat, fit_cell};
 
 /// For the whole table. A person has to read it.
 pub const MAX_ROWS: usize = 50_000;
 pub const MAX_BYTES: usize = 16 << 20;
+
+const FIRST_HEADERS: [&str; 8] = [
+    "query",
+    "expected",
+    "incoming",
+    "previous",
+    "routedTo",
+    "confidence",
+    "count",
+    "decidedBy",
+];
 
 /// Headers with their cells.
 pub type Cells = Vec<(String, String)>;
@@ -32,9 +45,12 @@ struct Set {
     bytes: usize,
 }
 
+/// All but the count are from the first decision.
 struct Seen {
-    /// From the first decision.
     cells: Cells,
+    routed_to: QueryType,
+    confidence: Option<f64>,
+    decided_by: Option<Location>,
     decisions: usize,
 }
 
@@ -45,14 +61,9 @@ pub struct Exported {
 }
 
 impl Questions {
-    pub fn add(
-        &mut self,
-        request: &ChatRequest,
-        context: &Context,
-        label: Label,
-        is_changed: bool,
-    ) {
-        let set = if is_changed {
+    pub fn add(&mut self, request: &ChatRequest, context: &Context, replayed: &Replayed) {
+        let Replayed { change, label, .. } = replayed;
+        let set = if change.from != change.to {
             &mut self.changed
         } else {
             &mut self.unchanged
@@ -70,6 +81,9 @@ impl Questions {
                 key,
                 Seen {
                     cells,
+                    routed_to: change.to,
+                    confidence: replayed.confidence,
+                    decided_by: change.new.clone(),
                     decisions: 1,
                 },
             );
@@ -78,13 +92,14 @@ impl Questions {
 
     /// Changed questions come first, and among each the most frequent.
     pub fn save(self, path: &Path, format: ExportFormat) -> anyhow::Result<Exported> {
-        let mut table = Export::new(&["query", "expected", "incoming", "previous"]);
+        let mut table = Export::new(&FIRST_HEADERS);
         let mut written = foldhash::HashSet::default();
         let mut bytes = 0;
         let mut decisions_left_out = self.left_out;
-        for set in [self.changed, self.unchanged] {
-            let mut rows: Vec<_> = set.rows.into_iter().collect();
-            rows.sort_by_cached_key(|(key, seen)| (Reverse(seen.decisions), key.clone()));
+        let sets = [&self.changed, &self.unchanged];
+        for set in sets {
+            let mut rows: Vec<_> = set.rows.iter().collect();
+            rows.sort_by_key(|&(key, seen)| (Reverse(seen.decisions), key));
             for (key, seen) in rows {
                 if written.contains(&key) {
                     continue;
@@ -95,7 +110,10 @@ impl Questions {
                 }
                 bytes += size(&seen.cells);
                 written.insert(key);
-                table.push(seen.cells);
+                // Some of a question's decisions may change, and others not.
+                let in_each_set = sets.iter().filter_map(|set| set.rows.get(key));
+                let count: usize = in_each_set.map(|seen| seen.decisions).sum();
+                table.push(seen.row(count));
             }
         }
         Ok(Exported {
@@ -103,6 +121,23 @@ impl Questions {
             questions: written.len(),
             decisions_left_out,
         })
+    }
+}
+
+impl Seen {
+    fn row(&self, count: usize) -> Cells {
+        let confidence = self.confidence.map(|confidence| confidence.to_string());
+        let decided_by = self.decided_by.as_ref().map(Location::to_string);
+        let mut row = self.cells.clone();
+        for (header, cell) in [
+            ("routedTo", self.routed_to.to_string()),
+            ("confidence", confidence.unwrap_or_default()),
+            ("count", count.to_string()),
+            ("decidedBy", decided_by.unwrap_or_default()),
+        ] {
+            row.push((header.to_owned(), cell));
+        }
+        row
     }
 }
 

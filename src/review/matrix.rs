@@ -3,8 +3,13 @@
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
+use unicode_width::UnicodeWidthStr;
 
+use crate::diagnostics::{Language, Localize, Message};
 use crate::protocol::QueryType;
+
+const HEAD_WIDTH: usize = 18;
+const CELL_WIDTH: usize = 15;
 
 /// Counts by a row's type and a column's.
 #[derive(Default)]
@@ -31,14 +36,33 @@ impl Matrix {
             .sum()
     }
 
-    pub fn write(&self, out: &mut impl Write, corner: &str) -> io::Result<()> {
-        let [a, b, c] = QueryType::ALL;
-        writeln!(out, "{corner:<18}{a:>15}{b:>15}{c:>15}")?;
-        for (row, [a, b, c]) in QueryType::ALL.iter().zip(self.0) {
-            writeln!(out, "{row:<18}{a:>15}{b:>15}{c:>15}")?;
+    pub fn write(
+        &self,
+        out: &mut impl Write,
+        corner: &Message,
+        language: Language,
+    ) -> io::Result<()> {
+        let names = QueryType::ALL.map(|kind| kind.localize(language));
+        write_row(out, corner.text(language), &names)?;
+        for (name, counts) in names.iter().zip(self.0) {
+            write_row(out, name, &counts.map(|count| count.to_string()))?;
         }
         Ok(())
     }
+}
+
+/// One line of a table: its head to the left, and each cell to the right of its column.
+pub(super) fn write_row(out: &mut impl Write, head: &str, cells: &[String]) -> io::Result<()> {
+    write!(out, "{head}{}", padding(head, HEAD_WIDTH))?;
+    for cell in cells {
+        write!(out, "{}{cell}", padding(cell, CELL_WIDTH))?;
+    }
+    writeln!(out)
+}
+
+/// The spaces that fill a column. `format!` counts characters, but a Chinese one is two cells wide.
+pub(super) fn padding(text: &str, width: usize) -> String {
+    " ".repeat(width.saturating_sub(text.width()))
 }
 
 /// `{"row type": {"column type": count}}`

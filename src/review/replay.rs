@@ -17,6 +17,8 @@ pub struct Replayed {
     pub caveats: Caveats,
     /// What a table would have to expect of this question.
     pub label: Label,
+    /// Of the model, if the rules read it.
+    pub confidence: Option<f64>,
     pub subject: Option<Subject>,
 }
 
@@ -61,6 +63,7 @@ impl<'a> Replay<'a> {
             change,
             caveats,
             label,
+            confidence: outcome.confidence,
             subject: rules
                 .subjects
                 .describe(question.request().subject_id.as_deref()),

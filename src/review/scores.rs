@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::matrix::Matrix;
+use super::matrix::{Matrix, write_row};
+use crate::diagnostics::{Language, Localize, messages};
 use crate::model::Guess;
 use crate::protocol::QueryType;
 use crate::question::Label;
@@ -16,6 +17,8 @@ const BAND_EDGES: [f64; 6] = [0.0, 0.5, 0.7, 0.9, 0.97, 1.0];
 
 #[derive(Default)]
 pub struct Scores {
+    /// Rows that have no label, and count towards nothing else.
+    pub unlabelled: usize,
     confusion: Matrix,
     none: NoneScore,
     /// Guesses made and guesses right, by band.
@@ -35,6 +38,7 @@ pub struct Summary<'a> {
     confusion: &'a Matrix,
     guess_bands: Vec<Band>,
     none: NoneScore,
+    unlabelled: usize,
 }
 
 /// The rows that expect the user's choice to be left alone. They count towards accuracy, and not
@@ -118,6 +122,7 @@ impl Scores {
             correct,
             accuracy: ratio(correct, self.rows()),
             none: self.none,
+            unlabelled: self.unlabelled,
             macro_f1: total_f1 / types.len().max(1) as f64,
             types,
             confusion: &self.confusion,
@@ -134,53 +139,67 @@ impl Scores {
 }
 
 impl Summary<'_> {
-    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        self.confusion.write(out, "expected \\ got")?;
-        writeln!(
-            out,
-            "\n{:<18}{:>15}{:>15}{:>15}",
-            "", "precision", "recall", "F1"
-        )?;
-        for (
-            kind,
-            TypeScore {
-                precision,
-                recall,
-                f1,
-                ..
-            },
-        ) in &self.types
-        {
-            writeln!(out, "{kind:<18}{precision:>15.3}{recall:>15.3}{f1:>15.3}")?;
-        }
+    pub fn write(&self, out: &mut impl Write, language: Language) -> io::Result<()> {
+        self.confusion
+            .write(out, &messages::heading_expected_got(), language)?;
+        self.write_types(out, language)?;
         let NoneScore { rows, left_alone } = self.none;
         if rows > 0 {
-            writeln!(out, "\nnone: {left_alone} of {rows} rows were left alone")?;
+            let line = messages::none_rows_left_alone(left_alone, rows);
+            writeln!(out, "\n{}", line.text(language))?;
         }
         if !self.guess_bands.is_empty() {
-            writeln!(
-                out,
-                "\n{:<18}{:>15}{:>15}",
-                "guess.confidence", "rows", "guess right"
-            )?;
+            self.write_bands(out, language)?;
         }
-        for Band {
-            from,
-            to,
-            rows,
-            accuracy,
-        } in &self.guess_bands
-        {
-            writeln!(
-                out,
-                "{:<18}{rows:>15}{accuracy:>15.3}",
-                format!("{from:.2} to {to:.2}")
-            )?;
+        if self.unlabelled > 0 {
+            let line = messages::unlabelled_rows_skipped(self.unlabelled);
+            writeln!(out, "\n{}", line.text(language))?;
         }
-        writeln!(
-            out,
-            "\naccuracy {:.3} ({} of {} rows)\nmacro-F1 {:.3}",
-            self.accuracy, self.correct, self.rows, self.macro_f1
-        )
+        let totals = messages::accuracy_and_f1(
+            rounded(self.accuracy),
+            self.correct,
+            self.rows,
+            rounded(self.macro_f1),
+        );
+        writeln!(out, "\n{}", totals.text(language))
     }
+
+    fn write_types(&self, out: &mut impl Write, language: Language) -> io::Result<()> {
+        let headings = [
+            messages::heading_precision().localize(language),
+            messages::heading_recall().localize(language),
+            "F1".to_owned(),
+        ];
+        writeln!(out)?;
+        write_row(out, "", &headings)?;
+        for (kind, score) in &self.types {
+            let cells = [score.precision, score.recall, score.f1].map(rounded);
+            write_row(out, &kind.localize(language), &cells)?;
+        }
+        Ok(())
+    }
+
+    fn write_bands(&self, out: &mut impl Write, language: Language) -> io::Result<()> {
+        let headings = [
+            messages::heading_rows().localize(language),
+            messages::heading_guess_right().localize(language),
+        ];
+        writeln!(out)?;
+        write_row(
+            out,
+            messages::heading_confidence().text(language),
+            &headings,
+        )?;
+        for band in &self.guess_bands {
+            let range =
+                messages::confidence_band(format!("{:.2}", band.from), format!("{:.2}", band.to));
+            let cells = [band.rows.to_string(), rounded(band.accuracy)];
+            write_row(out, range.text(language), &cells)?;
+        }
+        Ok(())
+    }
+}
+
+fn rounded(score: f64) -> String {
+    format!("{score:.3}")
 }

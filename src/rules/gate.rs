@@ -155,23 +155,31 @@ impl Gate<'_> {
         file: &File,
         outcome: &Outcome,
     ) -> Diagnostic {
-        let cause = match outcome.site {
-            Some(site) => {
-                let place = self.rules.locate(site).to_string();
-                messages::decided_by_writing(place, self.rules.quote(site))
-            }
-            None => messages::incoming_type_stood(),
+        let place = outcome.site.map(|site| self.rules.locate(site).to_string());
+        let (cause, remedy) = match place.as_ref().zip(outcome.site) {
+            Some((place, site)) => (
+                messages::decided_by_writing(place, self.rules.quote(site)),
+                messages::mend_deciding_rule(place),
+            ),
+            None => (
+                messages::incoming_type_stood(),
+                messages::add_deciding_rule(),
+            ),
         };
         let mut failure = failure.note(cause);
         if outcome.read_guess && self.has_own_examples {
             failure = failure.note(messages::an_example_may_be_the_cause());
         }
         if file.layer > 0 {
-            failure.help(messages::override_shipped_test()).warning()
+            let mut help = messages::override_shipped_test();
+            if let Some(place) = place {
+                help = messages::check_deciding_rule(place, help);
+            }
+            failure.help(help).warning()
         } else if self.options.require_tests {
-            failure.help(messages::mend_rule_or_allow_failures())
+            failure.help(messages::or_allow_failures(remedy))
         } else {
-            failure.help(messages::mend_rule_or_be_refused()).warning()
+            failure.help(messages::or_be_refused(remedy)).warning()
         }
     }
 }

@@ -49,6 +49,7 @@ pub fn row<'c>(
 ) -> Result<Row<Option<Label>>, Message> {
     let cells = Cells::read(cells)?;
     let expected = cells.expected;
+    let routed_to = cells.routed_to;
     let trial = cells.into_trial()?;
     if expected.is_none() {
         let last_clause = trial.request.query.rsplit_once(['，', '；']);
@@ -62,6 +63,7 @@ pub fn row<'c>(
     Ok(Row {
         place: place.clone(),
         expected,
+        routed_to,
         trial,
     })
 }
@@ -70,6 +72,7 @@ pub fn row<'c>(
 #[derive(Default)]
 struct Cells {
     expected: Option<Label>,
+    routed_to: Option<QueryType>,
     query: Option<String>,
     request: Option<ChatRequest>,
     incoming: Option<QueryType>,
@@ -94,6 +97,7 @@ impl Cells {
         match column {
             Column::Query => self.query = Some(cell.to_owned()),
             Column::Expected => self.expected = Some(label(cell)?),
+            Column::RoutedTo => self.routed_to = query_type(cell),
             Column::Incoming => self.incoming = Some(required_type(cell)?),
             Column::Previous => self.context.history = vec![Turn::of_type(required_type(cell)?)],
             Column::Request => {

@@ -17,6 +17,8 @@ pub enum Column {
     Previous,
     /// A whole request, in JSON Lines.
     Request,
+    /// Our own answer, in a table that we exported. It is no label, and sets nothing.
+    RoutedTo,
     Sets(Name, Kind),
 }
 
@@ -58,8 +60,8 @@ const USUAL_HEADERS: [(&str, &str); 7] = [
 ];
 
 /// Headers of columns that are there for the table's readers.
-const FOR_PEOPLE: &str =
-    "查询时间 querytime 时间 time 序号 编号 备注 routedto confidence count decidedby";
+const FOR_PEOPLE: &str = "查询时间 querytime 时间 time 序号 编号 备注 \
+    routedto confidence count decidedby markedby markedat";
 
 impl Column {
     pub fn named(header: &str) -> Option<Self> {
@@ -83,6 +85,9 @@ impl Column {
     pub fn guessed(header: &str) -> Option<Self> {
         let of_one_word = |word: &str| {
             let word = plain_header(word);
+            if word == "routedto" {
+                return Some(Self::RoutedTo);
+            }
             let mut usual = USUAL_HEADERS.iter();
             let found = usual.find(|(_, headers)| headers.split(' ').any(|one| one == word));
             Self::named(found.map_or(&word, |(name, _)| name))

@@ -91,8 +91,9 @@ impl Header {
         cell.copied().unwrap_or_default()
     }
 
+    /// Whether a fault in this column's cell would change what the row says.
     pub fn reads(&self, position: usize) -> bool {
-        self.columns.get(position).is_some_and(Option::is_some)
+        matches!(self.columns.get(position), Some(Some(column)) if *column != Column::RoutedTo)
     }
 
     /// Whether it is only by a guess that this is a header at all.

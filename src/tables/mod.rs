@@ -26,6 +26,7 @@ use self::questions::QuestionLayout;
 use crate::diagnostics::{
     Code, Diagnostic, Diagnostics, Language, Localize, Message, codes, messages,
 };
+use crate::protocol::QueryType;
 use crate::question::{Label, Trial};
 use crate::text::{Decoded, NotText};
 
@@ -36,6 +37,8 @@ pub const WORKBOOK_ENDINGS: [&str; 6] = ["xlsx", "xls", "xlsm", "xlsb", "ods", "
 pub struct Row<Expected = Label> {
     pub place: Place,
     pub expected: Expected,
+    /// What we answered, if the table is one that we exported.
+    pub routed_to: Option<QueryType>,
     pub trial: Trial,
 }
 
@@ -94,6 +97,7 @@ impl<'a> Table<'a> {
                 let Row {
                     place,
                     expected,
+                    routed_to,
                     trial,
                 } = row;
                 if let Some(expected) = expected {
@@ -101,6 +105,7 @@ impl<'a> Table<'a> {
                         Row {
                             place,
                             expected,
+                            routed_to,
                             trial,
                         },
                         diagnostics,
@@ -110,7 +115,17 @@ impl<'a> Table<'a> {
         );
     }
 
-    /// The same for a table that may have labels on only some rows, or on none.
+    /// The same for a table that has a column of labels, in which cells may be empty.
+    pub fn read_partly_labelled(
+        &self,
+        bytes: impl BufRead,
+        diagnostics: &mut Diagnostics,
+        mut each: impl FnMut(Row<Option<Label>>, &mut Diagnostics),
+    ) {
+        self.read_questions(bytes, Labels::Partial, diagnostics, &mut each);
+    }
+
+    /// The same for a table that may have labels on only some rows, or no column for them.
     pub fn read_unlabelled(
         &self,
         bytes: impl BufRead,
@@ -217,6 +232,8 @@ impl<'a> Table<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Labels {
     Required,
+    /// The column is required, but a row may leave it empty.
+    Partial,
     Optional,
 }
 

@@ -30,7 +30,8 @@ pub fn odd_argument(text: &str, is_quoted: bool) -> Option<Message> {
     if is_quoted && !text.contains('|') {
         return None;
     }
-    let keywords = keywords_meant(text)?;
+    let keywords =
+        keywords_meant(text).or_else(|| words_between_slashes(text).filter(|_| !is_quoted))?;
     Some(messages::write_instead(keywords.join(", ")))
 }
 
@@ -43,7 +44,12 @@ pub fn odd_line(line: &str) -> Option<Message> {
     if let Some(keyword) = after_bullet_or_number(line) {
         return Some(messages::write_instead(keyword));
     }
-    if line.contains(['、', ',', '，', '\t']) || line.contains(SEPARATORS) {
+    if let Some(term) = before_definition(line).or_else(|| before_remark(line))
+        && !has_several_keywords(term)
+    {
+        return Some(messages::write_instead(term));
+    }
+    if has_several_keywords(line) {
         return Some(messages::keyword_on_own_line());
     }
     if line.starts_with(['"', '“']) {
@@ -53,6 +59,37 @@ pub fn odd_line(line: &str) -> Option<Message> {
         [keyword] => Some(messages::write_instead(*keyword)),
         _ => Some(messages::keyword_on_own_line()),
     }
+}
+
+fn has_several_keywords(line: &str) -> bool {
+    line.contains(['、', ',', '，', '\t']) || line.contains(SEPARATORS)
+}
+
+/// The words of `盘点/损耗`, but not those of `A/B` or of a unit such as `元/吨`.
+fn words_between_slashes(text: &str) -> Option<Vec<&str>> {
+    let words: Vec<_> = text.split(['/', '／']).map(str::trim).collect();
+    let are_words = words
+        .iter()
+        .all(|word| is_chinese(word) && word.chars().count() > 1);
+    (words.len() > 1 && are_words).then_some(words)
+}
+
+/// The term of `盘点：清点库存`. A time or a ratio, as in `上午10:30`, has none.
+fn before_definition(line: &str) -> Option<&str> {
+    let (term, definition) = line.split_once(['：', ':'])?;
+    let is_digit = |c: char| c.is_ascii_digit();
+    let is_between_digits = term.ends_with(is_digit) && definition.starts_with(is_digit);
+    let is_term = is_chinese(line) && term.contains(char::is_alphabetic) && !is_between_digits;
+    is_term.then(|| before_remark(term).unwrap_or(term.trim_end()))
+}
+
+/// The term of `坪效（元/㎡）`, which people ask about without its unit.
+fn before_remark(line: &str) -> Option<&str> {
+    let (term, remark) = line.strip_suffix(['）', ')'])?.split_once(['（', '('])?;
+    let term = term.trim_end();
+    let is_term =
+        is_chinese(line) && term.ends_with(char::is_alphanumeric) && !remark.contains(['）', ')']);
+    is_term.then_some(term)
 }
 
 /// The keywords that this was probably meant as, unless that is just what it says.
@@ -96,10 +133,14 @@ fn bare(keyword: &str) -> &str {
         .trim_matches(['*', '"'])
 }
 
-/// The rest of a line that starts as `- `, `1. ` or `（1）` does.
+/// The rest of a line that starts as `- `, `1. `, `①` or `（1）` does.
 fn after_bullet_or_number(line: &str) -> Option<&str> {
     if let Some(rest) = BULLETS.iter().find_map(|bullet| line.strip_prefix(bullet)) {
         return Some(rest.trim_start());
+    }
+    if let Some(rest) = line.strip_prefix(is_enclosed_number) {
+        let rest = rest.trim_start_matches(['.', '．', '、']).trim_start();
+        return Some(rest).filter(|rest| !rest.is_empty());
     }
     let from_number = line.trim_start_matches(['(', '（']);
     let after_number = from_number.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -107,6 +148,11 @@ fn after_bullet_or_number(line: &str) -> Option<&str> {
     let is_numbered =
         after_number != from_number && !rest.starts_with(|c: char| c.is_ascii_digit());
     Some(rest.trim_start()).filter(|rest| is_numbered && !rest.is_empty())
+}
+
+/// Such as `①`, `⑴`, `⒈`, `❶` and `㈠`.
+fn is_enclosed_number(c: char) -> bool {
+    matches!(c, '①'..='⒛' | '❶'..='➓' | '㈠'..='㈩')
 }
 
 /// Such as `C#开发` and `3#仓库`.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use http::{StatusCode, header};
 
 use crate::cli::output::Progress;
+use crate::diagnostics::{Language, Localize, messages};
 use crate::model::encoder::base::{self, BaseFile};
 use crate::settings::tls::{Roots, http_client};
 
@@ -19,10 +20,11 @@ const MAX_ATTEMPTS: usize = 20;
 pub struct Hub {
     endpoint: String,
     client: reqwest::Client,
+    language: Language,
 }
 
 impl Hub {
-    pub fn from_environment() -> Result<Self> {
+    pub fn from_environment(language: Language) -> Result<Self> {
         let mirror = std::env::var("HF_ENDPOINT")
             .ok()
             .filter(|url| !url.is_empty());
@@ -30,7 +32,8 @@ impl Hub {
             .as_deref()
             .unwrap_or(DEFAULT_ENDPOINT)
             .trim_end_matches('/');
-        let url = url::Url::parse(endpoint).context("HF_ENDPOINT is not a URL")?;
+        let url =
+            url::Url::parse(endpoint).context(messages::mirror_not_a_url().localize(language))?;
         // A plain mirror may still redirect to HTTPS, but needn't.
         let roots = match Roots::new(None, true) {
             Err(_) if url.scheme() == "http" => Roots::default(),
@@ -42,6 +45,7 @@ impl Hub {
         Ok(Self {
             endpoint: endpoint.to_owned(),
             client: client.build()?,
+            language,
         })
     }
 
@@ -60,7 +64,8 @@ impl Hub {
             if attempt == MAX_ATTEMPTS || file.metadata()?.len() <= had {
                 return Err(cause);
             }
-            eprintln!("the download broke off, and is being resumed: {cause}");
+            let resuming = messages::download_resumed(cause.to_string());
+            eprintln!("{}", resuming.text(self.language));
         }
         if let Err(damaged) = wanted.read(dir) {
             // Resuming it would only fail again.
@@ -87,19 +92,19 @@ impl Hub {
             file.set_len(0)?;
             have = 0;
         }
-        eprintln!(
-            "fetching {} from byte {have} of {}",
-            wanted.name, wanted.bytes
-        );
-        let mut progress = Progress::default();
+        let fetching = messages::fetching_file(wanted.name, have, wanted.bytes);
+        eprintln!("{}", fetching.text(self.language));
+        let mut progress = Progress::new(self.language);
         while let Some(chunk) = response.chunk().await? {
             have += chunk.len() as u64;
             ensure!(
                 have <= wanted.bytes,
-                "the server sends more than the file has"
+                "{}",
+                messages::download_too_long().localize(self.language)
             );
             file.write_all(&chunk)?;
-            progress.show(|| format!("{} of {} MB", have / 1_000_000, wanted.bytes / 1_000_000));
+            progress
+                .show(|| messages::megabytes_fetched(have / 1_000_000, wanted.bytes / 1_000_000));
         }
         Ok(())
     }

@@ -10,6 +10,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use self::download::Hub;
+use super::{Common, output};
+use crate::diagnostics::{Localize, messages};
 use crate::model::encoder::{Encoder, base, write_folder};
 
 /// Within the model folder. It outlasts a download that is cut short, which then resumes.
@@ -31,19 +33,21 @@ pub struct InstallArgs {
     from: Option<PathBuf>,
 }
 
-pub fn run(Command::Install(args): &Command) -> Result<ExitCode> {
+pub fn run(Command::Install(args): &Command, common: &Common) -> Result<ExitCode> {
     match &args.from {
-        Some(base_dir) => write_folder(base_dir, &args.dir)?,
-        None => download_and_write(&args.dir)?,
+        Some(base_dir) => write_model(base_dir, &args.dir, common)?,
+        None => download_and_write(&args.dir, common)?,
     }
     let dir = std::path::absolute(&args.dir)?;
     let trial = Encoder::load(&dir, 1).and_then(|encoder| encoder.read("你好"));
-    trial.with_context(|| format!("{} was written, but doesn't work", dir.display()))?;
+    let shown = dir.display().to_string();
+    trial.with_context(|| messages::model_does_not_work(&shown).localize(common.lang))?;
     let mut out = io::stdout();
+    writeln!(out, "{}\n", messages::wrote_file(&shown).text(common.lang))?;
     writeln!(
         out,
-        "wrote {}\n\nTo use it, add this to the settings:\n",
-        dir.display()
+        "{}\n",
+        messages::how_to_use_the_model().text(common.lang)
     )?;
     writeln!(
         out,
@@ -53,10 +57,15 @@ pub fn run(Command::Install(args): &Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn download_and_write(dir: &Path) -> Result<()> {
+fn write_model(base_dir: &Path, dir: &Path, common: &Common) -> Result<()> {
+    write_folder(base_dir, dir)
+        .map_err(|error| common.error(&messages::model_not_written(output::with_causes(&error))))
+}
+
+fn download_and_write(dir: &Path, common: &Common) -> Result<()> {
     let downloads = dir.join(DOWNLOADS);
     fs::create_dir_all(&downloads).with_context(|| dir.display().to_string())?;
-    let hub = Hub::from_environment()?;
+    let hub = Hub::from_environment(common.lang)?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
@@ -64,14 +73,9 @@ fn download_and_write(dir: &Path) -> Result<()> {
         runtime
             .block_on(hub.fetch(file, &downloads))
             .with_context(|| {
-                format!(
-                    "{} could not be downloaded. Run this again to resume, name a mirror in \
-                 HF_ENDPOINT, or fetch {} elsewhere and use --from",
-                    file.name,
-                    base::NAME
-                )
+                messages::download_failed(file.name, base::NAME).localize(common.lang)
             })?;
     }
-    write_folder(&downloads, dir)?;
+    write_model(&downloads, dir, common)?;
     Ok(fs::remove_dir_all(&downloads)?)
 }

@@ -43,6 +43,19 @@ super::messages! {
     encoder_late() { "the encoder was late", "编码器超时" }
     encoder_failed() { "the encoder failed", "编码器出错" }
     llm_line(cause) { "llm       no answer: {cause}", "大模型    没有回答：{cause}" }
+    llm_is_off() { "off", "没有启用" }
+    llm_was_busy() { "busy", "同时进行的请求太多" }
+    llm_breaker_was_open() { "breaker_open", "连续出错，已暂停调用" }
+    llm_prompt_was_too_large() { "prompt_too_large", "提示词太长" }
+    llm_timed_out() { "timeout", "超时" }
+    llm_was_unreachable() { "unreachable", "无法连接" }
+    llm_was_rate_limited() { "rate_limited", "被限流" }
+    llm_had_server_error() { "server_error", "对方服务器出错" }
+    llm_rejected_request() { "rejected", "请求被拒绝" }
+    llm_reply_was_too_large() { "reply_too_large", "回复太长" }
+    llm_reply_was_malformed() { "malformed", "回复的格式有误" }
+    llm_named_no_type() { "no_type", "回复里没有类型" }
+    llm_named_several_types() { "several_types", "回复里有多个类型" }
     llm_cause_line(cause) { "          {cause:?}", "          {cause:?}" }
     step_writes(source, kind) { "{source} writes {kind}", "{source} 输出{kind}" }
     step_is_empty(source) { "{source} is empty", "{source} 为空" }

@@ -1,5 +1,34 @@
 //! Files and directories.
 
+use std::io::{self, ErrorKind};
+
+use crate::diagnostics::{Language, Localize};
+
+/// The operating system speaks English, so what it most often says is translated here.
+impl Localize for io::Error {
+    fn localize(&self, language: Language) -> String {
+        if language == Language::English || self.raw_os_error().is_none() {
+            return self.to_string();
+        }
+        let chinese = match self.kind() {
+            ErrorKind::NotFound => "文件或目录不存在",
+            ErrorKind::PermissionDenied => "没有权限",
+            ErrorKind::AlreadyExists => "已有同名的文件",
+            ErrorKind::IsADirectory => "这是目录，不是文件",
+            ErrorKind::NotADirectory => "路径中有一段不是目录",
+            ErrorKind::ReadOnlyFilesystem => "文件系统是只读的",
+            ErrorKind::StorageFull => "磁盘已满",
+            ErrorKind::QuotaExceeded => "超出了磁盘配额",
+            ErrorKind::FileTooLarge => "文件太大",
+            ErrorKind::ConnectionRefused => "连接被拒绝",
+            ErrorKind::ConnectionReset => "连接被对方中断",
+            ErrorKind::TimedOut => "超时",
+            _ => return self.to_string(),
+        };
+        chinese.to_owned()
+    }
+}
+
 super::messages! {
     unreadable(cause) { "this can't be read: {cause}", "无法读取：{cause}" }
     check_access() {

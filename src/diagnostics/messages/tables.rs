@@ -99,13 +99,25 @@ super::messages! {
         "no rule wrote a type, so the incoming one stood",
         "没有规则输出类型，所以沿用了原类型"
     }
-    mend_rule_or_allow_failures() {
-        "mend the rule or the row, or set `rules.require_tests = false` to load in spite of failing tests",
-        "请修改规则或这一行；如需忽略失败的测试照常加载，可设置 `rules.require_tests = false`"
+    mend_deciding_rule(place) {
+        "mend the rule at {place}, which decided this, or mend this row if the test is wrong",
+        "请修改作出这个判定的规则 {place}；如果是测试写错了，请修改这一行"
     }
-    mend_rule_or_be_refused() {
-        "mend the rule or the row; a server refuses these rules unless `rules.require_tests = false`",
-        "请修改规则或这一行；除非设置 `rules.require_tests = false`，服务会拒绝这套规则"
+    add_deciding_rule() {
+        "mend or add the rule that should decide this, or mend this row if the test is wrong",
+        "请修改或添加本应判定这个问题的规则；如果是测试写错了，请修改这一行"
+    }
+    or_allow_failures(remedy) {
+        "{remedy}; as a last resort, `rules.require_tests = false` loads in spite of failing tests",
+        "{remedy}。万不得已时，可设置 `rules.require_tests = false`，忽略失败的测试照常加载"
+    }
+    or_be_refused(remedy) {
+        "{remedy}; a server refuses these rules unless `rules.require_tests = false`",
+        "{remedy}。除非设置 `rules.require_tests = false`，否则服务会拒绝这套规则"
+    }
+    check_deciding_rule(place, otherwise) {
+        "if the new answer is wrong, mend the rule at {place}; {otherwise}",
+        "如果新的结果不对，请修改规则 {place}。{otherwise}"
     }
     tests_too_slow(seconds) { "the tests take more than {seconds} s", "测试用时超过了 {seconds} 秒" }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::File;
+use super::{File, Role};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 
 /// What people and sync tools add to a name, wherever they add it.
@@ -33,7 +33,7 @@ pub fn warn_of_copies(files: &[File], diagnostics: &mut Diagnostics) {
         .map(|(at, file)| ((file.layer, file.name.to_lowercase()), at))
         .collect();
     for (at, copy) in files.iter().enumerate() {
-        let names = original_names(&copy.name.to_lowercase());
+        let names = original_names(&copy.name.to_lowercase(), copy.role);
         let Some(original_at) = names
             .into_iter()
             .find_map(|name| by_name.get(&(copy.layer, name)))
@@ -54,13 +54,15 @@ pub fn warn_of_copies(files: &[File], diagnostics: &mut Diagnostics) {
 }
 
 /// The names that this one could be that of a copy of.
-fn original_names(name: &str) -> Vec<String> {
+fn original_names(name: &str, role: Role) -> Vec<String> {
+    // Tables are often gathered month by month, so a date marks only a rule as a copy.
+    let is_rule = matches!(role, Role::Rule | Role::After);
     let (folder, file) = name.split_at(name.rfind('/').map_or(0, |at| at + 1));
     let (stem, ending) = file.split_at(file.rfind('.').unwrap_or(file.len()));
     let mut names = Vec::new();
     for (at, _) in stem.char_indices().skip(1) {
         let (start, end) = stem.split_at(at);
-        if is_added_to_copies(end) {
+        if is_added_to_copies(end) || (is_rule && is_date(end)) {
             names.push(format!("{folder}{start}{ending}"));
         }
         if MARKS.contains(&start.trim_end_matches([' ', '-', '_'])) {
@@ -68,6 +70,26 @@ fn original_names(name: &str) -> Vec<String> {
         }
     }
     names
+}
+
+/// Such as `-20260301`, `_2026-03-01` and `（2026年3月1日）`, with or without a time. A year is not enough.
+fn is_date(addition: &str) -> bool {
+    if !addition
+        .chars()
+        .all(|c| c.is_ascii_digit() || " -_.()（）年月日".contains(c))
+    {
+        return false;
+    }
+    let mut numbers = addition
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|number| !number.is_empty());
+    let first = numbers.next().unwrap_or_default();
+    let month = match first.len() {
+        4 => numbers.next().map(|rest| rest.get(..2).unwrap_or(rest)),
+        6 | 8 | 12 | 14 => first.get(4..6),
+        _ => None,
+    };
+    first.starts_with("20") && matches!(month.map(str::parse::<u8>), Some(Ok(1..=12)))
 }
 
 fn is_added_to_copies(addition: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::call::list_name;
-use crate::diagnostics::{Message, codes, messages};
+use crate::diagnostics::{Language, Message, codes, messages};
 use crate::template::ast::{Literal, Operand, Operator};
 use crate::template::odd_keyword::within_false_quotes;
 use crate::template::program::{Check, Condition};
@@ -112,8 +112,21 @@ impl<V: Vocabulary> Checker<'_, V> {
         }
         match closest(typed, spellings) {
             Some(word) => messages::did_you_mean(word),
-            None => messages::it_is_one_of(words.join(", ")),
+            None => messages::it_is_one_of(self.listed(words)),
         }
+    }
+
+    /// In Chinese, a type goes by its name in the UI.
+    fn listed(&self, words: &[&str]) -> Message {
+        let mut in_chinese = Vec::new();
+        for word in words {
+            let synonym: Option<&str> = self.vocabulary.synonym(&word.to_lowercase());
+            in_chinese.push(synonym.unwrap_or(*word));
+        }
+        Message::new(|language| match language {
+            Language::English => words.join(", "),
+            Language::Chinese => in_chinese.join("、"),
+        })
     }
 
     fn check_order(
