@@ -32,8 +32,11 @@ fn each_fixture_gives_its_code_and_its_snapshot() {
         insta::assert_snapshot!(ran.stderr);
 
         let in_chinese = site.run(&["check", "--lang", "zh"]).stderr;
-        for line in in_chinese.lines().filter(|line| line.contains("= help: ")) {
-            assert!(!line.is_ascii(), "{line}");
+        assert_has(&in_chinese, &["= 建议: "]);
+        for line in in_chinese.lines() {
+            if let Some((_, help)) = line.split_once("= 建议: ") {
+                assert!(!help.is_ascii(), "{line}");
+            }
         }
     });
 }
@@ -68,6 +71,28 @@ fn every_code_has_a_fixture_and_a_place_in_the_manual() {
             "| "
         )
     );
+}
+
+#[test]
+fn json_has_the_source_line_split_round_what_is_underlined() {
+    let site = Site::with_rule("@if (question = 甲 or wordin = 乙) Knowledge @endif");
+    site.write("rules/2.rule.txt", "Knowledge");
+    let report: serde_json::Value =
+        serde_json::from_str(&site.run(&["check", "--json"]).stdout).unwrap();
+    let excerpt = |code: &str| {
+        let mut all = report["diagnostics"].as_array().unwrap().iter();
+        all.find(|one| one["code"] == code)
+            .unwrap()
+            .get("excerpt")
+            .cloned()
+    };
+    let parts = serde_json::json!({
+        "before": "@if (question = 甲 or ",
+        "marked": "wordin",
+        "after": " = 乙) Knowledge @endif",
+    });
+    assert_eq!(excerpt("IG201"), Some(parts));
+    assert_eq!(excerpt("IG306"), Some(serde_json::Value::Null));
 }
 
 #[test]

@@ -140,8 +140,8 @@ fn an_ambiguous_table_is_refused_with_its_row_and_cause() {
         ),
         (
             "t.csv",
-            "query,expected\n\"a\nb\",DataQuery\nc,\n".into(),
-            "row 4: the expected type is missing",
+            "query,expected\n\"a\nb\",DataQuery\nc,x\n".into(),
+            "row 4: \"x\" is not a type",
         ),
         (
             "t.csv",

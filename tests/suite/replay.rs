@@ -185,7 +185,7 @@ fn an_export_is_safe_in_a_spreadsheet_and_reads_back_unchanged() {
     ]);
     assert_eq!(
         site.read("rules/tests.csv").lines().nth(1),
-        Some(r#""007","Knowledge","DataQuery","""#)
+        Some(r#""007","Knowledge","DataQuery","","Knowledge","","1","05-new.rule:1""#)
     );
     assert_eq!(site.read("rules/tests.csv").lines().count(), 2);
 }

@@ -208,7 +208,7 @@ fn the_vendors_export_is_read_and_its_type_is_never_the_label() {
         assert_eq!(site.json(&["classify", "out.xlsx"]), survey);
         assert_has(
             &site.failure(&["eval", "out.xlsx"]),
-            &["the expected type is missing"],
+            &["out.xlsx has no labelled row"],
         );
     }
 }

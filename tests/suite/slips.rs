@@ -28,16 +28,31 @@ fn a_stale_copy_is_named_with_its_original() {
         "07-site.sync-conflict-20260101-120000-ABCDEFG",
         "07-site (冲突的副本 2026-01-01)",
         "07-site-DESKTOP-4F2K9",
+        "07-site-20260301",
+        "07-site_2026-03-01",
+        "07-site（2026年3月1日）",
     ];
     let site = Site::with_rule("DataQuery");
-    for name in copies
-        .iter()
-        .chain(&["07-site", "07-site-2", "07-site-gold", "07-sites"])
-    {
+    for name in copies.iter().chain(&[
+        "07-site",
+        "07-site-2",
+        "07-site-2026",
+        "07-site-100301",
+        "07-site-gold",
+        "07-sites",
+    ]) {
         site.write(
             &format!("rules/{name}.rule"),
             format!("@if (question = \"{name}\") Knowledge @endif"),
         );
+    }
+    for table in [
+        "examples/a",
+        "examples/a-20260301",
+        "tests/a",
+        "tests/a-2026-03",
+    ] {
+        site.write(&format!("rules/{table}.csv"), "query,expected\nq,DataQuery");
     }
     let warnings = helps(&site, "IG310");
     for copy in copies {
@@ -59,6 +74,7 @@ fn a_keyword_in_another_languages_syntax_is_told_what_to_type() {
         ("contains(question, \"盘点|损耗\")", "write `盘点, 损耗`"),
         ("contains(question, 盘点 损耗)", "write `盘点, 损耗`"),
         ("contains(question, 盘点 or 损耗)", "write `盘点, 损耗`"),
+        ("contains(question, 盘点/损耗)", "write `盘点, 损耗`"),
         ("startsWith(question, 盘点*)", "write `盘点`"),
         ("contains(question, %盘点%)", "write `盘点`"),
         ("sessionId != 'abc'", "write `\"abc\"`"),
@@ -76,7 +92,7 @@ fn a_keyword_in_another_languages_syntax_is_told_what_to_type() {
             &[help],
         );
     }
-    let meant = r#"@if (contains(question, how many, "盘点 损耗", 销售额[万元], what's, 5%) or matches(question, "(?-u:\b)gmv")) Knowledge @endif"#;
+    let meant = r#"@if (contains(question, how many, "盘点 损耗", 销售额[万元], what's, 5%, A/B, 元/吨, "元/㎡", "盘点/损耗", "10:30") or matches(question, "(?-u:\b)gmv")) Knowledge @endif"#;
     assert_eq!(helps(&Site::with_rule(meant), "IG215"), "");
 }
 
@@ -100,6 +116,31 @@ fn a_lists_line_with_a_bullet_a_number_or_a_comment_is_told_what_to_type() {
         ],
     );
     assert_eq!(warnings.lines().count(), 6);
+}
+
+#[test]
+fn a_term_with_its_unit_its_definition_or_a_circled_number_is_told_what_to_type() {
+    let site = Site::with_rule("DataQuery");
+    site.write(
+        "rules/lists/a.txt",
+        "盘点：清点库存，核对账目\n①损耗\nGMV: 成交总额\nA/B\n元/㎡\n10:30\n上午10:30\n1:n关系\nf(x)\n",
+    );
+    site.write(
+        "rules/lists/terms.csv",
+        "术语,解释\n坪效（元/㎡）,每平方米的销售额\n",
+    );
+    let warnings = helps(&site, "IG308");
+    assert_has(
+        &warnings,
+        &[
+            "write `盘点`",
+            "write `损耗`",
+            "write `GMV`",
+            "write `坪效`",
+        ],
+    );
+    assert_eq!(warnings.lines().count(), 4);
+    assert_eq!(helps(&Site::empty(), "IG308"), "", "the shipped lists");
 }
 
 #[test]
