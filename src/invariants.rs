@@ -264,7 +264,8 @@ mod tests {
         #[test]
         fn a_sound_rule_compiles_and_any_part_of_it_is_handled(text in rule(), cut in any::<prop::sample::Index>()) {
             let names = Names { lists: &[("a".to_owned(), Vec::new())].into(), subjects: &Subjects::default(), headers: &[], file: FileKind::Rule };
-            prop_assert!(Rules::compile(vec![Stage { sources: vec![Source::new("rule", &text)], vocabulary: &names }], &mut SearchCache::default(), &mut Diagnostics::default()).is_some());
+            let stages = vec![Stage { sources: vec![Source::new("rule", &text)], vocabulary: &names }];
+            prop_assert!(Rules::compile(stages, &mut SearchCache::default(), &mut Diagnostics::default()).is_some());
             of_template(&text);
             of_template(&text[..text.floor_char_boundary(cut.index(text.len()))]);
         }

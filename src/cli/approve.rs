@@ -37,8 +37,9 @@ pub fn leave_approval(
         Approval::path(settings).ok_or_else(|| common.error(&messages::rules_are_built_in()))?;
     let user = ["SUDO_USER", "USER", "LOGNAME"]
         .into_iter()
-        .find_map(|name| std::env::var(name).ok());
-    Approval::new(revision, action, user)
+        .find_map(|name| std::env::var(name).ok().filter(|user| !user.is_empty()));
+    let user = user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
+    Approval::new(revision, action, Some(user))
         .write(&path)
         .with_context(|| path.display().to_string())
 }

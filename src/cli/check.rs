@@ -60,7 +60,7 @@ fn build(common: &Common) -> Result<Runtime, Diagnostics> {
 }
 
 fn bad_settings(error: anyhow::Error) -> Diagnostics {
-    let message = messages::settings_at_fault(output::with_causes(&error));
+    let message = messages::settings_at_fault(Message::of_error(&error));
     let error = Diagnostic::in_file(codes::BAD_SETTINGS, "settings", message);
     error.help(messages::see_the_settings()).into()
 }

@@ -35,12 +35,12 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let decider = Decider::new(common, &args.llm)?;
     let mut survey = Survey::default();
     let mut dialogues = Dialogues::default();
-    let mut progress = Progress::default();
+    let mut progress = Progress::new(common.lang);
     let mut diagnostics = Diagnostics::default();
     args.table
         .reader(&path, &decider)
         .read_unlabelled(bytes, &mut diagnostics, |row, _| {
-            progress.count("rows");
+            progress.count_rows();
             let Trial {
                 request,
                 mut context,
@@ -76,14 +76,10 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 }
 
 fn print_json(survey: &Survey) -> std::io::Result<()> {
-    let mut subjects = Vec::new();
-    for (subject, counts) in &survey.subjects {
-        subjects.push(json!({"id": subject.id, "name": subject.name, "rows": counts.rows, "rerouted": counts.rerouted}));
-    }
     output::json(&json!({
         "rows": survey.all.rows,
         "rerouted": survey.all.rerouted,
-        "subjects": subjects,
+        "subjects": survey.subjects_as_json(),
         "unlisted": survey.unlisted,
         "questions": survey.questions(),
     }))

@@ -6,15 +6,16 @@ mod classify;
 mod eval;
 mod explain;
 mod init;
-
 mod model;
 mod output;
 mod render;
 mod replay;
+mod report;
 mod revisions;
 mod rollback;
 mod serve;
 mod table_file;
+mod user;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -25,7 +26,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::table_file::TableFile;
-use crate::diagnostics::{Diagnostics, Language, Message};
+use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::{Evaluator, Thread};
 use crate::monitoring::log;
 use crate::question::{Context, Dialogues, Question};
@@ -60,12 +61,17 @@ enum Command {
     Classify(classify::Args),
     /// Show which logged questions these rules would decide differently
     Replay(replay::Args),
+    /// Sum up decision logs by day and subject, with the accuracy that audits found
+    Report(report::Args),
     /// List the revisions that have served, or show what one changed
     Revisions(revisions::Args),
     /// Put the site's own rules directory back as it was in a revision
     Rollback(rollback::Args),
     /// Let an edit that is held go live
     Approve(approve::Args),
+    /// Manage the workbench's accounts
+    #[command(subcommand)]
+    User(user::Command),
     /// Render a prompt template
     Render(render::Args),
     /// Install the encoder, which routes more accurately
@@ -81,8 +87,11 @@ struct Common {
     /// A rules directory; repeat it to layer several, the site's own first
     #[arg(long, global = true, value_name = "DIR")]
     rules: Vec<PathBuf>,
-    /// The language of diagnostics, of `explain` and of the commands on revisions: en or zh
-    #[arg(long, global = true, value_name = "LANG", default_value = "en")]
+    /// The language of diagnostics and reports: en or zh [default: reports.language]
+    #[arg(long = "lang", global = true, value_name = "LANG")]
+    asked_lang: Option<Language>,
+    /// The one to use, once the settings have been read.
+    #[arg(skip)]
     lang: Language,
 }
 
@@ -99,6 +108,14 @@ impl Common {
 
     fn settings(&self) -> Result<Settings> {
         self.sources(Flags::default()).read()
+    }
+
+    /// The flags that name these settings and rules, each after a space.
+    fn as_flags(&self) -> String {
+        let config = self.config.iter().map(|file| format!(" --config {file:?}"));
+        config
+            .chain(self.rules.iter().map(|dir| format!(" --rules {dir:?}")))
+            .collect()
     }
 
     /// An error in the language that was asked for.
@@ -197,13 +214,13 @@ fn prepare_encoder(evaluator: &Evaluator, rules: &RuleSet, language: Language) {
     };
     encoder.wait_until_loaded();
     if let Some(fault) = encoder.fault() {
-        eprintln!("warning: {}", fault.text(language));
+        output::warn_that(&fault, language);
         return;
     }
     encoder.teach(&rules.examples);
-    let mut progress = output::Progress::default();
+    let mut progress = output::Progress::new(language);
     while let left @ 1.. = encoder.examples_to_learn() {
-        progress.show(|| format!("the encoder has {left} examples left to learn"));
+        progress.show(|| messages::examples_left_to_learn(left));
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
 }
@@ -212,7 +229,7 @@ fn prepare_encoder(evaluator: &Evaluator, rules: &RuleSet, language: Language) {
 pub fn main() -> ExitCode {
     let Cli {
         command,
-        common,
+        mut common,
         serve,
     } = Cli::parse();
     if command.is_some() && serve != serve::Args::default() {
@@ -221,36 +238,50 @@ pub fn main() -> ExitCode {
             .error(clap::error::ErrorKind::ArgumentConflict, message)
             .exit();
     }
-    let done = match command.unwrap_or(Command::Serve(serve)) {
+    let command = command.unwrap_or(Command::Serve(serve));
+    // A server reads its settings on a thread that may hang, and each command reports bad ones itself.
+    let is_server = matches!(command, Command::Serve(_));
+    let from_settings = || Some(common.settings().ok()?.reports.language);
+    common.lang = match common.asked_lang {
+        Some(language) => language,
+        None if is_server => Language::default(),
+        None => from_settings().unwrap_or_default(),
+    };
+    let done = match command {
         Command::Serve(args) => serve::run(args, &common),
-        Command::Init(args) => init::run(&args),
+        Command::Init(args) => init::run(&args, &common),
         Command::Check(args) => check::run(&args, &common),
         Command::Explain(args) => explain::run(args, &common),
         Command::Eval(args) => eval::run(&args, &common),
         Command::Classify(args) => classify::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),
+        Command::Report(args) => report::run(&args, &common),
+        Command::User(command) => user::run(&command, &common),
         Command::Revisions(args) => revisions::run(&args, &common),
         Command::Rollback(args) => rollback::run(&args, &common),
         Command::Approve(args) => approve::run(&args, &common),
-        Command::Model(command) => model::run(&command),
+        Command::Model(command) => model::run(&command, &common),
         Command::Render(args) => render::run(&args, &common),
     };
     let code = done.unwrap_or_else(|error| {
-        report(&error, common.lang);
+        print_error(&error, common.lang);
         ExitCode::FAILURE
     });
     log::flush();
     code
 }
 
-fn report(error: &anyhow::Error, language: Language) {
+fn print_error(error: &anyhow::Error, language: Language) {
     let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);
     if cause == Some(io::ErrorKind::BrokenPipe) {
         return;
     }
     let text = match error.downcast_ref::<Diagnostics>() {
         Some(diagnostics) => format!("{}\n\n", diagnostics.to_text(language)),
-        None => format!("error: {error:#}\n"),
+        None => format!(
+            "{}\n",
+            messages::as_error(Message::of_error(error)).text(language)
+        ),
     };
     log::write(text.into_bytes());
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::diagnostics::{Diagnostics, Language, Localize, Message, messages};
+use crate::diagnostics::{Diagnostics, Language, Message, messages};
 
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::new(io::stdout().lock())
@@ -29,21 +29,6 @@ pub fn warn(diagnostics: &Diagnostics, language: Language) {
 /// A warning that is no diagnostic.
 pub fn warn_that(message: &Message, language: Language) {
     eprintln!("{}", messages::as_warning(message).text(language));
-}
-
-/// An error with each of its causes, translated if it is a message or the operating system's.
-pub fn with_causes(error: &anyhow::Error) -> Message {
-    let each = error.chain().map(|cause| {
-        if let Some(message) = cause.downcast_ref::<Message>() {
-            return message.clone();
-        }
-        match cause.downcast_ref::<io::Error>() {
-            Some(cause) => Message::new(|language| cause.localize(language)),
-            None => Message::verbatim(&cause.to_string()),
-        }
-    });
-    each.reduce(messages::caused_by)
-        .unwrap_or_else(|| Message::verbatim(""))
 }
 
 pub fn exported(

@@ -1,13 +1,13 @@
 //! `intentgate replay`: decides logged requests again, offline, and reports what differs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::Common;
 use super::output::{self, Progress};
-use crate::diagnostics::{Language, messages};
+use crate::diagnostics::{Language, Message, messages};
 use crate::engine::{LogFault, read_logs};
 use crate::review::{Questions, Replay, Report};
 use crate::tables::ExportFormat;
@@ -32,11 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let format_of = |path: &Path| {
-        ExportFormat::of(path)
-            .map_err(|_| common.error(&messages::bad_export_ending(path.display().to_string())))
-    };
-    let format = args.export.as_deref().map(format_of).transpose()?;
+    let format = args.export.as_deref().map(ExportFormat::of).transpose()?;
     let (settings, rules) = common.load()?;
     let mut replay = Replay::new(&rules, &settings);
     let mut report = Report::default();
@@ -85,10 +81,9 @@ fn print_fault(fault: LogFault, language: Language) {
     let line = match fault {
         LogFault::Gone { place } => messages::as_warning(messages::log_file_gone(place)),
         LogFault::Torn { place } => messages::as_warning(messages::log_line_torn(place)),
-        LogFault::Damaged { place, cause } => messages::as_error(messages::log_line_damaged(
-            place,
-            output::with_causes(&cause),
-        )),
+        LogFault::Damaged { place, cause } => {
+            messages::as_error(messages::log_line_damaged(place, Message::of_error(&cause)))
+        }
     };
     eprintln!("{}", line.text(language));
 }

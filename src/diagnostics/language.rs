@@ -3,10 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
     #[default]
+    #[serde(rename = "en")]
     English,
+    #[serde(rename = "zh", alias = "zh-CN")]
     Chinese,
 }
 
@@ -44,6 +48,21 @@ impl Message {
         Self::new(|_| text.to_owned())
     }
 
+    /// An error with each of its causes, translated if it is a message or the operating system's.
+    pub fn of_error(error: &anyhow::Error) -> Self {
+        let each = error.chain().map(|cause| {
+            if let Some(message) = cause.downcast_ref::<Self>() {
+                return message.clone();
+            }
+            match cause.downcast_ref::<std::io::Error>() {
+                Some(cause) => Self::new(|language| cause.localize(language)),
+                None => Self::verbatim(&cause.to_string()),
+            }
+        });
+        each.reduce(super::messages::caused_by)
+            .unwrap_or_else(|| Self::verbatim(""))
+    }
+
     pub fn text(&self, language: Language) -> &str {
         match language {
             Language::English => &self.english,
@@ -58,6 +77,8 @@ impl fmt::Display for Message {
         f.write_str(&self.english)
     }
 }
+
+impl std::error::Error for Message {}
 
 /// A value that can fill a gap in a message.
 pub trait Localize {

@@ -86,7 +86,7 @@ impl Diagnostic {
     /// A file that can't be read, or isn't text.
     pub fn unreadable(file: &str, error: &io::Error) -> Self {
         let Some(NotText { line, encoding }) = NotText::behind(error) else {
-            let message = messages::unreadable(error.to_string());
+            let message = messages::unreadable(error);
             return Self::in_file(codes::UNREADABLE, file, message).help(messages::check_access());
         };
         let message = messages::not_text(line, encoding.name());
@@ -124,6 +124,10 @@ impl Diagnostic {
             self.0.severity = Severity::Warning;
         }
         self
+    }
+
+    pub fn message(&self) -> &Message {
+        &self.0.message
     }
 
     pub fn is_error(&self) -> bool {

@@ -4,6 +4,7 @@
 //! [`Runtime`], which the [`reloader`] replaces whole.
 
 mod decision_log;
+mod echoes;
 mod encoder;
 mod evaluator;
 mod guard;
@@ -32,10 +33,11 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::info;
 
-pub use self::decision_log::{LogFault, Skipped, read_logs};
+pub use self::decision_log::{LogFault, Position, Skipped, lines, read_logs};
+pub use self::echoes::Echoes;
 pub use self::evaluator::{Evaluator, Thread};
-pub use self::guard::Review;
-use self::guard::Traffic;
+use self::guard::{FromPage, Traffic};
+pub use self::guard::{Review, Trial};
 use self::recent::Recent;
 pub use self::record::{LogLine, Record};
 pub use self::reloader::{Reloads, Status};
@@ -50,7 +52,7 @@ use crate::question::{
     Context, Conversation, DecisionId, EncoderAnswer, Entry, LlmAnswer, Question,
 };
 use crate::revisions::Approval;
-use crate::rules::{Outcome, Reason};
+use crate::rules::{Outcome, Reason, RuleSet};
 
 /// A body up to this size is read and decided on the thread that received it, if the rules allow.
 const QUICK_BODY_BYTES: usize = 16 << 10;
@@ -62,7 +64,8 @@ pub struct Engine {
     /// Why the server can't be upgraded without a gap, if it can't.
     pub hand_over_fault: Mutex<Option<Message>>,
     traffic: Arc<Traffic>,
-    page_approval: Arc<Mutex<Option<Approval>>>,
+    from_page: Arc<Mutex<FromPage>>,
+    echoes: Mutex<Echoes>,
     /// The memory that the bodies being inspected take.
     pub held_bodies: Budget,
     /// Where large bodies and slow rules run.
@@ -104,7 +107,8 @@ impl Engine {
             recent: Recent::default(),
             hand_over_fault: Mutex::new(None),
             traffic: guard.traffic.clone(),
-            page_approval: guard.page_approval.clone(),
+            from_page: guard.from_page.clone(),
+            echoes: Mutex::default(),
             held_bodies: Budget::default(),
             heavy_work: Lane::new((cores / 2).clamp(2, 8)),
             next_id: AtomicU64::new(fastrand::u64(..)),
@@ -123,7 +127,22 @@ impl Engine {
 
     /// The reloader takes this up at its next look.
     pub fn approve(&self, approval: Approval) {
-        *self.page_approval.lock() = Some(approval);
+        self.from_page.lock().approval = Some(approval);
+    }
+
+    /// Says whose work a revision is, before its files are written.
+    pub fn credit(&self, revision: &str, author: &str) {
+        self.from_page.lock().published = Some((revision.to_owned(), author.to_owned()));
+    }
+
+    /// What the guard would find if these rules were saved now, with every question that changes.
+    pub fn try_edit(&self, edit: &RuleSet) -> Trial {
+        Trial::run(
+            &self.traffic.samples(),
+            &self.runtime().rules,
+            edit,
+            usize::MAX,
+        )
     }
 
     pub async fn read_question(&self, body: &Bytes) -> Result<Arc<Question>, Unreadable> {
@@ -202,6 +221,10 @@ impl Engine {
         let as_before = conversation
             .as_ref()
             .and_then(Conversation::echo_was_observed);
+        // Another replica may have had the question inline, and then only the conversation knows.
+        let is_echo = runtime.upstreams.is_some()
+            && (self.echoes.lock().is_echo(arrival.entry, request, time)
+                || (arrival.entry == Entry::Preprocess && as_before.is_some()));
         let observed = rollout::is_observed(runtime, request, &context, arrival.client, as_before);
         // After 谢谢, a follow-up still follows the question before it.
         if let Some(conversation) = conversation
@@ -222,6 +245,8 @@ impl Engine {
             kind: outcome.kind,
             location: outcome.site.map(|site| rules.locate(site)),
             observed,
+            confidence: outcome.confidence,
+            is_echo,
             context: with_only_what_was_read(context, &outcome),
             body: request.body().clone(),
         };

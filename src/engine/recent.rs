@@ -16,14 +16,17 @@ const MAX_BYTES: usize = 8 << 20;
 const MAX_SUBJECTS: NonZeroUsize = NonZeroUsize::new(100).unwrap();
 const MAX_CHAT_PATHS: NonZeroUsize = NonZeroUsize::new(50).unwrap();
 const MAX_SUBJECT_ID_BYTES: usize = 128;
+const MAX_SAMPLE_WEIGHT: usize = 16 << 10;
 const MAX_SAMPLE_BYTES: usize = 300;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Subject {
     pub id: String,
     /// The first question that was seen on it.
     pub sample: String,
     pub count: u64,
+    /// The decision of that question, unless it is too large to keep.
+    pub first: Option<Arc<Record>>,
 }
 
 /// A path that has carried chat requests.
@@ -81,15 +84,19 @@ impl Recent {
         }
         let mut kept = self.kept.lock();
         kept.bytes += record.weight();
-        kept.records.push_front(record);
+        kept.records.push_front(record.clone());
         kept.shrink_to(capacity);
 
+        if record.is_echo {
+            return;
+        }
         let id = request.subject_id.as_deref().unwrap_or_default();
         if (1..=MAX_SUBJECT_ID_BYTES).contains(&id.len()) {
             let first = || Subject {
                 id: id.to_owned(),
                 sample: clip(&request.query, MAX_SAMPLE_BYTES).to_owned(),
                 count: 0,
+                first: Some(record).filter(|record| record.weight() <= MAX_SAMPLE_WEIGHT),
             };
             kept.subjects.get_or_insert_mut_ref(id, first).count += 1;
         }
@@ -99,7 +106,7 @@ impl Recent {
         self.kept.lock().shrink_to(capacity);
     }
 
-    /// Newest first.
+    /// Newest first, and with the echoes, since a follow-up may lean on one.
     pub fn records(&self) -> Vec<Arc<Record>> {
         self.kept.lock().records.iter().cloned().collect()
     }

@@ -13,6 +13,8 @@ use crate::rules::Location;
 use crate::text::clip;
 
 pub const LOG_FORMAT: u32 = 1;
+/// Under this confidence, about one guess in three is wrong.
+const SURE: f64 = 0.7;
 /// A longer line is written with its request cut short.
 const MAX_LINE_BYTES: usize = 256 << 10;
 const MAX_CUT_QUESTION_BYTES: usize = 16 << 10;
@@ -29,6 +31,10 @@ pub struct Record {
     pub kind: QueryType,
     pub location: Option<Location>,
     pub observed: bool,
+    /// Of the model, if the rules read it.
+    pub confidence: Option<f64>,
+    /// Whether it is the [echo](super::Echoes) of another decision.
+    pub is_echo: bool,
     pub context: Context,
     pub body: Bytes,
 }
@@ -47,6 +53,10 @@ pub struct LogLine<Request> {
     pub file: Option<Arc<str>>,
     pub line: Option<usize>,
     pub observed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub echo: bool,
     /// Whether `request` is cut short, so that deciding it again proves nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
@@ -75,6 +85,8 @@ impl Record {
             incoming: line.incoming,
             kind: line.kind,
             observed: line.observed,
+            confidence: line.confidence,
+            is_echo: line.echo,
             context: line.context,
             body: question.request().body().clone(),
         }
@@ -83,6 +95,19 @@ impl Record {
     pub fn request(&self) -> ChatRequest {
         // The body was decided, so it parses.
         ChatRequest::parse(&self.body).unwrap_or_default()
+    }
+
+    pub fn is_rerouted(&self) -> bool {
+        self.kind != self.incoming
+    }
+
+    pub fn is_unsure(&self) -> bool {
+        self.confidence.is_some_and(|confidence| confidence < SURE)
+    }
+
+    /// Whether the user was asking again what we had rerouted.
+    pub fn is_asked_again(&self) -> bool {
+        self.context.repeat.is_some_and(|repeat| repeat.rerouted)
     }
 
     /// Adds this decision's line, with its line break, to `out`.
@@ -100,7 +125,7 @@ impl Record {
         Ok(())
     }
 
-    fn log_line(&self) -> LogLine<ChatRequest> {
+    pub(super) fn log_line(&self) -> LogLine<ChatRequest> {
         LogLine {
             version: LOG_FORMAT,
             id: self.id,
@@ -112,6 +137,8 @@ impl Record {
             file: self.location.as_ref().map(|location| location.file.clone()),
             line: self.location.as_ref().map(|location| location.line),
             observed: self.observed,
+            confidence: self.confidence,
+            echo: self.is_echo,
             truncated: false,
             request: self.request(),
             context: self.context.clone(),

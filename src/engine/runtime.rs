@@ -31,6 +31,7 @@ pub struct Runtime {
     pub mapped_headers: Vec<(String, HeaderName)>,
     /// The listener's certificate.
     pub identity: Option<Identity>,
+    pub admin_identity: Option<Identity>,
     pub upstreams: Option<Arc<Upstreams>>,
 }
 
@@ -45,11 +46,17 @@ impl Runtime {
     ) -> Result<Self> {
         let settings = &configuration.settings;
         let mut identity = None;
+        let mut admin_identity = None;
         let mut upstreams = None;
         if configuration.purpose == Purpose::Server {
             check_listeners(&configuration)?;
             if let (Some(chain), Some(key)) = (&configuration.tls_cert, &configuration.tls_key) {
                 identity = Some(Identity::new(chain, key)?);
+            }
+            if let (Some(chain), Some(key)) =
+                (&configuration.admin_tls_cert, &configuration.admin_tls_key)
+            {
+                admin_identity = Some(Identity::new(chain, key)?);
             }
             let earlier = earlier.and_then(|earlier| earlier.upstreams.as_ref());
             upstreams = Upstreams::new(&configuration, earlier)?;
@@ -71,6 +78,7 @@ impl Runtime {
             chat_paths: settings.gateway.chat_globs()?,
             mapped_headers: settings.mapped_headers()?,
             identity,
+            admin_identity,
             upstreams,
             configuration: Arc::new(configuration),
         })
@@ -107,10 +115,14 @@ impl Runtime {
         &self.configuration.settings
     }
 
+    pub fn identities(&self) -> impl Iterator<Item = &Identity> {
+        self.identity.iter().chain(&self.admin_identity)
+    }
+
     /// What works for now, but needs an operator.
     pub fn alerts(&self) -> Vec<Alert> {
         let mut alerts = Vec::new();
-        if let Some(warning) = self.identity.as_ref().and_then(Identity::expiry_warning) {
+        if let Some(warning) = self.identities().find_map(Identity::expiry_warning) {
             alerts.push(AlertKind::Certificate.saying(warning));
         }
         let upstream_roots = self.upstreams.as_ref().map(|upstreams| upstreams.roots());
@@ -189,10 +201,15 @@ fn check_listeners(configuration: &Configuration) -> Result<()> {
         "server.listen and admin.listen can't share the port {}",
         admin.port()
     );
+    let is_guarded = admin.ip().to_canonical().is_loopback()
+        || configuration.admin_token.is_some()
+        || settings.admin.user_header.is_some()
+        || settings.users_file().is_some_and(|path| path.exists());
     ensure!(
-        admin.ip().to_canonical().is_loopback() || configuration.admin_token.is_some(),
+        is_guarded,
         "admin.listen: {admin} is not loopback, so it needs a token; set admin.token_file to a file \
-         that holds one, or admin.token_env to the name of an environment variable that does"
+         that holds one, or admin.token_env to the name of an environment variable that does; \
+         or else make an account with `intentgate user add`"
     );
     Ok(())
 }

@@ -109,6 +109,7 @@ pub struct Metrics {
     pub in_flight: Gauge,
     pub headers_refused: Counter,
     pub connections_refused: Counter,
+    pub sign_ins_refused: Counter,
     access_lines: By<Counter>,
 }
 
@@ -188,6 +189,10 @@ impl Default for Metrics {
             headers_refused: metric!(
                 "headers_refused",
                 "Requests whose large header there was no room for"
+            ),
+            sign_ins_refused: metric!(
+                "sign_ins_refused",
+                "Sign-ins to the workbench that were wrong or too many"
             ),
             connections_refused: metric!(
                 "connections_refused",

@@ -62,6 +62,11 @@ impl TokenType {
         STAND_INS.get(self.0).copied().unwrap_or_default()
     }
 
+    /// Whether FineChatBI knew what such a token is.
+    pub fn is_recognised(self) -> bool {
+        !self.name().starts_with("UNK") && self.name() != "SPACE"
+    }
+
     /// Whether such a token names a table, a column or a value in one.
     pub fn is_own_data(self) -> bool {
         self.0 < STAND_INS.len()

@@ -19,13 +19,13 @@ pub struct Wording {
     pub blanks: Vec<Range<usize>>,
 }
 
-/// Where a name of the user's own data stands, and its kind.
-type OwnData = (Range<usize>, TokenType);
+/// Where a token stands, and its kind.
+type Placed = (Range<usize>, TokenType);
 
 impl Wording {
     /// Returns nothing if there is nothing to blank.
     pub fn new(question: &str, tokens: &[Token]) -> Option<Self> {
-        let names = merge_overlaps(find_own_data(question, tokens));
+        let names = merge_overlaps(find_tokens(question, tokens, TokenType::is_own_data));
         if names.is_empty() {
             return None;
         }
@@ -64,7 +64,11 @@ impl Wording {
 
 /// A token's position counts only if its text stands there. Otherwise the text is looked for,
 /// first after the token before it. A token whose text is nowhere is left out.
-fn find_own_data(question: &str, tokens: &[Token]) -> Vec<OwnData> {
+pub fn find_tokens(
+    question: &str,
+    tokens: &[Token],
+    is_wanted: fn(TokenType) -> bool,
+) -> Vec<Placed> {
     let mut positions = Utf16Positions {
         question,
         byte: 0,
@@ -72,12 +76,12 @@ fn find_own_data(question: &str, tokens: &[Token]) -> Vec<OwnData> {
     };
     let max_searches = (MAX_SEARCHED_BYTES / question.len().max(1)).clamp(1, MAX_SEARCHES);
     let mut searches = 0;
-    let mut found: Vec<OwnData> = Vec::new();
+    let mut found: Vec<Placed> = Vec::new();
     for token in tokens {
         let text = token.text.as_str();
         let Some(kind) = token
             .kind
-            .filter(|kind| kind.is_own_data() && !text.is_empty())
+            .filter(|kind| is_wanted(*kind) && !text.is_empty())
         else {
             continue;
         };
@@ -100,9 +104,9 @@ fn find_own_data(question: &str, tokens: &[Token]) -> Vec<OwnData> {
     found
 }
 
-fn merge_overlaps(mut names: Vec<OwnData>) -> Vec<OwnData> {
+fn merge_overlaps(mut names: Vec<Placed>) -> Vec<Placed> {
     names.sort_by_key(|(range, _)| range.start);
-    let mut merged: Vec<OwnData> = Vec::with_capacity(names.len());
+    let mut merged: Vec<Placed> = Vec::with_capacity(names.len());
     for (range, kind) in names {
         match merged.last_mut() {
             Some((last, _)) if range.start < last.end => last.end = last.end.max(range.end),

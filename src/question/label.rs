@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::diagnostics::{Language, Localize};
 use crate::protocol::QueryType;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
 pub enum Label {
     Type(QueryType),
     /// It is no question for any mode, such as a greeting, so the user's choice is left alone.
@@ -47,6 +48,18 @@ impl Localize for Label {
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
+    }
+}
+
+impl TryFrom<String> for Label {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        match QueryType::from_wire(&name) {
+            Some(kind) => Ok(Self::Type(kind)),
+            None if name == Self::NONE_NAME => Ok(Self::None),
+            None => Err("expected DataQuery, AnalysisBreak, Knowledge or none"),
+        }
     }
 }
 

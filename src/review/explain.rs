@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::engine::Evaluator;
 use crate::model::{Classifier, Feature, Guess, evidence};
-use crate::protocol::{Incoming, QueryType};
+use crate::protocol::{Incoming, QueryType, TokenType, find_tokens};
 use crate::question::{Context, EncoderAnswer, EncoderFault, LlmAnswer, Name, Question, Turn};
 use crate::rules::{Location, Output, QuestionScope, Reason, RuleSet, Subject};
 use crate::template::{Event, Match, Scope, Site, Test, Value};
@@ -16,6 +16,7 @@ use crate::text::clip;
 /// A value is shown once for each condition that reads it, so a long one is cut.
 const MAX_SHOWN_BYTES: usize = 300;
 const MAX_SHOWN_ITEMS: usize = 20;
+const MAX_SHOWN_TOKENS: usize = 200;
 const MAX_STEPS: usize = 10_000;
 
 #[derive(Debug, Serialize)]
@@ -23,6 +24,7 @@ const MAX_STEPS: usize = 10_000;
 pub struct Explanation {
     pub question: String,
     pub wording: String,
+    pub tokens: Vec<TokenSpan>,
     pub incoming: String,
     #[serde(rename = "type")]
     pub kind: String,
@@ -43,6 +45,15 @@ pub struct Explanation {
     /// Present if the rules read it.
     pub llm: Option<LlmAnswer>,
     pub llm_cause: Option<Arc<str>>,
+}
+
+/// A word that FineChatBI recognised, with its place in the question in UTF-16 units.
+#[derive(Debug, Serialize)]
+pub struct TokenSpan {
+    kind: TokenType,
+    text: String,
+    #[serde(flatten)]
+    span: Range<usize>,
 }
 
 /// What had been settled on before `after/` ran.
@@ -96,6 +107,8 @@ pub enum Detail {
     /// One comparison or call.
     Test {
         result: bool,
+        /// Whether it stands under `not`, which turns its result round.
+        negated: bool,
         value: serde_json::Value,
         matched: Option<Box<Match>>,
         /// What would have matched, had `wording` not blanked it.
@@ -125,6 +138,7 @@ pub fn explain(
         rules,
         scope: &scope,
         steps: Vec::new(),
+        is_negated: false,
     };
     let traced = rules.trace(&scope, &rules.modes, |event| tracer.note(event));
 
@@ -140,6 +154,7 @@ pub fn explain(
     Explanation {
         question: question.text().to_owned(),
         wording: question.wording().to_owned(),
+        tokens: token_spans(question),
         incoming: shown(request.incoming_type()),
         kind: shown(outcome.kind),
         reason: outcome.reason,
@@ -158,6 +173,19 @@ pub fn explain(
         llm_cause: context.llm_cause.clone().filter(|_| outcome.read_llm),
         llm: context.llm.filter(|_| outcome.read_llm),
     }
+}
+
+fn token_spans(question: &Question) -> Vec<TokenSpan> {
+    let text = question.text();
+    let found = find_tokens(text, question.request().tokens(), TokenType::is_recognised);
+    let mut spans = Vec::new();
+    for (bytes, kind) in found.into_iter().take(MAX_SHOWN_TOKENS) {
+        if let Some(span) = utf16_range(text, bytes.clone()) {
+            let text = clip(&text[bytes], MAX_SHOWN_BYTES).to_owned();
+            spans.push(TokenSpan { kind, text, span });
+        }
+    }
+    spans
 }
 
 fn explain_guess(
@@ -192,6 +220,7 @@ struct Tracer<'a> {
     rules: &'a RuleSet,
     scope: &'a QuestionScope<'a>,
     steps: Vec<Step>,
+    is_negated: bool,
 }
 
 impl Tracer<'_> {
@@ -199,13 +228,17 @@ impl Tracer<'_> {
         let name = match event {
             Event::Tested(test, _) => self.rules.program().name(test),
             Event::Reached(_, Output::Marker(name)) => Some(*name),
-            Event::Reached(..) | Event::Branched(..) => None,
+            Event::Reached(..) | Event::Branched(..) | Event::Not => None,
         };
 
         if self.steps.len() == MAX_STEPS {
             return;
         }
         let (site, detail) = match event {
+            Event::Not => {
+                self.is_negated = !self.is_negated;
+                return;
+            }
             Event::Tested(test, result) => (test.site, self.tested(test, name, result)),
             Event::Branched(site, taken) => (site, Detail::Branch { taken }),
             Event::Reached(site, output) => {
@@ -243,6 +276,7 @@ impl Tracer<'_> {
         };
         Detail::Test {
             result,
+            negated: self.is_negated,
             matched: matched.map(shorten),
             blanked: blanked.map(shorten),
             span: bytes.and_then(|bytes| utf16_range(question.text(), bytes)),

@@ -1,17 +1,19 @@
-//! What the rules would do with a table of questions that nobody has labelled yet.
+//! What the rules would do with questions that nobody has labelled yet: a table's, or past ones.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::export::{Cells, MAX_BYTES, MAX_ROWS, cells};
+use super::queue;
 use crate::protocol::QueryType;
-use crate::question::{Context, Label, Question};
+use crate::question::{Context, Label, Question, Turn};
 use crate::rules::{Location, Outcome, QuestionScope, RuleSet, Subject};
 use crate::tables::Export;
 
+const QUEUE_LENGTH: usize = 50;
 const MAX_SUBJECTS: usize = 1000;
 
 #[derive(Default)]
@@ -36,6 +38,8 @@ pub struct Counts {
 pub struct Routed {
     question: String,
     count: usize,
+    /// How often a user asked it again after it was rerouted.
+    asked_again: usize,
     #[serde(rename = "type")]
     kind: QueryType,
     /// Of the model, if the rules read it.
@@ -45,6 +49,15 @@ pub struct Routed {
     expected: Option<Label>,
     #[serde(skip)]
     cells: Cells,
+    #[serde(skip)]
+    subject: Option<Subject>,
+    #[serde(skip)]
+    previous: Option<Turn>,
+    /// Whether the site has an example of it.
+    #[serde(skip)]
+    is_taught: bool,
+    #[serde(skip)]
+    is_as_labelled: bool,
 }
 
 impl Survey {
@@ -65,10 +78,16 @@ impl Survey {
             self.subjects.entry(subject).or_default().add(is_rerouted);
         }
 
+        let asked_again = usize::from(context.repeat.is_some_and(|repeat| repeat.rerouted));
+        let is_as_labelled = expected.is_some_and(|label| outcome.satisfies(label));
         let key = (question.text().to_owned(), outcome.kind);
         if let Some(seen) = self.questions.get_mut(&key) {
             seen.count += 1;
-            seen.expected = seen.expected.or(expected);
+            seen.asked_again += asked_again;
+            if seen.expected.is_none() {
+                seen.expected = expected;
+                seen.is_as_labelled = is_as_labelled;
+            }
             return;
         }
         if self.questions.len() == MAX_ROWS || self.bytes >= MAX_BYTES {
@@ -80,35 +99,63 @@ impl Survey {
             cells.push(("sentence.subjectId".to_owned(), id.to_owned()));
         }
         self.bytes += cells.iter().map(|(_, cell)| cell.len()).sum::<usize>();
-        let guess = scope
-            .guess()
-            .unwrap_or_default()
-            .filter(|_| outcome.read_guess);
         let routed = Routed {
             question: question.text().to_owned(),
             count: 1,
+            asked_again,
             kind: outcome.kind,
-            confidence: guess.map(|guess| guess.confidence),
+            confidence: outcome.confidence,
             decided_by: outcome.site.map(|site| rules.locate(site)),
             expected,
             cells,
+            subject: rules.subjects.describe(scope.subject_id()),
+            previous: context.history.first().cloned(),
+            is_as_labelled,
+            is_taught: rules.examples.has_own(question),
         };
         self.questions.insert(key, routed);
     }
 
-    /// Those whose labels would teach most come first: the frequent ones that the model is unsure of.
+    /// Those whose labels would teach most come first.
     pub fn questions(&self) -> Vec<&Routed> {
-        let mut questions: Vec<_> = self.questions.values().collect();
-        questions.sort_by_key(|routed| {
-            let likely_misses = routed.count as f64 * (1.0 - routed.confidence.unwrap_or(1.0));
-            (
-                Reverse((likely_misses * 1e6) as u64),
-                Reverse(routed.count),
-                &routed.question,
-                routed.kind,
-            )
+        let mut ranked: Vec<_> = self
+            .questions
+            .values()
+            .map(|one| (one.worth(), one))
+            .collect();
+        ranked.sort_by(|(worth, one), (other_worth, other)| {
+            let by_text = || (&one.question, one.kind).cmp(&(&other.question, other.kind));
+            other_worth.total_cmp(worth).then_with(by_text)
         });
-        questions
+        queue::spread(ranked, |routed| &routed.question)
+    }
+
+    /// The first of those that still want a label, for the workbench.
+    pub fn queue(&self) -> Vec<Value> {
+        let open = self
+            .questions()
+            .into_iter()
+            .filter(|routed| routed.wants_a_label());
+        open.take(QUEUE_LENGTH)
+            .map(Routed::with_circumstances)
+            .collect()
+    }
+
+    /// The questions that came with a label, and whether each is routed as that says.
+    pub fn labelled(&self) -> impl Iterator<Item = (Value, bool)> {
+        self.questions().into_iter().filter_map(|routed| {
+            let label = routed.expected?;
+            let row = json!({"cells": Value::from_iter(routed.cells.clone()), "expected": label});
+            Some((row, routed.is_as_labelled))
+        })
+    }
+
+    pub fn subjects_as_json(&self) -> Vec<Value> {
+        let mut subjects = Vec::new();
+        for (subject, counts) in &self.subjects {
+            subjects.push(json!({"id": subject.id, "name": subject.name, "rows": counts.rows, "rerouted": counts.rerouted}));
+        }
+        subjects
     }
 
     /// Our answer has a column of its own, so that a sheet that nobody has read can't pass for labelled.
@@ -143,6 +190,27 @@ impl Survey {
             table.push(routed.cells.iter().cloned().chain(own));
         }
         table
+    }
+}
+
+impl Routed {
+    fn wants_a_label(&self) -> bool {
+        self.expected.is_none() && !self.is_taught && !self.question.trim().is_empty()
+    }
+
+    fn worth(&self) -> f64 {
+        if !self.wants_a_label() {
+            return 0.0;
+        }
+        queue::worth(self.count, self.asked_again, self.confidence)
+    }
+
+    fn with_circumstances(&self) -> Value {
+        let mut described = json!(self);
+        described["subject"] = json!(self.subject);
+        described["previous"] = json!(self.previous);
+        described["cells"] = Value::from_iter(self.cells.clone());
+        described
     }
 }
 

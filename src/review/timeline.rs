@@ -1,8 +1,11 @@
 //! The revisions that `state.dir` has, beside the files as they are now.
 
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Message, messages};
-use crate::revisions::{Kept, State};
+use crate::revisions::{Action, Approval, FileChange, Kept, State, changed_files};
 use crate::rules::Snapshot;
 use crate::settings::Settings;
 
@@ -21,6 +24,29 @@ pub struct Found {
     pub snapshot: Snapshot,
     /// Its place in [`Timeline::served`], if it has served.
     pub age: Option<usize>,
+}
+
+/// One revision, as `intentgate revisions` and the workbench list it.
+pub struct Entry {
+    pub revision: String,
+    pub standing: Standing,
+    pub time: Option<Timestamp>,
+    pub approval: Option<Approval>,
+    /// Who published it on the workbench.
+    pub author: Option<String>,
+    /// Missing where the revision before it isn't kept.
+    pub files: Option<Vec<FileChange>>,
+}
+
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Standing {
+    Held,
+    /// On disk, and refused or not yet seen by a server.
+    NotLive,
+    Current,
+    Earlier,
+    SetAside,
 }
 
 impl Timeline {
@@ -62,7 +88,66 @@ impl Timeline {
     }
 
     pub fn is_held(&self) -> bool {
-        self.state.held() == Some(self.on_disk.revision())
+        self.state.holds().waiting == Some(self.on_disk.revision())
+    }
+
+    /// Newest first. What hasn't served is compared with what served last.
+    pub fn entries(&self) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        let mut newer = self.served_at(0);
+        if let Some(revision) = self.pending() {
+            entries.push(Entry {
+                revision,
+                standing: if self.is_held() {
+                    Standing::Held
+                } else {
+                    Standing::NotLive
+                },
+                time: None,
+                approval: None,
+                author: None,
+                files: newer
+                    .as_ref()
+                    .map(|current| changed_files(current, &self.on_disk)),
+            });
+        }
+        let mut set_aside = Vec::new();
+        for kept in self.set_aside.list() {
+            let snapshot = self.set_aside.read(&kept);
+            set_aside.push(Entry {
+                standing: Standing::SetAside,
+                time: Some(kept.note().time),
+                approval: None,
+                author: None,
+                files: newer
+                    .as_ref()
+                    .zip(snapshot)
+                    .map(|(current, snapshot)| changed_files(current, &snapshot)),
+                revision: kept.revision,
+            });
+        }
+        for (age, kept) in self.served.iter().enumerate() {
+            let older = self.served_at(age + 1);
+            let note = kept.note();
+            entries.push(Entry {
+                revision: kept.revision.clone(),
+                standing: if age == 0 {
+                    Standing::Current
+                } else {
+                    Standing::Earlier
+                },
+                time: Some(note.time),
+                approval: note.approval,
+                author: note.author,
+                files: older
+                    .as_ref()
+                    .zip(newer)
+                    .map(|(older, newer)| changed_files(older, &newer)),
+            });
+            newer = older;
+        }
+        entries.extend(set_aside);
+        entries
     }
 
     /// The newest revision whose name starts so.
@@ -87,9 +172,16 @@ impl Timeline {
     }
 
     /// The newest revision that has served with other files in the site's own directory than it has now.
+    /// Those that were rolled back from are passed over, so that each rollback goes further back.
     pub fn previous(&self) -> Result<Found, Message> {
         let on_disk = self.on_disk.revision();
-        for age in 0..self.served.len() {
+        let mut going_back_to = None;
+        for (age, kept) in self.served.iter().enumerate() {
+            if going_back_to.is_some_and(|revision| revision != &kept.revision) {
+                continue;
+            }
+            let action = kept.note().approval.map(|approval| approval.action);
+            going_back_to = (action == Some(Action::RolledBack)).then_some(&kept.revision);
             if let Some(snapshot) = self.served_at(age)
                 && self.on_disk.with_first_layer_of(&snapshot).revision() != on_disk
             {
@@ -100,5 +192,20 @@ impl Timeline {
             }
         }
         Err(messages::nothing_to_go_back_to())
+    }
+}
+
+impl Entry {
+    pub fn to_json(&self, with_diffs: bool) -> Value {
+        let describe = |file: &FileChange| file.to_json(with_diffs);
+        json!({
+            "revision": self.revision,
+            "standing": self.standing,
+            "time": self.time,
+            "author": self.author,
+            "action": self.approval.as_ref().map(|approval| approval.action),
+            "by": self.approval.as_ref().and_then(|approval| approval.by.as_ref()),
+            "files": self.files.as_ref().map(|files| files.iter().map(describe).collect::<Value>()),
+        })
     }
 }

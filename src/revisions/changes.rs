@@ -60,15 +60,27 @@ pub fn changed_files(old: &Snapshot, new: &Snapshot) -> Vec<FileChange> {
     changes
 }
 
+pub fn unified_diff(old: &str, new: &str) -> String {
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIME)
+        .diff_lines(old, new);
+    diff.unified_diff().missing_newline_hint(false).to_string()
+}
+
 impl FileChange {
     /// In the unified format. Nothing for a workbook, or for other bytes that aren't UTF-8 text.
     pub fn diff(&self) -> Option<String> {
         let as_text = |bytes: &Bytes| Some(read_text(&bytes[..]).ok()?.replace("\r\n", "\n"));
         let (old, new) = (as_text(&self.old)?, as_text(&self.new)?);
-        let diff = TextDiff::configure()
-            .timeout(DIFF_TIME)
-            .diff_lines(&old, &new);
-        Some(diff.unified_diff().missing_newline_hint(false).to_string())
+        Some(unified_diff(&old, &new))
+    }
+
+    pub fn to_json(&self, with_diff: bool) -> serde_json::Value {
+        let mut described = serde_json::json!(self);
+        if with_diff {
+            described["diff"] = self.diff().into();
+        }
+        described
     }
 
     /// The same without the contents, for keeping.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Wake;
-use super::state::{Note, State};
+use super::state::{Holds, Note, State};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Message, messages};
 use crate::rules::Snapshot;
@@ -28,15 +28,15 @@ pub struct Keeper {
 struct Progress {
     /// The newest revision, until it is kept.
     waiting: Option<(Arc<Snapshot>, Note)>,
-    /// The revision that is held now, or none, until that is written.
-    hold: Option<Option<String>>,
+    /// The newest holds, until they are written.
+    holds: Option<Holds>,
     /// Why the last attempt failed, if it did.
     fault: Option<String>,
 }
 
 impl Progress {
     fn has_work(&self) -> bool {
-        self.waiting.is_some() || self.hold.is_some()
+        self.waiting.is_some() || self.holds.is_some()
     }
 }
 
@@ -60,8 +60,8 @@ impl Keeper {
         &self.dir
     }
 
-    pub fn set_held(&self, revision: Option<&str>) {
-        self.progress.lock().hold = Some(revision.map(str::to_owned));
+    pub fn set_holds(&self, holds: &Holds) {
+        self.progress.lock().holds = Some(holds.clone());
         self.wake.send();
     }
 
@@ -137,10 +137,10 @@ fn write_what_waits(state: &State, progress: &Mutex<Progress>) -> std::io::Resul
             .waiting
             .take_if(|(newest, _)| Arc::ptr_eq(newest, &snapshot));
     }
-    let hold = progress.lock().hold.clone();
-    if let Some(revision) = hold {
-        state.set_held(revision.as_deref())?;
-        progress.lock().hold.take_if(|newest| *newest == revision);
+    let holds = progress.lock().holds.clone();
+    if let Some(holds) = holds {
+        state.set_holds(&holds)?;
+        progress.lock().holds.take_if(|newest| *newest == holds);
     }
     Ok(())
 }

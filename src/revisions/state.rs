@@ -45,13 +45,48 @@ pub struct Note {
     /// The rules directories, as absolute paths. Empty where they aren't known.
     pub dirs: Vec<String>,
     pub approval: Option<Approval>,
+    /// Who published it on the workbench.
+    #[serde(default)]
+    pub author: Option<String>,
 }
 
-/// Names the edit that is waiting for approval, so that a restart doesn't let it through.
-#[derive(Serialize, Deserialize)]
-struct Hold {
+/// The edits that have been held, so that neither a restart nor a second save lets one through.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Holds {
+    /// The last that was held, until some edit is accepted.
+    #[serde(rename = "revision")]
+    pub waiting: Option<String>,
+    /// Those that were held and have not served since, oldest first.
+    #[serde(default)]
+    unapproved: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct HoldsFile<'a> {
     version: u32,
-    revision: String,
+    #[serde(flatten)]
+    holds: &'a Holds,
+}
+
+impl Holds {
+    pub fn has(&self, revision: &str) -> bool {
+        self.unapproved.iter().any(|held| held == revision)
+    }
+
+    pub fn hold(&mut self, revision: &str) {
+        self.release(revision);
+        if self.unapproved.len() >= REVISIONS_KEPT {
+            self.unapproved.remove(0);
+        }
+        self.unapproved.push(revision.to_owned());
+        self.waiting = Some(revision.to_owned());
+    }
+
+    /// This revision serves from now on.
+    pub fn release(&mut self, revision: &str) {
+        self.unapproved.retain(|held| held != revision);
+        self.waiting = None;
+    }
 }
 
 impl Note {
@@ -67,6 +102,7 @@ impl Note {
             time: Timestamp::now(),
             dirs: dirs.iter().map(absolute).collect(),
             approval,
+            author: None,
         }
     }
 }
@@ -87,23 +123,25 @@ impl State {
         }
     }
 
-    pub fn held(&self) -> Option<String> {
-        let json = fs::read(self.revisions.join(HOLD)).ok()?;
-        Some(serde_json::from_slice::<Hold>(&json).ok()?.revision)
+    pub fn holds(&self) -> Holds {
+        let json = fs::read(self.revisions.join(HOLD)).unwrap_or_default();
+        serde_json::from_slice(&json).unwrap_or_default()
     }
 
-    pub fn set_held(&self, revision: Option<&str>) -> io::Result<()> {
+    pub fn set_holds(&self, holds: &Holds) -> io::Result<()> {
         let path = self.revisions.join(HOLD);
-        self.heartbeat.during(|| match revision {
-            Some(revision) => write_whole(
-                &path,
-                &serde_json::to_vec(&Hold {
+        self.heartbeat.during(|| {
+            if *holds != Holds::default() {
+                let file = HoldsFile {
                     version: FORMAT,
-                    revision: revision.to_owned(),
-                })?,
-            ),
-            None if path.exists() => fs::remove_file(&path),
-            None => Ok(()),
+                    holds,
+                };
+                return write_whole(&path, &serde_json::to_vec(&file)?);
+            }
+            if path.exists() {
+                fs::remove_file(&path)?;
+            }
+            Ok(())
         })
     }
 

@@ -50,6 +50,14 @@ pub struct Loader {
 }
 
 impl Loader {
+    /// Starts with the examples that `rules` have read and fitted.
+    pub fn sharing(rules: &RuleSet) -> Self {
+        Self {
+            examples: rules.examples.clone(),
+            ..Self::default()
+        }
+    }
+
     /// Reads and compiles the rules once.
     pub fn load(options: &Options) -> Result<RuleSet, Diagnostics> {
         let snapshot = Snapshot::take(&options.dirs, &Heartbeat::default());

@@ -12,8 +12,8 @@ mod scope;
 mod subjects;
 mod vocabulary;
 
-pub use examples::Examples;
-pub use files::{File, JOURNAL, Snapshot, read_source, shipped_files};
+pub use examples::{Examples, key as example_key};
+pub use files::{AUDITS, File, JOURNAL, Snapshot, read_source, shipped_files};
 pub use load::{Loader, Options};
 pub use rule_set::{Location, Outcome, Output, Reason, RuleSet};
 pub use scope::QuestionScope;

@@ -65,6 +65,8 @@ pub struct Outcome {
     pub read_history: bool,
     pub read_guess: bool,
     pub read_llm: bool,
+    /// Of the guess, if the rules read it.
+    pub confidence: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +96,7 @@ impl Outcome {
             read_history: false,
             read_guess: false,
             read_llm: false,
+            confidence: None,
         }
     }
 }
@@ -233,7 +236,8 @@ impl RuleSet {
 
         let mut outcome = Outcome::unchanged(scope.question, Reason::NothingWritten);
         outcome.read_history = scope.read_history.get();
-        outcome.read_guess = scope.has_guessed();
+        outcome.confidence = scope.guess_so_far().map(|guess| guess.confidence);
+        outcome.read_guess = outcome.confidence.is_some();
         outcome.read_llm = scope.read_llm.get();
         let Some(Written {
             label,
@@ -281,6 +285,12 @@ impl RuleSet {
 
     pub fn program(&self) -> &Program<Name, Output> {
         self.rules.program()
+    }
+
+    /// Every name that a rule can read, with the lists.
+    pub fn names(&self) -> Vec<String> {
+        let lists = self.lists.keys().map(|name| format!("list.{name}"));
+        Name::spellings().chain(lists).collect()
     }
 
     pub fn file_names(&self) -> &[Arc<str>] {

@@ -54,8 +54,8 @@ impl<'s> QuestionScope<'s> {
         Ok(Some(*self.guess.get_or_init(guess)))
     }
 
-    pub(super) fn has_guessed(&self) -> bool {
-        self.guess.get().is_some()
+    pub(super) fn guess_so_far(&self) -> Option<Guess> {
+        self.guess.get().copied()
     }
 
     fn guessed(&self, probability: fn(Guess) -> f64) -> Result<Value<'_>, Stop> {

@@ -80,6 +80,11 @@ impl Subjects {
         self.lower_case_names.contains(&name.to_lowercase())
     }
 
+    /// In lower case.
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        self.names.iter().flat_map(HashMap::keys)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.names.iter().flat_map(HashMap::values)
     }

@@ -40,7 +40,7 @@ impl From<Refusal> for PassedOver {
 pub struct BodyLimits<'b> {
     pub max_bytes: usize,
     pub budget: &'b Budget,
-    max_held_bytes: usize,
+    pub max_held_bytes: usize,
     pub timeout: Duration,
 }
 

@@ -24,7 +24,8 @@ use rustls::sign::CertifiedKey;
 
 use super::hand_over::{Inherited, systemd};
 use crate::bounds::open_files;
-use crate::engine::Engine;
+use crate::engine::{Engine, Runtime};
+use crate::settings::tls::Identity;
 use crate::upstreams::tcp_keepalive;
 
 /// How long systemd may take to let go of a listener that is no longer wanted.
@@ -56,11 +57,14 @@ impl PreTlsProcess for RoomForHandshake {
 }
 
 /// Gives each handshake the certificate of the runtime that is serving then.
-struct LiveCertificate(Arc<Engine>);
+struct LiveCertificate(Arc<Engine>, IdentityIn);
+
+/// Picks one listener's certificate.
+pub type IdentityIn = fn(&Runtime) -> Option<&Identity>;
 
 impl ResolvesServerCert for LiveCertificate {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        Some(self.0.live().runtime.identity.as_ref()?.key.clone())
+        Some(self.1(&self.0.live().runtime)?.key.clone())
     }
 }
 
@@ -104,17 +108,24 @@ impl Listener {
         })
     }
 
-    /// Turns on TLS and HTTP/2, if the settings have a certificate.
-    pub fn with_tls(mut self, engine: &Arc<Engine>) -> Result<Self> {
-        if engine.runtime().identity.is_some() {
+    /// Turns on TLS, if the settings have a certificate.
+    pub fn with_tls(mut self, engine: &Arc<Engine>, identity: IdentityIn) -> Result<Self> {
+        if identity(&engine.runtime()).is_some() {
             // Pingora reads no file once it has a resolver.
             let mut tls = TlsSettings::intermediate("", "")?;
-            tls.set_cert_resolver(Arc::new(LiveCertificate(engine.clone())));
-            tls.enable_h2();
+            tls.set_cert_resolver(Arc::new(LiveCertificate(engine.clone(), identity)));
             self.tls = Some(tls);
             self.refusals = engine.metrics.connections_refused.clone();
         }
         Ok(self)
+    }
+
+    /// Offers HTTP/2, if TLS is on.
+    pub fn with_http2(mut self) -> Self {
+        if let Some(tls) = &mut self.tls {
+            tls.enable_h2();
+        }
+        self
     }
 
     pub fn url(&self) -> String {

@@ -63,8 +63,10 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
     let runtime = engine.runtime();
     let settings = runtime.settings();
     let public = Listener::open("server.listen", &settings.server.listen, &mut inherited)?
-        .with_tls(&engine)?;
-    let admin = Listener::open("admin.listen", &settings.admin.listen, &mut inherited)?;
+        .with_tls(&engine, |runtime| runtime.identity.as_ref())?
+        .with_http2();
+    let admin = Listener::open("admin.listen", &settings.admin.listen, &mut inherited)?
+        .with_tls(&engine, |runtime| runtime.admin_identity.as_ref())?;
     if let Some(dir) = private_dir.clone() {
         let engine = engine.clone();
         match Errand::default().run(STALL_TIMEOUT, move || dir.restore_conversations(&engine)) {

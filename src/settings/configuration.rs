@@ -37,6 +37,8 @@ pub struct Configuration {
     pub sentinel_password: Option<String>,
     pub tls_cert: Option<NamedFile>,
     pub tls_key: Option<NamedFile>,
+    pub admin_tls_cert: Option<NamedFile>,
+    pub admin_tls_key: Option<NamedFile>,
     pub gateway_ca: Option<NamedFile>,
     pub llm_ca: Option<NamedFile>,
     /// Changes when a file in `model.dir` does.
@@ -67,6 +69,8 @@ impl Configuration {
             sentinel_password: None,
             tls_cert: None,
             tls_key: None,
+            admin_tls_cert: None,
+            admin_tls_key: None,
             gateway_ca: None,
             llm_ca: None,
         };
@@ -99,6 +103,8 @@ impl Configuration {
             this.admin_token = secret("admin.token", &admin.token_env, &admin.token_file)?;
             this.tls_cert = NamedFile::read("server.tls_cert", &server.tls_cert)?;
             this.tls_key = NamedFile::read("server.tls_key", &server.tls_key)?;
+            this.admin_tls_cert = NamedFile::read("admin.tls_cert", &admin.tls_cert)?;
+            this.admin_tls_key = NamedFile::read("admin.tls_key", &admin.tls_key)?;
             this.gateway_ca = NamedFile::read("gateway.ca_file", &gateway.ca_file)?;
         }
         this.settings.validate()?;
@@ -129,6 +135,13 @@ impl Configuration {
             server.tls_key.clone_from(&old.server.tls_key);
             self.tls_cert.clone_from(&running.tls_cert);
             self.tls_key.clone_from(&running.tls_key);
+        }
+        if admin.tls_cert.is_some() != old.admin.tls_cert.is_some() {
+            changed.extend(["admin.tls_cert", "admin.tls_key"]);
+            admin.tls_cert.clone_from(&old.admin.tls_cert);
+            admin.tls_key.clone_from(&old.admin.tls_key);
+            self.admin_tls_cert.clone_from(&running.admin_tls_cert);
+            self.admin_tls_key.clone_from(&running.admin_tls_key);
         }
         if admin.listen != old.admin.listen {
             changed.push("admin.listen");

@@ -1,5 +1,6 @@
 //! Every setting and its default. `docs/settings.md` describes them.
 
+mod accounts;
 mod configuration;
 mod sources;
 pub mod tls;
@@ -14,8 +15,10 @@ use encoding_rs::{Encoding, UTF_8};
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::accounts::{Account, Accounts, Permission};
 pub use self::configuration::{Configuration, NamedFile, Purpose};
 pub use self::sources::{Flags, Sources};
+use crate::diagnostics::Language;
 use crate::protocol::QueryType;
 use crate::question::header_name;
 use crate::rules;
@@ -57,6 +60,7 @@ pub struct Settings {
     pub llm: Llm,
     pub history: History,
     pub log: Log,
+    pub reports: Reports,
 }
 
 section!(Server {
@@ -79,6 +83,14 @@ section!(Admin {
     token_env: Option<String> = None,
     token_file: Option<PathBuf> = None,
     token_approves: bool = false,
+    tls_cert: Option<PathBuf> = None,
+    tls_key: Option<PathBuf> = None,
+    #[serde(deserialize_with = "one_or_many")]
+    hosts: Vec<String> = Vec::new(),
+    users_file: Option<PathBuf> = None,
+    user_header: Option<String> = None,
+    #[serde(deserialize_with = "one_or_many")]
+    trusted_proxies: Vec<Network> = Vec::new(),
     recent_decisions: usize = 200,
 });
 
@@ -182,7 +194,19 @@ section!(Log {
     access_format: AccessFormat = AccessFormat::Combined,
 });
 
+section!(Reports {
+    language: Language = Language::English,
+    #[serde(deserialize_with = "one_or_many")]
+    other_logs: Vec<PathBuf> = Vec::new(),
+});
+
 impl Settings {
+    /// Where the workbench's accounts are kept, if anywhere.
+    pub fn users_file(&self) -> Option<PathBuf> {
+        let in_state_dir = || Some(self.state.dir.as_ref()?.join("users.json"));
+        self.admin.users_file.clone().or_else(in_state_dir)
+    }
+
     pub fn rule_options(&self) -> rules::Options {
         rules::Options {
             dirs: self.rules.dir.clone(),

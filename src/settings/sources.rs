@@ -113,6 +113,9 @@ impl Settings {
             &mut self.server.tls_cert,
             &mut self.server.tls_key,
             &mut self.admin.token_file,
+            &mut self.admin.tls_cert,
+            &mut self.admin.tls_key,
+            &mut self.admin.users_file,
             &mut self.preprocess.path_file,
             &mut self.gateway.ca_file,
             &mut self.state.dir,
@@ -124,7 +127,12 @@ impl Settings {
             &mut self.log.decisions,
             &mut self.log.access,
         ];
-        for path in optional.into_iter().flatten().chain(&mut self.rules.dir) {
+        let listed = self
+            .rules
+            .dir
+            .iter_mut()
+            .chain(&mut self.reports.other_logs);
+        for path in optional.into_iter().flatten().chain(listed) {
             *path = relative_to(base, path);
         }
     }

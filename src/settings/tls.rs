@@ -24,6 +24,7 @@ const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(14 * 24);
 pub struct Identity {
     pub key: Arc<CertifiedKey>,
     pub expires: Timestamp,
+    setting: &'static str,
 }
 
 impl Identity {
@@ -38,9 +39,10 @@ impl Identity {
         let private_key = private_key.with_context(|| key.describe())?;
         let provider = CryptoProvider::get_default().context("no TLS provider is installed")?;
         let key = CertifiedKey::from_der(certificates, private_key, provider)
-            .context("server.tls_cert and server.tls_key don't go together")?;
+            .with_context(|| format!("{} and {} don't go together", chain.setting, key.setting))?;
         Ok(Self {
             key: Arc::new(key),
+            setting: chain.setting,
             // A certificate that is meant never to expire has a later date than a timestamp can.
             expires: Timestamp::from_second(expires).unwrap_or(Timestamp::MAX),
         })
@@ -50,9 +52,13 @@ impl Identity {
     pub fn expiry_warning(&self) -> Option<Message> {
         let left = self.expires.duration_since(Timestamp::now());
         if left.is_negative() {
-            return Some(messages::certificate_expired(self.expires.to_string()));
+            return Some(messages::certificate_expired(
+                self.setting,
+                self.expires.to_string(),
+            ));
         }
-        (left <= EXPIRY_WARNING).then(|| messages::certificate_expires(self.expires.to_string()))
+        (left <= EXPIRY_WARNING)
+            .then(|| messages::certificate_expires(self.setting, self.expires.to_string()))
     }
 }
 

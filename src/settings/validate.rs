@@ -5,12 +5,13 @@ use globset::{Glob, GlobSet};
 use http::HeaderName;
 use url::Url;
 
-use super::{DEFAULT_USER_NAME, Gateway, History, Llm, Preprocess, Rules, Settings};
+use super::{Admin, DEFAULT_USER_NAME, Gateway, History, Llm, Preprocess, Rules, Settings};
 use crate::question::header_name;
 
 impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
         self.validate_listeners()?;
+        self.admin.validate()?;
         self.preprocess.validate()?;
         self.gateway.validate()?;
         self.rules.validate()?;
@@ -91,6 +92,29 @@ impl Settings {
             ))
         };
         self.headers.iter().map(entry).collect()
+    }
+}
+
+impl Admin {
+    fn validate(&self) -> Result<()> {
+        ensure!(
+            self.tls_cert.is_some() == self.tls_key.is_some(),
+            "admin.tls_cert and admin.tls_key go together"
+        );
+        if let Some(name) = &self.user_header {
+            name.parse::<HeaderName>().context("admin.user_header")?;
+            ensure!(
+                !self.trusted_proxies.is_empty(),
+                "admin.user_header needs admin.trusted_proxies, or anyone could send it"
+            );
+        }
+        for host in &self.hosts {
+            ensure!(
+                !host.is_empty() && !host.contains([':', '/', '*']),
+                "admin.hosts: {host:?} is not a name such as router.example.com, with no port"
+            );
+        }
+        Ok(())
     }
 }
 

@@ -8,6 +8,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use rust_xlsxwriter::Workbook;
 
+use crate::diagnostics::messages;
+
 /// Excel's limit on a cell, less one for the `'` that may go before it.
 const MAX_CELL_UTF16_UNITS: usize = 32_766;
 
@@ -32,10 +34,7 @@ impl ExportFormat {
                 "tsv" => Self::Delimited(b'\t'),
                 "jsonl" => Self::JsonLines,
                 "xlsx" => Self::Workbook,
-                _ => bail!(
-                    "{}: a table's name ends in .csv, .tsv, .xlsx or .jsonl",
-                    path.display()
-                ),
+                _ => bail!(messages::bad_export_ending(path.display().to_string())),
             },
         )
     }
@@ -76,6 +75,20 @@ impl Export {
         self.rows.push(row);
     }
 
+    /// Adds a row whose cells stand in the order of the headers. Any past those get blank headers.
+    pub fn push_in_order(&mut self, row: Vec<String>) {
+        self.headers
+            .resize(self.headers.len().max(row.len()), String::new());
+        self.rows.push(row);
+    }
+
+    /// With no byte-order mark.
+    pub fn to_csv(&self) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.write_delimited(&mut bytes, b',')?;
+        Ok(String::from_utf8(bytes)?)
+    }
+
     /// Replaces the file whole or not at all. A new one is private, since it holds users' questions.
     /// Returns how many cells had to be [fitted](fit_cell).
     pub fn save(&self, path: &Path, format: ExportFormat) -> Result<usize> {
@@ -87,7 +100,11 @@ impl Export {
         }
         let mut out = BufWriter::new(draft.reopen()?);
         match format {
-            ExportFormat::Delimited(separator) => self.write_delimited(&mut out, separator)?,
+            ExportFormat::Delimited(separator) => {
+                // The mark is what keeps Excel from reading the file as GBK.
+                out.write_all("\u{feff}".as_bytes())?;
+                self.write_delimited(&mut out, separator)?;
+            }
             ExportFormat::JsonLines => self.write_json_lines(&mut out)?,
             ExportFormat::Workbook => self.write_workbook(&mut out)?,
         }
@@ -104,9 +121,7 @@ impl Export {
             .count())
     }
 
-    fn write_delimited(&self, out: &mut BufWriter<File>, separator: u8) -> Result<()> {
-        // The mark is what keeps Excel from reading the file as GBK.
-        out.write_all("\u{feff}".as_bytes())?;
+    fn write_delimited(&self, out: impl Write, separator: u8) -> Result<()> {
         // Quotes keep a `;` in a question from starting a cell where that is the locale's separator.
         let mut writer = csv::WriterBuilder::new()
             .delimiter(separator)

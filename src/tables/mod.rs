@@ -20,7 +20,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 
 pub use self::cells::{items, trial_from_cells, trial_from_json};
-pub use self::export::{Export, ExportFormat, fit_cell};
+pub use self::export::{Export, ExportFormat, fit_cell, unguard};
 use self::plain::PlainLayout;
 use self::questions::QuestionLayout;
 use crate::diagnostics::{

@@ -27,6 +27,8 @@ pub trait Scope<N> {
 /// A step of evaluation. An observer that ignores these compiles to nothing.
 pub enum Event<'p, L> {
     Tested(&'p Test, bool),
+    /// Comes before and after the tests that a `not` covers.
+    Not,
     /// A branch was tried, and taken or not.
     Branched(Site, bool),
     Reached(Site, &'p L),
@@ -122,7 +124,12 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
                 }
                 Ok(true)
             }
-            Condition::Not(inner) => Ok(!self.holds(inner)?),
+            Condition::Not(inner) => {
+                (self.observer)(Event::Not);
+                let held = self.holds(inner)?;
+                (self.observer)(Event::Not);
+                Ok(!held)
+            }
             Condition::Test(test) => {
                 let held = self.test(test)?;
                 (self.observer)(Event::Tested(test, held));

@@ -25,6 +25,7 @@ mod work;
 
 pub use checker::Stage;
 pub use eval::{Event, Scope, Stop};
+pub use functions::FUNCTIONS;
 pub use odd_keyword::odd_line;
 pub use program::{Match, Program, Site, Test};
 pub use prompt::{Prompt, Rendered};

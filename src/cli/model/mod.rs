@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use self::download::Hub;
-use super::{Common, output};
-use crate::diagnostics::{Localize, messages};
+use super::Common;
+use crate::diagnostics::{Localize, Message, messages};
 use crate::model::encoder::{Encoder, base, write_folder};
 
 /// Within the model folder. It outlasts a download that is cut short, which then resumes.
@@ -59,7 +59,7 @@ pub fn run(Command::Install(args): &Command, common: &Common) -> Result<ExitCode
 
 fn write_model(base_dir: &Path, dir: &Path, common: &Common) -> Result<()> {
     write_folder(base_dir, dir)
-        .map_err(|error| common.error(&messages::model_not_written(output::with_causes(&error))))
+        .map_err(|error| common.error(&messages::model_not_written(Message::of_error(&error))))
 }
 
 fn download_and_write(dir: &Path, common: &Common) -> Result<()> {

@@ -4,19 +4,23 @@ mod commands;
 mod decisions;
 mod files;
 mod operation;
+mod report;
 mod revisions;
 mod rules;
 mod syntax;
 mod tables;
+mod workbench;
 
 pub use commands::*;
 pub use decisions::*;
 pub use files::*;
 pub use operation::*;
+pub use report::*;
 pub use revisions::*;
 pub use rules::*;
 pub use syntax::*;
 pub use tables::*;
+pub use workbench::*;
 
 use super::language::messages;
 

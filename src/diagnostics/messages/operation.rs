@@ -12,13 +12,13 @@ super::messages! {
         "these settings have changed, but take effect only at a restart: {settings}",
         "这些配置已修改，但要重启后才生效：{settings}"
     }
-    certificate_expires(time) {
-        "the certificate in server.tls_cert expires at {time}",
-        "server.tls_cert 里的证书将于 {time} 过期"
+    certificate_expires(setting, time) {
+        "the certificate in {setting} expires at {time}",
+        "{setting} 里的证书将于 {time} 过期"
     }
-    certificate_expired(time) {
-        "the certificate in server.tls_cert expired at {time}",
-        "server.tls_cert 里的证书已于 {time} 过期"
+    certificate_expired(setting, time) {
+        "the certificate in {setting} expired at {time}",
+        "{setting} 里的证书已于 {time} 过期"
     }
     key_among_roots(setting, file) {
         "{setting}: {file} also holds a private key, which is ignored and doesn't belong there",

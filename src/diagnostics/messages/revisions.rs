@@ -25,8 +25,8 @@ super::messages! {
     }
     already_there(directory, name) { "{directory} is as it was in revision {name} already", "{directory} 已经和版本 {name} 一致" }
     rolled_back(directory, name, files, undo) {
-        "{directory} is as it was in revision {name}: {files}\nTo undo this: intentgate rollback {undo}",
-        "{directory} 已恢复到版本 {name}：{files}\n如需撤销：intentgate rollback {undo}"
+        "{directory} is as it was in revision {name}: {files}\nTo undo this: {undo}",
+        "{directory} 已恢复到版本 {name}：{files}\n如需撤销：{undo}"
     }
     not_on_disk(name, on_disk) {
         "the files on disk are revision {on_disk}, not {name}; `intentgate revisions {on_disk}` shows what they change",
@@ -40,6 +40,7 @@ super::messages! {
     standing_not_live() { "on disk, and not live", "在磁盘上，尚未生效" }
     standing_current() { "current", "当前版本" }
     standing_set_aside() { "never live, and set aside by a rollback", "从未生效，回滚时留存" }
+    published_by(user) { "published by {user}", "由 {user} 发布" }
     approved_by(user) { "approved by {user}", "由 {user} 批准" }
     rolled_back_by(user) { "rolled back to by {user}", "由 {user} 回滚至此" }
     nothing_to_compare_with() { "(the revision before it isn't kept)", "（没有保留更早的版本）" }

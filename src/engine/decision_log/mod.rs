@@ -1,6 +1,7 @@
 //! The decision log. A thread of its own does the writing; what it can't keep up with is dropped.
 
 mod files;
+pub mod lines;
 mod read;
 
 use std::io;
@@ -12,6 +13,7 @@ use parking_lot::Mutex;
 use tracing::info;
 
 use self::files::Files;
+pub use self::lines::Position;
 pub use self::read::{LogFault, Skipped, read_logs, read_newest};
 use super::Record;
 use crate::bounds::{Spool, SpoolLimits};

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::files::is_log_file;
+use crate::diagnostics::messages;
 use crate::engine::record::{LOG_FORMAT, LogLine};
 use crate::protocol::ChatRequest;
 use crate::question::Question;
@@ -92,7 +93,7 @@ pub fn read_newest(
     Ok(())
 }
 
-fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
@@ -101,7 +102,7 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
         .collect::<Result<Vec<_>>>()?;
     files.retain(|file| is_log_file(file));
     files.sort();
-    ensure!(!files.is_empty(), "there is no decisions-*.jsonl here");
+    ensure!(!files.is_empty(), messages::no_log_file_here());
     Ok(files)
 }
 
@@ -158,7 +159,7 @@ fn read_file(
     Ok(())
 }
 
-fn parse(json: &[u8]) -> Result<(LogLine<&RawValue>, ChatRequest)> {
+pub(super) fn parse(json: &[u8]) -> Result<(LogLine<&RawValue>, ChatRequest)> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
@@ -175,7 +176,7 @@ fn parse(json: &[u8]) -> Result<(LogLine<&RawValue>, ChatRequest)> {
     );
     let line = line?;
     let body = Bytes::from(line.request.get().to_owned());
-    let request = ChatRequest::parse(&body).map_err(|why| anyhow!("{}", why.message()))?;
+    let request = ChatRequest::parse(&body).map_err(|why| anyhow!(why.message()))?;
     Ok((line, request))
 }
 

@@ -1,6 +1,7 @@
 //! Stands between an edit that loads and the traffic: it tries the edit on recent questions, and
 //! holds one that looks like a mistake until someone approves it.
 
+mod saved;
 mod traffic;
 mod trial;
 
@@ -11,13 +12,14 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::warn;
 
+use self::saved::Saved;
 pub use self::traffic::Traffic;
 pub use self::trial::Trial;
 use super::Record;
 use super::decision_log::read_newest;
 use crate::bounds::{Errand, Heartbeat, STALL_TIMEOUT};
 use crate::diagnostics::{Diagnostic, Message, codes, messages};
-use crate::revisions::{Approval, FileChange, State, changed_files};
+use crate::revisions::{Approval, FileChange, Holds, State, changed_files};
 use crate::rules::{RuleSet, Snapshot};
 use crate::settings::Settings;
 
@@ -25,6 +27,7 @@ use crate::settings::Settings;
 const LARGE_CHANGE: f64 = 0.05;
 /// How much of the decision log is read at a start, for each question that is wanted.
 const LOG_BYTES_A_QUESTION: u64 = 2 << 10;
+const MAX_EXAMPLES: usize = 20;
 const HOLD_TIMEOUT: Duration = Duration::from_secs(1);
 const APPROVAL_TIMEOUT: Duration = Duration::from_millis(200);
 
@@ -45,19 +48,29 @@ pub struct Review {
     /// Why it must wait for approval, if it must.
     pub hold: Option<Message>,
     pub approval: Option<Approval>,
+    /// Who published it on the workbench.
+    pub author: Option<String>,
     /// Whether it changes many questions, and goes live with nobody's word.
     pub is_large_and_unchecked: bool,
+}
+
+/// What the workbench has said of edits.
+#[derive(Default)]
+pub struct FromPage {
+    /// The latest.
+    pub approval: Option<Approval>,
+    /// The last revision that was published there, and by whom.
+    pub published: Option<(String, String)>,
 }
 
 #[derive(Default)]
 pub struct Guard {
     pub traffic: Arc<Traffic>,
-    /// The latest approval from the workbench.
-    pub page_approval: Arc<Mutex<Option<Approval>>>,
-    /// The last revision that was held, until one is accepted.
-    pub held: Option<String>,
+    pub from_page: Arc<Mutex<FromPage>>,
+    pub holds: Holds,
     /// When the revision that serves was accepted. An approval from before then has been used.
     pub serving_since: Timestamp,
+    saved: Saved,
     errand: Errand,
 }
 
@@ -65,13 +78,18 @@ impl Guard {
     /// Takes up what an earlier process left: its last questions, and its hold.
     pub fn start(settings: &Settings) -> Self {
         let mut guard = Self::default();
-        if let Some(dir) = settings.log.decisions.clone() {
+        if let Some(source) = settings
+            .log
+            .decisions
+            .clone()
+            .or_else(|| saved::path(settings))
+        {
             let traffic = guard.traffic.clone();
             let capacity = settings.rules.trial_questions;
             let read = move || {
                 // A log that isn't there yet has no questions, and one that can't be used raises its own alert.
                 _ = read_newest(
-                    &dir,
+                    &source,
                     capacity as u64 * LOG_BYTES_A_QUESTION,
                     |line, question| {
                         traffic.push(
@@ -84,18 +102,27 @@ impl Guard {
             };
             if Errand::default().run(STALL_TIMEOUT, read).is_none() {
                 warn!(
-                    "the decision log is slow to read, so edits are tried on fewer questions for now"
+                    "earlier questions are slow to read, so edits are tried on fewer questions for now"
                 );
             }
         }
         if let Some(dir) = &settings.state.dir {
             let state = State::new(dir, Heartbeat::default());
-            guard.held = guard
+            guard.holds = guard
                 .errand
-                .run(HOLD_TIMEOUT, move || state.held())
-                .flatten();
+                .run(HOLD_TIMEOUT, move || state.holds())
+                .unwrap_or_default();
         }
         guard
+    }
+
+    /// Saves the recent questions for the next process, if it is time to.
+    pub fn save_now_and_then(&mut self, settings: &Settings) {
+        self.saved.save_now_and_then(&self.traffic, settings);
+    }
+
+    pub fn save_at_stop(&mut self, settings: &Settings) {
+        self.saved.save(&self.traffic, settings, HOLD_TIMEOUT);
     }
 
     /// `has_same_dirs` says whether both were read from the same directories.
@@ -107,17 +134,20 @@ impl Guard {
         settings: &Settings,
     ) -> Review {
         let revision = edit.rules.revision.clone();
-        let trial = Trial::run(&self.traffic.samples(), &serving.rules, &edit.rules);
-        let is_judged = trial.questions >= settings.rules.min_questions || trial.ran_out_of_time;
+        let trial = Trial::run(
+            &self.traffic.samples(),
+            &serving.rules,
+            &edit.rules,
+            MAX_EXAMPLES,
+        );
+        let is_judged = trial.is_judged(settings);
         let approval = self.approval_of(&revision, settings);
 
-        let mut hold = None;
-        if let Some(max_change) = settings.rules.max_change {
-            if is_judged && trial.share() > max_change {
-                hold = Some(messages::changes_too_much(trial::percent(max_change)));
-            } else if self.held.as_deref() == Some(&revision) {
+        let mut hold = trial.excess(settings);
+        if hold.is_none() && settings.rules.max_change.is_some() {
+            if self.holds.has(&revision) {
                 hold = Some(messages::was_held_before());
-            } else if self.held.is_some() && !is_judged {
+            } else if self.holds.waiting.is_some() && !is_judged {
                 hold = Some(messages::follows_a_held_edit());
             }
         }
@@ -130,12 +160,15 @@ impl Guard {
         }
         let hold = hold.filter(|_| approval.is_none());
         if hold.is_some() {
-            self.held = Some(revision.to_string());
+            self.holds.hold(&revision);
         }
         let is_unchecked =
             settings.rules.max_change.is_none() && hold.is_none() && approval.is_none();
         let files = changed_files(&serving.snapshot, &edit.snapshot);
+        let published = self.from_page.lock().published.clone();
+        let published = published.filter(|(published, _)| *published == *revision);
         Review {
+            author: published.map(|(_, author)| author),
             revision,
             time: Timestamp::now(),
             files: files.into_iter().map(FileChange::name_only).collect(),
@@ -147,7 +180,7 @@ impl Guard {
     }
 
     pub fn approval_of(&mut self, revision: &str, settings: &Settings) -> Option<Approval> {
-        let on_page = self.page_approval.lock().clone();
+        let on_page = self.from_page.lock().approval.clone();
         let path = Approval::path(settings);
         let by_command = self
             .errand

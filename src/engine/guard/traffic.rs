@@ -101,6 +101,11 @@ impl Traffic {
         self.0.lock().shrink_to(capacity);
     }
 
+    /// Rises with each question that is new.
+    pub fn added(&self) -> u64 {
+        self.0.lock().added
+    }
+
     /// Oldest first, so that a turn comes before its follow-ups.
     pub fn samples(&self) -> Vec<Sample> {
         let mut samples: Vec<_> = self

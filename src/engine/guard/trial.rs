@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 use serde::Serialize;
+use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::traffic::Sample;
@@ -13,11 +14,11 @@ use crate::engine::Replay;
 use crate::protocol::QueryType;
 use crate::question::Question;
 use crate::rules::{Location, RuleSet};
+use crate::settings::Settings;
 use crate::text::{clip, less_end_punctuation};
 
 /// The edit waits for its trial, and later edits wait for it.
 const MAX_TIME: Duration = Duration::from_secs(5);
-const MAX_EXAMPLES: usize = 20;
 const MAX_EXAMPLE_BYTES: usize = 300;
 
 #[derive(Clone, Default)]
@@ -42,7 +43,7 @@ pub struct ChangedQuestion {
 
 impl Trial {
     /// Both sets of rules decide afresh, so that only this edit's doing counts.
-    pub fn run(samples: &[Sample], old: &RuleSet, new: &RuleSet) -> Self {
+    pub fn run(samples: &[Sample], old: &RuleSet, new: &RuleSet, max_examples: usize) -> Self {
         let deadline = Instant::now() + MAX_TIME;
         let mut replays = [Replay::new(old, &new.modes), Replay::new(new, &new.modes)];
         let mut trial = Self::default();
@@ -75,7 +76,7 @@ impl Trial {
                 continue;
             }
             *trial.changes.entry((before.kind, after.kind)).or_default() += 1;
-            if trial.examples.len() < MAX_EXAMPLES {
+            if trial.examples.len() < max_examples {
                 trial.examples.push(ChangedQuestion {
                     question: clip(question.text(), MAX_EXAMPLE_BYTES).to_owned(),
                     from: before.kind,
@@ -86,6 +87,32 @@ impl Trial {
         }
         trial.questions = tried.len();
         trial
+    }
+
+    /// Whether there were enough questions for its result to count.
+    pub fn is_judged(&self, settings: &Settings) -> bool {
+        self.questions >= settings.rules.min_questions || self.ran_out_of_time
+    }
+
+    /// Something to say if it changes more than `rules.max_change`.
+    pub fn excess(&self, settings: &Settings) -> Option<Message> {
+        let max_change = settings.rules.max_change?;
+        let is_too_much = self.is_judged(settings) && self.share() > max_change;
+        is_too_much.then(|| messages::changes_too_much(percent(max_change)))
+    }
+
+    pub fn to_json(&self, with_examples: bool) -> Value {
+        let mut changes = Vec::new();
+        for ((from, to), questions) in &self.changes {
+            changes.push(json!({"from": from, "to": to, "questions": questions}));
+        }
+        json!({
+            "questions": self.questions,
+            "changed": self.changed(),
+            "share": self.share(),
+            "changes": changes,
+            "examples": if with_examples { self.examples.as_slice() } else { &[] },
+        })
     }
 
     pub fn changed(&self) -> usize {
@@ -121,6 +148,6 @@ impl Trial {
     }
 }
 
-pub fn percent(share: f64) -> String {
+fn percent(share: f64) -> String {
     format!("{}%", (share * 1000.0).round() / 10.0)
 }

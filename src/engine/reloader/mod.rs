@@ -173,7 +173,10 @@ impl Reloader {
                     self.rules.files.read_again();
                     self.wake.send();
                 }
-                Ok(Command::Finish(_running)) => return self.rules.wait_until_kept(KEEP_TIMEOUT),
+                Ok(Command::Finish(_running)) => {
+                    self.rules.guard.save_at_stop(self.runtime.settings());
+                    return self.rules.wait_until_kept(KEEP_TIMEOUT);
+                }
                 Err(mpsc::TryRecvError::Disconnected) => return,
                 Err(mpsc::TryRecvError::Empty) => {}
             }
@@ -205,6 +208,7 @@ impl Reloader {
         if self.alerts() != self.status.alerts {
             self.publish();
         }
+        self.rules.guard.save_now_and_then(self.runtime.settings());
         self.retired
             .retain(|runtime| Arc::strong_count(runtime) > 1);
     }
@@ -237,7 +241,7 @@ impl Reloader {
                 .map(|((from, to), count)| (from.name(), to.name(), *count));
             metrics.edit_tried(trial.questions, trial.share(), changes);
         }
-        if let Some(identity) = &self.runtime.identity {
+        if let Some(identity) = self.runtime.identities().min_by_key(|one| one.expires) {
             metrics.certificate_expires(identity.expires);
         }
         // Whoever sees the new status should find its cause in the log.

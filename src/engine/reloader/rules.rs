@@ -206,7 +206,7 @@ impl RulesLoading {
             return Ok(edit);
         };
         if let Some(keeper) = &self.keeper {
-            keeper.set_held(Some(&edit.rules.revision));
+            keeper.set_holds(&self.guard.holds);
             keeper.wait(KEEP_BEFORE_SERVING);
         }
         Err(refusal.into())
@@ -225,7 +225,7 @@ impl RulesLoading {
         if edit.rules.revision != self.serving.rules.revision {
             self.guard.serving_since = Timestamp::now();
         }
-        self.guard.held = None;
+        self.guard.holds.release(&edit.rules.revision);
         self.dirs_left_out.clear();
         self.serving = edit;
     }
@@ -238,12 +238,12 @@ impl RulesLoading {
             .as_ref()
             .filter(|review| review.revision == rules.revision);
         let approval = review.and_then(|review| review.approval.clone());
+        let author = review.and_then(|review| review.author.clone());
         if let Some(keeper) = &self.keeper {
-            keeper.keep(
-                self.serving.snapshot.clone(),
-                Note::new(&self.files.dirs, approval.clone()),
-            );
-            keeper.set_held(None);
+            let mut note = Note::new(&self.files.dirs, approval.clone());
+            note.author.clone_from(&author);
+            keeper.keep(self.serving.snapshot.clone(), note);
+            keeper.set_holds(&self.guard.holds);
             keeper.wait(keep_timeout);
         }
         if !rules.warnings.is_empty() {
@@ -254,6 +254,7 @@ impl RulesLoading {
             tests = rules.coverage.tests,
             examples = rules.examples.count(),
             by = approval.and_then(|approval| approval.by),
+            author,
             "rules loaded"
         );
     }

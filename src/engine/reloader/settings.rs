@@ -128,7 +128,7 @@ impl Reloader {
                     self.rules.serving.snapshot.clone(),
                     Note::new(&self.rules.files.dirs, None),
                 );
-                keeper.set_held(self.rules.guard.held.as_deref());
+                keeper.set_holds(&self.rules.guard.holds);
             }
         }
         self.adopt(new_rules);

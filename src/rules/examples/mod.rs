@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-pub(super) use self::table::key;
+pub use self::table::key;
 use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES, Size};
 use super::files::{Role, Snapshot, Tolerated};
 use super::{Location, Options};
@@ -155,7 +155,7 @@ impl Examples {
     }
 
     /// Whether the site has an example of its own with this very question.
-    pub(super) fn has_own(&self, question: &Question) -> bool {
+    pub fn has_own(&self, question: &Question) -> bool {
         let place = self.by_question.get(&key(question));
         place.is_some_and(|place| self.at(*place).own.is_some())
     }

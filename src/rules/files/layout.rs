@@ -6,7 +6,8 @@ use crate::diagnostics::{Diagnostic, Message, codes, messages};
 use crate::tables::WORKBOOK_ENDINGS;
 use crate::text::closest;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
     Rule,
     /// A rule that runs once the others have settled on a type.
@@ -18,6 +19,8 @@ pub enum Role {
     Subjects,
 }
 
+/// The folder in which the workbench keeps audits. They are no part of the rules.
+pub const AUDITS: &str = "audits";
 const FOLDERS: [&str; 4] = ["after", "lists", "examples", "tests"];
 /// What people save rules, keywords and tables as by mistake.
 const DOCUMENTS: [&str; 7] = ["txt", "numbers", "json", "ndjson", "doc", "docx", "rtf"];
@@ -67,6 +70,7 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
         ("lists", "txt") if folder == top && !stem.ends_with(".txt") => Role::List,
         ("examples", _) if is_table(ending) => Role::Example,
         ("tests", _) if is_table(ending) => Role::Test,
+        (AUDITS, "json") => return Ok(None),
         _ => {
             let Some(help) = advice(top, stem, ending) else {
                 return Ok(None);

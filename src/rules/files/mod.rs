@@ -1,6 +1,7 @@
 //! Reads the rules directories into memory at one go, so that all later work sees one state.
 
 mod copies;
+mod edited;
 mod layout;
 mod read;
 mod tolerated;
@@ -14,7 +15,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-pub use self::layout::Role;
+pub use self::layout::{AUDITS, Role};
 pub use self::read::{TextReader, read_source};
 pub use self::tolerated::Tolerated;
 use crate::bounds::Heartbeat;
@@ -101,23 +102,27 @@ impl Snapshot {
                 snapshot.diagnostics.push(error);
             }
         }
-        snapshot.all.sort_by(|a, b| {
+        snapshot.finish(dirs);
+        snapshot
+    }
+
+    /// Puts the files in load order, and checks them as a set.
+    fn finish(&mut self, dirs: &[PathBuf]) {
+        self.all.sort_by(|a, b| {
             let by_layer = a.layer.cmp(&b.layer);
             by_layer.then_with(|| layout::name_order(&a.name, &b.name))
         });
-        snapshot.is_partial = snapshot.diagnostics.errors() > 0;
-        copies::warn_of_copies(&snapshot.all, &mut snapshot.diagnostics);
-        if !snapshot.is_partial && snapshot.files(Role::Rule).next().is_none() {
+        self.is_partial = self.diagnostics.errors() > 0;
+        copies::warn_of_copies(&self.all, &mut self.diagnostics);
+        if !self.is_partial && self.files(Role::Rule).next().is_none() {
             let error = Diagnostic::in_file(
                 codes::NO_RULE_FILE,
                 &Self::describe(dirs),
                 messages::no_rule_file(),
             );
-            snapshot
-                .diagnostics
+            self.diagnostics
                 .push(error.help(messages::add_a_rule_file()));
         }
-        snapshot
     }
 
     /// The files that are really in one directory, whether or not it has a [`JOURNAL`].

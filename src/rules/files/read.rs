@@ -8,7 +8,7 @@ use super::File;
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::text::{Source, line_breaks, read_text};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// In all the rules, lists and the prompt together. A line takes memory however short it is.
 const MAX_LINES: usize = 2_000_000;
 

@@ -1,77 +1,237 @@
-//! Who may use the admin listener.
+//! Who is calling the admin listener, and what they may do.
 
 use std::net::IpAddr;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use http::StatusCode;
+use http::header::{self, AsHeaderName};
 use http::uri::Authority;
-use http::{HeaderName, StatusCode, header};
 use pingora::http::RequestHeader;
 use subtle::ConstantTimeEq;
 
-const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
+use super::accounts::KnownAccounts;
+use super::reply::Failure;
+use super::routes::Need;
+use super::sessions::Sessions;
+use crate::diagnostics::{Language, messages};
+use crate::settings::{Configuration, Network, Permission};
+
+/// No cookie is used, since a browser would send it to every port of the host, FineBI's included.
+const SESSION: &str = "x-intentgate-session";
+/// Another site's page can't send this without a leave that is never given.
+const PAGE: &str = "x-intentgate-page";
+const MAX_NAME_BYTES: usize = 256;
+
+pub enum Caller {
+    /// Has shown nothing, or nothing right.
+    Stranger,
+    /// On this machine, where there is neither a token nor an account.
+    Local,
+    Token,
+    User {
+        name: String,
+        role: Permission,
+    },
+}
+
+impl Caller {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::User { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn role(&self) -> Option<Permission> {
+        match self {
+            Self::Stranger => None,
+            Self::Local | Self::Token => Some(Permission::Viewer),
+            Self::User { role, .. } => Some(*role),
+        }
+    }
+}
 
 pub struct Access<'a> {
+    pub request: &'a RequestHeader,
+    pub peer: Option<IpAddr>,
     pub listens_on_loopback: bool,
-    pub token: Option<&'a str>,
+    pub configuration: &'a Configuration,
 }
 
 impl Access<'_> {
-    pub fn admit(
-        &self,
-        request: &RequestHeader,
-        is_probe: bool,
-    ) -> Result<(), (StatusCode, &'static str)> {
+    /// Refuses what another site's page has made a browser send.
+    pub fn check_origin(&self) -> Result<(), Failure> {
         // A web page can point its own name at 127.0.0.1, but can't hide that name.
-        if self.listens_on_loopback && !text(request, header::HOST).is_none_or(names_loopback) {
-            return Err((
+        if self.listens_on_loopback && !self.has_own_host(|address| address.is_loopback()) {
+            return Err(Failure::new(
                 StatusCode::FORBIDDEN,
-                "the Host header must be localhost or a loopback address",
+                messages::host_not_allowed(),
             ));
         }
-        // Another site's page could otherwise spend the LLM's time through /explain.
-        if is_from_another_site(request) {
-            return Err((
-                StatusCode::FORBIDDEN,
-                "requests from other sites' pages are refused",
-            ));
-        }
-        let Some(token) = self.token.filter(|_| !is_probe) else {
+        let Some(origin) = self.text(header::ORIGIN) else {
             return Ok(());
         };
-        let offered = text(request, header::AUTHORIZATION).and_then(offered_token);
-        if !bool::from(offered.unwrap_or_default().ct_eq(token.as_bytes())) {
-            return Err((
-                StatusCode::UNAUTHORIZED,
-                "send the admin token as `Authorization: Bearer TOKEN`",
+        let origin_host = origin.split_once("://").map_or(origin, |(_, host)| host);
+        if Some(origin_host) != self.text(header::HOST)
+            && self.text("sec-fetch-site") != Some("same-origin")
+        {
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                messages::from_another_site(),
             ));
         }
         Ok(())
     }
-}
 
-/// A header that isn't ASCII counts as empty, and not as missing.
-fn text(request: &RequestHeader, name: HeaderName) -> Option<&str> {
-    Some(request.headers.get(name)?.to_str().unwrap_or_default())
-}
+    pub fn identify(&self, accounts: &KnownAccounts, sessions: &Sessions) -> Caller {
+        let signed_in = self
+            .session()
+            .and_then(|session| sessions.user(session, accounts));
+        if let Some(name) = signed_in.or_else(|| self.named_by_proxy()) {
+            let role = accounts
+                .get(&name)
+                .map_or(Permission::Viewer, |account| account.role);
+            return Caller::User { name, role };
+        }
+        if self.has_token() {
+            return Caller::Token;
+        }
+        if self.is_open() && !accounts.exist() {
+            return Caller::Local;
+        }
+        Caller::Stranger
+    }
 
-fn is_from_another_site(request: &RequestHeader) -> bool {
-    let Some(origin) = text(request, header::ORIGIN) else {
-        return false;
-    };
-    let origin_host = origin.split_once("://").map_or(origin, |(_, host)| host);
-    Some(origin_host) != text(request, header::HOST)
-        && text(request, SEC_FETCH_SITE) != Some("same-origin")
-}
+    pub fn authorize(
+        &self,
+        caller: &Caller,
+        need: Need,
+        accounts: &KnownAccounts,
+    ) -> Result<(), Failure> {
+        let is_admitted = match need {
+            _ if caller.role().is_some() => true,
+            Need::Nothing => accounts.exist(),
+            Need::Monitor => self.admits_monitor(),
+            Need::Viewer | Need::Editor => false,
+        };
+        if !is_admitted {
+            let is_page_with_sign_in = self.text(PAGE).is_some() && accounts.exist();
+            if is_page_with_sign_in || self.configuration.admin_token.is_none() {
+                return Err(Failure::new(
+                    StatusCode::UNAUTHORIZED,
+                    messages::sign_in_first(),
+                ));
+            }
+            return Err(Failure::asking_for_the_token());
+        }
+        if need == Need::Editor && caller.role() != Some(Permission::Editor) {
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                messages::editors_only(),
+            ));
+        }
+        if need == Need::Editor && self.text(PAGE).is_none() {
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                messages::page_header_missing(),
+            ));
+        }
+        Ok(())
+    }
 
-fn names_loopback(host: &str) -> bool {
-    host.parse::<Authority>().is_ok_and(|authority| {
+    /// Making an account doesn't shut out what watches the server.
+    pub fn admits_monitor(&self) -> bool {
+        self.has_token() || self.is_open()
+    }
+
+    /// A token is often handed to a monitor, or to everyone who should only look.
+    pub fn may_approve(&self, caller: &Caller) -> bool {
+        match caller {
+            Caller::Stranger => false,
+            Caller::Local => true,
+            Caller::Token => self.configuration.settings.admin.token_approves,
+            Caller::User { role, .. } => *role == Permission::Editor && self.text(PAGE).is_some(),
+        }
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.text(SESSION)
+    }
+
+    /// The address of the browser, as far as it can be believed.
+    pub fn client(&self) -> Option<IpAddr> {
+        let forwarded = self
+            .request
+            .headers
+            .get_all("x-forwarded-for")
+            .iter()
+            .next_back();
+        let last_hop =
+            forwarded.and_then(|hops| hops.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        last_hop
+            .filter(|_| self.is_from_trusted_proxy())
+            .or(self.peer)
+    }
+
+    fn is_open(&self) -> bool {
+        self.listens_on_loopback && self.configuration.admin_token.is_none()
+    }
+
+    fn has_token(&self) -> bool {
+        let Some(token) = &self.configuration.admin_token else {
+            return false;
+        };
+        let offered = self.text(header::AUTHORIZATION).and_then(offered_token);
+        offered.unwrap_or_default().ct_eq(token.as_bytes()).into()
+    }
+
+    fn is_from_trusted_proxy(&self) -> bool {
+        let proxies = &self.configuration.settings.admin.trusted_proxies;
+        self.peer
+            .is_some_and(|peer| Network::any_contains(proxies, peer))
+    }
+
+    fn named_by_proxy(&self) -> Option<String> {
+        let header = self.configuration.settings.admin.user_header.as_deref()?;
+        // A page under a rebound name, in a browser on the proxy's machine, could set the header too.
+        if !self.is_from_trusted_proxy() || !self.has_own_host(|_| true) {
+            return None;
+        }
+        let values: Vec<_> = self.request.headers.get_all(header).iter().collect();
+        let [value] = values[..] else { return None };
+        let name = std::str::from_utf8(value.as_bytes()).ok()?.trim();
+        let is_name =
+            (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control);
+        is_name.then(|| name.to_owned())
+    }
+
+    /// Whether `Host` is one that nobody else can point at us.
+    fn has_own_host(&self, is_own_address: fn(IpAddr) -> bool) -> bool {
+        let Some(host) = self.text(header::HOST) else {
+            return true;
+        };
+        let Ok(authority) = host.parse::<Authority>() else {
+            return false;
+        };
         let host = authority.host().trim_matches(['[', ']']);
+        let listed = &self.configuration.settings.admin.hosts;
         host.eq_ignore_ascii_case("localhost")
-            || host
-                .parse::<IpAddr>()
-                .is_ok_and(|address| address.is_loopback())
-    })
+            || host.parse().is_ok_and(is_own_address)
+            || listed.iter().any(|name| host.eq_ignore_ascii_case(name))
+    }
+
+    /// A header that isn't ASCII counts as empty, and not as missing.
+    fn text(&self, name: impl AsHeaderName) -> Option<&str> {
+        Some(self.request.headers.get(name)?.to_str().unwrap_or_default())
+    }
+}
+
+/// For a refusal that a browser shows in place of the page.
+pub fn browser_language(request: &RequestHeader) -> Language {
+    let tags = request.headers.get(header::ACCEPT_LANGUAGE);
+    let first = tags.and_then(|tags| tags.to_str().ok()?.split([',', ';']).next()?.parse().ok());
+    first.unwrap_or_default()
 }
 
 /// A bearer token or, as a browser sends it, the password of Basic authentication.

@@ -1,12 +1,21 @@
-//! The admin listener: probes, metrics, status and the workbench. All that it can change is that a
-//! held edit is [approved](approval).
+//! The admin listener: probes, metrics, status and the workbench.
 //!
-//! Its sockets share a thread with signals, so all but the probes and the page's files is worked
-//! out in a [`Lane`]. Each kind of work has its own, so that none waits for another.
+//! [`access`] says who is calling, and [`routes`] what each path does and who may call it. The
+//! sockets share a thread with signals, so all but the probes and the page's files is worked out in
+//! a [`Lane`](crate::bounds::Lane).
 
 mod access;
-mod approval;
+mod accounts;
+mod call;
+mod decisions;
+mod editing;
+mod history;
+mod queue;
 mod recent;
+mod reply;
+mod reports;
+mod routes;
+mod sessions;
 mod status;
 
 use std::net::SocketAddr;
@@ -15,87 +24,48 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::{Method, Response, StatusCode, header};
+use http::{Method, StatusCode};
 use pingora::apps::http_app::ServeHttp;
 use pingora::protocols::http::ServerSession;
 use pingora::server::ShutdownWatch;
-use serde::Serialize;
-use tokio::runtime::Handle;
 
 use self::access::Access;
-use self::recent::RecentView;
+use self::accounts::AccountsFile;
+use self::call::{Call, Query, Shared};
+use self::reply::{Failure, Reply};
+use self::routes::{Lanes, Need, Route};
 use super::body::BodyLimits;
 use super::header_memory;
-use crate::bounds::{Budget, Lane, LaneError, Share};
-use crate::diagnostics::{Language, Message, messages};
-use crate::engine::{Engine, Thread};
-use crate::question::Trial;
-use crate::review::explain;
-use crate::tables::trial_from_json;
+use crate::bounds::{Budget, LaneError, Share};
+use crate::diagnostics::messages;
+use crate::engine::Engine;
 
 /// How long a request may wait for its turn in a lane.
 const MAX_WAIT: Duration = Duration::from_secs(10);
-/// The page runs only its own script, so a question that slipped in as markup could do nothing.
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
-     img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-const TEXT: &str = "text/plain; charset=utf-8";
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-
-static WORKBENCH: include_dir::Dir<'_> =
-    include_dir::include_dir!("$CARGO_MANIFEST_DIR/src/server/admin/workbench");
-
-type Reply = Response<Vec<u8>>;
 
 pub struct Admin {
-    engine: Arc<Engine>,
+    shared: Arc<Shared>,
     listens_on_loopback: bool,
     stopping: ShutdownWatch,
-    recent: Arc<RecentView>,
+    accounts: AccountsFile,
     /// Apart from the traffic's, so that trials can't keep real questions from being routed.
     held_bodies: Budget,
-    monitoring: Lane,
-    workbench: Lane,
-    trials: Lane,
+    lanes: Lanes,
 }
 
 #[async_trait]
 impl ServeHttp for Admin {
     async fn response(&self, session: &mut ServerSession) -> Reply {
         header_memory::header_is_whole();
-        let request = session.req_header();
-        let path = request.uri.path();
-        let configuration = self.engine.runtime().configuration.clone();
-        let access = Access {
-            listens_on_loopback: self.listens_on_loopback,
-            token: configuration.admin_token.as_deref(),
-        };
-        let is_probe = matches!(path, "/healthz" | "/readyz");
-        if let Err((status, message)) = access.admit(request, is_probe) {
-            return failure(status, message);
-        }
-        let language = language_in(request.uri.query().unwrap_or_default());
-        if let Some(revision) = path.strip_prefix("/workbench/approve/")
-            && request.method == Method::POST
-        {
-            let client = session.client_addr().and_then(|address| address.as_inet());
-            let client = client
-                .map(|address| address.ip().to_string())
-                .unwrap_or_default();
-            return match approval::approve(&self.engine, revision, &client) {
-                Ok(()) => json(&serde_json::json!({"approved": revision})),
-                Err((status, why)) => failure(status, why.text(language)),
-            };
-        }
-        match (&request.method, path) {
-            (&Method::POST, "/explain") => self.explain(session, language).await,
-            (&Method::GET | &Method::HEAD, _) if path != "/explain" => {
-                self.get(path, language).await
-            }
-            _ => failure(
-                StatusCode::METHOD_NOT_ALLOWED,
-                "/explain takes POST, and all else GET",
-            ),
+        let query = Query::of(session.req_header());
+        let language = query.language();
+        let language_of_refusals = query
+            .asked_language()
+            .unwrap_or_else(|| access::browser_language(session.req_header()));
+        match self.answer(session, query).await {
+            Ok(reply) => reply,
+            Err(failure) if failure.is_about_access() => failure.into_reply(language_of_refusals),
+            Err(failure) => failure.into_reply(language),
         }
     }
 }
@@ -103,182 +73,118 @@ impl ServeHttp for Admin {
 impl Admin {
     pub fn new(engine: Arc<Engine>, address: SocketAddr, stopping: ShutdownWatch) -> Self {
         Self {
-            engine,
+            shared: Arc::new(Shared {
+                engine,
+                recent: Default::default(),
+                sessions: Default::default(),
+            }),
             listens_on_loopback: address.ip().to_canonical().is_loopback(),
             stopping,
-            recent: Arc::default(),
+            accounts: AccountsFile::default(),
             held_bodies: Budget::default(),
-            monitoring: Lane::new(1),
-            workbench: Lane::new(1),
-            trials: Lane::new(2),
+            lanes: Lanes::default(),
         }
     }
 
-    async fn get(&self, path: &str, language: Language) -> Reply {
-        let engine = self.engine.clone();
-        if let Some(id) = path.strip_prefix("/workbench/recent/") {
-            let id = id.to_owned();
-            return in_lane(&self.trials, move || explain_recent(&engine, &id)).await;
+    async fn answer(&self, session: &mut ServerSession, query: Query) -> Result<Reply, Failure> {
+        let configuration = self.shared.engine.runtime().configuration.clone();
+        let request = session.req_header();
+        let path = request.uri.path();
+        let peer = session.client_addr().and_then(|address| address.as_inet());
+        let access = Access {
+            request,
+            peer: peer.map(|address| address.ip().to_canonical()),
+            listens_on_loopback: self.listens_on_loopback,
+            configuration: &configuration,
+        };
+        access.check_origin()?;
+        let method = if request.method == Method::HEAD {
+            &Method::GET
+        } else {
+            &request.method
+        };
+        match (method, path) {
+            (&Method::GET, "/readyz") if *self.stopping.borrow() => {
+                return Ok(reply::text(StatusCode::SERVICE_UNAVAILABLE, "stopping\n"));
+            }
+            (&Method::GET, "/healthz" | "/readyz") => {
+                return Ok(reply::text(StatusCode::OK, "ok\n"));
+            }
+            _ => {}
         }
-        match path {
-            "/readyz" if *self.stopping.borrow() => {
-                reply(StatusCode::SERVICE_UNAVAILABLE, TEXT, "stopping\n")
-            }
-            "/healthz" | "/readyz" => reply(StatusCode::OK, TEXT, "ok\n"),
-            "/metrics" => in_lane(&self.monitoring, move || metrics(&engine)).await,
-            "/status" => {
-                in_lane(&self.monitoring, move || {
-                    json(&status::status(&engine, language))
-                })
-                .await
-            }
-            "/workbench/rules" => {
-                in_lane(&self.workbench, move || json(&status::sources(&engine))).await
-            }
-            "/workbench/recent" => {
-                let view = self.recent.clone();
-                in_lane(&self.workbench, move || json(&view.list(&engine))).await
-            }
-            _ => page_file(path)
-                .unwrap_or_else(|| failure(StatusCode::NOT_FOUND, "there is no such page")),
-        }
-    }
 
-    async fn explain(&self, session: &mut ServerSession, language: Language) -> Reply {
-        let mut limits = BodyLimits::of(&self.engine);
-        limits.budget = &self.held_bodies;
+        // A monitor is answered whatever state the accounts' disk is in.
+        let is_monitor = path == "/metrics" && access.admits_monitor();
+        let users_file = configuration.settings.users_file().filter(|_| !is_monitor);
+        let accounts = self.accounts.read(users_file).await;
+        let caller = access.identify(&accounts, &self.shared.sessions);
+        let found = Route::find(method, path);
+        let need = found
+            .as_ref()
+            .map_or(Need::Nothing, |(route, _)| route.need);
+        access.authorize(&caller, need, &accounts)?;
+        let (route, item) = match found {
+            Ok(found) => found,
+            Err(failure) => {
+                return reply::page_file(path)
+                    .filter(|_| method == Method::GET)
+                    .ok_or(failure);
+            }
+        };
+
+        let mut call = Call {
+            shared: self.shared.clone(),
+            item: item.to_owned(),
+            client: access.client(),
+            session: access.session().map(str::to_owned),
+            may_approve: access.may_approve(&caller),
+            language: query.language(),
+            query,
+            caller,
+            accounts,
+            body: Bytes::new(),
+        };
         let mut memory = Share::default();
-        let Ok(Ok(body)) = limits.read(session, &mut memory).await else {
-            return failure(
+        if route.method == Method::POST {
+            call.body = self.read_body(session, route, &mut memory).await?;
+        }
+        let job = move || {
+            let _memory = memory;
+            (route.answer)(&call)
+        };
+        match self.lanes.of(route.work).run(MAX_WAIT, job).await {
+            Ok(answer) => answer,
+            Err(LaneError::Busy) => Err(Failure::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                messages::too_busy(),
+            )),
+            Err(LaneError::Panicked) => Err(Failure::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                messages::admin_panicked(),
+            )),
+        }
+    }
+
+    async fn read_body(
+        &self,
+        session: &mut ServerSession,
+        route: &Route,
+        memory: &mut Share,
+    ) -> Result<Bytes, Failure> {
+        let mut limits = BodyLimits::of(&self.shared.engine);
+        limits.budget = &self.held_bodies;
+        if let Some(max_bytes) = route.max_body_bytes {
+            limits.max_bytes = max_bytes;
+            limits.max_held_bytes = limits.max_held_bytes.max(max_bytes);
+        }
+        let Ok(Ok(body)) = limits.read(session, memory).await else {
+            let mebibytes =
+                (limits.max_bytes as f64 / f64::from(1 << 20) * 1000.0).round() / 1000.0;
+            return Err(Failure::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
-                "the body is too large, or didn't arrive",
-            );
+                messages::body_refused(mebibytes),
+            ));
         };
-        let engine = self.engine.clone();
-        let job = move || match trial_in(&body) {
-            Ok(trial) => explain_trial(&engine, trial),
-            Err(fault) => failure(StatusCode::BAD_REQUEST, fault.text(language)),
-        };
-        in_lane(&self.trials, job).await
+        Ok(body)
     }
-}
-
-async fn in_lane(lane: &Lane, job: impl FnOnce() -> Reply + Send + 'static) -> Reply {
-    match lane.run(MAX_WAIT, job).await {
-        Ok(reply) => reply,
-        Err(LaneError::Busy) => failure(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "too much is being asked at once",
-        ),
-        Err(LaneError::Panicked) => failure(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "a bug caused a panic; the log says where",
-        ),
-    }
-}
-
-/// The language that `?lang=` asks for.
-fn language_in(query: &str) -> Language {
-    let tag = query.split('&').find_map(|pair| pair.strip_prefix("lang="));
-    tag.and_then(|tag| tag.parse().ok()).unwrap_or_default()
-}
-
-fn metrics(engine: &Engine) -> Reply {
-    let upstreams = status::upstreams(&engine.runtime());
-    engine.metrics.upstreams(upstreams.iter().map(|one| {
-        let address = one.address.as_deref().unwrap_or_default();
-        (one.upstream.as_str(), address, one.healthy)
-    }));
-    match engine.metrics.encode() {
-        Ok(text) => reply(StatusCode::OK, OPEN_METRICS, text),
-        Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
-    }
-}
-
-fn trial_in(body: &Bytes) -> Result<Trial, Message> {
-    trial_from_json(std::str::from_utf8(body).map_err(|_| messages::body_not_utf8())?)
-}
-
-fn explain_trial(engine: &Engine, trial: Trial) -> Reply {
-    let runtime = engine.runtime();
-    let question = Arc::new(trial.request.into());
-    let mut context = trial.context;
-    let deciding = runtime
-        .evaluator
-        .decide(&runtime.rules, &question, &mut context, Thread::Own);
-    Handle::current().block_on(deciding);
-    json(&explain(
-        &runtime.rules,
-        &runtime.evaluator,
-        &question,
-        context,
-    ))
-}
-
-/// Explains a recent decision under the live rules, with the history and LLM answer that it had.
-fn explain_recent(engine: &Engine, id: &str) -> Reply {
-    let records = engine.recent.records();
-    let Some(record) = records.iter().find(|record| record.id.to_string() == id) else {
-        return failure(StatusCode::NOT_FOUND, "that decision is no longer kept");
-    };
-    let question = record.request().into();
-    let runtime = engine.runtime();
-    json(&explain(
-        &runtime.rules,
-        &runtime.evaluator,
-        &question,
-        record.context.clone(),
-    ))
-}
-
-fn page_file(path: &str) -> Option<Reply> {
-    let name = if path == "/" {
-        "index.html"
-    } else {
-        path.strip_prefix("/workbench/")?
-    };
-    let content_type = match name.rsplit_once('.')?.1 {
-        "html" => "text/html; charset=utf-8",
-        "css" => "text/css; charset=utf-8",
-        "js" => SCRIPT,
-        _ => return None,
-    };
-    Some(reply(
-        StatusCode::OK,
-        content_type,
-        WORKBENCH.get_file(name)?.contents(),
-    ))
-}
-
-fn json(value: &impl Serialize) -> Reply {
-    match serde_json::to_vec(value) {
-        Ok(body) => reply(StatusCode::OK, "application/json", body),
-        Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
-    }
-}
-
-fn failure(status: StatusCode, message: &str) -> Reply {
-    reply(
-        status,
-        "application/json",
-        serde_json::json!({ "error": message }).to_string(),
-    )
-}
-
-fn reply(status: StatusCode, content_type: &'static str, body: impl Into<Vec<u8>>) -> Reply {
-    let body = body.into();
-    let mut response = Response::builder()
-        .status(status)
-        .header(header::CONTENT_TYPE, content_type)
-        .header(header::CONTENT_LENGTH, body.len())
-        .header(header::CACHE_CONTROL, "no-store")
-        .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff")
-        .header(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY);
-    if status == StatusCode::UNAUTHORIZED {
-        response = response.header(
-            header::WWW_AUTHENTICATE,
-            "Basic realm=\"intentgate: the password is the admin token\"",
-        );
-    }
-    response.body(body).expect("the headers are constants")
 }

@@ -5,90 +5,128 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use jiff::Timestamp;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
-use crate::engine::{Engine, Record};
-use crate::question::{DecisionId, Question};
+use super::call::Call;
+use super::decisions;
+use super::reply::{self, Answer};
+use crate::engine::{Engine, Record, Replay};
+use crate::question::{Context, DecisionId, Question};
 use crate::rules::RuleSet;
-use crate::text::clip;
 
-const MAX_LISTED_QUESTION_BYTES: usize = 600;
-/// Rows that there is no time for are left to the next request.
+/// Rows that there is no time for are left to the next request, and are not decided again.
 const MAX_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct RecentView {
-    known: Mutex<KnownRows>,
+    known: Mutex<Known>,
 }
 
 #[derive(Default)]
-struct KnownRows {
-    /// When the rules that these rows were worked out with were loaded.
+struct Known {
+    /// When the rules that all this was worked out with were loaded.
     rules_loaded_at: Timestamp,
-    by_id: HashMap<DecisionId, Value>,
+    rows: HashMap<DecisionId, Value>,
+    /// What those rules make of each decision that other rules made.
+    replayed: HashMap<DecisionId, Replayed>,
+}
+
+struct Replayed {
+    now: Value,
+    /// With the history that it would have had.
+    context: Context,
 }
 
 impl RecentView {
-    pub fn list(&self, engine: &Engine) -> Value {
-        let runtime = engine.runtime();
-        let rules = &runtime.rules;
-        let mut known = self.known.lock();
-        let mut earlier = std::mem::take(&mut known.by_id);
-        if known.rules_loaded_at != rules.loaded_at {
-            known.rules_loaded_at = rules.loaded_at;
-            earlier.clear();
-        }
+    /// A decision's context, with the types that the live rules would have given its earlier turns.
+    pub fn context_now(&self, record: &Record, engine: &Engine, rules: &RuleSet) -> Context {
+        let known = self.known(engine, rules);
+        let replayed = known.replayed.get(&record.id);
+        replayed
+            .map_or(&record.context, |replayed| &replayed.context)
+            .clone()
+    }
 
-        let deadline = Instant::now() + MAX_TIME;
-        let mut decisions = Vec::new();
-        for record in engine.recent.records() {
-            let row = match earlier.remove(&record.id) {
-                Some(row) => row,
-                None if Instant::now() < deadline => row(&record, rules),
-                None => continue,
+    fn known(&self, engine: &Engine, rules: &RuleSet) -> MutexGuard<'_, Known> {
+        let mut known = self.known.lock();
+        if known.rules_loaded_at != rules.loaded_at {
+            *known = Known {
+                rules_loaded_at: rules.loaded_at,
+                rows: HashMap::default(),
+                replayed: replay(engine, rules),
             };
-            decisions.push(row.clone());
-            known.by_id.insert(record.id, row);
         }
-        let mut subjects = Vec::new();
-        for seen in engine.recent.subjects() {
-            let name = rules.subjects.name_of(&seen.id);
-            subjects.push(
-                json!({"id": seen.id, "name": name, "sample": seen.sample, "count": seen.count}),
-            );
-        }
-        json!({
-            "enabled": runtime.settings().admin.recent_decisions > 0,
-            "revision": rules.revision,
-            "decisions": decisions,
-            "subjects": subjects,
-        })
+        known
     }
 }
 
-/// A decision as it was made, and as the live rules would make it if they are newer.
-fn row(record: &Record, rules: &RuleSet) -> Value {
-    let question = Question::from(record.request());
-    let mut now = Value::Null;
-    if record.revision != rules.revision {
-        let outcome = rules.decide_offline(&question, &mut record.context.clone());
-        now = json!({
+fn replay(engine: &Engine, rules: &RuleSet) -> HashMap<DecisionId, Replayed> {
+    let deadline = Instant::now() + MAX_TIME;
+    let mut replay = Replay::new(rules, &rules.modes);
+    let mut replayed = HashMap::default();
+    for record in engine.recent.records().iter().rev() {
+        if record.revision == rules.revision || Instant::now() > deadline {
+            continue;
+        }
+        let mut context = record.context.clone();
+        let (outcome, _) = replay.decide(
+            record.id,
+            record.kind,
+            &record.request().into(),
+            &mut context,
+        );
+        let now = json!({
             "type": outcome.kind,
             "decidedBy": outcome.site.map(|site| rules.locate(site)),
             "lacksLlmAnswer": outcome.read_llm && record.context.llm.is_none(),
         });
+        replayed.insert(record.id, Replayed { now, context });
     }
-    json!({
-        "id": record.id,
-        "time": record.time,
-        "entry": record.context.entry,
-        "question": clip(question.text(), MAX_LISTED_QUESTION_BYTES),
-        "incoming": record.incoming,
-        "observed": record.observed,
-        "type": record.kind,
-        "decidedBy": record.location,
-        "revision": record.revision,
-        "now": now,
-    })
+    replayed
+}
+
+pub fn list(call: &Call) -> Answer {
+    let engine = call.engine();
+    let runtime = call.runtime();
+    let rules = &runtime.rules;
+    let mut known = call.shared.recent.known(engine, rules);
+    let mut earlier = std::mem::take(&mut known.rows);
+    let deadline = Instant::now() + MAX_TIME;
+    let mut rows = Vec::new();
+    for record in engine
+        .recent
+        .records()
+        .iter()
+        .filter(|record| !record.is_echo)
+    {
+        let mut row = match earlier.remove(&record.id) {
+            Some(row) => row,
+            None if Instant::now() < deadline => {
+                decisions::row(record, &record.request().into(), None, rules)
+            }
+            None => continue,
+        };
+        if let Some(replayed) = known.replayed.get(&record.id) {
+            row["now"] = replayed.now.clone();
+        }
+        rows.push(row.clone());
+        known.rows.insert(record.id, row);
+    }
+    let mut subjects = Vec::new();
+    for seen in engine.recent.subjects() {
+        let cells = match &seen.first {
+            Some(record) => decisions::cells_of(record, &Question::from(record.request())),
+            None => json!({"query": seen.sample, "sentence.subjectId": seen.id}),
+        };
+        let name = rules.subjects.name_of(&seen.id);
+        subjects.push(json!({"id": seen.id, "name": name, "sample": seen.sample, "count": seen.count, "cells": cells}));
+    }
+    reply::json(&json!({
+        "enabled": runtime.settings().admin.recent_decisions > 0,
+        "hasLog": runtime.settings().log.decisions.is_some(),
+        "revision": rules.revision,
+        "decisions": rows,
+        "subjects": subjects,
+    }))
 }

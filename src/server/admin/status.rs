@@ -1,13 +1,30 @@
-//! What the server runs with, as JSON.
+//! What the server runs with: its status, its metrics and its rules.
 
+use http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::diagnostics::Language;
-use crate::engine::{Engine, Review, Runtime};
+use super::call::Call;
+use super::reply::{self, Answer, Failure};
+use crate::engine::{Review, Runtime};
 use crate::settings::Settings;
 use crate::upstreams::UpstreamStatus;
 
-pub fn status(engine: &Engine, language: Language) -> Value {
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub fn metrics(call: &Call) -> Answer {
+    let metrics = &call.engine().metrics;
+    let upstreams = upstreams(&call.runtime());
+    metrics.upstreams(upstreams.iter().map(|one| {
+        let address = one.address.as_deref().unwrap_or_default();
+        (one.upstream.as_str(), address, one.healthy)
+    }));
+    let text = metrics.encode().map_err(Failure::internal)?;
+    Ok(reply::with_type(StatusCode::OK, OPEN_METRICS, text))
+}
+
+pub fn status(call: &Call) -> Answer {
+    let engine = call.engine();
+    let language = call.language;
     let live = engine.live();
     let status = &live.status;
     let runtime = &live.runtime;
@@ -35,14 +52,14 @@ pub fn status(engine: &Engine, language: Language) -> Value {
     for alert in &status.alerts {
         alerts.push(json!({"kind": alert.kind.label(), "message": alert.message.text(language)}));
     }
-    json!({
+    reply::json(&json!({
         "version": env!("CARGO_PKG_VERSION"),
         "revision": rules.revision,
         "loadedAt": rules.loaded_at,
         "error": refusal.map(|refusal| refusal.to_text(language)),
         "diagnostics": refusal.unwrap_or(&rules.warnings).to_json(language),
         "warning": warnings.map(|warnings| warnings.to_text(language)),
-        "lastEdit": status.review.as_ref().map(|review| last_edit(review, settings, language)),
+        "lastEdit": status.review.as_ref().map(|review| last_edit(review, settings, call)),
         "alerts": alerts,
         "settings": {
             "file": status.settings_file,
@@ -50,7 +67,7 @@ pub fn status(engine: &Engine, language: Language) -> Value {
             "error": status.settings_refusal,
             "pendingRestart": status.pending_restart,
         },
-        "certificateExpires": runtime.identity.as_ref().map(|identity| identity.expires),
+        "certificateExpires": runtime.identities().map(|identity| identity.expires).min(),
         "source": source,
         "rulesDirs": dirs,
         "modes": rules.modes,
@@ -67,29 +84,25 @@ pub fn status(engine: &Engine, language: Language) -> Value {
         "llm": runtime.llm_state(),
         "redis": runtime.redis_state(),
         "pid": std::process::id(),
-    })
+    }))
 }
 
-fn last_edit(review: &Review, settings: &Settings, language: Language) -> Value {
-    let trial = &review.trial;
-    let mut changes = Vec::new();
-    for ((from, to), questions) in &trial.changes {
-        changes.push(json!({"from": from, "to": to, "questions": questions}));
-    }
-    let shows_questions = settings.admin.recent_decisions > 0;
-    json!({
-        "revision": review.revision,
-        "time": review.time,
-        "files": review.files,
-        "held": review.hold.as_ref().map(|cause| cause.text(language)),
-        "pageMayApprove": super::approval::is_allowed(settings),
-        "by": review.approval.as_ref().and_then(|approval| approval.by.as_ref()),
-        "questions": trial.questions,
-        "changed": trial.changed(),
-        "share": trial.share(),
-        "changes": changes,
-        "examples": if shows_questions { trial.examples.as_slice() } else { &[] },
-    })
+fn last_edit(review: &Review, settings: &Settings, call: &Call) -> Value {
+    let shows_questions = settings.admin.recent_decisions > 0 && call.caller.role().is_some();
+    let mut edit = review.trial.to_json(shows_questions);
+    edit["revision"] = json!(review.revision);
+    edit["time"] = json!(review.time);
+    edit["files"] = json!(review.files);
+    edit["held"] = json!(review.hold.as_ref().map(|cause| cause.text(call.language)));
+    edit["pageMayApprove"] = json!(call.may_approve);
+    edit["author"] = json!(review.author);
+    edit["by"] = json!(
+        review
+            .approval
+            .as_ref()
+            .and_then(|approval| approval.by.as_ref())
+    );
+    edit
 }
 
 fn encoder(runtime: &Runtime) -> Option<Value> {
@@ -97,7 +110,7 @@ fn encoder(runtime: &Runtime) -> Option<Value> {
     Some(json!({"ready": encoder.is_ready(), "examplesToLearn": encoder.examples_to_learn()}))
 }
 
-pub fn upstreams(runtime: &Runtime) -> Vec<UpstreamStatus> {
+fn upstreams(runtime: &Runtime) -> Vec<UpstreamStatus> {
     match &runtime.upstreams {
         Some(upstreams) => upstreams.status(),
         None => Vec::new(),
@@ -105,11 +118,11 @@ pub fn upstreams(runtime: &Runtime) -> Vec<UpstreamStatus> {
 }
 
 /// The text of each rule file that is serving.
-pub fn sources(engine: &Engine) -> Value {
-    let rules = &engine.runtime().rules;
+pub fn sources(call: &Call) -> Answer {
+    let rules = &call.runtime().rules;
     let mut files = Vec::new();
     for (file, source) in rules.file_names().iter().zip(rules.program().sources()) {
         files.push(json!({"file": file, "text": source.text}));
     }
-    json!({"revision": rules.revision, "files": files})
+    reply::json(&json!({"revision": rules.revision, "files": files}))
 }

@@ -1,0 +1,87 @@
+//! `intentgate report`
+
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use jiff::civil::Date;
+
+use super::Common;
+use super::output::{self, Progress};
+use crate::diagnostics::messages;
+use crate::engine::lines;
+use crate::review::{Period, Usage};
+use crate::revisions::write_whole;
+use crate::rules::{Loader, Options, Subjects};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Decision logs, as files or directories: one for each replica
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// The first day, in local time
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<Date>,
+    /// The last day
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    until: Option<Date>,
+    /// Also write it as an .xlsx workbook, or as one .html file to mail; repeat for both
+    #[arg(long, value_name = "FILE")]
+    export: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
+    let is_known = |path: &&PathBuf| has_ending(path, "xlsx") || has_ending(path, "html");
+    if let Some(path) = args.export.iter().find(|path| !is_known(path)) {
+        return Err(common.error(&messages::report_endings(path.display().to_string())));
+    }
+    let period = Period::new(args.since, args.until).map_err(|why| common.error(&why))?;
+    let files = lines::files(&args.logs)?;
+    let settings = common.settings()?;
+    // Only the subjects' names come from the rules, so broken rules needn't stop a report.
+    let names = match Loader::load(&Options {
+        require_tests: false,
+        ..settings.rule_options()
+    }) {
+        Ok(rules) => rules.subjects,
+        Err(_) => {
+            eprintln!("{}", messages::subjects_go_by_id().text(common.lang));
+            Subjects::default()
+        }
+    };
+    let mut progress = Progress::new(common.lang);
+    let usage = Usage::gather(&files, period, &settings, &names, || {
+        progress.count_decisions();
+        ControlFlow::Continue(())
+    })?;
+
+    for path in &args.export {
+        let bytes = if has_ending(path, "xlsx") {
+            usage.to_workbook(common.lang)?
+        } else {
+            usage.to_html(common.lang).into_bytes()
+        };
+        write_whole(path, &bytes).with_context(|| path.display().to_string())?;
+    }
+    if args.json {
+        for warning in &usage.warnings {
+            eprintln!("{}", warning.text(common.lang));
+        }
+        output::json(&usage)?;
+    } else {
+        let mut out = output::stdout();
+        usage.write_text(&mut out, common.lang)?;
+        out.flush()?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}

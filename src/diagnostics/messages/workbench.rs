@@ -1,0 +1,73 @@
+//! The admin listener, its accounts, and drafts.
+
+super::messages! {
+    host_not_allowed() {
+        "the Host header must be localhost, a loopback address, or a name in admin.hosts",
+        "请通过 localhost、本机回环地址或 admin.hosts 里的域名访问"
+    }
+    from_another_site() { "requests from other sites' pages are refused", "不接受来自其他网站页面的请求" }
+    send_the_token() {
+        "send the admin token as `Authorization: Bearer TOKEN`, or in a browser as the password",
+        "管理令牌缺失或不正确。请刷新页面，用户名任填，密码填管理令牌"
+    }
+    sign_in_first() { "sign in first", "请先登录" }
+    wrong_password() { "the name or the password is wrong", "用户名或密码不正确" }
+    too_many_tries(minutes) { "too many tries; wait {minutes} minutes", "尝试次数过多，请 {minutes} 分钟后再试" }
+    accounts_unreadable(cause) { "the accounts can't be read: {cause}", "无法读取账号文件：{cause}" }
+    editors_only() {
+        "only an editor can do this; an operator makes one with `intentgate user add NAME --editor`",
+        "只有编辑账号才能进行此操作；请让运维人员运行 `intentgate user add 用户名 --editor` 创建"
+    }
+    page_header_missing() { "a request that writes needs the header X-Intentgate-Page", "写入请求必须带有 X-Intentgate-Page 请求头" }
+    no_such_page() { "there is no such page", "没有这个页面" }
+    wrong_method() { "this page doesn't take that method", "这个页面不接受这种请求方法" }
+    body_refused(mebibytes) { "the body is too large, or didn't arrive; the limit is {mebibytes} MiB", "内容过大或未能传完；上限为 {mebibytes} MiB" }
+    too_busy() { "too much is being asked at once", "同时进行的操作太多，请稍后再试" }
+    admin_panicked() { "a bug caused a panic; the log says where", "程序内部出错，详情见日志" }
+    bad_parameter(name) { "`{name}` is missing or has a value that can't be used", "参数 `{name}` 缺失或取值不正确" }
+    bad_body(cause) { "the body isn't what this page takes: {cause}", "请求内容的格式不正确：{cause}" }
+    decision_gone() { "that decision is no longer kept", "这条判定已不再保留" }
+    questions_are_hidden() { "past questions aren't shown, since admin.recent_decisions is 0", "admin.recent_decisions 为 0，不显示以往的问题" }
+    table_unreadable() { "the table can't be read", "无法读取这张表格" }
+
+    nowhere_for_accounts() { "set state.dir or admin.users_file, for the accounts to be kept in", "请先设置 state.dir 或 admin.users_file，用来保存账号" }
+    bad_user_name(most) { "a name has from 1 to {most} characters, on one line", "用户名应为 1 到 {most} 个字符，且不能换行" }
+    bad_password(least, most) { "a password has from {least} to {most} characters, on one line", "密码应为 {least} 到 {most} 个字符，且不能换行" }
+    no_such_user(name) { "there is no account named {name:?}", "没有名为 {name:?} 的账号" }
+    user_removed(name) { "{name} is removed", "已删除账号 {name}" }
+    is_an_editor(name) { "{name}: editor", "{name}：可编辑" }
+    is_a_viewer(name) { "{name}: viewer", "{name}：仅查看" }
+    first_password(password) { "The password, which is shown only now: {password}", "密码（只显示这一次）：{password}" }
+
+    in_file(name, fault) { "{name}: {fault}", "文件 {name}：{fault}" }
+    no_such_file(name) { "there is no file named {name:?}", "没有名为 {name:?} 的文件" }
+    not_for_the_editor(name, mebibytes) {
+        "{name} can't be opened here: the editor takes text files of up to {mebibytes} MiB",
+        "无法在这里打开 {name}：编辑器只能打开不超过 {mebibytes} MiB 的文本文件"
+    }
+    bad_file_name(name) {
+        "{name:?} can't be written; use a name such as 07-site.rule, after/site.rule, lists/words.txt, tests/site.csv or subjects.csv",
+        "不能写入 {name:?}；文件名应形如 07-site.rule、after/site.rule、lists/words.txt、tests/site.csv 或 subjects.csv"
+    }
+    draft_too_large() { "a file of the draft is larger than any rules file may be", "草稿里有文件超过了规则文件的大小上限" }
+    too_many_changes(files, marks) { "a draft can have {files} files and {marks} marks", "一份草稿最多包含 {files} 个文件和 {marks} 条标注" }
+    question_fits_no_cell() {
+        "this question can't be marked: it is too long for a spreadsheet's cell, or has a NUL",
+        "无法标注这个问题：它超出了表格单元格的长度上限，或含有空字符"
+    }
+    marks_table_changed(name) {
+        "marks can't be added to {name}, since its first row no longer has `query` and `expected` with commas between; rename that file, and a new one is made",
+        "无法把标注写入 {name}：它的第一行已不是用逗号分隔的 `query` 和 `expected`；请给这个文件改名，系统会另建一个"
+    }
+    draft_has_errors() { "the draft has errors, so nothing was written", "草稿有错误，没有改动任何文件" }
+    draft_conflicts() {
+        "someone has changed these files since they were opened, so nothing was written",
+        "这些文件在你打开之后被别人改过，因此没有改动任何文件"
+    }
+    files_changed_meanwhile() { "the files have just changed, so nothing was written; look again, and retry", "文件刚被改动过，因此这次没有写入；请重新查看后再试" }
+    files_unreadable() { "some rule files can't be read, so nothing was written", "有规则文件无法读取，因此没有改动任何文件" }
+    cannot_write(cause) { "the rules directory can't be written: {cause}", "无法写入规则目录：{cause}" }
+    link_leads_out(folder) { "{folder} is a link that leads out of the rules directory", "{folder} 是指向规则目录之外的链接" }
+    is_a_folder(name) { "{name} is a folder", "{name} 是一个文件夹" }
+    not_a_plain_file(name) { "{name} is a link or can't be read, so it must be changed by hand", "{name} 是链接或无法读取，只能手工修改" }
+}

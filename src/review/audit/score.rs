@@ -1,0 +1,87 @@
+//! What an audit says so far.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Answer, Audit};
+
+/// For an interval of 95%.
+const Z: f64 = 1.96;
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Score {
+    pub name: String,
+    pub since: Timestamp,
+    pub until: Timestamp,
+    pub population: usize,
+    size: usize,
+    /// How many count, and how many more were marked as unclear.
+    pub marked: usize,
+    pub unclear: usize,
+    /// These two are missing while none counts.
+    pub router: Option<Rate>,
+    pub users_choice: Option<Rate>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Rate {
+    right: usize,
+    pub share: f64,
+    /// Wilson's interval.
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Score {
+    /// Stops at the first item without a mark. Those that someone picked further down are no random
+    /// sample.
+    pub fn of(audit: &Audit, name: &str) -> Self {
+        let mut marked = 0;
+        let mut unclear = 0;
+        let mut router_right = 0;
+        let mut user_right = 0;
+        for item in &audit.items {
+            match item.mark {
+                None => break,
+                Some(Answer::Unclear) => unclear += 1,
+                Some(Answer::Label(label)) => {
+                    let right = label.or(item.incoming);
+                    marked += 1;
+                    router_right += usize::from(item.kind == right);
+                    user_right += usize::from(item.incoming == right);
+                }
+            }
+        }
+        Self {
+            name: name.to_owned(),
+            since: audit.since,
+            until: audit.until,
+            population: audit.population,
+            size: audit.items.len(),
+            marked,
+            unclear,
+            router: Rate::of(router_right, marked),
+            users_choice: Rate::of(user_right, marked),
+        }
+    }
+}
+
+impl Rate {
+    fn of(right: usize, all: usize) -> Option<Self> {
+        if all == 0 {
+            return None;
+        }
+        let n = all as f64;
+        let share = right as f64 / n;
+        let scale = 1.0 + Z * Z / n;
+        let centre = (share + Z * Z / (2.0 * n)) / scale;
+        let reach = Z * (share * (1.0 - share) / n + Z * Z / (4.0 * n * n)).sqrt() / scale;
+        Some(Self {
+            right,
+            share,
+            low: (centre - reach).max(0.0),
+            high: (centre + reach).min(1.0),
+        })
+    }
+}
