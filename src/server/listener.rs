@@ -120,9 +120,9 @@ impl Listener {
         Ok(self)
     }
 
-    /// Offers HTTP/2, if TLS is on.
-    pub fn with_http2(mut self) -> Self {
-        if let Some(tls) = &mut self.tls {
+    /// It is offered only with TLS.
+    pub fn with_http2(mut self, is_wanted: bool) -> Self {
+        if is_wanted && let Some(tls) = &mut self.tls {
             tls.enable_h2();
         }
         self

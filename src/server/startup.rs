@@ -64,7 +64,7 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
     let settings = runtime.settings();
     let public = Listener::open("server.listen", &settings.server.listen, &mut inherited)?
         .with_tls(&engine, |runtime| runtime.identity.as_ref())?
-        .with_http2();
+        .with_http2(settings.server.http2);
     let admin = Listener::open("admin.listen", &settings.admin.listen, &mut inherited)?
         .with_tls(&engine, |runtime| runtime.admin_identity.as_ref())?;
     if let Some(dir) = private_dir.clone() {

@@ -128,6 +128,10 @@ impl Configuration {
             changed.push("server.threads");
             server.threads = old.server.threads;
         }
+        if server.http2 != old.server.http2 {
+            changed.push("server.http2");
+            server.http2 = old.server.http2;
+        }
         // One certificate can replace another, but a listener can't change its protocol.
         if server.tls_cert.is_some() != old.server.tls_cert.is_some() {
             changed.extend(["server.tls_cert", "server.tls_key"]);

@@ -69,6 +69,7 @@ section!(Server {
     threads: usize = 0,
     tls_cert: Option<PathBuf> = None,
     tls_key: Option<PathBuf> = None,
+    http2: bool = true,
     #[serde(deserialize_with = "one_or_many")]
     trusted_proxies: Vec<Network> = Vec::new(),
     client_timeout_ms: Millis = Millis(60_000),

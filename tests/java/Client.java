@@ -41,7 +41,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /**
- * Prints one line for each scenario. Arguments: BASE_URL [CA_PEM_FILE].
+ * Prints one line for each scenario. Arguments: BASE_URL [CA_PEM_FILE [no-expect]].
  *
  * <p>Results leave out port, time, scheme and HTTP version, so that a run through the proxy can be
  * compared with a direct one.
@@ -67,20 +67,22 @@ public final class Client {
     private final PrintStream out = new PrintStream(System.out, true, UTF_8);
     private final String base;
     private final HttpClient http;
+    private final boolean mayExpect;
 
-    private Client(String base, SSLContext tls) {
+    private Client(String base, SSLContext tls, boolean mayExpect) {
+        this.mayExpect = mayExpect;
         this.base = base;
         http = HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).sslContext(tls).build();
     }
 
     public static void main(String[] args)
             throws IOException, GeneralSecurityException, InterruptedException {
-        if (args.length < 1 || args.length > 2) {
-            System.err.println("usage: Client BASE_URL [CA_PEM_FILE]");
+        if (args.length < 1 || args.length > 3) {
+            System.err.println("usage: Client BASE_URL [CA_PEM_FILE [no-expect]]");
             System.exit(2);
         }
-        SSLContext tls = args.length == 2 ? trusting(Path.of(args[1])) : SSLContext.getDefault();
-        new Client(args[0].replaceFirst("/$", ""), tls).runAll();
+        SSLContext tls = args.length >= 2 ? trusting(Path.of(args[1])) : SSLContext.getDefault();
+        new Client(args[0].replaceFirst("/$", ""), tls, args.length < 3).runAll();
     }
 
     private void runAll() throws InterruptedException {
@@ -90,7 +92,7 @@ public final class Client {
         run("chat", () -> send(chat(sized(CHAT))));
         run("chat-charset", () -> send(chat(sized(CHAT)).header("Content-Encoding", "UTF-8")));
         run("chat-chunked", () -> send(chat(unsized(CHAT))));
-        run("chat-expect", () -> send(chat(sized(CHAT)).expectContinue(true)));
+        run("chat-expect", () -> send(chat(sized(CHAT)).expectContinue(mayExpect)));
         run("upload", () -> upload(sized(large)));
         run("upload-chunked", () -> upload(unsized(large)));
         run("upload-form", this::uploadForm);

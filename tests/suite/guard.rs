@@ -1,6 +1,7 @@
 //! Edits that load, but look like mistakes.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
@@ -224,4 +225,40 @@ fn replicas_that_serve_different_revisions_say_so() {
             .iter()
             .all(|server| server.alert("revisions_differ").is_none())
     });
+}
+
+#[test]
+fn without_a_decision_log_the_questions_outlast_a_restart_in_private() {
+    let site = Site::with_rule(GOOD).settings(GUARDED);
+    let mut server = site.serve(&[]);
+    send_traffic(&server);
+    server.stop();
+    assert_eq!(
+        site.path("state/private")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o077,
+        0
+    );
+    site.write("rules/1.rule", HARMFUL);
+    assert_has(&site.serve(&[]).wait_for_refusal("IG601"), &["12 of 60"]);
+}
+
+#[test]
+fn a_held_edit_is_held_again_when_it_comes_back_with_no_questions_to_judge_it_by() {
+    let site =
+        Site::with_rule(GOOD).settings(&format!("{GUARDED}\nhistory.keep_across_restarts = false"));
+    let mut server = site.serve(&[]);
+    send_traffic(&server);
+    site.write("rules/1.rule", HARMFUL);
+    let held = wait_for_hold(&server);
+    fs::remove_file(site.path("rules/1.rule")).unwrap();
+    wait_until("the hold ends", || server.status()["error"].is_null());
+    server.stop();
+    assert!(!site.path("state/private/trial.jsonl").exists());
+    let server = site.serve(&[]);
+    site.write("rules/1.rule", HARMFUL);
+    assert_eq!(wait_for_hold(&server), held);
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Barrier};
 
 use crate::harness::*;
 
-const RULE: &str = "@if (question = k) Knowledge @endif {current_result0}";
+const RULE: &str = "@if (question = k) Knowledge @elseif (question = peek and current_result0 = null) none @endif {current_result0}";
 const TAKE_OVER: [&str; 2] = ["serve", "--take-over"];
 
 fn site(settings: &str) -> Site {
@@ -59,11 +59,10 @@ fn the_new_process_gets_the_ports_and_the_conversations_and_the_old_finishes_its
     // The connection was promised to stay open, so it takes one more request, whose turn is passed on.
     let late = stream.exchange(&post("/preprocess", &[], turn("late", "k").to_string()));
     assert_eq!(late.header("connection"), Some("close"));
-    let has_it = || {
-        new.send_admin(&get("/readyz", &[])).status() == 200
-            && new.route(&turn("late", "more")) == "Knowledge"
-    };
-    wait_until("the new one has that turn", has_it);
+    // Until then the rule writes `none`, so that looking starts no conversation of its own.
+    wait_until("the new one has that turn", || {
+        new.route(&turn("late", "peek")) == "Knowledge"
+    });
 
     stream.wait_for_close();
     socket.write("ping");

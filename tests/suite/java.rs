@@ -74,13 +74,16 @@ fn chat_uploads_redirects_events_and_websockets_come_out_as_they_do_direct() {
         expected
     );
     drop(plain);
-    site.save_settings(&format!(
-        "{LISTENER}\ngateway.host = 'finebi.internal:8080'"
-    ));
-    let secure = site.serve(&["--upstream", &upstream]);
     let ca = site.path("conf/ca.pem");
-    assert_eq!(
-        run_client(&[&format!("https://{}", secure.address), ca.to_str().unwrap()]),
-        expected
-    );
+    let over_tls = |settings: &str, more_arguments: &[&str]| {
+        site.save_settings(&format!(
+            "{LISTENER}\ngateway.host = 'finebi.internal:8080'\n{settings}"
+        ));
+        let server = site.serve(&["--upstream", &upstream]);
+        let base = format!("https://{}", server.address);
+        run_client(&[&[&base, ca.to_str().unwrap()], more_arguments].concat())
+    };
+    assert_eq!(over_tls("server.http2 = false", &[]), expected);
+    // Pingora can't send `100 Continue` over HTTP/2, and this client would wait for it.
+    assert_eq!(over_tls("", &["no-expect"]), expected);
 }

@@ -2,14 +2,17 @@
 
 mod access;
 mod access_log;
+mod accounts;
 mod accuracy;
 mod chinese;
 mod commands;
 mod decision_log;
 mod diagnostics;
+mod editing;
 mod encoder;
 mod endpoint;
 mod file_forms;
+mod finding;
 mod gateway;
 mod guard;
 mod hand_over;
@@ -29,6 +32,7 @@ mod releases;
 mod reload;
 mod render;
 mod replay;
+mod reports;
 mod revisions;
 mod rollout;
 mod routing;

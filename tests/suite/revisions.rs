@@ -132,3 +132,24 @@ fn a_rollback_writes_nothing_through_a_link_and_needs_a_state_dir() {
         &["state.dir"],
     );
 }
+
+#[test]
+fn each_rollback_without_a_name_goes_one_step_further_back() {
+    let (site, server) = after_one_edit();
+    site.write("rules/10-site.rule", "AnalysisBreak");
+    for kind in ["AnalysisBreak", "Knowledge"] {
+        wait_until("it is live or held", || {
+            let status = server.status();
+            if let Some(held) = status["lastEdit"]
+                .get("revision")
+                .filter(|_| !status["error"].is_null())
+            {
+                site.run(&["approve", held.as_str().unwrap()]);
+            }
+            server.ask("q") == kind
+                && site.json(&["revisions"])["revisions"][0]["standing"] == "current"
+        });
+        roll_back(&site, &[]);
+    }
+    server.wait_for_answer("q", "DataQuery");
+}

@@ -48,7 +48,7 @@ impl Pki {
         site
     }
 
-    fn client(&self) -> Client {
+    pub fn client(&self) -> Client {
         Client::builder()
             .no_proxy()
             .tls_certs_only([reqwest::Certificate::from_der(self.ca.der()).unwrap()])

@@ -168,7 +168,7 @@ fn forwarding_headers_are_believed_only_from_trusted_proxies() {
                 Some("127.0.0.1"),
                 Some("127.0.0.1"),
                 Some("http"),
-                None,
+                Some("localhost"),
                 Some("localhost"),
             ],
         ),

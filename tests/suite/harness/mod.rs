@@ -1,6 +1,7 @@
 //! A site's folder, the server run in it, and backends for it to talk to.
 
 mod backend;
+mod page;
 mod server;
 mod site;
 mod wire;
@@ -8,6 +9,7 @@ mod wire;
 use std::time::{Duration, Instant};
 
 pub use backend::Backend;
+pub use page::{PASSWORD, Page};
 use serde_json::{Value, json};
 pub use server::{Process, Server};
 pub use site::Site;
@@ -91,4 +93,13 @@ pub fn vacant_address() -> std::net::SocketAddr {
         .unwrap()
         .local_addr()
         .unwrap()
+}
+
+/// One field of each object in a list.
+#[track_caller]
+pub fn each(list: &Value, field: &str) -> Value {
+    let items = list
+        .as_array()
+        .unwrap_or_else(|| panic!("{list} is no list"));
+    items.iter().map(|item| item[field].clone()).collect()
 }
