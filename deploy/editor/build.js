@@ -1,0 +1,30 @@
+// Bundles CodeMirror into the one file that the workbench serves, and gathers its licences.
+// The result is committed, so that building intentgate needs no Node.js. To make it again:
+//
+//   npm --prefix deploy/editor ci && npm --prefix deploy/editor run build
+
+import { readFile, writeFile } from "node:fs/promises";
+
+import { build } from "esbuild";
+
+const VENDOR = "../../src/server/admin/workbench/vendor";
+
+const { metafile } = await build({
+  entryPoints: ["entry.js"],
+  outfile: `${VENDOR}/codemirror.js`,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  banner: { js: "// CodeMirror 6, bundled by deploy/editor/build.js. Don't edit. LICENSE.txt has its licences." },
+  metafile: true,
+});
+
+const folders = Object.keys(metafile.inputs).flatMap((file) => file.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+const notices = [];
+for (const folder of [...new Set(folders)].sort()) {
+  const { name, version } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+  const licence = await readFile(`${folder}/LICENSE`, "utf8");
+  notices.push(`== ${name} ${version} ==\n\n${licence.trim()}\n`);
+}
+await writeFile(`${VENDOR}/LICENSE.txt`, notices.join("\n"));

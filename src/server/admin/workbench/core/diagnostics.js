@@ -1,0 +1,33 @@
+// Errors and warnings about files, each with its line and the faulty part marked.
+
+/** @import { Diagnostic } from "./types.js" */
+import { el } from "./dom.js";
+import { goToFile } from "./navigation.js";
+import { linkButton } from "./parts.js";
+import { say } from "./words.js";
+
+/** @param {Diagnostic[]} diagnostics @param {{canOpen?: boolean}} [options] */
+export function diagnosticList(diagnostics, { canOpen = true } = {}) {
+  if (diagnostics.length === 0) return null;
+  const errorsFirst = [...diagnostics].sort((a, b) => a.severity.localeCompare(b.severity));
+  return el("ul.diagnostics", { tabindex: 0 }, ...errorsFirst.map((diagnostic) => entry(diagnostic, canOpen)));
+}
+
+/** @param {Diagnostic} diagnostic @param {boolean} canOpen */
+function entry({ severity, code, message, file, name, line, notes, help, excerpt }, canOpen) {
+  const where = line === null ? (name ?? file) : say("fileLine", name ?? file, String(line));
+  return el(
+    `li.${severity}`,
+    {},
+    el("p.message", {}, el("strong", {}, say(severity)), " ", ...withCode(message)),
+    el("p.where", {}, canOpen ? linkButton(where, () => goToFile(name ?? file, line)) : where, ` · ${code}`),
+    excerpt && el("code.excerpt", {}, excerpt.before.trimStart(), el("mark", {}, excerpt.marked), excerpt.after),
+    ...notes.map((text) => el("p.remark", {}, ...withCode(text))),
+    help !== null && el("p.help", {}, el("strong", {}, say("help")), ...withCode(help)),
+  );
+}
+
+/** Messages set names and commands between backticks. @param {string} text */
+export function withCode(text) {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? el("code.inline", {}, part) : part));
+}

@@ -1,0 +1,116 @@
+// Small pieces that several views show.
+
+/** @import { Attributes, Child } from "./dom.js" */
+/** @import { Query } from "./query.js" */
+/** @import { Place, Subject } from "./types.js" */
+import { el } from "./dom.js";
+import { reason } from "./http.js";
+import { say } from "./words.js";
+
+export const TYPES = /** @type {const} */ (["DataQuery", "AnalysisBreak", "Knowledge"]);
+/** What a question can be marked as. */
+export const LABELS = /** @type {const} */ ([...TYPES, "none"]);
+
+/** @param {string} type */
+export function typeName(type) {
+  const label = LABELS.find((label) => label === type);
+  return label ? say(label) : type;
+}
+
+/** @param {string} type */
+export const badge = (type) => el("span.type", { "data-type": type }, typeName(type));
+
+/** @param {string} from @param {string} to */
+export const shift = (from, to) => el("span.shift", {}, badge(from), " → ", badge(to));
+
+/** @param {Place | null} at */
+export const place = (at) => el("span.place", {}, at ? `${at.file}:${at.line}` : say("noRule"));
+
+/** Isolated, so that a direction mark in it can't reorder what stands around it. @param {Child[]} text */
+export const userText = (...text) => el("bdi", { lang: "zh-CN" }, ...text);
+
+/** @param {Subject} subject */
+export const subjectName = ({ id, name }) => name ?? (id || say("noSubject"));
+
+/** A row of a `dl.facts`. @param {string} key @param {string} label @param {Child[]} value */
+export const fact = (key, label, ...value) =>
+  el("div", { "data-key": key }, el("dt", {}, label), el("dd", {}, ...value));
+
+/** @param {string} id @param {Child} title @param {Child[]} content */
+export const card = (id, title, ...content) => el("section.card", { id }, el("h2", {}, title), ...content);
+
+/** @param {Child[]} text */
+export const hint = (...text) => el("p.quiet", {}, ...text);
+
+/** @param {"info" | "good" | "warn" | "bad"} tone @param {Child[]} content */
+export const note = (tone, ...content) => el(`div.${tone}.note`, {}, ...content);
+
+/** @param {Child} label @param {() => unknown} onclick @param {Attributes} [attributes] */
+export const button = (label, onclick, attributes) => el("button", { type: "button", onclick, ...attributes }, label);
+
+/** @type {typeof button} */
+export const primaryButton = (label, onclick, attributes) => button(label, onclick, { class: "primary", ...attributes });
+
+/** @type {typeof button} */
+export const linkButton = (label, onclick, attributes) => button(label, onclick, { class: "link", ...attributes });
+
+/** @param {Child[]} buttons */
+export const actions = (...buttons) => el("div.actions", {}, ...buttons);
+
+/** @param {string} label @param {Child} control */
+export const field = (label, control) => el("label.field", {}, el("span", {}, label), control);
+
+/** @param {string} value @param {(value: string) => unknown} change @param {Attributes} [attributes] */
+export const input = (value, change, attributes) =>
+  el("input", { value, oninput: (event) => change(event.target.value), spellcheck: "false", ...attributes });
+
+/**
+ * @param {string} value @param {(value: string) => unknown} change
+ * @param {string[][]} options Each is a value and its label. @param {Attributes} [attributes]
+ */
+export const select = (value, change, options, attributes) =>
+  el(
+    "select",
+    { value, oninput: (event) => change(event.target.value), ...attributes },
+    ...options.map(([value = "", label]) => el("option", { value, "data-key": value }, label)),
+  );
+
+/** @param {readonly string[]} types */
+export const typeOptions = (types) => types.map((type) => [type, typeName(type)]);
+
+/** @param {Subject[]} subjects @param {string} chosen An id, which stays on offer even if it is no longer seen. */
+export function subjectOptions(subjects, chosen) {
+  const options = subjects.map((subject) => [subject.id, subjectName(subject)]);
+  if (chosen && !subjects.some(({ id }) => id === chosen)) options.push([chosen, chosen]);
+  return [["", say("anySubject")], ...options.sort(([, a = ""], [, b = ""]) => a.localeCompare(b, "zh"))];
+}
+
+/** @param {unknown} failure @param {Child[]} remedy */
+export const failed = (failure, ...remedy) =>
+  Boolean(failure) && el("p.failure", { role: "alert" }, reason(failure), ...remedy.flatMap((part) => [" ", part]));
+
+/** @param {string} [text] */
+export const busy = (text = say("loading")) => el("p.busy", { role: "status" }, text);
+
+/** Stands in for a query's answer until there is one. @param {Query<any>} query @param {string} [text] */
+export const awaiting = (query, text) =>
+  failed(query.failure, linkButton(say("retry"), () => query.expire())) || busy(text);
+
+/** @param {number} number */
+export const count = (number) => number.toLocaleString("en");
+
+/** @param {number} part @param {number} [whole] */
+export const percent = (part, whole = 1) => (whole === 0 ? "–" : `${((100 * part) / whole).toFixed(1)}%`);
+
+/** The local date, as YYYY-MM-DD. @param {Date} date */
+export function day(date) {
+  const parts = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
+  return parts.map((part) => String(part).padStart(2, "0")).join("-");
+}
+
+/** The time of day, with the date unless it is today. @param {string} time */
+export function clock(time) {
+  const date = new Date(time);
+  const ofDay = date.toTimeString().slice(0, 8);
+  return day(date) === day(new Date()) ? ofDay : `${day(date)} ${ofDay}`;
+}

@@ -1,0 +1,221 @@
+// The admin listener's JSON, as far as the page reads it.
+
+/**
+ * @typedef {{file: string, line: number}} Place
+ * @typedef {{id: string, name: string | null}} Subject
+ * @typedef {Record<string, string>} Cells A question as a row of a table, by header.
+ *
+ * @typedef {object} Session
+ * @property {string | null} user
+ * @property {"editor" | "viewer" | null} role Null for one who must sign in first.
+ * @property {boolean} canSignIn
+ * @property {boolean} canSignOut
+ * @property {boolean} hasAccounts
+ *
+ * @typedef {object} Diagnostic
+ * @property {"error" | "warning"} severity
+ * @property {string} code
+ * @property {string} message
+ * @property {string} file
+ * @property {string | null} [name] Of a draft's file, in the site's own directory.
+ * @property {number | null} line
+ * @property {number | null} column
+ * @property {string[]} notes
+ * @property {string | null} help
+ * @property {{before: string, marked: string, after: string} | null} excerpt
+ *
+ * @typedef {{question: string, from: string, to: string, decidedBy: Place | null}} Change
+ *
+ * @typedef {object} Trial What an edit does to recent questions.
+ * @property {number} questions
+ * @property {number} changed
+ * @property {{from: string, to: string, questions: number}[]} changes
+ * @property {Change[]} examples
+ *
+ * @typedef {Trial & {revision: string, held: string | null, pageMayApprove: boolean, files: {name: string}[]}} Edit
+ *
+ * @typedef {object} Status
+ * @property {Edit | null} lastEdit
+ * @property {{subjects: string[], percent: number | null} | null} rollout
+ * @property {string} version
+ * @property {number} pid
+ * @property {string} revision
+ * @property {string} loadedAt
+ * @property {string | null} error
+ * @property {string | null} warning
+ * @property {Diagnostic[]} diagnostics Of the refused edit if there is one, and else of the live rules.
+ * @property {{kind: string, message: string}[]} alerts
+ * @property {"files" | "builtIn" | "state" | "partial"} source
+ * @property {string[]} rulesDirs
+ * @property {string[]} modes
+ * @property {number} examples
+ * @property {number} tests
+ * @property {boolean} observe
+ * @property {{path: string, count: number}[]} chatPaths
+ * @property {{upstream: string, address: string | null, healthy: boolean}[]} upstreams
+ *
+ * @typedef {{revision: string, files: {file: string, text: string}[]}} Rules
+ */
+
+/**
+ * @typedef {object} Decision
+ * @property {string} id
+ * @property {string} time
+ * @property {string} question
+ * @property {string} incoming
+ * @property {string} type
+ * @property {boolean} observed
+ * @property {string} revision
+ * @property {Place | null} decidedBy
+ * @property {{type: string, decidedBy: Place | null, lacksLlmAnswer: boolean} | null} now
+ *   What the live rules make of it, if other rules made it.
+ * @property {Subject | null} subject
+ * @property {string | null} sessionId
+ * @property {boolean} rerouted
+ * @property {boolean} unsure
+ * @property {boolean} askedAgain
+ * @property {string | null} at Where the decision log has it.
+ * @property {Cells} cells
+ *
+ * @typedef {Subject & {sample: string, count: number, cells: Cells}} SeenSubject
+ * @typedef {{enabled: boolean, hasLog: boolean, revision: string, decisions: Decision[], subjects: SeenSubject[]}} Recent
+ * @typedef {{decisions: Decision[], next: string | null, backTo: string | null, source: "log" | "memory" | "off"}} Page
+ *
+ * @typedef {{keyword: string, list: string | null, text: string}} Match
+ * @typedef {Place & {column: number, endLine: number, endColumn: number, source: string}} Span
+ * @typedef {{matched: Match | null, blanked: Match | null, span: {start: number, end: number} | null}} Found
+ * @typedef {Span & Found & {step: "test", result: boolean, negated: boolean, value: unknown}} Test
+ * @typedef {Test | Span & ({step: "branch", taken: boolean} | {step: "write", wrote: string | null})} Step
+ * @typedef {{kind: string, text: string, start: number, end: number}} Token
+ *
+ * @typedef {object} Guess
+ * @property {string} type
+ * @property {number} confidence
+ * @property {number} none
+ * @property {number} followUp
+ * @property {"builtIn" | "encoder"} model
+ * @property {{text: string, weight: number}[]} features
+ *
+ * @typedef {object} Explanation
+ * @property {string} question
+ * @property {string} wording
+ * @property {Token[]} tokens
+ * @property {string} incoming
+ * @property {string} type
+ * @property {"rule" | "nothingWritten" | "modeOff" | "notRoutable" | "tooCostly"} reason
+ * @property {Place | null} decidedBy
+ * @property {string} revision
+ * @property {{question: string, type: string}[]} history Newest first.
+ * @property {Step[]} steps
+ * @property {{type: string, decidedBy: Place | null} | null} overruled
+ * @property {Subject | null} subject
+ * @property {Place | null} example
+ * @property {Guess | null} guess
+ * @property {string | null} llmCause
+ * @property {string | null} llm A type, or why there is none.
+ */
+
+/**
+ * @typedef {object} Item A question to review.
+ * @property {string} question
+ * @property {number} count
+ * @property {number} askedAgain
+ * @property {string} type
+ * @property {number | null} confidence
+ * @property {Place | null} decidedBy
+ * @property {Subject | null} subject
+ * @property {{question: string, type: string} | null} previous
+ * @property {string | null} expected
+ * @property {Cells} cells
+ *
+ * @typedef {{rows: number, questions: Item[]}} Queue
+ *
+ * @typedef {object} Survey What the live rules make of an uploaded table.
+ * @property {number} rows
+ * @property {number} rerouted
+ * @property {(Subject & {rows: number, rerouted: number})[]} subjects
+ * @property {Item[]} questions
+ * @property {Mark[]} labelled
+ * @property {number} agreed
+ * @property {boolean} isPartial
+ * @property {Diagnostic[]} diagnostics
+ */
+
+/**
+ * @typedef {"rule" | "after" | "list" | "example" | "test" | "prompt" | "subjects"} Role
+ * @typedef {{name: string, directory: number, role: Role, hash: string, editable: boolean, isShipped: boolean}} Listed
+ * @typedef {{readOnly: string | null, names: string[], functions: string[], subjects: Subject[], files: Listed[]}} Files
+ * @typedef {{name: string, hash: string | null, text: string}} FileText
+ *
+ * @typedef {object} DraftFile
+ * @property {string} name
+ * @property {string | null} base The hash that it was opened at, or null for a new file.
+ * @property {string | null} text Null to delete it.
+ *
+ * @typedef {{cells: Cells, expected: string}} Mark
+ * @typedef {{files: DraftFile[], marks: Mark[]}} Draft
+ * @typedef {{ok: boolean, diagnostics: Diagnostic[]}} Check
+ * @typedef {{name: string, change: "added" | "edited" | "removed", directory?: number, diff?: string | null}} FileChange
+ * @typedef {{name: string, hash: string | null, text: string | null, diff: string | null}} Conflict
+ * @typedef {{question: string, expected: string, gets: string, holds: boolean, decidedBy: Place | null}} MarkResult
+ *
+ * @typedef {object} Preview
+ * @property {boolean} ok
+ * @property {Diagnostic[]} diagnostics
+ * @property {FileChange[]} files
+ * @property {Conflict[]} conflicts
+ * @property {{run: number, failed: number} | null} tests
+ * @property {Trial | null} trial
+ * @property {MarkResult[]} marks
+ * @property {string | null} willBeHeld
+ *
+ * @typedef {object} Revision
+ * @property {string} revision
+ * @property {"held" | "notLive" | "current" | "earlier" | "setAside"} standing
+ * @property {string | null} time
+ * @property {string | null} author
+ * @property {"approved" | "rolledBack" | null} action
+ * @property {string | null} by
+ * @property {FileChange[] | null} files
+ *
+ * @typedef {{onDisk: string, revisions: Revision[]}} Revisions
+ */
+
+/**
+ * @typedef {{questions: number, rerouted: number, askedAgain: number, observed: number}} Counts
+ * @typedef {{right: number, share: number, low: number, high: number}} Rate
+ *
+ * @typedef {object} Score
+ * @property {string} name
+ * @property {string} since
+ * @property {string} until
+ * @property {number} population
+ * @property {number} size
+ * @property {number} marked
+ * @property {number} unclear
+ * @property {Rate | null} router
+ * @property {Rate | null} usersChoice
+ *
+ * @typedef {object} Report
+ * @property {string} timeZone
+ * @property {Counts} total
+ * @property {Record<string, number>} types
+ * @property {(Counts & {date: string})[]} days
+ * @property {(Counts & Subject)[]} subjects
+ * @property {{days: number, before: Counts, latest: Counts} | null} trend
+ * @property {number} skippedLines
+ * @property {boolean} isPartial
+ * @property {Score | null} accuracy
+ *
+ * @typedef {object} AuditItem
+ * @property {string} id
+ * @property {string} time
+ * @property {string} question
+ * @property {Subject | null} subject
+ * @property {string[]} history Oldest first.
+ * @property {string | null} mark
+ *
+ * @typedef {{score: Score, items: AuditItem[]}} Audit
+ */
+
+export {};

@@ -1,0 +1,71 @@
+// Marking a question, and what the marks would do.
+
+/** @import { Cells, MarkResult, Preview } from "../core/types.js" */
+import { changeList, firstOf } from "../core/changes.js";
+import { diagnosticList, withCode } from "../core/diagnostics.js";
+import { el } from "../core/dom.js";
+import { labelButtons } from "../core/labels.js";
+import { goTo, goToFile } from "../core/navigation.js";
+import { actions, awaiting, linkButton, note, place, typeName } from "../core/parts.js";
+import { preview, publishButton, whyNotPublish } from "./publishing.js";
+import { dropMark, markOf, putMark, wholeDraft } from "./store.js";
+import { say } from "./words.js";
+
+const FIRST_CHANGES = 5;
+
+/** @param {Cells} cells @param {(label: string) => void} [choose] */
+export function markButtons(cells, choose = (label) => putMark(cells, label)) {
+  const chosen = markOf(cells);
+  return el(
+    "div.labels",
+    { role: "group", "aria-label": say("shouldBe") },
+    el("span.quiet", {}, say("shouldBe")),
+    ...labelButtons(chosen, choose),
+    chosen !== null && linkButton(say("unmark"), () => dropMark(cells)),
+  );
+}
+
+/** Which questions would change besides the marked ones, and the button that makes it so. */
+export function markEffect() {
+  const query = preview();
+  return el(
+    "div.mark-effect",
+    { "aria-live": "polite" },
+    ...(query.fresh ? effect(query.fresh) : [awaiting(query, say("tryingOthers"))]),
+    whyNotPublish(),
+    actions(publishButton(), linkButton(say("seeDraft"), () => goTo("draft"))),
+  );
+}
+
+/** @param {Preview} result */
+function effect(result) {
+  const { ok, conflicts, diagnostics, trial } = result;
+  if (conflicts.length > 0) return [note("bad", say("hasConflicts"))];
+  if (!ok) return [note("bad", say("hasErrors")), diagnosticList(diagnostics)];
+  const marked = new Set(wholeDraft().marks.map(({ cells }) => cells.query?.trim()));
+  const others = trial?.examples.filter(({ question }) => !marked.has(question.trim())) ?? [];
+  const summary = others.length > 0 ? say("othersChange", others.length) : say("noOthersChange");
+  return [
+    overruledMarks(result),
+    el("p.summary", {}, trial?.questions ? summary : say("nothingToTry")),
+    trial && changeList(trial, others, FIRST_CHANGES),
+    heldNote(result),
+  ];
+}
+
+/** @param {Preview} result */
+export const heldNote = ({ willBeHeld }) => willBeHeld !== null && note("warn", ...withCode(say("willBeHeld", willBeHeld)));
+
+/** @param {Preview} result */
+export function overruledMarks({ marks }) {
+  const overruled = marks.filter(({ holds }) => !holds);
+  const row = (/** @type {MarkResult} */ { question, expected, gets, decidedBy }) =>
+    el(
+      "li",
+      {},
+      say("overruled", question, typeName(expected), typeName(gets)),
+      " ",
+      decidedBy && linkButton(place(decidedBy), () => goToFile(decidedBy.file, decidedBy.line)),
+    );
+  return overruled.length > 0 && note("warn", el("ul.overruled", {}, ...firstOf(marks, overruled, FIRST_CHANGES, row)));
+}

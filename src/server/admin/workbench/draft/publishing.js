@@ -1,0 +1,89 @@
+// Previewing, publishing and downloading the draft, and the buttons that do so.
+
+/** @import { Cells, Preview } from "../core/types.js" */
+import * as api from "../core/api.js";
+import { withCode } from "../core/diagnostics.js";
+import { isRefusal } from "../core/http.js";
+import { navigation } from "../core/navigation.js";
+import { failed, note, primaryButton } from "../core/parts.js";
+import { Action, Query } from "../core/query.js";
+import { isEditor, refresh, rulesState, server, siteFiles } from "../core/server.js";
+import { askToSignIn } from "../frame/sign-in.js";
+import { draftVersion, dropAll, markKey, wholeDraft } from "./store.js";
+import { say } from "./words.js";
+
+/** Long enough for the next key press of someone who is marking a queue. */
+const PREVIEW_DELAY_MS = 500;
+
+/** @type {Query<Preview>} */
+const previewing = new Query(PREVIEW_DELAY_MS);
+const publishing = new Action();
+const downloading = new Action();
+/** The version of the draft that was last sent. A refusal says nothing of a later one. */
+let sentVersion = -1;
+/** The keys of the marks that this page has published. @type {Set<string>} */
+const publishedMarks = new Set();
+
+/** @param {Cells} cells */
+export const wasPublished = (cells) => publishedMarks.has(markKey(cells));
+
+/** What the draft would do. Questions keep coming, so each visit to its tab tries it afresh. */
+export function preview() {
+  const visit = navigation.tab === "draft" ? navigation.visit : null;
+  return previewing.need([draftVersion, rulesState(), visit], () => api.preview(wholeDraft()));
+}
+
+/** Why the site's directory can't be written. */
+const readOnly = () => siteFiles().value?.readOnly ?? null;
+
+/** The best that this user can do with the draft here: publish it, sign in to do so, or download it. */
+export function publishButton() {
+  const { session } = server;
+  if (readOnly() !== null) return downloadButton(primaryButton);
+  if (!isEditor()) {
+    const canSignIn = session?.canSignIn && !session.canSignOut;
+    return canSignIn ? primaryButton(say("signInToPublish"), askToSignIn) : downloadButton(primaryButton);
+  }
+  const result = preview().fresh;
+  const isReady = result?.ok && result.conflicts.length === 0 && !publishing.isPending && !server.fault;
+  const label = publishing.isPending ? "publishing" : result?.willBeHeld ? "publishForApproval" : "publish";
+  return primaryButton(say(label), publish, { disabled: !isReady });
+}
+
+/** @param {typeof primaryButton} kind */
+export function downloadButton(kind) {
+  const download = () => downloading.run(() => api.downloadDraft(wholeDraft()));
+  return kind(say("download"), download, { disabled: downloading.isPending });
+}
+
+export const mayPublish = () => isEditor() && readOnly() === null;
+
+/** Why the draft can't be published from here, if so. */
+export function whyNotPublish() {
+  const why = readOnly();
+  if (why !== null) return note("warn", say("readOnly"), " ", ...withCode(why));
+  if (isEditor()) return null;
+  return note("info", ...withCode(say(server.session?.hasAccounts ? "onlyEditors" : "writingOff")));
+}
+
+export function sendingFailure() {
+  return failed((sentVersion === draftVersion && publishing.failure) || downloading.failure);
+}
+
+function publish() {
+  const draft = wholeDraft();
+  sentVersion = draftVersion;
+  downloading.failure = null;
+  void publishing.run(async () => {
+    try {
+      await api.publish(draft);
+    } catch (failure) {
+      // The files have changed since the preview, and a new one shows how.
+      if (isRefusal(failure, 409) || isRefusal(failure, 422)) previewing.expire();
+      throw failure;
+    }
+    for (const { cells } of draft.marks) publishedMarks.add(markKey(cells));
+    dropAll(draft);
+    await refresh();
+  });
+}

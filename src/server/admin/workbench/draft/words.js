@@ -1,0 +1,90 @@
+// The words of marking, the draft bar and the draft's tab.
+
+import { speaker } from "../core/language.js";
+
+export const WORDS = /** @type {const} */ ({
+  shouldBe: ["Should be", "应当是"],
+  unmark: ["Unmark", "取消标注"],
+  tryingOthers: ["Marked. Looking for other questions that would change…", "已标注，正在试算还有哪些问题会随之改变…"],
+  othersChange: [
+    "Once the draft is published, {0} other recent {0:question changes|questions change} too:",
+    "草稿发布后，另有 {0} 个近期问题会随之改变：",
+  ],
+  noOthersChange: ["No other recent question would change.", "草稿发布后，其他近期问题都不受影响。"],
+  nothingToTry: ["There are no recent questions to try the draft on.", "还没有近期问题可供试算。"],
+  overruled: [
+    "“{0}” is marked {1}, but would still get {2}, since something else decides it.",
+    "“{0}”标注为{1}，但另有规则优先，结果仍是{2}。",
+  ],
+  willBeHeld: ["It will wait for approval before it goes live: {0}.", "发布后需经批准才会生效：{0}。"],
+
+  unpublished: ["Not published yet: {0}.", "尚未发布：{0}。"],
+  marks: ["{0} {0:mark|marks}", "{0} 条标注"],
+  files: ["{0} {0:file|files}", "{0} 个文件"],
+  and: [" and ", "、"],
+  trying: ["Trying the draft…", "正在试算…"],
+  previewFailed: ["The draft couldn't be tried.", "试算没有成功。"],
+  wouldChange: ["{0} recent {0:question|questions} would change.", "会改变 {0} 个近期问题。"],
+  hasConflicts: [
+    "Someone else has changed the same files. Choose in the draft which to keep.",
+    "别人改动了同一个文件，请在草稿中选择保留哪一份。",
+  ],
+  hasErrors: ["The draft has errors, and can't be published.", "草稿有错误，改正后才能发布。"],
+  hasOverruledMarks: ["Some marks would have no effect.", "有的标注不会起作用。"],
+  storageFull: [
+    "This browser's storage is full or blocked, so the latest changes will be lost if you reload. Publish or download the draft first.",
+    "浏览器的存储空间已满或被禁用，刷新或关闭页面会丢失最近的改动。请先发布或下载草稿。",
+  ],
+  seeDraft: ["See the draft", "查看草稿"],
+  previewAndPublish: ["Preview and publish", "预览并发布"],
+  publish: ["Publish", "发布"],
+  publishForApproval: ["Publish for approval", "发布并等待批准"],
+  publishing: ["Publishing…", "正在发布…"],
+  signInToPublish: ["Sign in to publish", "登录后发布"],
+  download: ["Download the draft", "下载草稿"],
+  readOnly: [
+    "Nothing can be published here, so download the draft and give it to an operator.",
+    "这里无法直接发布，请下载草稿交给运维人员。",
+  ],
+  onlyEditors: [
+    "Only an editor can publish. You can still try changes, and download the draft for one.",
+    "只有编辑者才能发布。你仍可以试改，再下载草稿交给编辑者。",
+  ],
+  writingOff: [
+    "Publishing is off until an operator runs `intentgate user add NAME --editor`. You can still try changes, and download the draft.",
+    "尚未开通发布：需要运维人员先运行 `intentgate user add NAME --editor`。你仍可以试改，并下载草稿。",
+  ],
+
+  emptyTitle: ["The draft is empty", "草稿是空的"],
+  emptyText: [
+    "Marks and edits gather here. Nothing changes for users until you publish them.",
+    "标注和修改都会先放进草稿，发布之前不会影响用户。",
+  ],
+  toReview: ["Review questions", "去复核问题"],
+  toEdit: ["Edit the rules", "去编辑规则"],
+  checks: ["Checks", "发布前检查"],
+  loads: ["The draft has no errors.", "草稿没有错误。"],
+  noTests: ["There are no tests.", "没有测试。"],
+  testsPass: ["Tests: all {0} pass.", "测试：{0} 条全部通过。"],
+  testsFail: ["Tests: {0} of {1} fail.", "测试：{1} 条中有 {0} 条未通过。"],
+  trialTitle: ["What would change", "会改变的问题"],
+  trialSummary: ["{0} of {1} distinct recent questions would change.", "近期 {1} 个不同的问题中，有 {0} 个会改变。"],
+  openFile: ["Open", "打开"],
+  revertFile: ["Drop the changes", "放弃改动"],
+  revertQuestion: ["Drop your changes to {0}?", "放弃对 {0} 的改动？"],
+  discard: ["Discard the draft", "清空草稿"],
+  discardQuestion: [
+    "Discard all the marks and edits in the draft? That can't be undone.",
+    "清空草稿里的全部标注和修改？清空后无法找回。",
+  ],
+  changedMeanwhile: ["Someone changed {0} after you opened it", "你打开 {0} 之后，别人又改动了它"],
+  deletedMeanwhile: ["Someone deleted {0} after you opened it", "你打开 {0} 之后，别人删除了它"],
+  conflictText: [
+    "If you keep yours, the lines with − are lost from theirs, and those with + take their place.",
+    "如果保留你的，对方文件里带 − 的行会被去掉，换成带 + 的行。",
+  ],
+  keepMine: ["Keep mine, and write over theirs", "保留我的，覆盖对方的"],
+  takeTheirs: ["Take theirs, and drop mine", "采用对方的，放弃我的"],
+});
+
+export const say = speaker(WORDS);

@@ -1,0 +1,69 @@
+// The edit tab's menu: its forms, and the files of each rules directory.
+
+/** @import { Child } from "../core/dom.js" */
+/** @import { Listed } from "../core/types.js" */
+import { el } from "../core/dom.js";
+import { draftFile } from "../draft/store.js";
+import { OWN_DIRECTORY, pane, showFile, showPane } from "./pane.js";
+import { say } from "./words.js";
+
+const FORMS = /** @type {const} */ (["keywords", "subjects", "new"]);
+const ROLES = /** @type {const} */ (["rule", "after", "list", "test", "example", "subjects", "prompt"]);
+
+/** On a narrow screen the files are folded away, or they would push the editor out of view. */
+let showsFiles = false;
+
+/** @param {Listed[]} files */
+export function fileList(files) {
+  // There are dozens of these, and a site seldom has a reason to open one.
+  const isBulk = (/** @type {Listed} */ file) => file.isShipped && file.role === "example" && !draftFile(file.name);
+  const own = files.filter(({ directory }) => directory === OWN_DIRECTORY);
+  const others = files.filter(({ directory }) => directory !== OWN_DIRECTORY);
+  const forms = FORMS.map((kind) => entry(kind, pane.kind === kind, () => showPane({ kind }), say(`${kind}Title`)));
+  return el(
+    "nav.card",
+    { id: "files", "aria-label": say("files") },
+    el("ul.forms", {}, ...forms),
+    el("button.fold", { type: "button", "aria-expanded": showsFiles, onclick: () => (showsFiles = !showsFiles) }, say("files")),
+    el(
+      "div.file-groups",
+      {},
+      ...groups(own.filter((file) => !isBulk(file))),
+      folded("bulk", say("shippedExamples"), own.filter(isBulk)),
+      folded("others", say("otherDirectories"), others),
+    ),
+  );
+}
+
+/** @param {string} key @param {string} title @param {Listed[]} files */
+function folded(key, title, files) {
+  const summary = el("summary", {}, `${title} (${files.length})`);
+  return files.length > 0 && el("details", { "data-key": key }, summary, ...groups(files));
+}
+
+/** @param {Listed[]} files */
+function groups(files) {
+  return ROLES.map((role) => {
+    const ofRole = files.filter((file) => file.role === role);
+    ofRole.sort((a, b) => a.directory - b.directory || a.name.localeCompare(b.name, "en", { numeric: true }));
+    const heading = el("h3", {}, say(`${role}Files`));
+    return ofRole.length > 0 && el("div", { "data-key": role }, heading, el("ul", {}, ...ofRole.map(fileEntry)));
+  });
+}
+
+/** @param {Listed} file */
+function fileEntry({ name, directory }) {
+  const drafted = directory === OWN_DIRECTORY ? draftFile(name) : null;
+  const change = drafted?.text === null ? "removed" : drafted?.base === null ? "added" : "edited";
+  const isCurrent = pane.kind === "file" && pane.name === name && pane.directory === directory;
+  const open = () => {
+    showFile(name, directory);
+    showsFiles = false;
+  };
+  return entry(`${directory}/${name}`, isCurrent, open, el("code", {}, name), drafted && el(`span.tag.${change}`, {}, say(change)));
+}
+
+/** @param {string} key @param {boolean} isCurrent @param {() => unknown} onclick @param {Child[]} label */
+function entry(key, isCurrent, onclick, ...label) {
+  return el("li", { "data-key": key }, el("button.entry", { type: "button", "aria-current": isCurrent, onclick }, ...label));
+}

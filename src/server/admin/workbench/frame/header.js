@@ -1,0 +1,66 @@
+// The header: the tabs, how the rules stand, and who is signed in.
+
+/** @import { Tab } from "../core/navigation.js" */
+import { el } from "../core/dom.js";
+import { switchLanguage } from "../core/language.js";
+import { TABS, addressOf, navigation } from "../core/navigation.js";
+import { button, clock } from "../core/parts.js";
+import { isTokenWrong, poll, server } from "../core/server.js";
+import { draftSize } from "../draft/store.js";
+import { account } from "./sign-in.js";
+import { say } from "./words.js";
+
+/** The worst thing that is so. */
+export function health() {
+  const { status, fault } = server;
+  if (fault) return isTokenWrong() ? "locked" : "offline";
+  if (!status) return null;
+  if (status.lastEdit?.held) return "held";
+  if (status.error) return "refused";
+  return status.warning || status.alerts.length > 0 ? "warning" : "live";
+}
+
+export function title() {
+  const standing = health();
+  const prefix = standing && standing !== "live" ? `⚠ ${say(standing)} · ` : "";
+  return `${prefix}intentgate ${say("workbench")}`;
+}
+
+export function header() {
+  const status = server.fault ? null : server.status;
+  const standing = health();
+  return [
+    el("h1", {}, "intentgate ", el("span", {}, say("workbench"))),
+    server.status && el("nav", {}, ...TABS.map(tabLink)),
+    el(
+      "div",
+      { id: "live" },
+      standing && button(say(standing), () => scrollTo(0, 0), { class: "health" }),
+      status &&
+        el(
+          "span.revision",
+          { title: say("loadedAt", clock(status.loadedAt)) },
+          `${say("revision")} `,
+          el("code", { id: "revision" }, status.revision),
+        ),
+    ),
+    account(),
+    button(say("otherLanguage"), changeLanguage, { id: "language" }),
+  ];
+}
+
+/** @param {Tab} tab */
+function tabLink(tab) {
+  const size = tab === "draft" ? draftSize() : 0;
+  return el(
+    "a",
+    { href: addressOf(tab), "aria-current": tab === navigation.tab ? "page" : undefined },
+    say(tab),
+    size > 0 && el("span.bubble", { "aria-hidden": true }, String(size)),
+  );
+}
+
+function changeLanguage() {
+  switchLanguage();
+  if (!isTokenWrong()) void poll();
+}

@@ -1,0 +1,58 @@
+// The report's accuracy, the audits that it comes from, and the form that draws a new one.
+
+/** @import { Period } from "../core/api.js" */
+/** @import { Score } from "../core/types.js" */
+import * as api from "../core/api.js";
+import { el } from "../core/dom.js";
+import { actions, button, card, failed, field, hint, linkButton, percent, select } from "../core/parts.js";
+import { Action, Query } from "../core/query.js";
+import { connection, isEditor } from "../core/server.js";
+import { auditsVersion, startAudit } from "./audit.js";
+import { auditPeriod, scoreChart } from "./score.js";
+import { say } from "./words.js";
+
+const SIZES = [30, 50, 100, 200, 400, 1000];
+/** Half the width of a 95% interval round an accuracy of 90%, in points, for a sample of one. */
+const MARGIN_OF_ONE = 100 * 1.96 * Math.sqrt(0.9 * 0.1);
+
+/** @type {Query<{audits: Score[]}>} */
+const listing = new Query();
+const opening = new Action();
+let size = "100";
+
+/** @param {Score | null} accuracy @param {Period} period */
+export function accuracyCard(accuracy, period) {
+  const audits = listing.need([auditsVersion, connection()], api.audits).value?.audits ?? [];
+  return card(
+    "accuracy",
+    say("accuracy"),
+    ...scoreChart(accuracy),
+    isEditor() ? drawForm(period) : hint(say("onlyEditors")),
+    failed(opening.failure ?? listing.failure),
+    audits.length > 0 && el("ul.lines.tall", { id: "audits" }, ...audits.map(auditRow)),
+  );
+}
+
+/** @param {Period} period */
+function drawForm(period) {
+  const sizes = SIZES.map((size) => [String(size), say("size", size, Math.round(MARGIN_OF_ONE / Math.sqrt(size)))]);
+  const draw = () => opening.run(async () => startAudit(await api.drawAudit(period, Number(size))));
+  return actions(
+    field(say("sample"), select(size, (chosen) => (size = chosen), sizes)),
+    button(say(opening.isPending ? "drawing" : "draw"), draw, { disabled: opening.isPending }),
+  );
+}
+
+/** @param {Score} score */
+function auditRow(score) {
+  const { name, marked, unclear, size, router } = score;
+  const isFinished = marked + unclear >= size;
+  const open = () => opening.run(async () => startAudit(await api.audit(name)));
+  return el(
+    "li",
+    { "data-key": name },
+    el("span", {}, auditPeriod(score), el("span.quiet", {}, " · ", say("progress", marked + unclear, size))),
+    isFinished && router && el("strong", {}, percent(router.share)),
+    isEditor() && linkButton(say(isFinished ? "lookOver" : "goOn"), open),
+  );
+}

@@ -1,0 +1,37 @@
+// What an audit found: our accuracy beside that of leaving the user's choice.
+
+/** @import { Rate, Score } from "../core/types.js" */
+import { el } from "../core/dom.js";
+import { day, hint, note, percent } from "../core/parts.js";
+import { intervalChart } from "./charts.js";
+import { say } from "./words.js";
+
+/** @param {Score} score */
+export function auditPeriod({ since, until }) {
+  const [first, last] = [day(new Date(since)), day(new Date(until))];
+  return first === last ? first : say("fromTo", first, last);
+}
+
+/** @param {Score | null} score */
+export function scoreChart(score) {
+  if (!score?.router || !score.usersChoice) {
+    return [el("p.not-measured", {}, say("notMeasured")), hint(say("whyNotMeasured"))];
+  }
+  const { router, usersChoice, marked, size, unclear, population } = score;
+  return [
+    el("dl.rates", {}, rate("router", router), rate("usersChoice", usersChoice)),
+    hint(say("basis", marked, population, auditPeriod(score)), unclear > 0 && say("leftOut", unclear)),
+    marked + unclear < size && note("info", say("unfinished")),
+  ];
+}
+
+/** @param {"router" | "usersChoice"} name @param {Rate} value */
+function rate(name, value) {
+  return el(
+    `div.rate.${name}`,
+    {},
+    el("dt", {}, say(name)),
+    el("dd", {}, el("strong", {}, percent(value.share)), el("span.quiet", {}, say("interval", percent(value.low), percent(value.high)))),
+    el("dd.scale", {}, intervalChart(value)),
+  );
+}
