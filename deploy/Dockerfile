@@ -4,7 +4,7 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 # The chmod undoes a strict umask in the checkout, which would hide the rules from the image's user.
-RUN cargo build --release --locked && chmod -R a+rX rules
+RUN cargo build --profile dist --locked && chmod -R a+rX rules docs deploy/prometheus
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -13,10 +13,12 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --home-dir /nonexistent --shell /usr/sbin/nologin intentgate \
     && install -d /etc/intentgate/rules \
     && install -d -o intentgate -g intentgate /var/lib/intentgate
-COPY --from=build /src/target/release/intentgate /usr/bin/intentgate
+COPY --from=build /src/target/dist/intentgate /usr/bin/intentgate
 COPY --from=build /src/rules /usr/share/intentgate/rules
+COPY --from=build /src/docs /usr/share/doc/intentgate/docs
+COPY --from=build /src/deploy/prometheus/alerts.yml /usr/share/doc/intentgate/deploy/prometheus/
 
-# The admin listener stays on loopback until it is given an address and a token.
+# The admin listener stays on loopback until it is given an address, and a token or an account.
 ENV INTENTGATE_SERVER__LISTEN=0.0.0.0:8700 \
     INTENTGATE_RULES__DIR=/etc/intentgate/rules,/usr/share/intentgate/rules \
     INTENTGATE_RULES__MAX_CHANGE=0.05 \

@@ -2,9 +2,23 @@
 """Measures intentgate beside nginx + Lua on one core, and prints the tables."""
 
 import random
+from pathlib import Path
 
-from servers import HERE, LOAD_CORE, ROOT, SERVER_CORE, Bench, options
-from workloads import BODY, Load, conversations, interleave, print_table, ratio
+from servers import HERE, LOAD_CORE, ROOT, SERVER_CORE, Bench, Server, options
+from workloads import BODY, Load, body, conversations, examples, interleave, print_table, ratio
+
+UPLOAD_BYTES = 8 << 20
+RATIOS = [
+    ("Rate to the peer's: answering, ten rules", "answers", "peer answers", "rate"),
+    ("The same for bare Pingora", "bare answers", "peer answers", "rate"),
+    ("Rate to the peer's: the mix, on the shipped rules", "mix", "peer mix", "rate"),
+    ("Rate to the peer's: rewriting, ten rules", "rewrites", "peer rewrites", "rate"),
+    ("The same for bare Pingora, which only forwards", "bare passes", "peer rewrites", "rate"),
+    ("CPU of rewriting to passing through", "rewrites", "passes", "cpu_us"),
+    ("CPU of 10,000 keywords to 10", "many", "few", "cpu_us"),
+    ("CPU to plain nginx's: streams", "streams", "peer streams", "cpu_us"),
+    ("CPU to plain nginx's: uploads", "uploads", "peer uploads", "cpu_us"),
+]
 
 
 def keyword_rules(count: int) -> dict[str, str]:
@@ -22,46 +36,70 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--seconds", type=int, default=2, help="of each run")
+    parser.add_argument("--model", type=Path, help="the encoder's folder, for a row with it")
     arguments = parser.parse_args()
     with Bench(arguments.binary) as bench:
-        backend = bench.nginx(LOAD_CORE)
-        peer = bench.nginx(SERVER_CORE, backend)
-        ten = bench.intentgate(HERE / "ten", "--upstream", backend.url)
-        shipped = bench.intentgate(ROOT / "rules")
-        few, many = (bench.intentgate(bench.folder(keyword_rules(count))) for count in (10, 10_000))
-        one, mix = [BODY], conversations()
-        loads = [
-            peer_answers := Load("nginx + Lua: answering, ten rules", peer, "/classify", one, "DataQuery"),
-            answers := Load("intentgate: answering, ten rules", ten, "/preprocess", one, "DataQuery"),
-            peer_mix := Load("nginx + Lua: answering the mix, ten rules", peer, "/classify", mix),
-            shipped_mix := Load("intentgate: answering the mix, shipped rules", shipped, "/preprocess", mix),
-            peer_rewrites := Load("nginx + Lua: rewriting, ten rules", peer, "/peer/chat", one, "DataQuery"),
-            rewrites := Load("intentgate: rewriting, ten rules", ten, "/chat", one, "DataQuery"),
-            passes := Load("intentgate: passing the same body through", ten, "/plain", one, "AnalysisBreak"),
-            few_words := Load("intentgate: answering, 10 keywords", few, "/preprocess", one, "DataQuery"),
-            many_words := Load(
-                "intentgate: answering, 10,000 keywords", many, "/preprocess", one, "DataQuery"
-            ),
-        ]
-        interleave(bench, loads, arguments.rounds, arguments.seconds)
-        print_table(
-            ["", "Requests a second", "Range", "p99 ms", "CPU µs a request", "Peak MB"], *map(row, loads)
-        )
-        print_table(
-            ["", "Ratio (range)", "Target"],
-            ["Endpoint's rate to the peer's, ten rules", ratio(answers, peer_answers, "rate"), "≥ 1.3"],
-            ["Shipped rules' rate to the peer's, the mix", ratio(shipped_mix, peer_mix, "rate"), "≥ 0.8"],
-            ["Inline rate to the peer's, ten rules", ratio(rewrites, peer_rewrites, "rate"), "≥ 0.85"],
-            ["CPU of rewriting to passing through", ratio(rewrites, passes, "cpu_us"), "≤ 1.2"],
-            ["CPU of 10,000 keywords to 10", ratio(many_words, few_words, "cpu_us"), "≤ 1.3"],
-        )
+        loads = start_all(bench, arguments.model)
+        interleave(bench, list(loads.values()), arguments.rounds, arguments.seconds)
+        head = ["", "Requests a second", "Range", "p99 ms", "CPU µs a request", "Peak MB"]
+        print_table(head, *map(row, loads.values()))
+        ratios = [[name, ratio(loads[one], loads[other], figure)] for name, one, other, figure in RATIOS]
+        print_table(["", "Median (range)"], *ratios)
+
+
+def start_all(bench: Bench, model: Path | None) -> dict[str, Load]:
+    backend = bench.nginx(LOAD_CORE)
+    peer = bench.nginx(SERVER_CORE, backend)
+    bare = bench.bare_pingora(backend)
+    ten = bench.intentgate(HERE / "ten", "--upstream", backend.url)
+    two_threads = bench.intentgate(HERE / "ten", "--threads", "2", core=None)
+    shipped = bench.intentgate(ROOT / "rules")
+    few, many = (bench.intentgate(bench.folder(keyword_rules(count))) for count in (10, 10_000))
+    one, mix, upload = [BODY], conversations(), ["x" * UPLOAD_BYTES]
+
+    def answering(name: str, server: Server) -> Load:
+        return Load(name, server, "/preprocess", one, "DataQuery")
+
+    loads = {
+        "peer answers": Load("nginx + Lua: answering, ten rules", peer, "/classify", one, "DataQuery"),
+        "bare answers": answering("Bare Pingora: answering with a constant", bare),
+        "answers": answering("intentgate: answering, ten rules", ten),
+        "two threads": answering("intentgate: the same with 2 threads, one on wrk's core", two_threads),
+        "few": answering("intentgate: answering, 10 keywords", few),
+        "many": answering("intentgate: answering, 10,000 keywords", many),
+        "peer mix": Load("nginx + Lua: answering the mix, ten rules", peer, "/classify", mix),
+        "mix": Load("intentgate: answering the mix, shipped rules", shipped, "/preprocess", mix),
+        "peer rewrites": Load("nginx + Lua: rewriting, ten rules", peer, "/peer/chat", one, "DataQuery"),
+        "bare passes": Load("Bare Pingora: passing through", bare, "/plain", one, "AnalysisBreak"),
+        "rewrites": Load("intentgate: rewriting, ten rules", ten, "/chat", one, "DataQuery"),
+        "passes": Load("intentgate: passing the same body through", ten, "/plain", one, "AnalysisBreak"),
+        "peer streams": Load("Plain nginx: a stream of 50 events", peer, "/peer/plain/events", one, "Done"),
+        "streams": Load("intentgate: a stream of 50 events", ten, "/events", one, "Done"),
+        "peer uploads": Load(
+            "Plain nginx: an upload of 8 MiB", peer, "/peer/plain/upload", upload, "Done", 4
+        ),
+        "uploads": Load("intentgate: an upload of 8 MiB", ten, "/upload", upload, "Done", 4),
+    }
+    if model:
+        loads["encoder"] = with_encoder(bench, model)
+    return loads
+
+
+def with_encoder(bench: Bench, model: Path) -> Load:
+    """Each question is new to the encoder's cache, and there are too few connections to fill its queue."""
+    config = bench.folder({"s.toml": f"model.dir = '{model.resolve()}'"}) / "s.toml"
+    rules = bench.folder({"1.rule": "@if (guess.confidence > 0) DataQuery @endif"})
+    server = bench.intentgate(rules, "--config", str(config))
+    bodies = [body(f"{question} ROUND", tokens=0) for question, _ in examples()[:1000]]
+    return Load("intentgate: answering by the encoder", server, "/preprocess", bodies, "DataQuery", 2)
 
 
 def row(load: Load) -> list[str]:
-    rates = [round(run.rate, -2) for run in load.runs]
+    digits = -2 if load.median("rate") > 5000 else 0
+    rates = [round(run.rate, digits) for run in load.runs]
     return [
         load.name,
-        f"{round(load.median('rate'), -2):,.0f}",
+        f"{round(load.median('rate'), digits):,.0f}",
         f"{min(rates):,.0f}–{max(rates):,.0f}",
         f"{load.median('p99_ms'):.1f}",
         f"{load.median('cpu_us'):.1f}",

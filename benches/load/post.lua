@@ -18,7 +18,8 @@ function init(args)
   for line in io.lines(args[1]) do
     local due, body = line:match("^(%a+)\t(.*)$")
     local whole = wrk.format("POST", nil, nil, body)
-    local head, tail = whole:match("^(.-)ROUND(.*)$")
+    local at = whole:find("ROUND", 1, true)
+    local head, tail = at and whole:sub(1, at - 1), at and whole:sub(at + #"ROUND")
     lines[#lines + 1] = { due = due, head = head or whole, tail = tail }
   end
 end

@@ -85,8 +85,11 @@ class Bench(ExitStack):
     def __init__(self, binary: Path | None) -> None:
         super().__init__()
         if binary is None:
-            subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-        self.binary = (binary or ROOT / "target/release/intentgate").resolve()
+            targets = ["--bin", "intentgate", "--example", "bare_pingora"]
+            subprocess.run(
+                ["cargo", "build", "--profile", "dist", "--locked", *targets], cwd=ROOT, check=True
+            )
+        self.binary = (binary or ROOT / "target/dist/intentgate").resolve()
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory()))
 
     def folder(self, files: dict[str, str]) -> Path:
@@ -120,6 +123,14 @@ class Bench(ExitStack):
         server = self.start([*program, "--rules", rules, *addresses, *flags], quiet=quiet)
         assert server.process.stdout
         server.url, server.admin = (server.process.stdout.readline().split()[-1] for _ in range(2))
+        return server
+
+    def bare_pingora(self, backend: Server) -> Server:
+        """The example that was built with the binary."""
+        port, program = free_port(), self.binary.parent / "examples/bare_pingora"
+        addresses = [f"127.0.0.1:{port}", backend.url.removeprefix("http://")]
+        server = self.start([*pinned(SERVER_CORE), program, *addresses], f"http://127.0.0.1:{port}")
+        wait_until("Pingora listens", lambda: is_listening(port))
         return server
 
     def nginx(self, core: int, backend: Server | None = None) -> Server:

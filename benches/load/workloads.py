@@ -62,6 +62,7 @@ class Load:
     path: str
     bodies: list[str]
     due: str | None = None
+    connections: int = CONNECTIONS
     runs: list[Run] = field(default_factory=list)
     lines: str = ""
     round: int = 1
@@ -71,14 +72,14 @@ class Load:
             types = [self.due or self.server.ask(self.path, body) for body in self.bodies]
             text = "".join(f"{due}\t{body}\n" for due, body in zip(types, self.bodies, strict=True))
             self.lines = str(bench.folder({"lines": text}) / "lines")
-        command = [*pinned(LOAD_CORE), "wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s"]
+        command = [*pinned(LOAD_CORE), "wrk", "-t1", f"-c{self.connections}", f"-d{seconds}s"]
         command += ["-s", str(HERE / "post.lua"), self.server.url + self.path, self.lines, str(self.round)]
         before = self.server.cpu_seconds()
         printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         spent = self.server.cpu_seconds() - before
         requests, micros, p99, wrong, unanswered = map(float, printed.partition("RESULT")[2].split())
         # wrk also makes one request that it never sends.
-        if wrong > 0 or unanswered > CONNECTIONS + 1:
+        if wrong > 0 or unanswered > self.connections + 1:
             raise SystemExit(f"{self.name}: {wrong:.0f} wrong answers, and {unanswered:.0f} missing")
         self.round += int(requests) // len(self.bodies) + 2
         return Run(int(requests), requests / micros * 1e6, p99 / 1e3, spent / requests * 1e6)

@@ -10,4 +10,27 @@ function M.answer()
   ngx.print(reply)
 end
 
+local DONE = '{"data":"Done"}'
+
+function M.take_upload()
+  local socket, left = ngx.req.socket(), tonumber(ngx.var.content_length)
+  while left > 0 do
+    left = left - #assert(socket:receiveany(math.min(left, 65536)))
+  end
+  ngx.header.content_length = #DONE
+  ngx.print(DONE)
+end
+
+-- The pause makes each event a read of its own for the proxy, as a model's tokens are.
+function M.send_events()
+  ngx.req.read_body()
+  ngx.header.content_type = "text/event-stream"
+  for _ = 1, 50 do
+    ngx.print("data: ", string.rep("x", 100), "\n\n")
+    ngx.flush(true)
+    ngx.sleep(0.001)
+  end
+  ngx.print("data: ", DONE, "\n\n")
+end
+
 return M
