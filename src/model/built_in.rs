@@ -23,8 +23,10 @@ const POOLED: usize = 3 * WIDTH;
 const ROW: usize = WIDTH + CLASSES + 1;
 
 pub struct BuiltIn {
-    /// By the lower half of a feature's key, as signed bytes.
-    rows: HashMap<u32, &'static [u8; ROW]>,
+    /// As signed bytes.
+    rows: &'static [[u8; ROW]],
+    /// From the lower half of a feature's key to its row.
+    places: HashMap<u32, u32>,
     /// What each column's bytes are multiplied by.
     scales: Vec<f32>,
     hidden: Layer,
@@ -57,7 +59,8 @@ impl BuiltIn {
             })
         };
         Ok(Self {
-            rows: keys.zip(rows).collect(),
+            rows,
+            places: keys.zip(0..).collect(),
             scales: floats(&file, "scales")?,
             hidden: layer("hidden")?,
             output: layer("output")?,
@@ -66,45 +69,54 @@ impl BuiltIn {
 
     /// How rare a feature is among the shipped examples, if the model knows it.
     pub(super) fn rarity(&self, key: u64) -> Option<f32> {
-        Some(self.row(key)?[ROW - 1])
+        Some(f32::from(self.row(key)?[ROW - 1] as i8) * self.scales[ROW - 1])
     }
 
-    fn row(&self, key: u64) -> Option<[f32; ROW]> {
-        let bytes = self.rows.get(&(key as u32))?;
-        let scales = &self.scales[..ROW];
-        Some(std::array::from_fn(|column| {
-            f32::from(bytes[column] as i8) * scales[column]
-        }))
+    fn row(&self, key: u64) -> Option<&[u8; ROW]> {
+        self.rows.get(*self.places.get(&(key as u32))? as usize)
     }
 
     pub fn scores_of_text(&self, generic: &str) -> Scores {
-        let positions = features::positions(generic);
+        // Each lookup is likely to miss the processor's cache. Done together, their waits overlap.
+        let mut positions = Vec::new();
+        for keys in features::positions(generic) {
+            positions.push(keys.map(|key| self.row(key?)));
+        }
+        let scales = &self.scales[..ROW];
         let count = positions.len() as f32;
+        let share = 1.0 / count.sqrt();
         let mut pooled = [0.0; POOLED];
         pooled[..WIDTH].fill(f32::MIN);
-        let mut linear = Scores::default();
-        let mut squared_rarities = 0.0_f32;
-        for (index, position) in positions.iter().enumerate() {
-            let mut vector = [0.0; WIDTH];
-            for row in position.iter().flatten().filter_map(|key| self.row(*key)) {
-                for (sum, value) in vector.iter_mut().zip(row) {
-                    *sum += value;
+        // Bytes are summed as they are, and scaled once.
+        let mut linear = [0_i32; CLASSES];
+        let mut squared_rarities = 0;
+        for (index, rows) in positions.iter().enumerate() {
+            let mut vector = [0_i16; WIDTH];
+            for row in rows.iter().flatten() {
+                for column in 0..WIDTH {
+                    vector[column] += i16::from(row[column] as i8);
                 }
-                let rarity = row[ROW - 1];
-                linear = linear + Scores(std::array::from_fn(|class| row[WIDTH + class])) * rarity;
+                let rarity = i32::from(row[ROW - 1] as i8);
+                for class in 0..CLASSES {
+                    linear[class] += i32::from(row[WIDTH + class] as i8) * rarity;
+                }
                 squared_rarities += rarity * rarity;
             }
             let from_first_to_last = 2.0 * index as f32 / (count - 1.0).max(1.0) - 1.0;
-            for (column, value) in vector.into_iter().enumerate() {
+            for column in 0..WIDTH {
+                let value = f32::from(vector[column]) * scales[column];
                 pooled[column] = pooled[column].max(value);
-                pooled[WIDTH + column] += value / count.sqrt();
-                pooled[2 * WIDTH + column] += value * from_first_to_last / count.sqrt();
+                pooled[WIDTH + column] += value * share;
+                pooled[2 * WIDTH + column] += value * from_first_to_last * share;
             }
         }
+        let rarity_scale = scales[ROW - 1];
+        let norm = ((squared_rarities as f32).sqrt() * rarity_scale).max(1.0);
+        let linear = std::array::from_fn(|class| linear[class] as f32 * scales[WIDTH + class]);
 
         let mut inputs = pooled.to_vec();
         inputs.extend(self.hidden.apply(&pooled).map(|value| value.max(0.0)));
-        let mut scores = linear * (1.0 / squared_rarities.sqrt().max(1.0));
+        let mut scores = Scores(linear) * (rarity_scale / norm);
         for (score, value) in scores.0.iter_mut().zip(self.output.apply(&inputs)) {
             *score += value;
         }

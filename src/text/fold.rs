@@ -16,10 +16,34 @@ const COMBINING_MARKS: [Range<char>; 2] = ['\u{300}'..'\u{370}', '\u{3099}'..'\u
 
 pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
-    for c in text.chars() {
-        push_folded(&mut folded, c);
+    // Most characters fold to themselves, and each run of those is copied whole.
+    let mut copied = 0;
+    for (at, c) in text.char_indices() {
+        if may_change(c) {
+            folded.push_str(&text[copied..at]);
+            push_folded(&mut folded, c);
+            copied = at + c.len_utf8();
+        }
     }
+    folded.push_str(&text[copied..]);
     folded
+}
+
+#[inline]
+fn may_change(c: char) -> bool {
+    c == ' ' || c.is_ascii_uppercase() || has_folded_form(c) || is_combining(c)
+}
+
+#[inline]
+fn is_combining(c: char) -> bool {
+    COMBINING_MARKS.iter().any(|marks| marks.contains(&c))
+}
+
+#[inline]
+fn has_folded_form(c: char) -> bool {
+    CHANGES
+        .get(c as usize / 64)
+        .is_some_and(|bits| bits & (1 << (c as usize % 64)) != 0)
 }
 
 /// The bytes of `text` that became this range of its folded form.
@@ -60,7 +84,7 @@ fn push_joined(folded: &mut String, c: char) {
     if c == ' ' && folded.ends_with(' ') {
         return;
     }
-    if COMBINING_MARKS.iter().any(|marks| marks.contains(&c))
+    if is_combining(c)
         && let Some(letter) = folded.chars().next_back()
         && let Some(accented) = compose(letter, c)
     {
@@ -74,8 +98,7 @@ fn push_joined(folded: &mut String, c: char) {
 /// Nothing for ASCII, and for a character that folds to itself.
 #[inline]
 fn folded_form(c: char) -> Option<&'static str> {
-    let bits = CHANGES.get(c as usize / 64)?;
-    if bits & (1 << (c as usize % 64)) == 0 {
+    if !has_folded_form(c) {
         return None;
     }
     let found = FOLDED_FORMS.binary_search_by_key(&c, |(from, _)| *from);
