@@ -36,11 +36,11 @@ class Example:
     kind: str
 
 
-@functools.cache
 # Those of build.rs's own foldings that the examples have a use for.
 LOOK_ALIKES = str.maketrans("‘’ʼ", "'''", "\u200b\u200d\ufe0f\ufeff")
 
 
+@functools.cache
 def fold_character(character: str) -> str:
     return str(SIMPLIFIER.convert(unicodedata.normalize("NFKC", character).lower()))
 

@@ -115,14 +115,11 @@ impl Runtime {
         &self.configuration.settings
     }
 
-    pub fn identities(&self) -> impl Iterator<Item = &Identity> {
-        self.identity.iter().chain(&self.admin_identity)
-    }
-
     /// What works for now, but needs an operator.
     pub fn alerts(&self) -> Vec<Alert> {
         let mut alerts = Vec::new();
-        if let Some(warning) = self.identities().find_map(Identity::expiry_warning) {
+        let mut identities = self.identity.iter().chain(&self.admin_identity);
+        if let Some(warning) = identities.find_map(Identity::expiry_warning) {
             alerts.push(AlertKind::Certificate.saying(warning));
         }
         let upstream_roots = self.upstreams.as_ref().map(|upstreams| upstreams.roots());

@@ -281,8 +281,8 @@ impl Metrics {
             .set(is_raised.into());
     }
 
-    pub fn certificate_expires(&self, time: jiff::Timestamp) {
-        let labels = vec![("listener", "server".to_owned())];
+    pub fn certificate_expires(&self, listener: &str, time: jiff::Timestamp) {
+        let labels = vec![("listener", listener.to_owned())];
         self.certificate_expiry
             .get_or_create(&labels)
             .set(time.as_second());

@@ -5,6 +5,7 @@ use crate::protocol::{QueryType, TokenType};
 use crate::template::Kind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(clippy::enum_variant_names, reason = "`SubjectName` is `subject.name`")]
 pub enum Name {
     Question,
     Wording,

@@ -72,7 +72,7 @@ impl Survey {
         let scope = QuestionScope::new(rules, question, context);
         let is_rerouted = outcome.kind != question.request().incoming_type();
         self.all.add(is_rerouted);
-        if let Some(subject) = rules.subjects.describe(scope.subject_id())
+        if let Some(subject) = scope.subject()
             && (self.subjects.len() < MAX_SUBJECTS || self.subjects.contains_key(&subject))
         {
             self.subjects.entry(subject).or_default().add(is_rerouted);
@@ -98,6 +98,9 @@ impl Survey {
         if let Some(id) = scope.subject_id() {
             cells.push(("sentence.subjectId".to_owned(), id.to_owned()));
         }
+        if let Some(name) = scope.subject().and_then(|subject| subject.name) {
+            cells.push(("subject.name".to_owned(), name));
+        }
         self.bytes += cells.iter().map(|(_, cell)| cell.len()).sum::<usize>();
         let routed = Routed {
             question: question.text().to_owned(),
@@ -108,7 +111,7 @@ impl Survey {
             decided_by: outcome.site.map(|site| rules.locate(site)),
             expected,
             cells,
-            subject: rules.subjects.describe(scope.subject_id()),
+            subject: scope.subject(),
             previous: context.history.first().cloned(),
             is_as_labelled,
             is_taught: rules.examples.has_own(question),

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::RuleSet;
+use super::{RuleSet, Subject};
 use crate::model::{Class, Guess, Scores};
 use crate::protocol::{QueryType, Token, TokenType};
 use crate::question::{Context, EncoderAnswer, Label, Name, Question, Turn};
@@ -108,6 +108,19 @@ impl<'s> QuestionScope<'s> {
             .find(|(name, _)| *name == Name::SubjectId)
             .map(|(_, id)| id.as_str());
         set.or(self.question.request().subject_id.as_deref())
+    }
+
+    /// A table's row can name a subject and give no id. The name then stands for both.
+    pub fn subject(&self) -> Option<Subject> {
+        let name = self
+            .context
+            .overrides
+            .iter()
+            .find(|(name, _)| *name == Name::SubjectName);
+        let name = name.map(|(_, name)| name.as_str());
+        let mut subject = self.rules.subjects.describe(self.subject_id().or(name))?;
+        subject.name = subject.name.or(name.map(str::to_owned));
+        Some(subject)
     }
 
     fn subject_name(&self) -> Option<&str> {

@@ -229,3 +229,18 @@ fn an_uploaded_export_gives_a_summary_a_queue_and_its_labels() {
     );
     assert_eq!(server.metric("decisions_total"), 0);
 }
+
+#[test]
+fn an_export_that_has_only_the_subjects_names_is_summed_up_by_them() {
+    let site = Site::with_rule(WHY_RULE);
+    site.write(
+        "export.csv",
+        "主题名称,查询语句\n销售分析,为什么\n销售分析,多少\n",
+    );
+    let summary = site.json(&["classify", "export.csv", "--export", "out.csv"]);
+    assert_eq!(
+        summary["subjects"],
+        json!([{"id": "销售分析", "name": "销售分析", "rows": 2, "rerouted": 1}])
+    );
+    assert_has(&site.read("out.csv"), &["销售分析"]);
+}

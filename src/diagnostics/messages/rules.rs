@@ -2,7 +2,7 @@
 
 super::messages! {
     unknown_name(name) { "unknown name `{name}`", "没有 `{name}` 这个名称" }
-    see_the_names() { "docs/language.md lists the names", "可用的名称见 docs/language.md" }
+    see_the_names() { "docs/language.md lists the names", "可用的名称见 docs/zh/language.md" }
     unsupplied_name(name) { "nothing gives `{name}` a value", "`{name}` 没有取值的来源" }
     map_a_header(name) {
         "under [headers] in the settings, add \"{name}\" = \"X-Header-Name\"",

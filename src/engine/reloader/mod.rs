@@ -241,8 +241,13 @@ impl Reloader {
                 .map(|((from, to), count)| (from.name(), to.name(), *count));
             metrics.edit_tried(trial.questions, trial.share(), changes);
         }
-        if let Some(identity) = self.runtime.identities().min_by_key(|one| one.expires) {
-            metrics.certificate_expires(identity.expires);
+        for (listener, identity) in [
+            ("server", &self.runtime.identity),
+            ("admin", &self.runtime.admin_identity),
+        ] {
+            if let Some(identity) = identity {
+                metrics.certificate_expires(listener, identity.expires);
+            }
         }
         // Whoever sees the new status should find its cause in the log.
         log::flush();

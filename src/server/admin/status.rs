@@ -67,7 +67,7 @@ pub fn status(call: &Call) -> Answer {
             "error": status.settings_refusal,
             "pendingRestart": status.pending_restart,
         },
-        "certificateExpires": runtime.identities().map(|identity| identity.expires).min(),
+        "certificateExpires": runtime.identity.as_ref().map(|identity| identity.expires),
         "source": source,
         "rulesDirs": dirs,
         "modes": rules.modes,
