@@ -14,10 +14,11 @@ const PARSE_MARKUP = [
 ];
 
 export default [
+  { ignores: ["src/server/admin/workbench/vendor/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["src/server/admin/workbench/*.js"],
+    files: ["src/server/admin/workbench/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-restricted-properties": [
@@ -27,7 +28,7 @@ export default [
     },
   },
   {
-    files: ["tests/browser/*.js"],
+    files: ["tests/browser/*.js", "deploy/editor/*.js"],
     // Some of a test's functions run in the page.
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },

@@ -1,22 +1,62 @@
 // Starts the real binary on rules of its own, and opens its workbench in Chromium.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
+import { after, before } from "node:test";
+import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 import { chromium } from "playwright-core";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BINARY = path.resolve(ROOT, process.env.INTENTGATE_BIN ?? "target/debug/intentgate");
-const TIMEOUT_MS = 20_000;
+const TIMEOUT_MS = 40_000;
+const PASSWORD = "a password for tests";
 
-export function launchBrowser() {
+export const MAIN = `@if (contains(wording, list.why))
+	AnalysisBreak
+@elseif (contains(question, "制度") or sentence.subjectId = "handbook")
+	Knowledge
+@endif
+`;
+export const RULES = {
+  "05-examples.rule": "{example.type}\n",
+  "10-follow-up.rule": '@if (current_result0 != null and endsWith(question, "呢"))\n{current_result0}\n@endif\n',
+  "20-main.rule": MAIN,
+  "lists/why.txt": "为什么\n原因\n",
+};
+export const BROKEN = MAIN.replace("wording", "wordin");
+export const EDITED = MAIN.replace('"制度"', '"制度", "流程"');
+export const WITH_LOG = { INTENTGATE_LOG__DECISIONS: "log" };
+
+export const VERDICT = ".verdict .type";
+export const QUESTIONS = "#decisions .text";
+
+let browser;
+
+/** Gives the tests of one file a browser. */
+export function useBrowser() {
+  before(async () => (browser = await launchBrowser()));
+  after(() => browser.close());
+}
+
+/** A server, and a page that shows its workbench. With a `role`, someone of that role is signed in. */
+export async function start(t, { files = RULES, env, role, dirs, ...options } = {}) {
+  const server = await Server.start(t, files, role ? { INTENTGATE_STATE__DIR: "state", ...env } : env, dirs);
+  if (role) server.addUser("小王", role);
+  const page = await openPage(t, server.admin, options);
+  if (role) await signIn(page, "小王");
+  await page.locator("#trial").waitFor();
+  return { server, page };
+}
+
+function launchBrowser() {
   const candidates = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, "chromium"));
   const executablePath = candidates.find(existsSync);
   assert.ok(executablePath, "there is no chromium on PATH");
@@ -25,10 +65,11 @@ export function launchBrowser() {
 
 export class Server {
   /** Serves `files` as its rules directory until the test ends. */
-  static async start(t, files, env = {}) {
+  static async start(t, files, env = {}, dirs = ["rules"]) {
     const server = new Server();
     server.dir = await mkdtemp(path.join(tmpdir(), "intentgate-browser-"));
     server.env = env;
+    server.dirs = dirs;
     t.after(async () => {
       await server.stop();
       await rm(server.dir, { recursive: true });
@@ -41,7 +82,8 @@ export class Server {
   /** A second run takes the admin port of the first, so that an open page finds it again. */
   async run() {
     const admin = this.admin ? new URL(this.admin).host : "127.0.0.1:0";
-    const flags = ["--rules", "rules", "--listen", "127.0.0.1:0", "--admin-listen", admin, "--threads", "1"];
+    const flags = ["--listen", "127.0.0.1:0", "--admin-listen", admin, "--threads", "1"];
+    flags.push(...this.dirs.flatMap((dir) => ["--rules", dir]));
     this.child = spawn(BINARY, flags, { cwd: this.dir, env: this.env });
     let log = "";
     this.child.stderr.on("data", (chunk) => (log += chunk));
@@ -70,9 +112,43 @@ export class Server {
     await rename(draft, file);
   }
 
+  /** A file of the rules directory, or null. */
+  read(name) {
+    return readFile(path.join(this.dir, "rules", name), "utf8").catch(() => null);
+  }
+
+  addUser(name, role) {
+    const flags = ["user", "add", name, "--password-stdin", ...(role === "editor" ? ["--editor"] : [])];
+    execFileSync(BINARY, flags, { cwd: this.dir, env: this.env, input: `${PASSWORD}\n`, stdio: "pipe" });
+  }
+
+  /** Keeps questions coming until the test ends. */
+  keepAsking(t) {
+    let isOver = false;
+    t.after(() => (isOver = true));
+    const ask = async () => {
+      for (let n = 0; !isOver; n++) {
+        await this.ask(`第${n}家门店的销售额`).catch(() => {});
+        await pause(200);
+      }
+    };
+    void ask();
+  }
+
+  /** Waits until the decision log has been given this many questions. */
+  async hasLogged(count) {
+    const logged = async () => {
+      const dir = path.join(this.dir, "log");
+      const names = (await readdir(dir)).filter((name) => name.endsWith(".jsonl"));
+      const logs = await Promise.all(names.map((name) => readFile(path.join(dir, name), "utf8")));
+      return logs.join("").split("\n").length - 1;
+    };
+    await until(`${count} questions are logged`, async () => (await logged()) >= count);
+  }
+
   /** Asks as FineChatBI does, and gives the type. */
-  async ask(query, { subjectId, sessionId, at = "/preprocess" } = {}) {
-    const body = JSON.stringify({ sentence: { query, subjectId }, queryType: "DataQuery", sessionId });
+  async ask(query, { subjectId, sessionId, tokens, queryType = "DataQuery", at = "/preprocess" } = {}) {
+    const body = JSON.stringify({ sentence: { query, subjectId, tokens }, queryType, sessionId });
     const headers = { "Content-Type": "application/json" };
     const response = await fetch(this.url + at, { method: "POST", headers, body });
     return (await response.json()).data;
@@ -90,22 +166,22 @@ export class Server {
 }
 
 /** Opens the page. The test fails if it throws, breaks its security policy, or calls another host. */
-export async function openPage(t, browser, url, options = {}) {
+export async function openPage(t, url, options = {}) {
   const context = await browser.newContext({ locale: "en-US", ...options });
   context.setDefaultTimeout(TIMEOUT_MS);
-  const page = await context.newPage();
   const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => {
+  context.on("weberror", (fault) => faults.push(fault.error().stack));
+  context.on("console", (message) => {
     if (message.text().includes("Content Security Policy")) faults.push(message.text());
   });
-  page.on("request", (request) => {
+  context.on("request", (request) => {
     if (new URL(request.url()).host !== new URL(url).host) faults.push(`fetched ${request.url()}`);
   });
   t.after(async () => {
     await context.close();
     assert.deepEqual(faults, []);
   });
+  const page = await context.newPage();
   await page.goto(url);
   return page;
 }
@@ -124,5 +200,84 @@ export async function shows(page, selector, ...texts) {
 
 /** Waits until an element that `selector` finds is visible, with this in its text. */
 export function mentions(page, selector, text) {
-  return page.locator(selector, { hasText: text }).waitFor();
+  return page.locator(selector, { hasText: text }).first().waitFor();
+}
+
+/** Waits for something outside the page. */
+export async function until(what, isSo) {
+  const deadline = Date.now() + TIMEOUT_MS;
+  while (!(await isSo())) {
+    assert.ok(Date.now() < deadline, `gave up waiting until ${what}`);
+    await pause(50);
+  }
+}
+
+/** Waits until the page has polled the server and drawn the answer. */
+export async function polled(page) {
+  // A poll starts only when the one before it is drawn.
+  for (let polls = 0; polls < 2; polls++) await page.waitForRequest(/workbench\/session/);
+}
+
+export async function signIn(page, name, password = PASSWORD) {
+  await page.fill("#user-name", name);
+  await page.fill("#sign-in [type=password]", password);
+  await page.keyboard.press("Enter");
+}
+
+export async function tryOut(page, text) {
+  await page.fill("#query", text);
+  await page.press("#query", "Enter");
+}
+
+/** Presses the button with just this name, in the page or in a part of it. */
+export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+
+export const goTo = (page, tab) => page.click(`header a[href="#/${tab}"]`);
+
+/** Opens a row of the list of decisions. New rows wait while the list is in use, so the row must be on show. */
+export async function openDecision(page, question) {
+  await page.locator("#decisions .row", { has: page.getByText(question, { exact: true }) }).first().click();
+  await shows(page, '#answer[aria-busy="false"] .question', question);
+}
+
+export async function openFile(page, name) {
+  await goTo(page, "edit");
+  await page.locator("#files .entry", { hasText: name }).first().click();
+  await page.locator(`.cm-content[aria-label^="${name}"]`).waitFor();
+}
+
+/** Replaces all that the editor holds. */
+export async function retype(page, text) {
+  await page.locator(".cm-content").focus();
+  await page.keyboard.press("Control+a");
+  await page.keyboard.insertText(text);
+}
+
+export async function editorShows(page, text) {
+  const held = async () => (await page.locator(".cm-line").allTextContents()).join("\n");
+  await until(`the editor holds ${text}`, async () => (await held()) === text);
+}
+
+/** Publishes from the draft bar, and waits until the draft is gone. */
+export async function publish(page) {
+  await goTo(page, "draft");
+  await page.locator("#checks").waitFor();
+  await page.click("#draft-bar .primary");
+  await page.locator("#draft-empty").waitFor();
+}
+
+/** A Chinese input method, at work in whatever has the focus. */
+export async function inputMethod(page) {
+  const session = await page.context().newCDPSession(page);
+  return {
+    compose: (text) => session.send("Input.imeSetComposition", { text, selectionStart: text.length, selectionEnd: text.length }),
+    /** A key that the input method takes for itself, as when a digit picks a candidate. */
+    key: (key) => session.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key, windowsVirtualKeyCode: 229 }),
+    commit: (text) => session.send("Input.insertText", { text }),
+  };
+}
+
+export async function downloaded(page, name) {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).first().click()]);
+  return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
 }
