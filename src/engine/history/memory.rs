@@ -8,11 +8,11 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::{Key, Stored};
 use crate::bounds::Spool;
-use crate::question::Update;
+use crate::question::{Packed, Update};
 use crate::settings;
 
 pub struct Memory {
-    conversations: Mutex<LruCache<Key, Stored>>,
+    conversations: Mutex<LruCache<Key, Packed>>,
     /// Where each new turn goes too, while another process is taking over.
     successor: ArcSwapOption<Spool<(Key, Stored)>>,
 }
@@ -27,8 +27,8 @@ impl Default for Memory {
     }
 }
 
-pub fn is_alive(stored: &Stored, now_millis: i64, settings: &settings::History) -> bool {
-    now_millis.abs_diff(stored.last_millis) <= settings.ttl_ms.get().as_millis() as u64
+pub fn is_alive(last_millis: i64, now_millis: i64, settings: &settings::History) -> bool {
+    now_millis.abs_diff(last_millis) <= settings.ttl_ms.get().as_millis() as u64
 }
 
 impl Memory {
@@ -36,22 +36,23 @@ impl Memory {
         let conversations = self.conversations.lock();
         let alive = conversations
             .peek(&key)
-            .filter(|stored| is_alive(stored, now_millis, settings));
-        alive.cloned().unwrap_or_default()
+            .filter(|packed| is_alive(packed.last_millis(), now_millis, settings));
+        alive.map(Packed::unpack).unwrap_or_default()
     }
 
     pub(super) fn put(&self, key: Key, mut update: Update, settings: &settings::History) {
         let mut conversations = self.conversations.lock();
         if let Some(found) = conversations.peek(&key)
-            && is_alive(found, update.stored.last_millis, settings)
+            && !update.has_seen(found)
+            && is_alive(found.last_millis(), update.stored.last_millis, settings)
         {
-            update.take_in(found);
+            update.take_in(&found.unpack());
         }
         if let Some(successor) = &*self.successor.load() {
             // A successor that has stopped reading misses a turn, and holds up no request.
             _ = successor.push((key, update.stored.clone()), 1);
         }
-        insert(&mut conversations, key, update.stored, settings);
+        insert(&mut conversations, key, &update.stored, settings);
     }
 
     /// Takes a conversation from another process, unless it has gone further here.
@@ -59,9 +60,9 @@ impl Memory {
         let mut conversations = self.conversations.lock();
         if conversations
             .peek(&key)
-            .is_none_or(|own| own.last_millis <= stored.last_millis)
+            .is_none_or(|own| own.last_millis() <= stored.last_millis)
         {
-            insert(&mut conversations, key, stored, settings);
+            insert(&mut conversations, key, &stored, settings);
         }
     }
 
@@ -75,7 +76,7 @@ impl Memory {
             .collect();
         keys.into_iter()
             .rev()
-            .filter_map(|key| Some((key, self.conversations.lock().peek(&key)?.clone())))
+            .filter_map(|key| Some((key, self.conversations.lock().peek(&key)?.unpack())))
     }
 
     pub(super) fn set_successor(
@@ -96,12 +97,12 @@ impl Memory {
 }
 
 fn insert(
-    conversations: &mut LruCache<Key, Stored>,
+    conversations: &mut LruCache<Key, Packed>,
     key: Key,
-    stored: Stored,
+    stored: &Stored,
     settings: &settings::History,
 ) {
-    conversations.put(key, stored);
+    conversations.put(key, Packed::new(stored));
     if conversations.len() > settings.max_conversations {
         conversations.pop_lru();
     }

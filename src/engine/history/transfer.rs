@@ -40,7 +40,7 @@ impl History {
         let all = self.memory().into_iter().flat_map(|memory| memory.all());
         write_batch(
             out,
-            all.filter(|(_, stored)| is_alive(stored, now_millis, &self.settings)),
+            all.filter(|(_, stored)| is_alive(stored.last_millis, now_millis, &self.settings)),
         )
     }
 
@@ -77,7 +77,7 @@ impl History {
                 conversation,
             }) = serde_json::from_slice(&line)
                 && let (Ok(key), Some(memory)) = (Key::from_str_radix(&key, 16), self.memory())
-                && is_alive(&conversation, now_millis, &self.settings)
+                && is_alive(conversation.last_millis, now_millis, &self.settings)
             {
                 memory.adopt(key, conversation, &self.settings);
             }

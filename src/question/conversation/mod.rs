@@ -1,8 +1,11 @@
 //! One conversation: its last turns, and whether a new question is one of them again.
 
+mod packed;
+
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+pub use self::packed::Packed;
 use super::{Context, DecisionId, Question, Repeat, Turn};
 use crate::protocol::QueryType;
 use crate::text::{clip, fold, less_end_punctuation};
@@ -69,6 +72,11 @@ pub struct Update {
 }
 
 impl Update {
+    /// Whether nobody has stored a turn since the conversation was read.
+    pub fn has_seen(&self, found: &Packed) -> bool {
+        found.newest_id().is_none_or(|id| self.seen.contains(&id))
+    }
+
     /// Adds the turns that others have stored since the conversation was read, and returns whether
     /// there were any.
     pub fn take_in(&mut self, found: &Stored) -> bool {
@@ -188,7 +196,6 @@ impl Conversation {
             turn: Turn { id, question, kind },
             asking: Some(self.asking),
         };
-        self.stored.turns.reserve_exact(1);
         self.stored.turns.insert(0, turn);
         Update {
             stored: self.stored,
