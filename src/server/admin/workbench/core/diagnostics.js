@@ -22,9 +22,16 @@ function entry({ severity, code, message, file, name, line, notes, help, excerpt
     el("p.message", {}, el("strong", {}, say(severity)), " ", ...withCode(message)),
     el("p.where", {}, canOpen ? linkButton(where, () => goToFile(name ?? file, line)) : where, ` · ${code}`),
     excerpt && el("code.excerpt", {}, excerpt.before.trimStart(), el("mark", {}, excerpt.marked), excerpt.after),
-    ...notes.map((text) => el("p.remark", {}, ...withCode(text))),
+    ...notes.map((text) => el("p.remark", {}, ...(canOpen ? withLinks(text) : withCode(text)))),
     help !== null && el("p.help", {}, el("strong", {}, say("help")), ...withCode(help)),
   );
+}
+
+/** A failed test stands in its table, but what needs mending is most often the rule that it names. */
+function withLinks(/** @type {string} */ text) {
+  const [, before = "", file, line, after = ""] = text.match(/^([^`"“]* )(\S+\.rule):(\d+)(.*)$/) ?? [];
+  if (!file) return withCode(text);
+  return [before, linkButton(`${file}:${line}`, () => goToFile(file, Number(line))), ...withCode(after)];
 }
 
 /** Messages set names and commands between backticks. @param {string} text */

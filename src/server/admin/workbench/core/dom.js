@@ -11,6 +11,8 @@ import { redraw } from "./redraw.js";
 const SVG_TAGS = ["svg", "g", "rect", "line", "circle", "text", "title"];
 /** What a field holds is a property, and its attribute only the default. */
 const PROPERTIES = ["value", "checked"];
+/** The browser sets these as the reader unfolds a <details> or drags a field to another size. */
+const READERS_OWN = ["open", "style"];
 
 /** @type {WeakMap<EventTarget, Attributes>} */
 const attributesOf = new WeakMap();
@@ -107,12 +109,11 @@ function update(old, node) {
     if (old.textContent !== node.textContent) old.textContent = node.textContent;
     return;
   }
-  // Whether a <details> is open is the reader's business.
   for (const name of old.getAttributeNames()) {
-    if (name !== "open" && !node.hasAttribute(name)) old.removeAttribute(name);
+    if (!READERS_OWN.includes(name) && !node.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of node.attributes) {
-    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (!READERS_OWN.includes(name) && old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   render(old, [...node.childNodes]);
   adopt(old, attributesOf.get(node) ?? {});

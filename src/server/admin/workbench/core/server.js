@@ -17,6 +17,8 @@ export const server = {
   fault: /** @type {unknown} */ (null),
   /** The revision that went live while the page was open, until anything else happens to the rules. */
   justLive: /** @type {string | null} */ (null),
+  /** This page has written files, and nothing has happened to the rules since. */
+  isGoingLive: false,
 };
 
 /** Rises when the server is found again, when someone signs in, and when this page writes files. */
@@ -45,6 +47,19 @@ const listing = new Query();
 /** The rule files as they are on disk. */
 export const siteFiles = () => listing.need(rulesState(), api.files);
 
+/** Those with names, and those that questions have had, up to the last poll. */
+export function knownSubjects() {
+  const subjects = [...(siteFiles().value?.subjects ?? []), ...(server.recent?.subjects ?? [])];
+  return [...new Map(subjects.map((subject) => [subject.id.toLowerCase(), subject])).values()];
+}
+
+/** Follows a write of this page's, which takes a moment to go live. @param {{revision: string}} written */
+export function awaitLive({ revision }) {
+  const isLive = server.status?.revision === revision;
+  server.justLive = isLive ? revision : null;
+  server.isGoingLive = !isLive;
+}
+
 /** Reads everything again, as after a write. */
 export function refresh() {
   epoch++;
@@ -63,6 +78,7 @@ export async function poll() {
     if (turn !== polls) return;
     server.fault = failure;
     server.justLive = null;
+    server.isGoingLive = false;
   }
   // Each further try with a wrong token would make the browser ask for it again.
   if (!isTokenWrong()) nextPoll = setTimeout(poll, POLL_MS);
@@ -88,4 +104,5 @@ function noteChanges({ session, status }) {
   const before = server.status;
   if (!before || !status || standing(before) === standing(status)) return;
   server.justLive = before.revision === status.revision ? null : status.revision;
+  server.isGoingLive = false;
 }

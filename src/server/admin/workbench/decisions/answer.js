@@ -3,7 +3,6 @@
 /** @import { Child } from "../core/dom.js" */
 /** @import { Explanation, Guess, Match } from "../core/types.js" */
 /** @import { Result } from "./open.js" */
-/** @import { WORDS } from "./words.js" */
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isRefusal, reason } from "../core/http.js";
@@ -15,7 +14,7 @@ import { cellsOf, earlierDecision, explanation, open, show } from "./open.js";
 import { litQuestion } from "./question.js";
 import { searchConversation } from "./search.js";
 import { decidingLines, revealDecidingLine } from "./sources.js";
-import { say } from "./words.js";
+import { WORDS, say } from "./words.js";
 
 export function answerCard() {
   const query = explanation();
@@ -123,5 +122,7 @@ function guessed({ type, confidence, none, followUp, model, features }) {
 /** @param {NonNullable<Explanation["llm"]>} llm */
 function llmAnswer(llm) {
   if (TYPES.some((type) => type === llm)) return badge(llm);
-  return llm === "off" ? say("llmOff") : say("noAnswer", llm);
+  if (llm === "off") return say("llmOff");
+  const word = `llm ${llm}`;
+  return say("noAnswer", Object.hasOwn(WORDS, word) ? say(/** @type {keyof typeof WORDS} */ (word)) : llm);
 }

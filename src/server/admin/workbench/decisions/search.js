@@ -4,7 +4,7 @@ import { el } from "../core/dom.js";
 import { TYPES, busy, button, clock, failed, field, hint, input, linkButton } from "../core/parts.js";
 import { select, subjectOptions, typeOptions } from "../core/parts.js";
 import { redraw } from "../core/redraw.js";
-import { connection, server, siteFiles } from "../core/server.js";
+import { connection, knownSubjects } from "../core/server.js";
 import { Pages } from "./pages.js";
 import { say } from "./words.js";
 
@@ -104,15 +104,13 @@ export function searchForm() {
 function filterFields() {
   /** @param {keyof typeof NO_FILTERS} name */
   const set = (name) => (/** @type {string} */ value) => setFilter(name, value);
-  const subjects = [...(siteFiles().value?.subjects ?? []), ...(server.recent?.subjects ?? [])];
-  const distinct = [...new Map(subjects.map((subject) => [subject.id, subject])).values()];
   const flags = FLAGS.map((flag) =>
     button(say(flag), () => setFilter(flag, filters[flag] ? "" : "1"), { "aria-pressed": filters[flag] !== "" }),
   );
   return el(
     "div.filters",
     {},
-    field(say("subject"), select(filters.subject, set("subject"), subjectOptions(distinct, filters.subject))),
+    field(say("subject"), select(filters.subject, set("subject"), subjectOptions(knownSubjects(), filters.subject))),
     field(say("type"), select(filters.type, set("type"), [["", say("anyType")], ...typeOptions(TYPES)])),
     field(say("since"), input(filters.since, set("since"), { type: "date" })),
     field(say("until"), input(filters.until, set("until"), { type: "date" })),

@@ -25,7 +25,7 @@ export function sourcesCard() {
   return card(
     "rules",
     say("rules"),
-    rules && server.status?.error && note("warn", say("notWhatIsOnDisk", rules.revision)),
+    rules && !server.fault && server.status?.error && note("warn", say("notWhatIsOnDisk", rules.revision)),
     el("div", { id: "sources" }, ...(rules?.files ?? []).map(({ file, text }) => source(file, text, explained))),
   );
 }

@@ -12,6 +12,8 @@ import { dropMark, markOf, putMark, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 const FIRST_CHANGES = 5;
+/** The server cuts the questions that it lists, but to no less than this. */
+const COMPARED_LENGTH = 90;
 
 /** @param {Cells} cells @param {(label: string) => void} [choose] */
 export function markButtons(cells, choose = (label) => putMark(cells, label)) {
@@ -42,8 +44,9 @@ function effect(result) {
   const { ok, conflicts, diagnostics, trial } = result;
   if (conflicts.length > 0) return [note("bad", say("hasConflicts"))];
   if (!ok) return [note("bad", say("hasErrors")), diagnosticList(diagnostics)];
-  const marked = new Set(wholeDraft().marks.map(({ cells }) => cells.query?.trim()));
-  const others = trial?.examples.filter(({ question }) => !marked.has(question.trim())) ?? [];
+  const startOf = (question = "") => question.trim().slice(0, COMPARED_LENGTH);
+  const marked = new Set(wholeDraft().marks.map(({ cells }) => startOf(cells.query)));
+  const others = trial?.examples.filter(({ question }) => !marked.has(startOf(question))) ?? [];
   const summary = others.length > 0 ? say("othersChange", others.length) : say("noOthersChange");
   return [
     overruledMarks(result),

@@ -7,7 +7,7 @@ import { isRefusal } from "../core/http.js";
 import { navigation } from "../core/navigation.js";
 import { failed, note, primaryButton } from "../core/parts.js";
 import { Action, Query } from "../core/query.js";
-import { isEditor, refresh, rulesState, server, siteFiles } from "../core/server.js";
+import { awaitLive, isEditor, refresh, rulesState, server, siteFiles } from "../core/server.js";
 import { askToSignIn } from "../frame/sign-in.js";
 import { draftVersion, dropAll, markKey, wholeDraft } from "./store.js";
 import { say } from "./words.js";
@@ -26,6 +26,9 @@ const publishedMarks = new Set();
 
 /** @param {Cells} cells */
 export const wasPublished = (cells) => publishedMarks.has(markKey(cells));
+
+/** Going back to an earlier revision may take them out again. */
+export const forgetPublishedMarks = () => publishedMarks.clear();
 
 /** What the draft would do. Questions keep coming, so each visit to its tab tries it afresh. */
 export function preview() {
@@ -76,7 +79,7 @@ function publish() {
   downloading.failure = null;
   void publishing.run(async () => {
     try {
-      await api.publish(draft);
+      awaitLive(await api.publish(draft));
     } catch (failure) {
       // The files have changed since the preview, and a new one shows how.
       if (isRefusal(failure, 409) || isRefusal(failure, 422)) previewing.expire();

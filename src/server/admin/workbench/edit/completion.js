@@ -20,7 +20,10 @@ export function complete(context) {
     return list && { from: list.from + 1, options: names().filter((name) => name.startsWith("list.")).map(option) };
   }
   const directive = context.matchBefore(/@\w*/);
-  if (directive) return { from: directive.from, options: DIRECTIVES.map(option) };
+  if (directive) {
+    // In the order above, and not the alphabet's, which would offer @case first.
+    return { from: directive.from, options: DIRECTIVES.map((text, index) => ({ ...option(text), boost: -index })) };
+  }
 
   const word = context.matchBefore(/[A-Za-z_][\w.]*/);
   if (!word && !context.explicit) return null;

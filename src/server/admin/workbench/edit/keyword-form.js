@@ -1,12 +1,12 @@
 // The form for "these words, in this subject, go to this mode".
 
-/** @import { Files } from "../core/types.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { language } from "../core/language.js";
 import { goTo } from "../core/navigation.js";
 import { TYPES, actions, failed, field, hint, select, subjectName, subjectOptions, typeName, typeOptions } from "../core/parts.js";
 import { Action } from "../core/query.js";
+import { knownSubjects } from "../core/server.js";
 import { keywordsIn, ruleText, withRuleFirst } from "./keyword-rule.js";
 import { changeText, draftedText, readFromDisk } from "./own-file.js";
 import { say } from "./words.js";
@@ -17,16 +17,15 @@ const SITE_RULES = "07-site.rule";
 const form = { words: "", subject: "", type: "AnalysisBreak", isIncomplete: false };
 const adding = new Action();
 
-/** @param {Files} listing */
-export function keywordForm(listing) {
-  const rule = ruleOfForm(listing);
+export function keywordForm() {
+  const rule = ruleOfForm();
   const words = el("textarea", {
     rows: 2,
     value: form.words,
     placeholder: say("wordsSample"),
     oninput: (event) => (form.words = event.target.value),
   });
-  const subjects = subjectOptions(listing.subjects, form.subject);
+  const subjects = subjectOptions(knownSubjects(), form.subject);
   return [
     el("h2", {}, say("keywordsTitle")),
     el(
@@ -44,8 +43,8 @@ export function keywordForm(listing) {
   ];
 }
 
-/** @param {Files} listing */
-function ruleOfForm({ subjects }) {
+function ruleOfForm() {
+  const subjects = knownSubjects();
   const keywords = keywordsIn(form.words);
   const subject = form.subject ? (subjects.find(({ id }) => id === form.subject) ?? { id: form.subject, name: null }) : null;
   if (keywords.length === 0 && !subject) return null;

@@ -4,7 +4,7 @@
 import { el } from "../core/dom.js";
 import { awaiting, hint, input, linkButton, note, userText } from "../core/parts.js";
 import { Query } from "../core/query.js";
-import { connection, server } from "../core/server.js";
+import { connection, knownSubjects, server } from "../core/server.js";
 import { dropFile } from "../draft/store.js";
 import { changeText, draftedText, readFromDisk } from "./own-file.js";
 import { ownFile, showFile } from "./pane.js";
@@ -28,7 +28,7 @@ export function subjectForm(listing) {
   const table = SubjectTable.read(draftedText(onDisk));
   if (!table) return [heading, note("warn", say("oddTable"), " ", linkButton(TABLE, () => showFile(TABLE)))];
 
-  const known = [...listing.subjects, ...(server.recent?.subjects ?? [])];
+  const known = knownSubjects();
   for (const id of [...known.map(({ id }) => id).sort(), ...table.ids()]) {
     if (!shownIds.has(id.toLowerCase())) shownIds.set(id.toLowerCase(), id);
   }

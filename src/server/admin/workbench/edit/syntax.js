@@ -62,7 +62,7 @@ const COLOURS = syntaxHighlighting(
     { tag: tags.number, color: "var(--warn)" },
     { tag: tags.atom, color: "var(--teal)" },
     { tag: tags.variableName, color: "var(--accent)" },
-    { tag: tags.typeName, color: "var(--bad)", fontWeight: "600" },
+    { tag: tags.typeName, color: "var(--warn)", fontWeight: "600" },
   ]),
 );
 

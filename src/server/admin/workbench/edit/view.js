@@ -33,7 +33,7 @@ function content(listing) {
     case "file":
       return filePane(pane, listing);
     case "keywords":
-      return keywordForm(listing);
+      return keywordForm();
     case "subjects":
       return subjectForm(listing);
     case "new":

@@ -41,6 +41,9 @@ export function notices() {
 
 /** It stands in the dock, which is in view however far the page has scrolled. */
 export function liveNotice() {
+  if (server.isGoingLive && !server.status?.error) {
+    return el("div.bar", { "data-key": "going-live", role: "status" }, say("goingLive"));
+  }
   if (server.justLive === null) return null;
   return el(
     "div.bar",

@@ -76,6 +76,7 @@ export const WORDS = /** @type {const} */ ({
   rolloutPercent: ["Those of {0}% of users are rerouted. ", "{0}% 用户的问题会改写模式。"],
   rolloutText: ["The rest are only decided and counted.", "其余问题只判定和统计，不做改动。"],
   warnings: ["The live rules have {0} {0:warning|warnings}", "当前规则有 {0} 条警告"],
+  goingLive: ["Saved. Waiting for it to go live…", "已保存，正在等待生效…"],
   savedTitle: ["Revision {0} is now live.", "新版本 {0} 已生效。"],
   dismiss: ["Dismiss", "知道了"],
 });

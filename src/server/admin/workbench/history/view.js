@@ -9,8 +9,8 @@ import { isRefusal } from "../core/http.js";
 import { navigation } from "../core/navigation.js";
 import { actions, awaiting, button, card, clock, failed, hint, linkButton, note } from "../core/parts.js";
 import { Action, Query } from "../core/query.js";
-import { connection, refresh, rulesState } from "../core/server.js";
-import { mayPublish } from "../draft/publishing.js";
+import { awaitLive, connection, refresh, rulesState } from "../core/server.js";
+import { forgetPublishedMarks, mayPublish } from "../draft/publishing.js";
 import { say } from "./words.js";
 
 const FIRST_FILES = 6;
@@ -104,5 +104,6 @@ function wayBack(one, { revisions, onDisk }) {
 /** @param {"drop" | "undo" | "restore"} deed @param {Revision} target @param {string} onDisk */
 async function restore(deed, { revision }, onDisk) {
   if (!(await confirmed(say(`${deed}Question`, revision), say(deed)))) return;
-  await restoring.run(() => api.restore(revision, onDisk).finally(refresh));
+  forgetPublishedMarks();
+  await restoring.run(() => api.restore(revision, onDisk).then(awaitLive).finally(refresh));
 }

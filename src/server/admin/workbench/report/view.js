@@ -85,7 +85,8 @@ function totals({ total, types, trend }) {
       { "data-key": name },
       el("dt", {}, say(name)),
       el("dd", {}, el("strong", {}, count(total[name])), name !== "questions" && el("span.quiet", {}, ` ${measure(total)}`)),
-      trend && el("dd.trend", {}, say("trend", trend.days, measure(trend.latest), measure(trend.before))),
+      trend && el("dd.trend", {}, say("latestDays", trend.days, measure(trend.latest))),
+      trend && el("dd.trend", {}, say("daysBefore", trend.days, measure(trend.before))),
     );
   };
   const byType = TYPES.map((type) =>

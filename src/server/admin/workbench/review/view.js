@@ -6,7 +6,7 @@ import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";
 import { actions, awaiting, button, card, field, hint, select, subjectOptions } from "../core/parts.js";
 import { Query } from "../core/query.js";
-import { rulesState, siteFiles } from "../core/server.js";
+import { knownSubjects, rulesState } from "../core/server.js";
 import { markEffect } from "../draft/marking.js";
 import { wasPublished } from "../draft/publishing.js";
 import { wholeDraft } from "../draft/store.js";
@@ -20,7 +20,7 @@ let subject = "";
 
 const needLiveQueue = () => liveQueue.need([subject, navigation.visit, rulesState()], () => api.queue(subject));
 
-/** @param {Item[]} questions */
+/** The server goes on listing a question until its mark is live. @param {Item[]} questions */
 const unpublished = (questions) => questions.filter(({ cells }) => !wasPublished(cells));
 
 export function draw() {
@@ -36,14 +36,14 @@ export function draw() {
 function live() {
   const query = needLiveQueue();
   const queue = query.fresh;
-  const subjects = subjectOptions(siteFiles().value?.subjects ?? [], subject);
+  const subjects = subjectOptions(knownSubjects(), subject);
   return [
     hint(queue && say("chosenFrom", queue.rows), say("order")),
     actions(
       field(say("subject"), select(subject, (id) => (subject = id), subjects)),
       button(say("refresh"), () => query.expire()),
     ),
-    queue ? list(queue, queue.questions) : awaiting(query),
+    queue ? list(queue, unpublished(queue.questions)) : awaiting(query),
   ];
 }
 
@@ -54,5 +54,5 @@ function list(source, items) {
 
 /** @param {KeyboardEvent} event */
 export function onKey(event) {
-  return onQueueKey(event, survey ? unpublished(survey.questions) : (needLiveQueue().fresh?.questions ?? []));
+  return onQueueKey(event, unpublished((survey ?? needLiveQueue().fresh)?.questions ?? []));
 }
