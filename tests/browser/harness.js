@@ -1,4 +1,5 @@
-// Starts the real binary on rules of its own, and opens its workbench in Chromium.
+// Starts the real binary on rules of its own, and opens its workbench in Chromium. The page is in
+// Chinese unless a test asks for another locale.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -11,6 +12,7 @@ import { createInterface } from "node:readline";
 import { after, before } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { inflateRawSync } from "node:zlib";
 
 import { chromium } from "playwright-core";
 
@@ -37,6 +39,9 @@ export const WITH_LOG = { INTENTGATE_LOG__DECISIONS: "log" };
 
 export const VERDICT = ".verdict .type";
 export const QUESTIONS = "#decisions .text";
+export const HEALTH = "header .health";
+export const LAPTOP = { width: 1366, height: 768 };
+export const PHONE = { width: 390, height: 844 };
 
 let browser;
 
@@ -68,7 +73,7 @@ export class Server {
   static async start(t, files, env = {}, dirs = ["rules"]) {
     const server = new Server();
     server.dir = await mkdtemp(path.join(tmpdir(), "intentgate-browser-"));
-    server.env = env;
+    server.env = { TZ: "UTC", ...env };
     server.dirs = dirs;
     t.after(async () => {
       await server.stop();
@@ -122,12 +127,11 @@ export class Server {
     execFileSync(BINARY, flags, { cwd: this.dir, env: this.env, input: `${PASSWORD}\n`, stdio: "pipe" });
   }
 
-  /** Keeps questions coming until the test ends. */
-  keepAsking(t) {
-    let isOver = false;
-    t.after(() => (isOver = true));
+  /** Keeps questions coming until the server is stopped. */
+  keepAsking() {
+    const { child } = this;
     const ask = async () => {
-      for (let n = 0; !isOver; n++) {
+      for (let n = 0; !child.killed; n++) {
         await this.ask(`第${n}家门店的销售额`).catch(() => {});
         await pause(200);
       }
@@ -160,22 +164,32 @@ export class Server {
     return response.text();
   }
 
+  async status() {
+    return JSON.parse(await this.get("/status"));
+  }
+
   async revision() {
-    return JSON.parse(await this.get("/status")).revision;
+    return (await this.status()).revision;
+  }
+
+  /** Waits until a change of the rules has reached the traffic. */
+  routes(query, type, options) {
+    return until(`${query} gets ${type}`, async () => (await this.ask(query, options)) === type);
   }
 }
 
 /** Opens the page. The test fails if it throws, breaks its security policy, or calls another host. */
-export async function openPage(t, url, options = {}) {
-  const context = await browser.newContext({ locale: "en-US", ...options });
+export async function openPage(t, url, { mayCall = url, ...options } = {}) {
+  const context = await browser.newContext({ locale: "zh-CN", timezoneId: "UTC", viewport: LAPTOP, ...options });
+  const hosts = [url, mayCall].map((address) => new URL(address).host);
   context.setDefaultTimeout(TIMEOUT_MS);
   const faults = [];
   context.on("weberror", (fault) => faults.push(fault.error().stack));
   context.on("console", (message) => {
-    if (message.text().includes("Content Security Policy")) faults.push(message.text());
+    if (message.text().includes("Content Security Policy") && !isTypingStyle(message)) faults.push(message.text());
   });
   context.on("request", (request) => {
-    if (new URL(request.url()).host !== new URL(url).host) faults.push(`fetched ${request.url()}`);
+    if (!hosts.includes(new URL(request.url()).host)) faults.push(`fetched ${request.url()}`);
   });
   t.after(async () => {
     await context.close();
@@ -184,6 +198,11 @@ export async function openPage(t, url, options = {}) {
   const page = await context.newPage();
   await page.goto(url);
   return page;
+}
+
+/** Typing over coloured text, Chromium itself tries to carry the colour on in a style attribute. No script is at fault. */
+function isTypingStyle(message) {
+  return message.text().includes("style attributes") && !message.location().url.endsWith(".js");
 }
 
 /** Waits until the elements that `selector` finds have just these texts. */
@@ -201,6 +220,20 @@ export async function shows(page, selector, ...texts) {
 /** Waits until an element that `selector` finds is visible, with this in its text. */
 export function mentions(page, selector, text) {
   return page.locator(selector, { hasText: text }).first().waitFor();
+}
+
+/** Waits until all of an element is in the window, and under neither the header nor the dock. */
+export function isInView(page, selector) {
+  return page.waitForFunction((selector) => {
+    const element = document.querySelector(selector);
+    if (!element) return false;
+    const { top, bottom, left, right, height } = element.getBoundingClientRect();
+    const [header, dock] = ["header", "dock"].map((id) => document.getElementById(id));
+    const isInBar = header.contains(element) || dock.contains(element);
+    const from = isInBar ? 0 : header.getBoundingClientRect().bottom;
+    const to = isInBar ? innerHeight : dock.getBoundingClientRect().top;
+    return height > 0 && top >= from - 1 && bottom <= to + 1 && left >= 0 && right <= innerWidth;
+  }, selector);
 }
 
 /** Waits for something outside the page. */
@@ -232,6 +265,9 @@ export async function tryOut(page, text) {
 /** Presses the button with just this name, in the page or in a part of it. */
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 
+/** Answers the dialog that asks before something that is hard to take back. */
+export const confirm = (page, name) => press(page.locator("dialog"), name);
+
 export const goTo = (page, tab) => page.click(`header a[href="#/${tab}"]`);
 
 /** Opens a row of the list of decisions. New rows wait while the list is in use, so the row must be on show. */
@@ -261,7 +297,7 @@ export async function editorShows(page, text) {
 /** Publishes from the draft bar, and waits until the draft is gone. */
 export async function publish(page) {
   await goTo(page, "draft");
-  await page.locator("#checks").waitFor();
+  await mentions(page, "#checks", "草稿没有错误");
   await page.click("#draft-bar .primary");
   await page.locator("#draft-empty").waitFor();
 }
@@ -280,4 +316,37 @@ export async function inputMethod(page) {
 export async function downloaded(page, name) {
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).first().click()]);
   return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
+}
+
+export function upload(page, name, content) {
+  return page.setInputFiles("#table", { name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
+}
+
+/** A decision log of earlier days, to give to `start` among its files. Each entry is [time, question, type, subject id]. */
+export function earlierLog(entries) {
+  const lines = entries.map(([time, query, final, subjectId], index) => {
+    const request = { sentence: { query, subjectId }, queryType: "DataQuery" };
+    const id = (index + 1).toString(16).padStart(16, "0");
+    const decision = { version: 1, id, time, entry: "preprocess", path: "/preprocess", revision: "0123456789ab" };
+    const context = { history: [], headers: {}, engineCode: null, llm: null };
+    const outcome = { incoming: "DataQuery", final, file: null, line: null, observed: false };
+    return `${JSON.stringify({ ...decision, ...outcome, request, ...context })}\n`;
+  });
+  return { "../log/decisions-20200101T000000.000000Z.jsonl": lines.join("") };
+}
+
+/** The text of each file in a zip archive, by name. */
+export function unzipped(archive) {
+  const files = {};
+  let entry = archive.readUInt32LE(archive.lastIndexOf("PK\x05\x06") + 16);
+  while (archive.toString("latin1", entry, entry + 4) === "PK\x01\x02") {
+    const [nameLength, extraLength, commentLength] = [28, 30, 32].map((at) => archive.readUInt16LE(entry + at));
+    const header = archive.readUInt32LE(entry + 42);
+    const start = header + 30 + archive.readUInt16LE(header + 26) + archive.readUInt16LE(header + 28);
+    const stored = archive.subarray(start, start + archive.readUInt32LE(entry + 20));
+    const isDeflated = archive.readUInt16LE(entry + 10) !== 0;
+    files[archive.toString("utf8", entry + 46, entry + 46 + nameLength)] = String(isDeflated ? inflateRawSync(stored) : stored);
+    entry += 46 + nameLength + extraLength + commentLength;
+  }
+  return files;
 }

@@ -1,0 +1,183 @@
+// Who gets in, who may write, and that nobody's text becomes markup.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { EDITED, HEALTH, MAIN, QUESTIONS, RULES, Server, VERDICT, WITH_LOG, goTo, mentions, openDecision } from "./harness.js";
+import { openFile, openPage, press, publish, retype, shows, signIn, start, tryOut, upload, useBrowser } from "./harness.js";
+import { httpServer } from "./neighbours.js";
+
+useBrowser();
+
+const WITH_STATE = { INTENTGATE_STATE__DIR: "state" };
+const TOKEN = "a-token-for-this-test";
+const WITH_TOKEN = { INTENTGATE_ADMIN__TOKEN_ENV: "TOKEN", TOKEN };
+const NEW_RULE = JSON.stringify({ files: [{ name: "01-new.rule", base: null, text: "Knowledge\n" }], marks: [] });
+
+/** Publishes NEW_RULE as the page's own code would, and gives the status. */
+function publishPastTheButtons(page) {
+  return page.evaluate(async (body) => {
+    const { call } = await import("./workbench/core/http.js");
+    return call("workbench/publish", { body }).then(() => 200, (refusal) => refusal.status);
+  }, NEW_RULE);
+}
+
+test("with accounts, nothing shows before signing in or after signing out", async (t) => {
+  const server = await Server.start(t, RULES, WITH_STATE);
+  server.addUser("小王", "editor");
+  await server.ask("考勤制度");
+  const page = await openPage(t, server.admin);
+  await press(page, "登录");
+  await shows(page, ".failure", "请填写用户名和密码。");
+  await signIn(page, "小王", "not the password");
+  await shows(page, ".failure", "用户名或密码不正确");
+  await shows(page, QUESTIONS);
+
+  await signIn(page, "小王");
+  await shows(page, "#account :is(strong, .tag)", "小王", "编辑者");
+  await page.reload();
+  await shows(page, QUESTIONS, "考勤制度");
+  assert.equal(await publishPastTheButtons(page), 200);
+
+  await press(page, "退出");
+  await page.locator("#sign-in").waitFor();
+  assert.equal(await page.inputValue("#sign-in [type=password]"), "");
+  assert.doesNotMatch(await page.textContent("body"), /考勤制度/);
+  assert.equal(await publishPastTheButtons(page), 401);
+});
+
+test("a draft outlasts a session that a restart ended", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await openFile(page, "20-main.rule");
+  await retype(page, EDITED);
+  await server.stop();
+  await server.run();
+  await signIn(page, "小王");
+  await publish(page);
+  assert.equal(await server.read("20-main.rule"), EDITED);
+});
+
+test("a viewer can try a draft, but can't publish, undo, approve or audit", async (t) => {
+  const env = { ...WITH_LOG, INTENTGATE_RULES__MAX_CHANGE: "0.2", INTENTGATE_RULES__MIN_QUESTIONS: "2" };
+  const { server, page } = await start(t, { role: "viewer", env });
+  for (const question of ["报销流程", "销售额"]) await server.ask(question);
+  await openDecision(page, "销售额");
+  await press(page.locator("#answer"), "问思路");
+  await mentions(page, ".mark-effect", "只有编辑者才能发布");
+  await mentions(page, "#draft-bar", "会改变 1 个近期问题");
+  await shows(page, "#draft-bar .primary", "下载草稿");
+  assert.equal(await publishPastTheButtons(page), 403);
+  assert.equal(await server.read("01-new.rule"), null);
+
+  await server.save("20-main.rule", EDITED);
+  await goTo(page, "history");
+  await mentions(page, ".banner.held", "intentgate approve");
+  await mentions(page, '[data-standing="held"]', "20-main.rule");
+  await shows(page, ":is(#alerts, #history) button:not(.link)");
+  await goTo(page, "report");
+  await mentions(page, "#accuracy", "编辑者登录后可以发起抽检");
+});
+
+test("until there is an editor nobody can publish, and the page says how to make one", async (t) => {
+  const { server, page } = await start(t, { env: WITH_STATE });
+  await goTo(page, "edit");
+  await mentions(page, ".edit-view > .note", "intentgate user add NAME --editor");
+  assert.equal(await publishPastTheButtons(page), 403);
+
+  server.addUser("小王", "editor");
+  await signIn(page, "小王");
+  await page.locator("#keywords").waitFor();
+  await shows(page, ".edit-view > .note");
+});
+
+test("another site's page can't write or read, even with an editor's session", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  const session = await page.evaluate(() => localStorage.getItem("intentgate.session:/"));
+  assert.ok(session);
+  const site = await httpServer(t, () => ({ type: "text/html", body: "<title>Another site</title>" }));
+  const foreign = await openPage(t, site, { mayCall: server.admin });
+  const outcomes = await foreign.evaluate(
+    ([admin, session, body]) => {
+      const headers = { "X-Intentgate-Page": "1", "X-Intentgate-Session": session, "Content-Type": "application/json" };
+      const calls = [
+        fetch(`${admin}/workbench/publish`, { method: "POST", headers, body }),
+        fetch(`${admin}/workbench/publish`, { method: "POST", mode: "no-cors", body }),
+        fetch(`${admin}/status`),
+      ];
+      return Promise.all(calls.map((call) => call.then(({ type }) => type, () => "blocked")));
+    },
+    [server.admin, session, NEW_RULE],
+  );
+  assert.deepEqual([outcomes[0], outcomes[2]], ["blocked", "blocked"]);
+  assert.equal(await server.read("01-new.rule"), null);
+
+  // Chromium takes any name under localhost to loopback, as a rebound name would be taken.
+  const rebound = await openPage(t, server.admin.replace("127.0.0.1", "rebound.localhost"));
+  await mentions(rebound, "body", "请通过 localhost");
+});
+
+test("the admin token is the password of Basic authentication, and can't write", async (t) => {
+  const server = await Server.start(t, RULES, WITH_TOKEN);
+  const wrong = await openPage(t, server.admin, { httpCredentials: { username: "", password: "no" } });
+  await mentions(wrong, "body", "管理令牌缺失或不正确");
+
+  const prompted = await openPage(t, server.admin, { httpCredentials: { username: "anyone", password: TOKEN } });
+  const inAddress = await openPage(t, server.admin.replace("//", `//anyone:${TOKEN}@`));
+  for (const page of [prompted, inAddress]) {
+    await tryOut(page, "考勤制度");
+    await shows(page, VERDICT, "问知识");
+  }
+  assert.equal(await publishPastTheButtons(prompted), 403);
+});
+
+test("a token that a restart replaced is not taken for a lost server", async (t) => {
+  const { server, page } = await start(t, { env: WITH_TOKEN, httpCredentials: { username: "anyone", password: TOKEN } });
+  await server.stop();
+  server.env.TOKEN = "another-token-for-this-test";
+  await server.run();
+  await shows(page, HEALTH, "令牌无效");
+  await mentions(page, "#alerts", "填入新的令牌");
+});
+
+test("one whom a trusted proxy names needs no password", async (t) => {
+  const env = { ...WITH_STATE, INTENTGATE_ADMIN__USER_HEADER: "X-User", INTENTGATE_ADMIN__TRUSTED_PROXIES: "127.0.0.1" };
+  const server = await Server.start(t, RULES, env);
+  server.addUser("lilei", "editor");
+  const page = await openPage(t, server.admin, { extraHTTPHeaders: { "X-User": "lilei" } });
+  await shows(page, "#account :is(strong, .tag)", "lilei", "编辑者");
+  assert.equal(await publishPastTheButtons(page), 200);
+});
+
+test("markup in questions, subjects, rules and uploads stays text in every view", async (t) => {
+  const { server, page } = await start(t, { role: "editor", env: WITH_LOG });
+  const question = "<img src=x onerror=document.title=1>为什么</bdi><script>document.title=1</script>&lt;{0}$&";
+  const subjectId = '"><iframe srcdoc=x></iframe>';
+  const showsAsText = async (selector, text) => {
+    await mentions(page, selector, text);
+    assert.equal(await page.locator("body :is(img, script, iframe)").count(), 0);
+  };
+  await server.ask(question, { subjectId });
+  await server.hasLogged(1);
+  await openDecision(page, question);
+  await showsAsText('#answer [data-key="subject"]', subjectId);
+  await press(page.locator("#answer"), "问知识");
+  await goTo(page, "review");
+  await showsAsText(".queue .text", question);
+  await upload(page, "<img src=x>.csv", `query\n${question}\n`);
+  await showsAsText("#queue h2", "<img src=x>.csv");
+
+  await openFile(page, "20-main.rule");
+  await retype(page, "<img src=x>\n");
+  await showsAsText("#problems .excerpt", "<img src=x>");
+  await retype(page, `@# <img src=x>\n${MAIN}`);
+  await goTo(page, "draft");
+  await showsAsText("#trial-result", question);
+  await publish(page);
+  await goTo(page, "history");
+  await press(page, "查看改动");
+  await showsAsText(".diffs", question);
+  await goTo(page, "report");
+  await showsAsText("#by-subject", subjectId);
+  await press(page, "开始抽检");
+  await showsAsText("#audit", question);
+});

@@ -1,0 +1,107 @@
+// The page at a laptop's size and a phone's, and in each language.
+
+import assert from "node:assert/strict";
+import { readdir } from "node:fs/promises";
+import path from "node:path";
+import { test } from "node:test";
+
+import { BROKEN, EDITED, LAPTOP, MAIN, PHONE, QUESTIONS, ROOT, RULES, VERDICT, WITH_LOG, goTo, isInView } from "./harness.js";
+import { mentions, openDecision, press, retype, shows, start, tryOut, useBrowser } from "./harness.js";
+
+useBrowser();
+
+const LONG_RULE = `${"@# 一行注释\n".repeat(80)}${MAIN}`;
+
+async function assertFitsWidth(page, view) {
+  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth);
+  assert.ok(overflow <= 0, `${view} is ${overflow} pixels too wide`);
+}
+
+for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
+  test(`on a ${device}, no view scrolls sideways, whatever is asked`, async (t) => {
+    const { server, page } = await start(t, { viewport, role: "editor", env: WITH_LOG });
+    const question = `为什么${"x".repeat(500)}`;
+    await server.ask(question, { subjectId: "y".repeat(120) });
+    await server.hasLogged(1);
+    await openDecision(page, question);
+    await press(page.locator("#answer"), "问知识");
+    await press(page, "筛选");
+    await server.save("20-main.rule", BROKEN.replace("wordin", `wordin${"z".repeat(200)}`));
+    await mentions(page, "#alerts .excerpt", "wordin");
+    const views = { decisions: ".filters", review: ".queue", edit: "#keywords", draft: "#marks", history: ".revisions", report: "#by-subject" };
+    for (const [view, content] of Object.entries(views)) {
+      await goTo(page, view);
+      await page.locator(content).waitFor();
+      await assertFitsWidth(page, view);
+    }
+    assert.ok(await page.locator("#alerts .diagnostics").evaluate((list) => list.scrollWidth <= list.clientWidth));
+  });
+
+  test(`on a ${device}, the deciding line and the news of a save are in view, and a jump takes the focus`, async (t) => {
+    const { server, page } = await start(t, { viewport, files: { ...RULES, "20-main.rule": LONG_RULE } });
+    await server.ask("考勤制度");
+    for (let n = 0; n < 30; n++) await server.ask(`第${n}家门店`);
+    await mentions(page, QUESTIONS, "第29家门店");
+    await openDecision(page, "考勤制度");
+    await isInView(page, ".deciding-lines");
+    await isInView(page, "#answer .labels");
+    await page.click(".verdict button");
+    await isInView(page, '.deciding[data-line="84"]:focus');
+
+    await server.save("20-main.rule", `${LONG_RULE}@# 又一行\n`);
+    await isInView(page, '#dock [data-key="saved"]');
+    await press(page.locator('[data-role="decidedHere"]'), "编辑");
+    await mentions(page, ".cm-focused .cm-activeLine", "Knowledge");
+    await retype(page, EDITED);
+    await isInView(page, "#draft-bar .primary");
+  });
+}
+
+test("a very long question leaves its type and the buttons that mark it in view", async (t) => {
+  const { page } = await start(t, { viewport: PHONE });
+  await tryOut(page, JSON.stringify({ query: `销售额${"很长的问题，".repeat(500)}`, "tokens.METRIC": "销售额" }));
+  await isInView(page, "#answer .labels");
+  assert.ok((await page.locator('[data-key="wording"]').boundingBox()).height < PHONE.height / 4);
+});
+
+test("a laptop shows ten decisions at once, and an ordinary question whole", async (t) => {
+  const { server, page } = await start(t);
+  const long = "请帮我看一下华东大区今年第三季度各个门店的销售额、毛利率和客单价分别是多少";
+  for (let n = 0; n < 20; n++) await server.ask(`第${n}家门店的销售额`);
+  await server.ask(long);
+  await mentions(page, QUESTIONS, long);
+  await isInView(page, "#decisions > li:nth-child(10)");
+  assert.ok(await page.locator(QUESTIONS).first().evaluate((text) => text.scrollHeight <= text.clientHeight));
+});
+
+test("the language follows the browser, the server's messages follow the switch, and it is remembered", async (t) => {
+  const { server, page } = await start(t, { locale: "en-US" });
+  await page.getByLabel("Turn before").selectOption("Knowledge");
+  await tryOut(page, "那上海呢");
+  await shows(page, VERDICT, "Knowledge");
+  await server.save("20-main.rule", BROKEN);
+  await mentions(page, "#alerts .help", "did you mean");
+
+  await press(page, "中文");
+  await shows(page, VERDICT, "问知识");
+  await mentions(page, "#alerts .help", /^建议：.*\p{Script=Han}/u);
+  assert.equal(await page.getByLabel("上一轮").inputValue(), "Knowledge");
+  await page.reload();
+  await shows(page, "#recent-title", "最近的判定");
+  assert.equal(await page.getAttribute("html", "lang"), "zh-CN");
+});
+
+test("every phrase has a Chinese form, with the same gaps as its English", async (t) => {
+  const { page } = await start(t);
+  const files = await readdir(path.join(ROOT, "src/server/admin/workbench"), { recursive: true });
+  const modules = files.filter((file) => file.endsWith("/words.js"));
+  assert.ok(modules.length > 0);
+  const gaps = (phrase) => [...new Set(phrase.match(/\{\d/g))].sort();
+  for (const module of modules) {
+    const words = await page.evaluate(async (module) => (await import(`./workbench/${module}`)).WORDS, module);
+    for (const [word, [english, chinese]] of Object.entries(words)) {
+      if (word !== "otherLanguage") assert.match(chinese, /[\p{Script=Han}、，]/u, `${word} in ${module}`);
+      assert.deepEqual(gaps(chinese), gaps(english), `${word} in ${module}`);
+    }
+  }
+});

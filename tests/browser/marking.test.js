@@ -1,0 +1,162 @@
+// Saying what a question should have been: on the first screen, in the review queue and in an upload.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { MAIN, RULES, VERDICT, WITH_LOG, confirm, goTo, inputMethod, mentions, openDecision, polled } from "./harness.js";
+import { press, publish, shows, start, tryOut, upload, useBrowser } from "./harness.js";
+
+useBrowser();
+
+const CHOSEN = '#answer .label[aria-pressed="true"]';
+const QUEUE = ".queue .text";
+const CURRENT = '.queue [aria-current="true"] .text';
+const EXPORT = `查询语句,查询类型,主题ID,查询时间,类型
+本月销售额,DataQuery,sales,2020-03-01 08:00:00,
+为什么下降,DataQuery,sales,2020-03-01 08:01:00,问思路
+考勤制度,DataQuery,hr,2020-03-01 08:02:00,
+考勤制度,DataQuery,hr,2020-03-01 08:03:00,
+报销流程,DataQuery,hr,2020-03-01 08:04:00,问知识
+`;
+
+test("one click marks a question and shows what else would change, and a second publishes who said so", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  for (const question of ["门店健康分是多少", "那上海呢"]) await server.ask(question, { sessionId: "s" });
+  server.keepAsking();
+  await openDecision(page, "门店健康分是多少");
+  await press(page.locator("#answer"), "问思路");
+  await mentions(page, ".mark-effect", "另有 1 个近期问题会随之改变");
+  await shows(page, ".mark-effect .changes bdi", "那上海呢");
+  await shows(page, ".row .tag.good", "已标注为问思路");
+  assert.equal(await server.read("examples/marks.csv"), null);
+
+  await press(page.locator("#answer"), "发布");
+  await shows(page, VERDICT, "问思路");
+  await shows(page, "#draft-bar");
+  assert.match(await server.read("examples/marks.csv"), /^"门店健康分是多少","AnalysisBreak","小王","\d{4}-\d\d-\d\d/m);
+  assert.equal(await server.ask("门店健康分是多少"), "AnalysisBreak");
+});
+
+test("a digit marks the open question, but not while it is typed or picks an input method's candidate", async (t) => {
+  const { page } = await start(t);
+  await tryOut(page, "报销流程");
+  await shows(page, VERDICT, "问数据");
+  await page.keyboard.press("2");
+  assert.equal(await page.inputValue("#query"), "报销流程2");
+  await page.keyboard.press("Escape");
+  await (await inputMethod(page)).key("1");
+  await polled(page);
+  await shows(page, CHOSEN);
+
+  await page.keyboard.press("3");
+  await shows(page, CHOSEN, "3问知识");
+  await page.keyboard.press("0");
+  await shows(page, CHOSEN, "0不改");
+  await mentions(page, "#draft-bar", "1 条标注");
+  await press(page, "取消标注");
+  await shows(page, "#draft-bar");
+});
+
+test("a mark that an earlier rule would overrule says which rule", async (t) => {
+  const { page } = await start(t, { files: { "01-first.rule": MAIN, ...RULES } });
+  await tryOut(page, "考勤制度");
+  await press(page.locator("#answer"), "问数据");
+  await mentions(page, ".overruled", "“考勤制度”标注为问数据，但另有规则优先，结果仍是问知识");
+  await press(page.locator(".overruled"), "01-first.rule:4");
+  await mentions(page, ".cm-activeLine", "Knowledge");
+});
+
+test("a long question that is marked is not counted among the others that change", async (t) => {
+  const { server, page } = await start(t);
+  const question = "门店健康分".repeat(30);
+  await server.ask(question, { sessionId: "s" });
+  for (let n = 0; n < 8; n++) await server.ask(`那${n}号店呢`, { sessionId: "s" });
+  await openDecision(page, question);
+  await page.keyboard.press("2");
+  await shows(page, ".mark-effect .summary", "草稿发布后，另有 8 个近期问题会随之改变：");
+  await press(page, "显示全部 8 条");
+  await mentions(page, ".mark-effect .changes", "那7号店呢");
+});
+
+test("the queue puts what was asked again first, holds still under traffic, and is marked by keys alone", async (t) => {
+  const { server, page } = await start(t, { role: "editor", env: WITH_LOG });
+  for (const question of ["库存周转", "报销流程", "报销流程", "报销流程"]) await server.ask(question);
+  await server.ask("考勤制度", { sessionId: "s" });
+  await server.ask("考勤制度", { sessionId: "s", queryType: "AnalysisBreak" });
+  await server.hasLogged(6);
+  await goTo(page, "review");
+  await shows(page, QUEUE, "考勤制度", "报销流程", "库存周转");
+  await shows(page, ".queue .tag", "出现 2 次", "重复提问 1 次", "出现 3 次");
+  server.keepAsking();
+  await server.hasLogged(7);
+
+  await page.keyboard.press("2");
+  await shows(page, CURRENT, "报销流程");
+  await page.keyboard.press("ArrowDown");
+  await shows(page, CURRENT, "库存周转");
+  await page.keyboard.press("ArrowUp");
+  await page.keyboard.press("3");
+  await mentions(page, ".progress", "已标注 2 / 3");
+  await mentions(page, "#queue-effect", "其他近期问题都不受影响");
+  await shows(page, QUEUE, "考勤制度", "报销流程", "库存周转");
+
+  await press(page.locator("#queue-effect"), "发布");
+  await mentions(page, QUEUE, "家门店");
+  assert.equal(await page.locator(QUEUE, { hasText: /考勤制度|报销流程/ }).count(), 0);
+  await server.routes("考勤制度", "AnalysisBreak");
+  assert.equal(await server.ask("报销流程"), "Knowledge");
+
+  await goTo(page, "history");
+  await press(page.locator('[data-standing="current"]', { hasText: "小王" }), "撤销");
+  await confirm(page, "撤销");
+  await goTo(page, "review");
+  await mentions(page, QUEUE, "报销流程");
+});
+
+test("the queue can be narrowed to a subject that was first seen after the page was opened", async (t) => {
+  const { server, page } = await start(t);
+  await goTo(page, "review");
+  await mentions(page, "#queue", "暂时没有需要复核的问题");
+  await server.ask("在职人数", { subjectId: "hr" });
+  await server.ask("本月销售额", { subjectId: "sales" });
+  await press(page, "刷新");
+  await mentions(page, "#queue", "从近期 2 个提问中挑出");
+  await page.locator("#queue select").selectOption("hr");
+  await shows(page, QUEUE, "在职人数");
+  await page.click(QUEUE);
+  await page.keyboard.press("1");
+  await mentions(page, ".progress", "已标注 1 / 1");
+});
+
+test("a half-labelled export gives a summary by subject and a queue, and its labels can be published", async (t) => {
+  const { server, page } = await start(t, { role: "editor", files: { ...RULES, "subjects.csv": "id,name\nhr,人事\n" } });
+  await goTo(page, "review");
+  await upload(page, "记录.csv", EXPORT);
+  await shows(page, "#upload .summary", "5 个提问中，有 3 个会被改判（60.0%）。");
+  await shows(page, "#upload tbody :is(th, td)", "人事", "3", "2", "66.7%", "sales", "2", "1", "50.0%");
+  await mentions(page, "#upload .note", "2 行已带标注，其中 1 行与当前规则的判定一致");
+  await mentions(page, "#queue h2", "记录.csv");
+
+  await press(page.locator(".item", { hasText: "本月销售额" }), "问数据");
+  await press(page, "把这些标注加入草稿");
+  await mentions(page, "#draft-bar", "3 条标注");
+  await publish(page);
+  await server.routes("报销流程", "Knowledge");
+  await goTo(page, "review");
+  await shows(page, QUEUE, "考勤制度");
+  await press(page, "回到线上问题");
+  await shows(page, "#queue h2", "待复核的问题");
+});
+
+test("an upload that can't be read says why in Chinese, and a GBK one can be read again", async (t) => {
+  const { page } = await start(t);
+  await goTo(page, "review");
+  await upload(page, "记录.xlsx", "no workbook");
+  await mentions(page, "#upload .diagnostics", "无法作为工作簿读取");
+
+  // 考勤制度, as Chinese Excel saves it.
+  await upload(page, "记录.csv", Buffer.concat([Buffer.from("query\n"), Buffer.from("bfbcc7dad6c6b6c80a", "hex")]));
+  await press(page, "按 GBK 编码重新读取");
+  await shows(page, QUEUE, "考勤制度");
+  await shows(page, "#upload .failure");
+});
