@@ -181,3 +181,15 @@ test("markup in questions, subjects, rules and uploads stays text in every view"
   await press(page, "开始抽检");
   await showsAsText("#audit", question);
 });
+
+test("after too many wrong passwords, even the right one is told to wait", async (t) => {
+  const server = await Server.start(t, RULES, WITH_STATE);
+  server.addUser("小王", "editor");
+  const page = await openPage(t, server.admin);
+  for (let tries = 0; tries < 10; tries++) {
+    await Promise.all([page.waitForResponse(/workbench\/sign-in/), signIn(page, "小王", `guess ${tries}`)]);
+    await page.locator("#sign-in .primary:enabled").waitFor();
+  }
+  await signIn(page, "小王");
+  await mentions(page, "#sign-in .failure", "尝试次数过多");
+});

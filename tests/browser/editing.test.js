@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { BROKEN, EDITED, MAIN, RULES, confirm, editorShows, goTo, inputMethod, mentions, openFile } from "./harness.js";
+import { BROKEN, EDITED, HEALTH, MAIN, RULES, confirm, editorShows, goTo, inputMethod, mentions, openFile } from "./harness.js";
 import { polled, press, publish, retype, shows, start, useBrowser } from "./harness.js";
 
 useBrowser();
@@ -195,4 +195,37 @@ test("another directory's list can't be changed, but can be added to", async (t)
   await server.routes("咋回事", "AnalysisBreak");
   assert.equal(await server.ask("为什么"), "AnalysisBreak");
   assert.equal(await server.read("../shipped/lists/why.txt"), "为什么\n");
+});
+
+test("a refused save leads to its line in the editor, where it is mended", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await server.save("20-main.rule", MAIN.replace("question", "questoin"));
+  await page.locator("#alerts .where button").click();
+  await mentions(page, ".cm-focused .cm-activeLine", "questoin");
+  await retype(page, EDITED);
+  await publish(page);
+  await shows(page, HEALTH, "运行中");
+  await server.routes("报销流程", "Knowledge");
+});
+
+test("the editor finds and replaces in Chinese", async (t) => {
+  const { page } = await start(t);
+  await openFile(page, "20-main.rule");
+  await page.locator(".cm-content").press("Control+f");
+  await page.getByPlaceholder("查找").fill("制度");
+  await page.getByPlaceholder("替换为").fill("规定");
+  await press(page, "全部替换");
+  await editorShows(page, MAIN.replace("制度", "规定"));
+});
+
+test("a file that isn't UTF-8 says so in place of the editor, and can still be deleted", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await server.save("lists/gbk.txt", Buffer.from("d6c6b6c80a", "hex"));
+  await page.locator("#alerts .where button").click();
+  await mentions(page, "#pane", "UTF-8");
+  await shows(page, "#editor");
+  await press(page, "删除文件");
+  await confirm(page, "删除文件");
+  await publish(page);
+  await shows(page, HEALTH, "运行中");
 });

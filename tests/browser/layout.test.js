@@ -105,3 +105,19 @@ test("every phrase has a Chinese form, with the same gaps as its English", async
     }
   }
 });
+
+test("in English, no view has any Chinese of its own", async (t) => {
+  const files = { "10.rule": '{example.type}\n@if (contains(question, "why")) AnalysisBreak @endif\n' };
+  const { server, page } = await start(t, { files, locale: "en-US", role: "editor", env: WITH_LOG });
+  await server.ask("why did sales fall", { subjectId: "sales" });
+  await server.hasLogged(1);
+  await openDecision(page, "why did sales fall");
+  await page.keyboard.press("3");
+  const views = { decisions: ".mark-effect .summary", review: ".queue", edit: "#keywords", draft: "#trial-result", history: ".revisions", report: "#by-day" };
+  for (const [view, content] of Object.entries(views)) {
+    await goTo(page, view);
+    await page.locator(content).waitFor();
+    const texts = await page.locator("#view, #dock").allTextContents();
+    assert.doesNotMatch(texts.join(""), /[\p{Script=Han}，。：]|undefined|\{\d/u);
+  }
+});

@@ -1,6 +1,8 @@
 // The draft, its preview, publishing it, and the history from which that is undone.
 
 import assert from "node:assert/strict";
+import { rm } from "node:fs/promises";
+import path from "node:path";
 import { test } from "node:test";
 
 import { BROKEN, EDITED, HEALTH, MAIN, RULES, confirm, downloaded, editorShows, goTo, mentions } from "./harness.js";
@@ -200,4 +202,45 @@ test("a site on the built-in rules says that it can't publish, and offers the dr
   const { name, bytes } = await downloaded(page, "下载草稿");
   assert.equal(name, "intentgate-draft.zip");
   assert.match(unzipped(bytes)["07-site.rule"], /contains\(question, "门店健康分"\)/);
+});
+
+test("a file that someone deleted meanwhile can be put back with the draft's text", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await draftEdit(page);
+  await rm(path.join(server.dir, "rules/20-main.rule"));
+  await server.routes("考勤制度", "DataQuery");
+  await shows(page, "#revision", await server.revision());
+  await mentions(page, ".conflict h2", "别人删除了它");
+  await press(page, "保留我的，覆盖对方的");
+  await publish(page);
+  assert.equal(await server.read("20-main.rule"), EDITED);
+});
+
+test("an undo is refused if someone saved while it was being confirmed", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await server.save("20-main.rule", EDITED);
+  await mentions(page, "#dock", "已生效");
+  await goTo(page, "history");
+  await press(page, "撤销");
+  await server.save("20-main.rule", THEIRS);
+  await confirm(page, "撤销");
+  await mentions(page, "#history .failure", /\p{Script=Han}/u);
+  assert.equal(await server.read("20-main.rule"), THEIRS);
+});
+
+test("a draft that the browser has no room to keep says so, and can still be published", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await page.evaluate(() => {
+    for (let size = 2 ** 22; size >= 1; size /= 2) {
+      try {
+        localStorage.setItem(`filler ${size}`, "x".repeat(size));
+      } catch {
+        // A smaller one may still fit.
+      }
+    }
+  });
+  await draftEdit(page);
+  await mentions(page, "#draft-bar .failure", "存储空间已满");
+  await publish(page);
+  assert.equal(await server.read("20-main.rule"), EDITED);
 });
