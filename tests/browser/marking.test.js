@@ -1,9 +1,11 @@
 // Saying what a question should have been: on the first screen, in the review queue and in an upload.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import path from "node:path";
 import { test } from "node:test";
 
-import { MAIN, RULES, VERDICT, WITH_LOG, confirm, goTo, inputMethod, mentions, openDecision, polled } from "./harness.js";
+import { MAIN, ROOT, RULES, VERDICT, WITH_LOG, confirm, goTo, inputMethod, mentions, openDecision, polled } from "./harness.js";
 import { press, publish, shows, start, tryOut, upload, useBrowser } from "./harness.js";
 
 useBrowser();
@@ -148,11 +150,14 @@ test("a half-labelled export gives a summary by subject and a queue, and its lab
   await shows(page, "#queue h2", "待复核的问题");
 });
 
-test("an upload that can't be read says why in Chinese, and a GBK one can be read again", async (t) => {
+test("a workbook is read, one that can't be says why, and a GBK table can be read again", async (t) => {
   const { page } = await start(t);
   await goTo(page, "review");
+  await upload(page, "记录.xls", await readFile(path.join(ROOT, "tests/fixtures/workbooks/merged.xls")));
+  await mentions(page, "#upload .summary", "3 个提问中，有 2 个会被改判");
   await upload(page, "记录.xlsx", "no workbook");
   await mentions(page, "#upload .diagnostics", "无法作为工作簿读取");
+  await shows(page, "#upload .summary");
 
   // 考勤制度, as Chinese Excel saves it.
   await upload(page, "记录.csv", Buffer.concat([Buffer.from("query\n"), Buffer.from("bfbcc7dad6c6b6c80a", "hex")]));
