@@ -125,7 +125,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Users ask rerouted questions again over three times as often as usual. Look at the last edit."
-          summary_zh: "问题被改写模式后，用户重问的比例超过了平时的三倍，请检查最近一次修改。"
+          summary_zh: "问题被改判后，用户重问的比例超过了平时的三倍，请检查最近一次修改。"
 
       # Working hours are those that were busy a week ago, so no time zone is needed. A public
       # holiday looks the same as a fault, hence the low severity. The histogram's count is used
@@ -185,4 +185,4 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} drops lines of the decision log, so reports will lack them. Check its disk."
-          summary_zh: "{{ $labels.instance }} 丢弃了部分决策日志，报表会缺少这些记录，请检查磁盘。"
+          summary_zh: "{{ $labels.instance }} 丢弃了部分判定日志，报表会缺少这些记录，请检查磁盘。"

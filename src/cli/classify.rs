@@ -32,6 +32,7 @@ pub struct Args {
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let format = args.export.as_deref().map(ExportFormat::of).transpose()?;
     let (path, bytes) = args.table.open()?;
+    common.require_other_file(args.export.as_deref(), &[path.clone().into()])?;
     let decider = Decider::new(common, &args.llm)?;
     let mut survey = Survey::default();
     let mut dialogues = Dialogues::default();

@@ -18,7 +18,7 @@ mod table_file;
 mod user;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -96,6 +96,18 @@ struct Common {
 }
 
 impl Common {
+    /// An export replaces its file, which must therefore be none of those that are read.
+    fn require_other_file(&self, export: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
+        let Some(Ok(export)) = export.map(Path::canonicalize) else {
+            return Ok(());
+        };
+        let is_export = |input: &PathBuf| input.canonicalize().is_ok_and(|input| input == export);
+        if inputs.iter().any(is_export) {
+            return Err(self.error(&messages::export_is_input(export.display().to_string())));
+        }
+        Ok(())
+    }
+
     fn sources(&self, flags: Flags) -> Sources {
         Sources::new(
             self.config.as_deref(),

@@ -33,6 +33,7 @@ pub struct Args {
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let format = args.export.as_deref().map(ExportFormat::of).transpose()?;
+    common.require_other_file(args.export.as_deref(), &args.logs)?;
     let (settings, rules) = common.load()?;
     let mut replay = Replay::new(&rules, &settings);
     let mut report = Report::default();

@@ -22,10 +22,10 @@ pub struct Args {
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
     /// The first day, in local time
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
     since: Option<Date>,
     /// The last day
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
     until: Option<Date>,
     /// Also write it as an .xlsx workbook, or as one .html file to mail; repeat for both
     #[arg(long, value_name = "FILE")]
@@ -33,6 +33,12 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+}
+
+/// Chinese Excel writes a day as 2026/1/5.
+fn day(text: &str) -> Result<Date, &'static str> {
+    Date::strptime("%Y-%m-%d", text.replace('/', "-"))
+        .map_err(|_| "expected a day such as 2026-01-05")
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {

@@ -54,6 +54,9 @@ pub fn run(command: &Command, common: &Common) -> Result<ExitCode> {
             save(&accounts, &path)?;
             common.say(&messages::user_removed(name))?;
         }
+        Command::List if accounts.users.is_empty() => {
+            eprintln!("{}", messages::no_users().text(common.lang));
+        }
         Command::List => {
             for (name, account) in &accounts.users {
                 common.say(&describe(name, account.role))?;

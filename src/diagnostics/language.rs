@@ -78,6 +78,13 @@ impl fmt::Display for Message {
     }
 }
 
+/// In English.
+impl Serialize for Message {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.english)
+    }
+}
+
 impl std::error::Error for Message {}
 
 /// A value that can fill a gap in a message.

@@ -5,9 +5,10 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::Runtime;
-use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use super::llm::Failure;
+use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::protocol::{ChatRequest, QueryType};
-use crate::question::{Context, Question};
+use crate::question::{Context, NoAnswer, Question};
 use crate::template::{Rendered, WorkLimit};
 
 const TRIAL_QUESTION: &str = "毛利率的计算公式是什么";
@@ -40,46 +41,52 @@ impl Runtime {
 
     /// For a runtime that is never started. Each failure is also an error in `diagnostics`.
     pub async fn try_servers(&self, diagnostics: &mut Diagnostics) -> Vec<Tried> {
-        let mut results = Vec::new();
-        if let Some(result) = self.try_llm(diagnostics).await {
-            results.push(("llm.url", "LLM".to_owned(), result.err()));
-        }
-        if let Some(result) = self.history.try_redis().await {
-            results.push(("history.redis_url", "Redis".to_owned(), result.err()));
-        }
-        if let Some(upstreams) = &self.upstreams {
-            for status in upstreams.try_each().await {
-                let address = status.address.map(|address| format!(" ({address})"));
-                results.push((
-                    "gateway.upstreams",
-                    status.upstream + &address.unwrap_or_default(),
-                    status.cause,
-                ));
-            }
-        }
-
+        let llm = self.try_llm(diagnostics).await;
         let mut all = Vec::new();
-        for (setting, server, cause) in results {
-            if let Some(cause) = &cause {
-                let error = Diagnostic::in_file(
-                    codes::UNREACHABLE_SERVER,
-                    setting,
-                    messages::cannot_connect(&server, cause),
-                );
-                diagnostics.push(error.help(messages::check_the_connection()));
+        let mut note = |setting, server: String, fault: Option<(Message, Message)>| {
+            let mut state = ServerState::Ok;
+            if let Some((cause, help)) = fault {
+                let message = messages::cannot_connect(&server, &cause);
+                let error = Diagnostic::in_file(codes::UNREACHABLE_SERVER, setting, message);
+                diagnostics.push(error.help(help));
+                let cause = cause.to_string();
+                state = ServerState::Failing { cause };
             }
-            let state = cause.map_or(ServerState::Ok, |cause| ServerState::Failing { cause });
             all.push(Tried {
                 setting,
                 server,
                 state,
             });
+        };
+
+        if let Some(result) = llm {
+            let fault = result.err().map(|failure| {
+                let cause = Message::verbatim(&failure.to_string());
+                (cause, help_with_llm(failure.kind))
+            });
+            note("llm.url", "LLM".to_owned(), fault);
+        }
+        if let Some(result) = self.history.try_redis().await {
+            let fault = result
+                .err()
+                .map(|cause| (Message::verbatim(&cause), messages::check_redis()));
+            note("history.redis_url", "Redis".to_owned(), fault);
+        }
+        if let Some(upstreams) = &self.upstreams {
+            for status in upstreams.try_each().await {
+                let address = status.address.map(|address| format!(" ({address})"));
+                let server = status.upstream + &address.unwrap_or_default();
+                let fault = status
+                    .cause
+                    .map(|cause| (cause, messages::check_the_connection()));
+                note("gateway.upstreams", server, fault);
+            }
         }
         all
     }
 
     /// Asks one question with the site's own prompt, since a server may refuse just that.
-    async fn try_llm(&self, diagnostics: &mut Diagnostics) -> Option<Result<(), String>> {
+    async fn try_llm(&self, diagnostics: &mut Diagnostics) -> Option<Result<(), Failure>> {
         let llm = self.evaluator.llm.as_ref()?;
         let question = Question::from(ChatRequest::new(TRIAL_QUESTION, QueryType::DataQuery));
         let context = Context {
@@ -106,6 +113,16 @@ impl Runtime {
             let warning = Diagnostic::in_file(codes::NEEDS_ATTENTION, "llm.timeout_ms", message);
             diagnostics.push(warning.help(messages::try_again_or_wait_longer()).warning());
         }
-        Some(answer.map(drop).map_err(|failure| failure.to_string()))
+        Some(answer.map(drop))
+    }
+}
+
+fn help_with_llm(failure: NoAnswer) -> Message {
+    match failure {
+        NoAnswer::Rejected => messages::check_llm_call(),
+        NoAnswer::Malformed | NoAnswer::ReplyTooLarge => messages::check_llm_protocol(),
+        NoAnswer::NoType | NoAnswer::SeveralTypes => messages::check_llm_answer(),
+        NoAnswer::RateLimited | NoAnswer::ServerError => messages::check_llm_server(),
+        _ => messages::check_llm_address(),
     }
 }

@@ -55,6 +55,13 @@ pub struct Guess {
     pub follow_up: f64,
 }
 
+impl Guess {
+    /// The probability of the likeliest reading: the type, small talk or a follow-up.
+    pub fn sureness(self) -> f64 {
+        self.confidence.max(self.none).max(self.follow_up)
+    }
+}
+
 impl Scores {
     pub fn probabilities(self) -> [f32; CLASSES] {
         let highest = self.0.into_iter().fold(f32::MIN, f32::max);

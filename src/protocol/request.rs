@@ -72,7 +72,7 @@ impl Unreadable {
     pub fn message(&self) -> Message {
         match self {
             Self::NotUtf8 => messages::body_not_utf8(),
-            Self::NotJson(error) => messages::body_not_json(error.to_string()),
+            Self::NotJson(error) => messages::body_not_json(error),
             Self::TooDeep => messages::body_too_deep(MAX_JSON_NESTING),
             Self::NoQuestion => messages::body_has_no_question(),
         }

@@ -13,6 +13,7 @@ use super::Period;
 use crate::engine::{Engine, Position, Record, lines};
 use crate::protocol::QueryType;
 use crate::question::{DecisionId, Question};
+use crate::text::fold;
 
 /// A line has the time at which its question came, and is written once that is decided.
 const MAX_DISORDER: SignedDuration = SignedDuration::from_mins(5);
@@ -21,7 +22,7 @@ const LINES_BETWEEN_CHECKS: usize = 256;
 
 /// Each part that is set must hold.
 pub struct Filter {
-    /// In the question, in any case of its Latin letters.
+    /// In the question, as typed or as folded, in any case of its Latin letters.
     pub text: Option<String>,
     pub subject_id: Option<String>,
     pub session_id: Option<String>,
@@ -155,10 +156,8 @@ impl Filter {
     fn admits(&self, record: &Record, question: &Question) -> bool {
         let request = question.request();
         let has_text = |text: &String| {
-            request
-                .query
-                .to_ascii_lowercase()
-                .contains(&text.to_ascii_lowercase())
+            let asked = request.query.to_ascii_lowercase();
+            asked.contains(&text.to_ascii_lowercase()) || asked.contains(&*fold(text))
         };
         let is_subject = |id: &String| {
             request
@@ -180,18 +179,11 @@ impl Filter {
     /// What a line must have somewhere, as the log writes it, to be worth parsing.
     fn needles(&self) -> Result<Vec<AhoCorasick>, aho_corasick::BuildError> {
         let mut needles = Vec::new();
-        for text in [&self.text, &self.subject_id, &self.session_id]
-            .into_iter()
-            .flatten()
-        {
-            let quoted = serde_json::Value::from(text.as_str()).to_string();
-            let escaped = &quoted[1..quoted.len() - 1];
-            let has_letters = escaped.contains(|c: char| c.is_ascii_alphabetic());
-            needles.push(
-                AhoCorasick::builder()
-                    .ascii_case_insensitive(has_letters)
-                    .build([escaped])?,
-            );
+        if let Some(text) = &self.text {
+            needles.push(any_in_json(&[text, &fold(text)])?);
+        }
+        for id in [&self.subject_id, &self.session_id].into_iter().flatten() {
+            needles.push(any_in_json(&[id])?);
         }
         if let Some(kind) = self.kind {
             needles.push(AhoCorasick::new([format!(r#""final":"{kind}""#)])?);
@@ -204,4 +196,18 @@ impl Filter {
         }
         Ok(needles)
     }
+}
+
+/// Finds any of these texts within a JSON string, in any case of their Latin letters.
+fn any_in_json(texts: &[&str]) -> Result<AhoCorasick, aho_corasick::BuildError> {
+    let escape = |text: &&str| {
+        let quoted = serde_json::Value::from(*text).to_string();
+        quoted[1..quoted.len() - 1].to_owned()
+    };
+    let mut escaped: Vec<_> = texts.iter().map(escape).collect();
+    escaped.dedup();
+    let has_letters = escaped.concat().contains(|c: char| c.is_ascii_alphabetic());
+    AhoCorasick::builder()
+        .ascii_case_insensitive(has_letters)
+        .build(escaped)
 }

@@ -42,6 +42,8 @@ pub struct Routed {
     asked_again: usize,
     #[serde(rename = "type")]
     kind: QueryType,
+    /// Whether the user's choice would have stood, whichever it was.
+    is_left_alone: bool,
     /// Of the model, if the rules read it.
     confidence: Option<f64>,
     decided_by: Option<Location>,
@@ -107,6 +109,7 @@ impl Survey {
             count: 1,
             asked_again,
             kind: outcome.kind,
+            is_left_alone: outcome.is_left_alone,
             confidence: outcome.confidence,
             decided_by: outcome.site.map(|site| rules.locate(site)),
             expected,

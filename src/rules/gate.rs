@@ -7,9 +7,10 @@ use foldhash::{HashMap, HashSet};
 use super::examples::key;
 use super::files::{File, Role, Snapshot, Tolerated};
 use super::{Options, Outcome, QuestionScope, RuleSet};
-use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
+use crate::model::Class;
 use crate::protocol::QueryType;
-use crate::question::{Context, Dialogues, LlmAnswer, Question, Trial};
+use crate::question::{Context, Dialogues, Label, LlmAnswer, Question, Trial};
 use crate::tables::{Row, Table};
 use crate::template::{Event, Site};
 
@@ -137,7 +138,20 @@ impl Gate<'_> {
         if has_earlier_rows && self.decide(&question, &context).satisfies(row.expected) {
             failure = failure.note(messages::passes_without_history()).warning();
         }
-        diagnostics.push(self.with_cause_and_help(failure, file, &outcome));
+        let failure = match self.own_example_against(&question, row.expected) {
+            Some(place) => self.with_help(failure, messages::example_against_test(place)),
+            None => self.with_cause_and_help(failure, file, &outcome),
+        };
+        diagnostics.push(failure);
+    }
+
+    /// Where the site's own examples give this very question another label, if they do.
+    fn own_example_against(&self, question: &Question, expected: Label) -> Option<String> {
+        let examples = &self.rules.examples;
+        let disagrees =
+            matches!(examples.class_of(question)?, Class::Label(label) if label != expected);
+        let place = examples.locate(question)?;
+        (disagrees && examples.has_own(question)).then(|| place.to_string())
     }
 
     fn decide(&mut self, question: &Question, context: &Context) -> Outcome {
@@ -176,7 +190,13 @@ impl Gate<'_> {
                 help = messages::check_deciding_rule(place, help);
             }
             failure.help(help).warning()
-        } else if self.options.require_tests {
+        } else {
+            self.with_help(failure, remedy)
+        }
+    }
+
+    fn with_help(&self, failure: Diagnostic, remedy: Message) -> Diagnostic {
+        if self.options.require_tests {
             failure.help(messages::or_allow_failures(remedy))
         } else {
             failure.help(messages::or_be_refused(remedy)).warning()

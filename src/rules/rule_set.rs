@@ -65,7 +65,7 @@ pub struct Outcome {
     pub read_history: bool,
     pub read_guess: bool,
     pub read_llm: bool,
-    /// Of the guess, if the rules read it.
+    /// How sure the model was of its likeliest reading, if the rules read its guess.
     pub confidence: Option<f64>,
 }
 
@@ -236,7 +236,7 @@ impl RuleSet {
 
         let mut outcome = Outcome::unchanged(scope.question, Reason::NothingWritten);
         outcome.read_history = scope.read_history.get();
-        outcome.confidence = scope.guess_so_far().map(|guess| guess.confidence);
+        outcome.confidence = scope.guess_so_far().map(|guess| guess.sureness());
         outcome.read_guess = outcome.confidence.is_some();
         outcome.read_llm = scope.read_llm.get();
         let Some(Written {

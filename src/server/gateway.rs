@@ -196,7 +196,7 @@ impl ProxyHttp for Gateway {
     ) -> Box<Error> {
         self.engine.metrics.upstream_failed("connect");
         if self.may_warn() {
-            warn!(address = %peer.address(), cause = upstreams::cause(&error), "can't connect to an upstream");
+            warn!(address = %peer.address(), cause = upstreams::cause(&error).to_string(), "can't connect to an upstream");
         }
         exchange.unreachable.push(peer.address().clone());
         error.set_retry(true);

@@ -68,6 +68,11 @@ pub fn row<'c>(
     })
 }
 
+/// Whether a cell, taken by itself, holds what its column can.
+pub fn is_readable((column, cell): &(&Column, &str)) -> bool {
+    Cells::read([(*column, *cell)]).is_ok()
+}
+
 /// What the cells of one row say.
 #[derive(Default)]
 struct Cells {

@@ -48,7 +48,7 @@ pub fn cells(json: &str) -> Result<KeyedCells<'_>, Message> {
     match json::read_object(json.trim_start_matches('\u{feff}'), Vec::new()) {
         Ok(Some(cells)) => Ok(cells),
         Ok(None) => Err(messages::not_an_object()),
-        Err(error) => Err(messages::not_json(error.to_string())),
+        Err(error) => Err(messages::not_json(error)),
     }
 }
 
@@ -132,6 +132,9 @@ fn read_row(
         known_cells.iter().copied().chain(with_guesses),
     );
     row.or_else(|fault| {
+        if labels == Labels::Optional {
+            known_cells.retain(super::cells::is_readable);
+        }
         let row = super::cells::row(place, labels, known_cells).map_err(|_| fault.clone())?;
         report.passed_over(
             place,

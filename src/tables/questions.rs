@@ -2,7 +2,7 @@
 
 use super::column::Column;
 use super::header::{Above, Header, Preamble, label_beside_words};
-use super::{EachRow, Labels, Layout, Place, RawRow, Report, cells, is_blank};
+use super::{EachRow, Labels, Layout, Place, RawRow, Report, Row, cells, is_blank};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::question::Label;
 
@@ -146,8 +146,9 @@ impl<'a> QuestionLayout<'a> {
         } else {
             let read =
                 cells::row(place, self.labels, header.known_cells(&row.cells)).or_else(|fault| {
-                    let certain = cells::row(place, self.labels, header.certain_cells(&row.cells));
-                    let row = certain.map_err(|_| fault.clone())?;
+                    let row = self
+                        .read_sound_cells(header, row)
+                        .ok_or_else(|| fault.clone())?;
                     report.passed_over(
                         place,
                         messages::cell_ignored(fault),
@@ -161,6 +162,18 @@ impl<'a> QuestionLayout<'a> {
             }
         };
         self.push_error(report.table.bad_row(place, fault), header, report);
+    }
+
+    /// An export that nobody has labelled is only surveyed, so any odd cell of it may be left out.
+    /// Of any other table, only a cell in a column that was guessed may.
+    fn read_sound_cells(&self, header: &Header, row: &RawRow<'_>) -> Option<Row<Option<Label>>> {
+        if self.labels == Labels::Optional {
+            let readable = header.known_cells(&row.cells).filter(cells::is_readable);
+            if let Ok(row) = cells::row(&row.place, self.labels, readable) {
+                return Some(row);
+            }
+        }
+        cells::row(&row.place, self.labels, header.certain_cells(&row.cells)).ok()
     }
 
     /// Whether a row is one that the table's author wouldn't count.

@@ -1,41 +1,33 @@
 //! Words for why a connection to an upstream failed.
 
-use pingora::Error;
+use pingora::{Error, ErrorType};
 
-/// From a part of what TLS says, to what an operator can do about it.
-const HINTS: [(&str, &str); 7] = [
-    (
-        "UnknownIssuer",
-        "its certificate is from a CA that isn't trusted; name that CA in gateway.ca_file",
-    ),
-    (
-        "BadSignature",
-        "its certificate is from another CA than the trusted one of that name",
-    ),
-    (
-        "UnsupportedCertVersion",
-        "its certificate is X.509 v1; issue a v3 one with a subjectAltName",
-    ),
-    (
-        "not valid for name",
-        "its certificate has no subjectAltName for this host; a common name isn't enough",
-    ),
-    (
-        "NotValidForName",
-        "its certificate has no subjectAltName for this host; a common name isn't enough",
-    ),
-    (
-        "CaUsedAsEndEntity",
-        "its certificate is a CA's; issue it one of its own",
-    ),
-    (
-        "corrupt message",
-        "it doesn't speak TLS on this port; is the URL meant to start with http://?",
-    ),
-];
+use crate::diagnostics::{Message, messages};
+
+/// What an operator can do about a failure, by a part of what TLS or HTTP says of it.
+fn hint(cause: &str) -> Option<Message> {
+    let hints = [
+        ("UnknownIssuer", messages::issuer_unknown()),
+        ("BadSignature", messages::issuer_is_another()),
+        ("UnsupportedCertVersion", messages::certificate_is_v1()),
+        ("not valid for name", messages::certificate_lacks_host()),
+        ("NotValidForName", messages::certificate_lacks_host()),
+        ("CaUsedAsEndEntity", messages::certificate_is_a_ca()),
+        ("corrupt message", messages::speaks_no_tls()),
+        (
+            "while reading response headers",
+            messages::gave_no_http_answer(),
+        ),
+    ];
+    let (_, hint) = hints.into_iter().find(|(sign, _)| cause.contains(sign))?;
+    Some(hint)
+}
 
 /// Only for an error from before a request is sent, since a later one can quote the request.
-pub fn cause(error: &Error) -> String {
+pub fn cause(error: &Error) -> Message {
+    if let ErrorType::HTTPStatus(status) = error.etype() {
+        return messages::health_path_answers(u32::from(*status));
+    }
     let mut deepest = error.etype().as_str().to_owned();
     let mut next: Option<&(dyn std::error::Error + 'static)> = Some(error);
     while let Some(error) = next {
@@ -58,8 +50,8 @@ pub fn cause(error: &Error) -> String {
         next = below;
     }
     let deepest = deepest.rsplit("cause: ").next().unwrap_or(&deepest).trim();
-    match HINTS.iter().find(|(sign, _)| deepest.contains(sign)) {
-        Some((_, hint)) => format!("{hint} ({deepest})"),
-        None => deepest.to_owned(),
+    match hint(deepest) {
+        Some(hint) => messages::hint_and_cause(hint, deepest),
+        None => Message::verbatim(deepest),
     }
 }

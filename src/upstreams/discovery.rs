@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::health::Health;
 use super::tcp_keepalive;
+use crate::diagnostics::{Message, messages};
 use crate::settings;
 use crate::settings::tls::Roots;
 
@@ -130,10 +131,10 @@ impl Upstream {
         !self.addresses.lock().is_empty()
     }
 
-    pub fn fault(&self) -> String {
+    pub fn fault(&self) -> Message {
         match &*self.fault.lock() {
-            Some(cause) => format!("its name doesn't resolve: {cause}"),
-            None => "its name is still being looked up".to_owned(),
+            Some(cause) => messages::name_does_not_resolve(cause),
+            None => messages::name_is_being_looked_up(),
         }
     }
 

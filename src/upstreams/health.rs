@@ -15,6 +15,7 @@ use tracing::{info, warn};
 
 use super::discovery::Target;
 use super::{NO_ROOTS, cause};
+use crate::diagnostics::{Message, messages};
 use crate::settings;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -25,11 +26,11 @@ const FAILURES_TO_FALL: usize = 2;
 pub struct Health {
     failures_in_a_row: Arc<AtomicUsize>,
     /// Why the last check failed, if it did.
-    cause: Arc<Mutex<Option<String>>>,
+    cause: Arc<Mutex<Option<Message>>>,
 }
 
 impl Health {
-    pub fn cause(&self) -> Option<String> {
+    pub fn cause(&self) -> Option<Message> {
         self.cause.lock().clone()
     }
 
@@ -61,7 +62,7 @@ impl Probe {
         let failures = &target.health.failures_in_a_row;
         let cause = match tokio::time::timeout(TIMEOUT, self.probe(target)).await {
             Ok(probed) => probed.err().map(|error| cause(&error)),
-            Err(_) => Some(format!("no answer within {} s", TIMEOUT.as_secs())),
+            Err(_) => Some(messages::no_answer_within(TIMEOUT.as_secs())),
         };
         target.health.cause.lock().clone_from(&cause);
         match cause {
@@ -72,6 +73,7 @@ impl Probe {
         match (was_good, target.health.is_good()) {
             (false, true) => info!(%address, "an upstream is healthy again"),
             (true, false) => {
+                let cause = cause.map(|cause| cause.to_string());
                 warn!(%address, cause, "an upstream fails its check of gateway.health_path")
             }
             _ => {}
@@ -99,10 +101,7 @@ impl Probe {
         if (200..400).contains(&status) {
             Ok(())
         } else {
-            Error::e_explain(
-                ErrorType::HTTPStatus(status),
-                format!("gateway.health_path answers with status {status}"),
-            )
+            Error::err(ErrorType::HTTPStatus(status))
         }
     }
 }

@@ -23,6 +23,7 @@ use tokio::time::{sleep, timeout};
 pub use self::cause::cause;
 use self::discovery::{Resolver, Target, Upstream};
 use self::health::Probe;
+use crate::diagnostics::Message;
 use crate::settings::tls::Roots;
 use crate::settings::{self, Configuration};
 
@@ -56,7 +57,7 @@ pub struct UpstreamStatus {
     pub address: Option<String>,
     pub healthy: bool,
     /// Why its last check or lookup failed, if it did.
-    pub cause: Option<String>,
+    pub cause: Option<Message>,
 }
 
 /// Notices a dead peer within two minutes, and keeps a firewall from forgetting a quiet one.

@@ -100,7 +100,7 @@ test("blank text and cut-off JSON are refused in Chinese, and leave no old answe
   await shows(page, VERDICT);
 
   await tryOut(page, REQUEST.slice(0, 30));
-  await mentions(page, "#answer .failure", /^这看起来是一个请求，但无法读取：\p{Script=Han}/u);
+  await mentions(page, "#answer .failure", /^这看起来是一个请求，但无法读取：.*内容不完整/u);
 });
 
 test("a pasted follow-up says that its conversation is left out, and leads to the real one", async (t) => {

@@ -68,6 +68,14 @@ test("a mark that an earlier rule would overrule says which rule", async (t) => 
   await mentions(page, ".cm-activeLine", "Knowledge");
 });
 
+test("a mark on a follow-up with no turn before it warns that it will follow no turn", async (t) => {
+  const { page } = await start(t);
+  await tryOut(page, "那前年呢");
+  await shows(page, VERDICT, "问数据");
+  await press(page.locator("#answer"), "问知识");
+  await mentions(page, ".pinned", "不论上一轮是什么，它都会固定用问知识");
+});
+
 test("a long question that is marked is not counted among the others that change", async (t) => {
   const { server, page } = await start(t);
   const question = "门店健康分".repeat(30);

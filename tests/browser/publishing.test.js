@@ -142,6 +142,7 @@ test("the history says who changed what, and a change is undone and brought back
   await shows(page, '[data-standing="current"] .who strong', "小王 恢复");
   assert.equal(await server.read("20-main.rule"), MAIN);
   assert.equal(await server.ask("报销流程"), "DataQuery");
+  await mentions(page, '[data-standing="current"] button', "取消这次恢复");
 
   await press(page.locator(".revisions > li", { hasText: "小王 发布" }), "恢复到此版本");
   await confirm(page, "恢复到此版本");

@@ -129,6 +129,35 @@ fn a_mark_that_a_rule_overrules_says_so() {
 }
 
 #[test]
+fn a_mark_that_would_pin_a_follow_up_says_so() {
+    let site = Site::ahead_of_shipped();
+    let server = site.serve(&[]);
+    let draft = json!({"marks": [
+        {"cells": {"query": "那前年呢"}, "expected": "DataQuery"},
+        {"cells": {"query": "那大前年呢", "previous": "DataQuery"}, "expected": "DataQuery"},
+        {"cells": {"query": "前年各门店的销售额"}, "expected": "DataQuery"},
+    ]});
+    let preview = Page::open(&server).post("preview", &draft);
+    assert_eq!(
+        each(&preview["marks"], "pinsFollowUp"),
+        json!([true, false, false])
+    );
+}
+
+#[test]
+fn a_mark_that_fails_a_test_is_named_as_the_cause() {
+    let site = Site::with_rule(BY_EXAMPLE);
+    site.write("rules/tests/a.csv", "query,expected\n销售额,DataQuery");
+    let server = site.serve(&[]);
+    let preview = Page::open(&server).post("preview", &marks(&[("销售额", "Knowledge")]));
+    assert_eq!(preview["ok"], false);
+    assert_has(
+        &preview["diagnostics"].to_string(),
+        &["your mark or example at examples/marks.csv:2"],
+    );
+}
+
+#[test]
 fn a_draft_with_an_error_or_a_failed_test_writes_nothing() {
     let site = Site::with_rule("DataQuery").settings(STATE);
     site.write("rules/tests/a.csv", "query,expected\n销售额,DataQuery");

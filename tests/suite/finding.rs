@@ -42,6 +42,7 @@ fn each_filter_finds_the_same_in_memory_and_in_the_log() {
         wait_until("all are there", || found(&page, "").len() == 4);
         for (query, questions) in [
             ("text=gmv+%22口", &["GMV \"口径\""][..]),
+            ("text=ＧＭＶ", &["GMV \"口径\""]),
             ("text=DataQuery", &[]),
             ("subject=s1", &["GMV \"口径\""]),
             ("session=talk", &["为什么下降？", "为什么下降"]),
@@ -243,4 +244,53 @@ fn an_export_that_has_only_the_subjects_names_is_summed_up_by_them() {
         json!([{"id": "销售分析", "name": "销售分析", "rows": 2, "rerouted": 1}])
     );
     assert_has(&site.read("out.csv"), &["销售分析"]);
+}
+
+#[test]
+fn small_talk_and_follow_ups_that_the_model_is_sure_of_dont_head_the_queue() {
+    let site = Site::ahead_of_shipped();
+    let server = site.serve(&[]);
+    let table = "问题\n你好呀你好\n那前年呢\n谢谢谢谢啦\n那个口径下的情况正常吗\n";
+    let summary = Page::open(&server)
+        .send("classify?name=t.csv", Some(table.as_bytes()))
+        .json();
+    let queue = summary["questions"].as_array().unwrap();
+    assert_eq!(queue[0]["question"], "那个口径下的情况正常吗");
+    assert!(
+        queue[1..]
+            .iter()
+            .all(|routed| routed["isLeftAlone"] == true),
+        "{queue:?}"
+    );
+}
+
+#[test]
+fn an_odd_cell_in_an_export_is_left_out_with_a_warning() {
+    let site = Site::with_rule(WHY_RULE);
+    site.write(
+        "t.csv",
+        "query,query_type,subject_id\n为什么,NULL,s1\n多少,\\N,s1\n哪些,Report,s1\n",
+    );
+    site.write("t.jsonl", r#"{"query": "为什么", "query_type": "Report"}"#);
+    assert_eq!(
+        site.json(&["classify", "t.csv"])["subjects"],
+        json!([{"id": "s1", "name": null, "rows": 3, "rerouted": 1}])
+    );
+    assert_has(
+        &site.run(&["classify", "t.csv"]).stderr,
+        &["NULL", "Report"],
+    );
+    assert_eq!(site.json(&["classify", "t.jsonl"])["rerouted"], 1);
+}
+
+#[test]
+fn an_export_never_replaces_what_it_was_made_from() {
+    let site = Site::with_rule(WHY_RULE);
+    let table = r#"{"query": "为什么", "备注": "留着"}"#;
+    site.write("t.jsonl", table);
+    for command in ["classify", "replay"] {
+        let refusal = site.failure(&[command, "t.jsonl", "--export", "./t.jsonl"]);
+        assert_has(&refusal, &["would write over"]);
+        assert_eq!(site.read("t.jsonl"), table);
+    }
 }

@@ -112,7 +112,10 @@ fn each_providers_example_works_and_needs_its_extra_fields() {
             "AnalysisBreak",
             "{provider}"
         );
-        assert_has(&site(&plain).failure(&["check", "--connect"]), &["IG503"]);
+        assert_has(
+            &site(&plain).failure(&["check", "--connect"]),
+            &["IG503", "llm.extra_body"],
+        );
     }
 }
 

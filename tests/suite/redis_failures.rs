@@ -126,6 +126,20 @@ fn a_server_that_has_become_a_replica_leads_to_its_master() {
 }
 
 #[test]
+fn a_replica_whose_master_is_down_is_not_blamed() {
+    let (folder, address, master) = (Site::empty(), vacant_address(), vacant_address());
+    let settings = format!("replicaof {} {}", master.ip(), master.port());
+    let Some(_replica) = start_node(&folder, address, &settings, &[]) else {
+        return;
+    };
+    let (site, _server) = replica(address, PATIENT);
+    assert_has(
+        &site.failure(&["check", "--connect"]),
+        &[&format!("its master {master} fails")],
+    );
+}
+
+#[test]
 fn conversations_outlive_a_failover_by_sentinel() {
     let (folder, master, standby, sentinel) = (
         Site::empty(),

@@ -1,6 +1,7 @@
 //! Reports, and the audits that give them an accuracy.
 
 use std::io::Cursor;
+use std::os::unix::fs::MetadataExt;
 
 use calamine::{Data, Reader, Xlsx};
 use serde_json::{Value, json};
@@ -61,7 +62,7 @@ fn a_report_adds_up_replicas_by_local_day_and_by_subject() {
         "a",
         "b",
         "--since",
-        "2026-03-02",
+        "2026/3/2",
         "--until",
         "2026-03-02",
     ]);
@@ -77,7 +78,7 @@ fn a_report_adds_up_replicas_by_local_day_and_by_subject() {
     site.save_settings("reports.language = 'zh'");
     assert_has(
         &site.run(&["report", "a"]).stdout,
-        &["准确率：未测量", "问知识"],
+        &["准确率：尚未测量", "问知识"],
     );
     assert_has(
         &site.run(&["report", "a", "--lang", "en"]).stdout,
@@ -162,6 +163,8 @@ fn accuracy_comes_from_an_audit_marked_in_order_and_scored_as_things_were_decide
         "it is blind"
     );
     let path = format!("audits/{}", audit["score"]["name"].as_str().unwrap());
+    let stored = site.path(&format!("rules/{path}.json")).metadata().unwrap();
+    assert_eq!(stored.mode() & 0o077, 0, "it holds users' questions");
     let mark = |item: &Value| {
         let (.., mark) = kinds
             .iter()

@@ -429,6 +429,10 @@ fn the_real_cause_of_a_failed_handshake_is_in_the_log_the_status_and_the_check()
     ] {
         let site = pki.site(&format!("gateway.ca_file = '{trusted}'\ngateway.upstreams = '{upstream}'\ngateway.health_interval_ms = 50"));
         assert_has(&site.failure(&["check", "--connect"]), &["IG503", cause]);
+        if cause.contains("TLS") {
+            let chinese = site.failure(&["check", "--connect", "--lang", "zh"]);
+            assert_has(&chinese, &["这个端口不支持 TLS"]);
+        }
         let server = site.serve(&[]);
         assert_eq!(server.send(&get("/", &[])).status(), 502);
         wait_until(cause, || {

@@ -45,6 +45,11 @@ super::messages! {
     heading_expected_got() { "expected \\ got", "应为 \\ 判成" }
     heading_precision() { "precision", "精确率" }
     heading_recall() { "recall", "召回率" }
+    export_is_input(path) {
+        "--export would write over {path}, which is being read; name another file",
+        "--export 会覆盖正在读取的 {path}，请换一个文件名"
+    }
+    no_users() { "there are no accounts; `intentgate user add NAME` makes one", "还没有账号，可用 `intentgate user add 名字` 创建" }
     heading_confidence() { "guess.confidence", "模型的把握" }
     heading_rows() { "rows", "行数" }
     heading_guess_right() { "guess right", "模型判对的比例" }
@@ -93,7 +98,7 @@ super::messages! {
     log_line_torn(place) { "{place}: the last line is torn, and was skipped", "{place}：最后一行不完整，已跳过" }
     log_line_damaged(place, cause) {
         "{place}: this is no line of a decision log: {cause}",
-        "{place}：这一行不是决策日志：{cause}"
+        "{place}：这一行不是判定日志：{cause}"
     }
     bad_export_ending(path) {
         "{path}: a table's name ends in .csv, .tsv, .xlsx or .jsonl",

@@ -77,7 +77,7 @@ super::messages! {
     body_too_deep(limit) { "the JSON nests more than {limit} deep", "JSON 的嵌套超过了 {limit} 层" }
     body_has_no_question() { "sentence.query is missing", "缺少 sentence.query" }
 
-    would_be_rerouted(rerouted, rows) { "{rerouted} of {rows} questions would be rerouted", "{rows} 个问题中有 {rerouted} 个会被改写模式" }
+    would_be_rerouted(rerouted, rows) { "{rerouted} of {rows} questions would be rerouted", "{rows} 个问题中有 {rerouted} 个会被改判" }
     in_subject(rerouted, rows, subject) { "{rerouted} of {rows} in the subject {subject:?}", "主题 {subject:?}：{rows} 个中有 {rerouted} 个" }
     wrote_questions(count, path) { "wrote {count} questions to {path}", "已将 {count} 个问题写入 {path}" }
     cells_cut(count) {

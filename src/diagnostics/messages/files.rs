@@ -29,6 +29,20 @@ impl Localize for io::Error {
     }
 }
 
+impl Localize for serde_json::Error {
+    fn localize(&self, language: Language) -> String {
+        match language {
+            Language::English => self.to_string(),
+            Language::Chinese if self.is_eof() => "内容不完整".to_owned(),
+            Language::Chinese => format!(
+                "第 {} 行第 {} 个字节附近写法有误",
+                self.line(),
+                self.column()
+            ),
+        }
+    }
+}
+
 super::messages! {
     unreadable(cause) { "this can't be read: {cause}", "无法读取：{cause}" }
     check_access() {

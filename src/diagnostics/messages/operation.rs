@@ -35,7 +35,7 @@ super::messages! {
     }
     decision_log_unwritable(directory, cause) {
         "the decision log can't be written in log.decisions ({directory}), so its lines are dropped: {cause}",
-        "无法在 log.decisions（{directory}）写入决策日志，记录会被丢弃：{cause}"
+        "无法在 log.decisions（{directory}）写入判定日志，记录会被丢弃：{cause}"
     }
     encoder_unusable(directory, cause) {
         "the encoder in model.dir ({directory}) can't be used, so the built-in model answers alone; \
@@ -117,13 +117,11 @@ super::messages! {
         "无法写入访问日志 log.access（{file}），记录会被丢弃：{cause}"
     }
     no_hand_over(cause) { "no new process can take over from this one: {cause}", "新进程无法从本进程接管：{cause}" }
-    successor_failed(cause) { "the new process failed to take over, so this one serves on: {cause}", "新进程接管失败，本进程继续服务：{cause}" }
+    successor_failed(cause) { "the new process failed to take over, so this one serves on; its log says why: {cause}", "新进程接管失败，本进程继续服务；原因见它的日志：{cause}" }
     partial_rules(left_out) {
         "the rules don't load and there are no last good ones, so ONLY SOME serve; these directories are left out: {left_out}",
         "规则无法加载，也没有可用的旧版本，目前只有部分规则生效；未生效的目录：{left_out}"
     }
-    cannot_connect(what, cause) { "{what} doesn't work: {cause}", "{what} 不可用：{cause}" }
-    check_the_connection() { "check the setting, and that this machine can reach that server", "请检查配置，并确认本机能访问该服务器" }
     llm_slow(took, timeout) {
         "the LLM took {took} ms, and a question waits only {timeout} ms for it",
         "大模型用了 {took} 毫秒才回答，而每个问题只等它 {timeout} 毫秒"

@@ -1,20 +1,20 @@
 //! Reports and audits.
 
 super::messages! {
-    report_title() { "Routing report", "问题路由报告" }
+    report_title() { "Routing report", "问题路由报表" }
     by_day() { "By day", "按日期" }
     by_subject() { "By subject", "按主题" }
     column_day() { "Day", "日期" }
     column_subject() { "Subject", "主题" }
     column_questions() { "Questions", "问题数" }
-    column_rerouted() { "Rerouted", "改写模式" }
-    column_asked_again() { "Asked again", "再次提问" }
-    column_share_rerouted() { "Share rerouted", "改写占比" }
+    column_rerouted() { "Rerouted", "改判" }
+    column_asked_again() { "Asked again", "重复提问" }
+    column_share_rerouted() { "Share rerouted", "改判占比" }
     no_subject() { "(no subject)", "（无主题）" }
     questions_in(count, first, last, zone) { "{count} questions from {first} to {last} ({zone})", "{first} 至 {last}（{zone}）共 {count} 个问题" }
     rerouted_and_asked_again(rerouted, share, again) {
         "{rerouted} were rerouted ({share}), and {again} were asked again after a rerouting",
-        "改写模式 {rerouted} 个（{share}），改写后用户再次提问 {again} 个"
+        "改判 {rerouted} 个（{share}），改判后用户重复提问 {again} 个"
     }
     went_to(count, kind) { "{count} went to {kind}", "判定为{kind}：{count} 个" }
     only_observed(count) {
@@ -23,25 +23,25 @@ super::messages! {
     }
     trend(days, questions, rerouted, again) {
         "The last {days} day(s) against as many before: questions {questions}, rerouted {rerouted}, asked again {again}",
-        "最近 {days} 天与此前同样天数相比：问题数 {questions}，改写占比 {rerouted}，再次提问占比 {again}"
+        "最近 {days} 天与此前同样天数相比：问题数 {questions}，改判占比 {rerouted}，重复提问占比 {again}"
     }
     accuracy_not_measured(least) {
         "Accuracy: not measured. Draw an audit of this period on the workbench, and mark at least {least} of its questions",
-        "准确率：未测量。请在工作台对这段时间做一次抽查，并至少标注 {least} 个问题"
+        "准确率：尚未测量。请在工作台对这段时间做一次抽检，并至少标注 {least} 个问题"
     }
     accuracy_is(rate) { "Accuracy: {rate}", "准确率：{rate}" }
     had_we_left_the_choice(rate) { "Had we left the user's choice: {rate}", "若沿用用户所选：{rate}" }
     with_interval(share, low, high) { "{share} (95% interval: {low} to {high})", "{share}（95% 置信区间：{low} 至 {high}）" }
     from_an_audit(marked, population, first, last, unclear) {
         "From {marked} marked questions, drawn at random from the {population} of {first} to {last}; {unclear} more were unclear",
-        "依据：从 {first} 至 {last} 的 {population} 个问题中随机抽取并标注的 {marked} 个；另有 {unclear} 个无法判断，未计入"
+        "依据：从 {first} 至 {last} 的 {population} 个问题中随机抽取并标注的 {marked} 个；另有 {unclear} 个说不清，未计入"
     }
     log_lines_unreadable(count) { "{count} lines of the log can't be read, and are left out", "日志中有 {count} 行无法读取，未计入" }
     report_is_partial() {
         "Reading the log took too long, so later questions are missing. Choose a shorter period, or run `intentgate report`",
         "读取日志超时，较晚的问题未计入。请缩短时间范围，或运行 `intentgate report`"
     }
-    report_endings(path) { "{path}: a report's name ends in .xlsx or .html", "{path}：报告的文件名应以 .xlsx 或 .html 结尾" }
+    report_endings(path) { "{path}: a report's name ends in .xlsx or .html", "{path}：报表的文件名应以 .xlsx 或 .html 结尾" }
     subjects_go_by_id() {
         "warning: the rules don't load, so subjects go by their ids; `intentgate check` says why",
         "警告：规则无法加载，主题只能以 ID 显示；可用 `intentgate check` 查看原因"
@@ -51,9 +51,9 @@ super::messages! {
     no_decisions_then() { "The log has no question in that period", "日志里没有这段时间的问题" }
     no_decision_log() { "this needs the decision log; ask an operator to set log.decisions", "此功能需要判定日志；请让运维人员设置 log.decisions" }
     log_unreadable(cause) { "the decision log can't be read: {cause}", "无法读取判定日志：{cause}" }
-    audit_size(least, most) { "an audit has from {least} to {most} questions", "一次抽查的问题数应在 {least} 到 {most} 之间" }
-    no_such_audit(name) { "there is no audit named {name:?}", "没有名为 {name:?} 的抽查" }
-    not_in_the_audit() { "that question isn't in this audit", "这次抽查里没有这个问题" }
-    audit_unreadable(cause) { "An audit can't be read, and is left out: {cause}", "有一次抽查无法读取，未计入：{cause}" }
+    audit_size(least, most) { "an audit has from {least} to {most} questions", "一次抽检的问题数应在 {least} 到 {most} 之间" }
+    no_such_audit(name) { "there is no audit named {name:?}", "没有名为 {name:?} 的抽检" }
+    not_in_the_audit() { "that question isn't in this audit", "这次抽检里没有这个问题" }
+    audit_unreadable(cause) { "An audit can't be read, and is left out: {cause}", "有一次抽检无法读取，未计入：{cause}" }
     no_log_file_here() { "there is no decisions-*.jsonl here", "这里没有 decisions-*.jsonl 文件" }
 }

@@ -103,6 +103,10 @@ super::messages! {
         "mend the rule at {place}, which decided this, or mend this row if the test is wrong",
         "请修改作出这个判定的规则 {place}；如果是测试写错了，请修改这一行"
     }
+    example_against_test(place) {
+        "your mark or example at {place} gives this question another type; change or remove that, or mend this row if the test is wrong",
+        "你的标注或示例（{place}）给了这个问题另一个类型；请修改或取消它，如果是测试写错了，请修改这一行"
+    }
     add_deciding_rule() {
         "mend or add the rule that should decide this, or mend this row if the test is wrong",
         "请修改或添加本应判定这个问题的规则；如果是测试写错了，请修改这一行"
@@ -122,8 +126,8 @@ super::messages! {
     tests_too_slow(seconds) { "the tests take more than {seconds} s", "测试用时超过了 {seconds} 秒" }
 
     name_the_encoding() {
-        "if your CSV files are GBK, as Chinese Excel and WPS save them, set `rules.table_encoding = \"gbk\"`",
-        "中文版 Excel 和 WPS 保存的 CSV 是 GBK 编码；如果都用这种文件，可设置 `rules.table_encoding = \"gbk\"`"
+        "if your CSV files are GBK, as Chinese Excel and WPS save them, set `rules.table_encoding = \"gbk\"`; for a command's table, `--encoding gbk` will do",
+        "中文版 Excel 和 WPS 保存的 CSV 是 GBK 编码；如果都用这种文件，可设置 `rules.table_encoding = \"gbk\"`；命令直接读取的表格也可以加 `--encoding gbk`"
     }
     chinese_separator() {
         "the columns are parted by Chinese punctuation such as ，, which a table takes for text",

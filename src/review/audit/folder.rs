@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Audit, FORMAT, Score};
 use crate::diagnostics::{Message, messages};
-use crate::revisions::{check_writable, write_whole};
+use crate::revisions::{check_writable, write_private};
 use crate::rules::AUDITS;
 use crate::settings::Settings;
 use crate::text::read_text;
@@ -114,7 +114,7 @@ impl<'a> AuditFolder<'a> {
         let name = file_name(name)?;
         let json = serde_json::to_vec_pretty(audit)?;
         let written = check_writable(self.rules_dir, &name)
-            .and_then(|()| Ok(write_whole(&self.rules_dir.join(&name), &json)?));
+            .and_then(|()| Ok(write_private(&self.rules_dir.join(&name), &json)?));
         Ok(written.map_err(|error| messages::cannot_write(Message::of_error(&error)))?)
     }
 }

@@ -6,7 +6,8 @@ use super::{Draft, Refusal};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostics, Language};
 use crate::engine::{Engine, Runtime};
-use crate::question::{Question, Trial};
+use crate::model::{BuiltIn, Class, Classifier};
+use crate::question::{Label, Question, Trial};
 use crate::revisions::changed_files;
 use crate::rules::{Loader, RuleSet, Snapshot};
 
@@ -89,7 +90,8 @@ pub fn preview(
     Ok(preview)
 }
 
-/// A rule that runs ahead of the examples, or after them, can overrule a mark.
+/// A rule that runs ahead of the examples, or after them, can overrule a mark. And a mark on what
+/// reads as a follow-up may keep it from ever following the turn before.
 fn effect_of_marks(draft: &Draft, rules: &RuleSet) -> Vec<Value> {
     let mut effects = Vec::new();
     for mark in &draft.marks {
@@ -102,11 +104,15 @@ fn effect_of_marks(draft: &Draft, rules: &RuleSet) -> Vec<Value> {
         };
         let question = Question::from(request);
         let outcome = rules.decide_offline(&question, &mut context);
+        let pins_follow_up = mark.expected != Label::None
+            && rules.examples.class_of(&question) == Some(Class::Label(mark.expected))
+            && BuiltIn::get().scores(&question).is_likely_follow_up();
         effects.push(json!({
             "question": question.text(),
             "expected": mark.expected,
             "gets": outcome.kind,
             "holds": outcome.satisfies(mark.expected),
+            "pinsFollowUp": pins_follow_up,
             "decidedBy": outcome.site.map(|site| rules.locate(site)),
         }));
     }

@@ -1,5 +1,6 @@
 //! Finds the server to write to: the one named, its master, the Sentinels' master, or a cluster.
 
+use std::io;
 use std::time::Duration;
 
 use redis::aio::{ConnectionLike, MultiplexedConnection};
@@ -82,7 +83,13 @@ impl Servers {
                 else {
                     return Err(refusal);
                 };
-                Connection::to(&Client::open(at(node, primary_ip, primary_port))?).await?
+                let master = Client::open(at(node, primary_ip, primary_port))?;
+                Connection::to(&master).await.map_err(|cause| {
+                    let address = master.get_connection_info().addr();
+                    io::Error::other(format!(
+                        "it is a replica, and its master {address} fails: {cause}"
+                    ))
+                })?
             }
             _ => return Err(refusal),
         };

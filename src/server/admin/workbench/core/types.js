@@ -121,6 +121,7 @@
  * @property {number} count
  * @property {number} askedAgain
  * @property {string} type
+ * @property {boolean} isLeftAlone
  * @property {number | null} confidence
  * @property {Place | null} decidedBy
  * @property {Subject | null} subject
@@ -157,7 +158,7 @@
  * @typedef {{ok: boolean, diagnostics: Diagnostic[]}} Check
  * @typedef {{name: string, change: "added" | "edited" | "removed", directory?: number, diff?: string | null}} FileChange
  * @typedef {{name: string, hash: string | null, text: string | null, diff: string | null}} Conflict
- * @typedef {{question: string, expected: string, gets: string, holds: boolean, decidedBy: Place | null}} MarkResult
+ * @typedef {{question: string, expected: string, gets: string, holds: boolean, pinsFollowUp: boolean, decidedBy: Place | null}} MarkResult
  *
  * @typedef {object} Preview
  * @property {boolean} ok

@@ -66,7 +66,7 @@ export const WORDS = /** @type {const} */ ({
   ],
   example: ["Example", "示例"],
   guess: ["Guess", "模型推测"],
-  confidence: ["confidence {0}", "置信度 {0}"],
+  confidence: ["confidence {0}", "把握 {0}"],
   otherGuesses: ["Small talk: {0}. A follow-up: {1}. ", "是闲话的可能 {0}，是追问的可能 {1}。"],
   byEncoder: ["By the encoder and the built-in model.", "由编码器与内置模型判断。"],
   byBuiltInModel: ["By the built-in model.", "由内置模型判断。"],

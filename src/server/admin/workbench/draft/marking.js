@@ -50,6 +50,7 @@ function effect(result) {
   const summary = others.length > 0 ? say("othersChange", others.length) : say("noOthersChange");
   return [
     overruledMarks(result),
+    pinnedFollowUps(result),
     el("p.summary", {}, trial?.questions ? summary : say("nothingToTry")),
     trial && changeList(trial, others, FIRST_CHANGES),
     heldNote(result),
@@ -71,4 +72,11 @@ export function overruledMarks({ marks }) {
       decidedBy && linkButton(place(decidedBy), () => goToFile(decidedBy.file, decidedBy.line)),
     );
   return overruled.length > 0 && note("warn", el("ul.overruled", {}, ...firstOf(marks, overruled, FIRST_CHANGES, row)));
+}
+
+/** @param {Preview} result */
+export function pinnedFollowUps({ marks }) {
+  const pinned = marks.filter(({ pinsFollowUp }) => pinsFollowUp);
+  const row = (/** @type {MarkResult} */ { question, expected }) => el("li", {}, say("pinned", question, typeName(expected)));
+  return pinned.length > 0 && note("warn", el("ul.pinned", {}, ...firstOf(marks, pinned, FIRST_CHANGES, row)));
 }

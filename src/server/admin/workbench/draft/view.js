@@ -7,7 +7,7 @@ import { diagnosticList } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { goTo, goToFile } from "../core/navigation.js";
 import { actions, awaiting, badge, button, card, hint, linkButton, note, userText } from "../core/parts.js";
-import { heldNote, overruledMarks } from "./marking.js";
+import { heldNote, overruledMarks, pinnedFollowUps } from "./marking.js";
 import { downloadButton, mayPublish, preview, whyNotPublish } from "./publishing.js";
 import { draftFile, draftSize, dropAll, dropFile, dropMark, markKey, putFile, wholeDraft } from "./store.js";
 import { say } from "./words.js";
@@ -51,6 +51,7 @@ function checks(result) {
     conflicts.length > 0 ? note("bad", say("hasConflicts")) : verdict,
     tests && el("p.tests", {}, testResult(tests)),
     overruledMarks(result),
+    pinnedFollowUps(result),
     heldNote(result),
     diagnosticList(diagnostics),
   ];

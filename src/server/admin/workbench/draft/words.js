@@ -12,6 +12,10 @@ export const WORDS = /** @type {const} */ ({
   ],
   noOthersChange: ["No other recent question would change.", "草稿发布后，其他近期问题都不受影响。"],
   nothingToTry: ["There are no recent questions to try the draft on.", "还没有近期问题可供试算。"],
+  pinned: [
+    "“{0}” reads as a follow-up. With this mark it gets {1} in every conversation, whatever came before it.",
+    "“{0}”像是一句追问。这样标注之后，不论上一轮是什么，它都会固定用{1}。",
+  ],
   overruled: [
     "“{0}” is marked {1}, but would still get {2}, since something else decides it.",
     "“{0}”标注为{1}，但另有规则优先，结果仍是{2}。",

@@ -130,7 +130,7 @@ export const WORDS = /** @type {const} */ ({
   "about current_result0": ["the type of the turn before", "上一轮的类型"],
   "about example.type": ["this question's example", "示例里标注的类型"],
   "about guess.type": ["the model's type", "模型推测的类型"],
-  "about guess.confidence": ["how sure it is, 0 to 1", "模型的置信度，0 到 1"],
+  "about guess.confidence": ["how sure it is, 0 to 1", "模型的把握，0 到 1"],
   "about llm.type": ["the LLM's answer", "大模型的回答"],
 });
 

@@ -90,7 +90,7 @@ function diffs({ revision, time }) {
 
 /** @param {Revision} one @param {Revisions} all */
 function wayBack(one, { revisions, onDisk }) {
-  /** @param {"drop" | "undo" | "restore"} deed @param {Revision | undefined} target */
+  /** @param {"drop" | "undo" | "redo" | "restore"} deed @param {Revision | undefined} target */
   const offer = (deed, target) =>
     target &&
     target.revision !== onDisk &&
@@ -98,10 +98,11 @@ function wayBack(one, { revisions, onDisk }) {
   const current = revisions.find(({ standing }) => standing === "current");
   if (one.standing === "held" || one.standing === "notLive") return offer("drop", current);
   if (one.standing !== "current") return offer("restore", one);
-  return offer("undo", revisions.find(({ standing }) => standing === "earlier"));
+  const deed = one.action === "rolledBack" ? "redo" : "undo";
+  return offer(deed, revisions.find(({ standing }) => standing === "earlier"));
 }
 
-/** @param {"drop" | "undo" | "restore"} deed @param {Revision} target @param {string} onDisk */
+/** @param {"drop" | "undo" | "redo" | "restore"} deed @param {Revision} target @param {string} onDisk */
 async function restore(deed, { revision }, onDisk) {
   if (!(await confirmed(say(`${deed}Question`, revision), say(deed)))) return;
   forgetPublishedMarks();

@@ -32,6 +32,11 @@ export const WORDS = /** @type {const} */ ({
 
   undo: ["Undo", "撤销"],
   undoQuestion: ["Undo the last change? Revision {0} goes live again at once.", "撤销最近一次修改？版本 {0} 会立即重新生效。"],
+  redo: ["Take back this restore", "取消这次恢复"],
+  redoQuestion: [
+    "Take back this restore? What it took out goes live again at once, as revision {0}.",
+    "取消这次恢复？当时撤下的修改会立即重新生效，即版本 {0}。",
+  ],
   restore: ["Restore", "恢复到此版本"],
   restoreQuestion: [
     "Go back to revision {0}? All later changes are taken out, at once.",

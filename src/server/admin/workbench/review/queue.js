@@ -28,7 +28,7 @@ export function queueList(source, items) {
 
 /** @param {Item} item @param {number} index */
 function row(item, index) {
-  const { question, count, askedAgain, type, confidence, subject, previous, expected, cells } = item;
+  const { question, count, askedAgain, type, isLeftAlone, confidence, subject, previous, expected, cells } = item;
   const choose = (/** @type {string} */ label) => {
     putMark(cells, label);
     cursor.at = index + 1;
@@ -45,7 +45,7 @@ function row(item, index) {
         "p.outcome",
         {},
         say("weSay"),
-        badge(type),
+        badge(isLeftAlone ? "none" : type),
         confidence !== null && el("span", {}, say("confidence", confidence.toFixed(2))),
         count > 1 && el("span.tag", {}, say("asked", count)),
         askedAgain > 0 && el("span.tag.bad", {}, say("askedAgain", askedAgain)),

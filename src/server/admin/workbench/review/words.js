@@ -17,7 +17,7 @@ export const WORDS = /** @type {const} */ ({
   keys: ["Keys: 1, 2, 3 or 0 marks and goes on; ↑ and ↓ move", "按 1、2、3、0 标注并跳到下一条，按 ↑ ↓ 移动"],
   after: ["After: ", "上一问："],
   weSay: ["Now", "现判为"],
-  confidence: ["confidence {0}", "置信度 {0}"],
+  confidence: ["confidence {0}", "把握 {0}"],
   asked: ["asked {0} times", "出现 {0} 次"],
   askedAgain: ["asked again × {0}", "重复提问 {0} 次"],
   tableSays: ["the table says {0}", "表中标为{0}"],
