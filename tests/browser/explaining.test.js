@@ -169,7 +169,7 @@ test("a subject goes by its name, and a type that after/ changed shows what it w
   const { server, page } = await start(t, { files, env: { INTENTGATE_ROLLOUT__SUBJECTS: "门店运营" } });
   await server.ask("请假制度", { subjectId: "s1" });
   await shows(page, "#decisions .subject", "门店运营");
-  await mentions(page, "#notices", "这些主题里的问题会改写模式：门店运营");
+  await mentions(page, "#notices", "这些主题里的问题会被改判：门店运营");
   await openDecision(page, "请假制度");
   await shows(page, ".verdict .place", "after/site.rule:1");
   await shows(page, '#answer [data-key="subject"] dd', "门店运营");

@@ -9,8 +9,13 @@ use crate::harness::*;
 const RULE: &str = "@if (contains(question, 为什么)) 问思路 @endif";
 const LOG: &str = include_str!("../fixtures/decisions-format-1.jsonl");
 /// These are only gaps and punctuation.
-const MESSAGES_WITHOUT_WORDS: [&str; 4] =
-    ["at_row", "caused_by", "llm_cause_line", "replayed_change"];
+const MESSAGES_WITHOUT_WORDS: [&str; 5] = [
+    "at_row",
+    "caused_by",
+    "hint_and_cause",
+    "llm_cause_line",
+    "replayed_change",
+];
 
 fn is_chinese(c: char) -> bool {
     ('\u{4e00}'..='\u{9fff}').contains(&c)

@@ -67,7 +67,7 @@ fn check_lists_unreached_branches_and_failing_tests_gate_unless_told_not_to() {
     );
     let site = site.settings("rules.require_tests = false");
     assert_eq!(site.json(&["check"])["failedTests"], 1);
-    assert_has(&site.serve(&[]).log(), &["warning[IG405]"]);
+    site.serve(&[]).wait_for_log(&["warning[IG405]"]);
 }
 
 #[test]

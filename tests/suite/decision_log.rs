@@ -215,5 +215,5 @@ fn on_a_disk_smaller_than_the_cap_the_oldest_files_make_room() {
         server.metric("decision_log_lines_total{result=\"written\"}"),
         60
     );
-    assert_has(&server.log(), &["its oldest file is deleted"]);
+    server.wait_for_log(&["its oldest file is deleted"]);
 }

@@ -153,7 +153,7 @@ fn a_mark_that_fails_a_test_is_named_as_the_cause() {
     assert_eq!(preview["ok"], false);
     assert_has(
         &preview["diagnostics"].to_string(),
-        &["your mark or example at examples/marks.csv:2"],
+        &["your mark or example at rules/examples/marks.csv:2"],
     );
 }
 

@@ -43,10 +43,7 @@ fn without_a_limit_a_large_change_goes_live_and_is_reported_everywhere() {
         json!([{"from": "DataQuery", "to": "AnalysisBreak", "questions": 12}])
     );
     assert_has(&server.alert("large_change").unwrap(), &["12 of 60", "20%"]);
-    assert_has(
-        &server.log(),
-        &["DataQuery → AnalysisBreak × 12", "+1.rule"],
-    );
+    server.wait_for_log(&["DataQuery → AnalysisBreak × 12", "+1.rule"]);
     assert!(!server.log().contains("销售"));
     assert_has(
         &server.send_admin(&get("/metrics", &[])).text(),
@@ -193,7 +190,7 @@ fn a_kind_of_file_that_was_once_ignored_only_warns_unless_an_edit_breaks_it() {
     site.write("rules/subjects.csv", "something,else\n1,2");
     site.write("rules/lists/words.csv", "words,note\nq,first");
     let server = site.serve(&[]);
-    assert_has(&server.log(), &["old.xls", "subjects.csv", "left out"]);
+    server.wait_for_log(&["old.xls", "subjects.csv", "left out"]);
     site.write("rules/lists/words.csv", "wrods,note\nq,first");
     server.wait_for_refusal("IG401");
     assert_eq!(server.ask("q"), "Knowledge");

@@ -113,7 +113,7 @@ fn a_websocket_is_waited_for_only_as_long_as_stated() {
     let _new = site.serve(&TAKE_OVER);
     old.wait_for_clean_exit();
     socket.wait_for_close();
-    assert_has(&old.log(), &["server.handover_timeout_ms has passed"]);
+    old.wait_for_log(&["server.handover_timeout_ms has passed"]);
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn a_request_that_never_ends_is_cut_off_at_the_drain_timeout() {
         server.metric("requests_in_flight") == 1
     });
     server.stop();
-    assert_has(&server.log(), &["server.drain_timeout_ms has passed"]);
+    server.wait_for_log(&["server.drain_timeout_ms has passed"]);
 }
 
 #[test]
@@ -158,10 +158,7 @@ fn a_typo_and_then_a_crash_come_back_with_the_last_good_rules() {
         ("Knowledge", &good)
     );
     assert_eq!(server.status()["source"], "state");
-    assert_has(
-        &server.log(),
-        &["the last good ones in state.dir serve", "IG210"],
-    );
+    server.wait_for_log(&["the last good ones in state.dir serve", "IG210"]);
 
     site.write("rules/10-site.rule", "AnalysisBreak");
     server.wait_for_answer("q", "AnalysisBreak");

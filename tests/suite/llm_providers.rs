@@ -146,6 +146,7 @@ fn a_refusal_is_quoted_without_the_key_or_the_question_and_is_no_outage() {
             .alert("llm")
             .is_some_and(|message| message.contains(cause))
     });
+    server.wait_for_log(&[cause]);
     let said = [
         server.log(),
         server.status()["llm"].to_string(),

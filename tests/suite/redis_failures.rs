@@ -76,7 +76,7 @@ fn a_full_redis_is_named_and_used_again_when_it_has_room() {
             .alert("redis")
             .is_some_and(|message| message.contains("maxmemory"))
     });
-    assert_has(&server.log(), &["maxmemory"]);
+    server.wait_for_log(&["maxmemory"]);
     assert_has(
         &site.failure(&["check", "--connect"]),
         &["IG503", "maxmemory"],

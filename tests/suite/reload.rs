@@ -142,7 +142,7 @@ fn the_old_rules_serve_through_every_kind_of_bad_edit() {
             assert_eq!(server.ask("q"), "Knowledge", "{code}");
             server.status()["error"].to_string().contains(code)
         });
-        assert_has(&server.log(), &[code]);
+        server.wait_for_log(&[code]);
         assert_eq!(
             (&server.status()["revision"], server.metric("rules_refused")),
             (&revision, 1)

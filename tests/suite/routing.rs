@@ -6,7 +6,7 @@ use crate::harness::*;
 fn the_vendors_examples_get_the_vendors_type_by_either_way_in() {
     let (site, backend) = (Site::empty(), Backend::start());
     let server = site.serve(&["--upstream", &backend.url()]);
-    assert_has(&server.log(), &["built into the binary"]);
+    server.wait_for_log(&["built into the binary"]);
     for (question, kind) in [
         ("今年销售额是多少", "DataQuery"),
         ("每个月的销售额", "DataQuery"),

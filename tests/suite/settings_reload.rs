@@ -170,7 +170,7 @@ fn both_logs_follow_the_settings() {
     server.ask("one");
     server.reload_settings(&site, "log.decisions = '../second'\nlog.format = 'json'");
     server.ask("two");
-    assert_has(&server.log(), &[r#""message":"settings loaded""#]);
+    server.wait_for_log(&[r#""message":"settings loaded""#]);
 
     server.reload_settings(&site, "log.level = 'error'");
     let at_error_level = server.log();
@@ -201,7 +201,7 @@ fn bad_settings_are_refused_whole_and_named_in_the_status_a_metric_and_the_log()
             server.status()["settings"]["error"].as_str().unwrap(),
             &[cause],
         );
-        assert_has(&server.log(), &[cause]);
+        server.wait_for_log(&[cause]);
         assert_eq!(server.metric("alert{kind=\"settings_refused\"}"), 1);
         assert_eq!(
             server.ask("为什么"),
@@ -279,7 +279,7 @@ fn what_takes_a_restart_is_reported_as_pending_and_the_rest_applies() {
         &server.alert("restart_pending").unwrap(),
         &["server.threads"],
     );
-    assert_has(&server.log(), &["only at a restart: server.threads"]);
+    server.wait_for_log(&["only at a restart: server.threads"]);
     assert_eq!(server.ask("为什么"), "DataQuery");
 
     server.reload_settings(&site, "");

@@ -61,7 +61,7 @@ fn rules_that_hang_are_reported_while_settings_still_reload() {
     let lease = hang(&site.path("rules/10-site.rule"));
     server.wait_for_refusal("reading this has hung");
     assert_eq!(server.metric("rules_refused"), 1);
-    assert_has(&server.log(), &["reading this has hung"]);
+    server.wait_for_log(&["reading this has hung"]);
     assert_eq!(server.ask("q"), "Knowledge");
     server.reload_settings(&site, "server.max_body_bytes = 1000");
 
@@ -142,7 +142,7 @@ fn a_revision_that_could_not_be_kept_is_reported_and_kept_as_soon_as_it_can_be()
     server.wait_for_answer("q", "Knowledge");
     wait_until("it is reported", || server.alert("state_dir").is_some());
     assert_eq!(server.metric("alert{kind=\"state_dir\"}"), 1);
-    assert_has(&server.log(), &["could not be kept in state.dir"]);
+    server.wait_for_log(&["could not be kept in state.dir"]);
 
     site.write("rules/10-site.rule", "Knowlege");
     server.wait_for_refusal("IG210");

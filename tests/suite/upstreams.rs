@@ -67,7 +67,7 @@ fn a_backend_that_is_down_gives_502_until_it_is_up_and_the_log_keeps_no_secrets(
     );
     assert_eq!(server.send(&request).status(), 502);
     assert_eq!(server.ask("为什么"), "AnalysisBreak");
-    assert_has(&server.log(), &["can't connect", &address.to_string()]);
+    server.wait_for_log(&["can't connect", &address.to_string()]);
     assert!(!server.log().contains("hunter2"));
 
     let _backend = Backend::at(address, Connection::over);

@@ -165,6 +165,15 @@ impl Server {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
+    /// A thread of its own writes the log, so a line may come after the reply that caused it.
+    #[track_caller]
+    pub fn wait_for_log(&self, parts: &[&str]) {
+        wait_until(&format!("the log has {parts:?}"), || {
+            let log = self.log();
+            parts.iter().all(|part| log.contains(part))
+        });
+    }
+
     /// From files and sockets, since it started.
     pub fn bytes_read(&self) -> u64 {
         let counts = std::fs::read_to_string(format!("/proc/{}/io", self.process.0.id())).unwrap();
