@@ -1,4 +1,4 @@
-"""Variants of the examples, made afresh for each fit and never stored.
+"""Variants of the examples, made afresh for each epoch and never stored.
 
 The built-in model knows no language but what the examples show it, so it readily takes a topic for
 a type. The variants change the topic and keep the phrasing.

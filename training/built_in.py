@@ -18,7 +18,7 @@ WIDTH = 16
 HIDDEN = 48
 # A feature that fewer examples have is left out.
 MIN_EXAMPLES = 2
-EPOCHS = 5
+EPOCHS = 8
 BATCH = 48
 # Each step hides this share of the features, and of whole positions.
 DROPPED_FEATURES = 0.4
@@ -88,9 +88,7 @@ def fit(training: list[Example]) -> BuiltIn:
     torch.manual_seed(SEED)
     chance = random.Random(SEED)
     model = BuiltIn(training)
-    training = training + variants(training, chance)
-    rows = [model.rows(example.text) for example in training]
-    right = examples.right_classes(training)
+    own_rows = [model.rows(example.text) for example in training]
     layers = [*model.hidden.parameters(), *model.output.parameters()]
     optimizers = [
         (torch.optim.Adagrad([model.vectors]), VECTOR_RATE),
@@ -98,6 +96,9 @@ def fit(training: list[Example]) -> BuiltIn:
         (torch.optim.AdamW(layers, weight_decay=0.05, fused=True), LAYER_RATE),
     ]
     for epoch in range(EPOCHS):
+        made = variants(training, chance)
+        rows = own_rows + [model.rows(example.text) for example in made]
+        right = examples.right_classes(training + made)
         batches = examples.batches_of_one_length([len(one) for one in rows], BATCH, chance)
         for number, batch in enumerate(batches):
             left = 1 - (epoch + number / len(batches)) / EPOCHS

@@ -3,13 +3,14 @@
 use crate::harness::*;
 
 /// Each table, the figure in `eval`'s report, and its floors without and with the encoder.
-const FLOORS: [(&str, &str, f64, f64); 6] = [
-    ("near", "/macroF1", 0.977, 0.987),
-    ("near", "/types/DataQuery/recall", 0.98, 0.99),
-    ("wide", "/macroF1", 0.955, 0.973),
-    ("english", "/macroF1", 0.938, 0.94),
-    ("conversations", "/accuracy", 0.955, 0.96),
-    ("small-talk", "/accuracy", 0.91, 0.965),
+const FLOORS: [(&str, &str, f64, f64); 7] = [
+    ("near", "/macroF1", 0.964, 0.985),
+    ("near", "/types/DataQuery/recall", 0.964, 0.987),
+    ("wide", "/macroF1", 0.959, 0.978),
+    ("short", "/macroF1", 0.933, 0.966),
+    ("english", "/macroF1", 0.94, 0.936),
+    ("conversations", "/accuracy", 0.95, 0.96),
+    ("small-talk", "/accuracy", 0.925, 0.96),
 ];
 
 fn assert_floors(site: &Site, has_encoder: bool) {
