@@ -16,7 +16,7 @@ from typing import Any
 
 from scale import many_examples
 from servers import DIRECT, ROOT, Bench, Server, options, wait_until
-from workloads import body, print_table
+from workloads import print_table
 
 MIB = 1 << 20
 CAP = ("prlimit", f"--as={1024 * MIB}")
@@ -161,7 +161,9 @@ def edits(bench: Bench) -> list[list[str]]:
     fill_history(server)
 
     def edit(name: str, text: str, question: str) -> float:
-        request = body(question, session="", tokens=0)
+        request = chat(question, session="")
+        if server.ask("/preprocess", request) == "AnalysisBreak":
+            raise SystemExit(f"{question} has its new type before the edit")
         began = time.monotonic()
         (rules / name).write_text(text.format(question), encoding="utf-8")
         wait_until("the edit is live", lambda: server.ask("/preprocess", request) == "AnalysisBreak", 60)

@@ -48,10 +48,11 @@ def start(bench: Bench, rules: Path) -> tuple[Server, float]:
 
 def growth(bench: Bench) -> None:
     question = "今年各地区的销售额和利润"
+    # Each request starts a conversation, or the shipped rules would take it for a user who insists.
     cases = [
-        *((f"A body of {n} tokens", SHIPPED, body(question, tokens=n)) for n in (100, 1000)),
+        *((f"A body of {n} tokens", SHIPPED, body(question, "ROUND", n)) for n in (100, 1000)),
         *(
-            (f"A question of {n * len(question):,} characters", SHIPPED, body(question * n))
+            (f"A question of {n * len(question):,} characters", SHIPPED, body(question * n, "ROUND"))
             for n in (100, 1000)
         ),
         *((f"{n:,} rules", bench.folder(many_rules(n)), BODY) for n in (100, 1000)),

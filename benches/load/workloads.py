@@ -81,7 +81,7 @@ class Load:
         # wrk also makes one request that it never sends.
         if wrong > 0 or unanswered > self.connections + 1:
             raise SystemExit(f"{self.name}: {wrong:.0f} wrong answers, and {unanswered:.0f} missing")
-        self.round += int(requests) // len(self.bodies) + 2
+        self.round += (int(requests) + self.connections) // len(self.bodies) + 2
         return Run(int(requests), requests / micros * 1e6, p99 / 1e3, spent / requests * 1e6)
 
     def median(self, figure: str) -> float:

@@ -21,7 +21,7 @@ pub struct Period {
     pub zone: TimeZone,
     pub start: Timestamp,
     /// Just past the last moment.
-    end: Timestamp,
+    pub end: Timestamp,
 }
 
 /// What a reading of logs had to leave out.

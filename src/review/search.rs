@@ -72,11 +72,14 @@ pub fn search(
         return Ok(Searched::default());
     }
     if let Some(dir) = &settings.log.decisions {
-        let before = match cursor {
-            Some(Cursor::InLog(position)) => Some(position),
-            _ => None,
+        let before = match (cursor, filter.period.end.checked_add(MAX_DISORDER)) {
+            (Some(Cursor::InLog(position)), _) => Some(position.clone()),
+            (_, Ok(latest)) => lines::start_of_files_after(dir, latest)?,
+            // The period has no end.
+            (_, Err(_)) => None,
         };
-        return search_log(dir, filter, before, Instant::now() + max_time, each);
+        let deadline = Instant::now() + max_time;
+        return search_log(dir, filter, before.as_ref(), deadline, each);
     }
     let records = engine.recent.records();
     let mut records = records.iter();

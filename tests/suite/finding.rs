@@ -72,6 +72,39 @@ fn each_filter_finds_the_same_in_memory_and_in_the_log() {
 }
 
 #[test]
+fn a_search_for_an_old_day_leaves_the_later_files_unread() {
+    let site = Site::with_rule(WHY_RULE).settings(&format!("{LOG}\nrules.trial_questions = 0"));
+    let mut server = site.serve(&[]);
+    server.ask("问题");
+    server.stop();
+    let written = &site.list("log")[0];
+    let line: serde_json::Value = serde_json::from_slice(&std::fs::read(written).unwrap()).unwrap();
+    std::fs::remove_file(written).unwrap();
+    let asked_on = |day: &str| {
+        let mut line = line.clone();
+        line["time"] = json!(format!("{day}T12:00:00Z"));
+        line["request"]["sentence"]["query"] = json!(day);
+        format!("{line}\n")
+    };
+    let later = asked_on("2024-03-01").repeat(30_000);
+    site.write("log/decisions-1.jsonl", asked_on("2024-01-01"));
+    site.write(
+        "log/decisions-2.jsonl",
+        asked_on("2024-01-10") + &asked_on("2024-02-01"),
+    );
+    site.write("log/decisions-3.jsonl", &later);
+
+    let server = site.serve(&[]);
+    let page = Page::open(&server);
+    let before = server.bytes_read();
+    assert_eq!(
+        found(&page, "until=2024-01-20"),
+        ["2024-01-10", "2024-01-01"]
+    );
+    assert!(server.bytes_read() - before < later.len() as u64 / 2);
+}
+
+#[test]
 fn pages_cover_a_log_of_many_files_and_blocks_once_each_and_an_old_decision_is_explained() {
     let site = Site::with_rule(WHY_RULE).settings(&format!(
         "{LOG}\nlog.max_file_bytes = 2500000\nadmin.recent_decisions = 1"

@@ -15,7 +15,10 @@ local DONE = '{"data":"Done"}'
 function M.take_upload()
   local socket, left = ngx.req.socket(), tonumber(ngx.var.content_length)
   while left > 0 do
-    left = left - #assert(socket:receiveany(math.min(left, 65536)))
+    local part = socket:receiveany(math.min(left, 65536))
+    -- wrk hangs up in mid-upload when its time is over.
+    if not part then return ngx.exit(499) end
+    left = left - #part
   end
   ngx.header.content_length = #DONE
   ngx.print(DONE)

@@ -137,11 +137,7 @@ pub fn newest_first(
     mut each: impl FnMut(&[u8], &Position) -> ControlFlow<()>,
 ) -> io::Result<Option<Position>> {
     for path in files_in(dir)?.iter().rev() {
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let name = name_of(path);
         if before.is_some_and(|before| name > before.file) {
             continue;
         }
@@ -158,6 +154,31 @@ pub fn newest_first(
         }
     }
     Ok(None)
+}
+
+/// The start of the newest files, as far back as each begins after `latest`.
+pub fn start_of_files_after(dir: &Path, latest: Timestamp) -> io::Result<Option<Position>> {
+    let mut start = None;
+    for path in files_in(dir)?.iter().rev() {
+        let mut first = None;
+        _ = oldest_first(path, |line| {
+            first = time(line);
+            ControlFlow::Break(())
+        })?;
+        if first.is_none_or(|first| first <= latest) {
+            break;
+        }
+        start = Some(Position {
+            file: name_of(path),
+            offset: 0,
+        });
+    }
+    Ok(start)
+}
+
+fn name_of(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
 }
 
 /// Moves `position` back a line at a time.
