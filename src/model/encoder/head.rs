@@ -14,7 +14,7 @@ const SHARPNESS: f32 = 20.0;
 /// The most that examples can move a score, in log-odds.
 const STRENGTH: f32 = 8.0;
 /// The encoder's own opinion has as much say as this many examples of the very same question.
-const OWN_SAY: f32 = 2.0;
+const OWN_SAY: f32 = 4.0;
 
 #[derive(Default)]
 pub struct Head {
