@@ -92,7 +92,8 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
     let mut upgrade = signal(SignalKind::user_defined2())?;
     let mut stop_signals = StopSignals::new()?;
     // Once a package has replaced the file, this would name the deleted one.
-    let program = std::env::current_exe()?;
+    // Where /proc isn't mounted, only an upgrade by signal should fail, and name this path.
+    let program = std::env::current_exe().unwrap_or_else(|_| "/proc/self/exe".into());
     let Started {
         engine,
         reloads,
