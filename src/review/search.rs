@@ -72,14 +72,11 @@ pub fn search(
         return Ok(Searched::default());
     }
     if let Some(dir) = &settings.log.decisions {
-        let before = match (cursor, filter.period.end.checked_add(MAX_DISORDER)) {
-            (Some(Cursor::InLog(position)), _) => Some(position.clone()),
-            (_, Ok(latest)) => lines::start_of_files_after(dir, latest)?,
-            // The period has no end.
-            (_, Err(_)) => None,
+        let before = match cursor {
+            Some(Cursor::InLog(position)) => Some(position),
+            _ => None,
         };
-        let deadline = Instant::now() + max_time;
-        return search_log(dir, filter, before.as_ref(), deadline, each);
+        return search_log(dir, filter, before, Instant::now() + max_time, each);
     }
     let records = engine.recent.records();
     let mut records = records.iter();
@@ -111,10 +108,16 @@ fn search_log(
         .start
         .checked_sub(MAX_DISORDER)
         .unwrap_or(Timestamp::MIN);
+    let mut before = before.cloned();
+    if before.is_none()
+        && let Ok(latest) = filter.period.end.checked_add(MAX_DISORDER)
+    {
+        before = lines::start_of_files_after(dir, latest)?;
+    }
     let mut back_to = None;
     let mut is_past_the_period = false;
     let mut count = 0;
-    let next = lines::newest_first(dir, before, |line, position| {
+    let next = lines::newest_first(dir, before.as_ref(), |line, position| {
         let is_candidate = needles.iter().all(|needle| needle.is_match(line));
         count += 1;
         if !is_candidate && count % LINES_BETWEEN_CHECKS != 0 {

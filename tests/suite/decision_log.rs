@@ -121,9 +121,7 @@ fn a_full_disk_drops_whole_lines_and_counts_them_but_fails_no_request() {
         server.metric("decision_log_lines_total") == 51
     });
     assert_eq!(lines(&site).len(), 1);
-    wait_until("the log says so", || {
-        server.log().contains("being written again")
-    });
+    server.wait_for_log(&["being written again"]);
 }
 
 fn ask_and_wait(server: &Server, question: &str) {

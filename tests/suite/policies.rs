@@ -146,9 +146,7 @@ fn a_user_who_insists_overrules_a_sites_own_rule_unless_the_site_replaces_that_p
     };
     let server = site.serve(&[]);
     assert_eq!(ask_twice(&server), "DataQuery");
-    wait_until("the miss is logged", || {
-        server.log().contains("likely miss")
-    });
+    server.wait_for_log(&["likely miss"]);
 
     site.write(
         "rules/after/00-insisting.rule",
