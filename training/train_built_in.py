@@ -11,6 +11,8 @@ from built_in import BuiltIn, fit
 from examples import Example
 
 FOLDS = 4
+# src/model/index.rs needs the keys in the order of their products with this.
+SPREAD = 0x9E3779B1
 # These teach what no other file does, so no fold leaves them out.
 ALWAYS_FITTED = ("small-talk", "follow-ups")
 
@@ -53,9 +55,10 @@ def save(model: BuiltIn, weights: torch.Tensor) -> None:
     model.vectors.copy_(vectors)
     model.linear.copy_(linear)
     model.rarity = rarity.flatten()
+    keys = sorted(model.keys, key=lambda key: key * SPREAD % 2**32)
     tensors = {
-        "keys": torch.tensor(model.keys).to(torch.uint32),
-        "rows": rounded[1:].to(torch.int8),
+        "keys": torch.tensor(keys).to(torch.uint32),
+        "rows": rounded[[model.row_of[key] for key in keys]].to(torch.int8),
         "scales": scales,
         **{
             name: tensor

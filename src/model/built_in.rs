@@ -7,9 +7,9 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use foldhash::HashMap;
 use safetensors::SafeTensors;
 
+use super::index::Index;
 use super::scores::CLASSES;
 use super::tensors::{dot, floats};
 use super::{Classifier, Scores, features};
@@ -26,7 +26,7 @@ pub struct BuiltIn {
     /// As signed bytes.
     rows: &'static [[u8; ROW]],
     /// From the lower half of a feature's key to its row.
-    places: HashMap<u32, u32>,
+    index: Index,
     /// What each column's bytes are multiplied by.
     scales: Vec<f32>,
     hidden: Layer,
@@ -51,7 +51,6 @@ impl BuiltIn {
         let file = SafeTensors::deserialize(FILE)?;
         let (keys, _) = file.tensor("keys")?.data().as_chunks();
         let (rows, _) = file.tensor("rows")?.data().as_chunks();
-        let keys = keys.iter().map(|key| u32::from_le_bytes(*key));
         let layer = |name: &str| -> Result<Layer> {
             Ok(Layer {
                 weights: floats(&file, &format!("{name}.weight"))?,
@@ -60,7 +59,7 @@ impl BuiltIn {
         };
         Ok(Self {
             rows,
-            places: keys.zip(0..).collect(),
+            index: Index::new(keys)?,
             scales: floats(&file, "scales")?,
             hidden: layer("hidden")?,
             output: layer("output")?,
@@ -69,19 +68,24 @@ impl BuiltIn {
 
     /// How rare a feature is among the shipped examples, if the model knows it.
     pub(super) fn rarity(&self, key: u64) -> Option<f32> {
-        Some(f32::from(self.row(key)?[ROW - 1] as i8) * self.scales[ROW - 1])
+        let row = self.rows[self.index.place(key as u32)?];
+        Some(f32::from(row[ROW - 1] as i8) * self.scales[ROW - 1])
     }
 
-    fn row(&self, key: u64) -> Option<&[u8; ROW]> {
-        self.rows.get(*self.places.get(&(key as u32))? as usize)
+    /// For each position, the rows of its features. One that the model doesn't know is all zeros.
+    fn rows_of(&self, generic: &str) -> Vec<[[u8; ROW]; 4]> {
+        // In two passes, so that no read of memory waits for the one before.
+        let positions = features::positions(generic);
+        let mut places = Vec::with_capacity(positions.len());
+        for keys in positions {
+            places.push(keys.map(|key| self.index.place(key? as u32)));
+        }
+        let row = |place: Option<usize>| place.map_or([0; ROW], |place| self.rows[place]);
+        places.into_iter().map(|four| four.map(row)).collect()
     }
 
     pub fn scores_of_text(&self, generic: &str) -> Scores {
-        // Each lookup is likely to miss the processor's cache. Done together, their waits overlap.
-        let mut positions = Vec::new();
-        for keys in features::positions(generic) {
-            positions.push(keys.map(|key| self.row(key?)));
-        }
+        let positions = self.rows_of(generic);
         let scales = &self.scales[..ROW];
         let count = positions.len() as f32;
         let share = 1.0 / count.sqrt();
@@ -92,7 +96,7 @@ impl BuiltIn {
         let mut squared_rarities = 0;
         for (index, rows) in positions.iter().enumerate() {
             let mut vector = [0_i16; WIDTH];
-            for row in rows.iter().flatten() {
+            for row in rows {
                 for column in 0..WIDTH {
                     vector[column] += i16::from(row[column] as i8);
                 }

@@ -12,6 +12,7 @@ mod built_in;
 pub mod encoder;
 mod evidence;
 mod features;
+mod index;
 mod scores;
 mod site;
 mod tensors;

@@ -163,10 +163,8 @@ pub fn skip<'a, M: MapAccess<'a>>(map: &mut M) -> Result<(), M::Error> {
 
 /// Whether arrays and objects nest deeper than `limit`. `serde_json` doesn't count what it skips.
 pub fn nests_deeper_than(json: &str, limit: usize) -> bool {
-    if memchr::memchr2_iter(b'[', b'{', json.as_bytes())
-        .nth(limit)
-        .is_none()
-    {
+    let count = |bracket| memchr::memchr_iter(bracket, json.as_bytes()).count();
+    if count(b'[') + count(b'{') <= limit {
         return false;
     }
     let mut depth = 0_usize;

@@ -31,8 +31,6 @@ pub struct ChatRequest {
     /// Where the value of the last top-level `queryType` stands in the body.
     type_range: Range<usize>,
     type_count: usize,
-    /// Where the value of `sentence.tokens` stands in the body.
-    tokens_range: Range<usize>,
     tokens: OnceLock<Vec<Token>>,
 }
 
@@ -90,8 +88,7 @@ impl ChatRequest {
     }
 
     pub fn parse(body: &Bytes) -> Result<Self, Unreadable> {
-        let text = simdutf8::basic::from_utf8(body).map_err(|_| Unreadable::NotUtf8)?;
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = text_of(body)?;
         if json::nests_deeper_than(text, MAX_JSON_NESTING) {
             return Err(Unreadable::TooDeep);
         }
@@ -110,7 +107,6 @@ impl ChatRequest {
             body: body.clone(),
             type_range: range_in(body, envelope.query_type),
             type_count: envelope.type_count,
-            tokens_range: range_in(body, sentence.tokens),
             tokens: OnceLock::new(),
         })
     }
@@ -143,11 +139,7 @@ impl ChatRequest {
     }
 
     fn read_tokens(&self) -> Vec<Token> {
-        let json = self.body.get(self.tokens_range.clone()).unwrap_or_default();
-        match simdutf8::basic::from_utf8(json) {
-            Ok("") | Err(_) => Vec::new(),
-            Ok(json) => Token::read_all(json),
-        }
+        text_of(&self.body).map(Token::read_all).unwrap_or_default()
     }
 
     pub fn add_tokens(&mut self, more: Vec<Token>) {
@@ -168,6 +160,11 @@ impl ChatRequest {
         let after = self.body.get(self.type_range.end..)?;
         Some([before, b"\"", kind.name().as_bytes(), b"\"", after].concat())
     }
+}
+
+fn text_of(body: &[u8]) -> Result<&str, Unreadable> {
+    let text = simdutf8::basic::from_utf8(body).map_err(|_| Unreadable::NotUtf8)?;
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
 }
 
 /// Where a value that was borrowed from `body` stands in it.
@@ -201,7 +198,7 @@ impl Serialize for ChatRequest {
 
 #[derive(Default)]
 struct Envelope<'a> {
-    sentence: Sentence<'a>,
+    sentence: Sentence,
     query_type: Option<&'a RawValue>,
     type_count: usize,
     session_id: Option<String>,
@@ -230,22 +227,20 @@ impl<'a> Members<'a> for Envelope<'a> {
 }
 
 #[derive(Default)]
-struct Sentence<'a> {
+struct Sentence {
     query: Option<String>,
     subject_id: Option<String>,
     model_id: Option<String>,
     editable: Option<bool>,
-    tokens: Option<&'a RawValue>,
 }
 
-impl<'a> Members<'a> for Sentence<'a> {
+impl<'a> Members<'a> for Sentence {
     fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
         match key {
             b"query" => self.query = json::next_string(map)?,
             b"subjectId" => self.subject_id = json::next_string(map)?,
             b"modelId" => self.model_id = json::next_string(map)?,
             b"editable" => self.editable = json::next_scalar(map)?,
-            b"tokens" => self.tokens = Some(map.next_value()?),
             _ => json::skip(map)?,
         }
         Ok(())

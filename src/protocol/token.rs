@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use compact_str::CompactString;
 use serde::Serialize;
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess};
 use serde_json::value::RawValue;
@@ -82,16 +83,16 @@ impl Serialize for TokenType {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Token {
-    pub text: String,
+    pub text: CompactString,
     /// Missing for a type that we don't know.
     #[serde(rename = "type")]
     pub kind: Option<TokenType>,
     /// Counted in UTF-16 units, as far as is known, and not to be trusted.
     pub start_index: Option<usize>,
     #[serde(skip_serializing_if = "str::is_empty")]
-    pub table_field: String,
+    pub table_field: CompactString,
     #[serde(skip_serializing_if = "str::is_empty")]
-    pub table_id: String,
+    pub table_id: CompactString,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub similar_list: Vec<Token>,
 }
@@ -106,15 +107,12 @@ impl Token {
         }
     }
 
-    /// Reads the JSON of `sentence.tokens`.
-    pub(super) fn read_all(json: &str) -> Vec<Self> {
-        let room_for_tokens = Cell::new(MAX_TOKENS);
-        let room_for_similar = Cell::new(MAX_TOKENS);
-        let level = Level::Top {
-            room: &room_for_tokens,
-            room_for_similar: &room_for_similar,
-        };
-        read_list(json, level)
+    /// Reads `sentence.tokens` out of a whole request.
+    pub(super) fn read_all(request: &str) -> Vec<Self> {
+        match json::read_object(request, RequestTokens::default()) {
+            Ok(Some(RequestTokens(tokens))) => tokens,
+            Ok(None) | Err(_) => Vec::new(),
+        }
     }
 
     /// Adds the other readings of this word, at any depth.
@@ -123,6 +121,37 @@ impl Token {
             into.push(similar);
             similar.collect_similar(into);
         }
+    }
+}
+
+#[derive(Default)]
+struct RequestTokens(Vec<Token>);
+
+impl<'a> Members<'a> for RequestTokens {
+    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
+        if key != b"sentence" {
+            return json::skip(map);
+        }
+        let sentence = map.next_value_seed(Object(SentenceTokens::default()))?;
+        self.0 = sentence.unwrap_or_default().0;
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct SentenceTokens(Vec<Token>);
+
+impl<'a> Members<'a> for SentenceTokens {
+    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
+        if key != b"tokens" {
+            return json::skip(map);
+        }
+        let level = Level::Top {
+            room: &Cell::new(MAX_TOKENS),
+            room_for_similar: &Cell::new(MAX_TOKENS),
+        };
+        self.0 = next_list(map, level)?;
+        Ok(())
     }
 }
 
@@ -144,6 +173,11 @@ fn read_list(json: &str, level: Level<'_>) -> Vec<Token> {
         Ok(Some(list)) => list.tokens,
         Ok(None) | Err(_) => Vec::new(),
     }
+}
+
+fn next_list<'a, M: MapAccess<'a>>(map: &mut M, level: Level<'_>) -> Result<Vec<Token>, M::Error> {
+    let list = map.next_value_seed(Array(ListReader::new(level)))?;
+    Ok(list.map(|list| list.tokens).unwrap_or_default())
 }
 
 struct ListReader<'r> {
@@ -190,19 +224,23 @@ impl<'a> Members<'a> for TokenReader<'_> {
     fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
         let token = &mut self.token;
         match key {
-            b"text" => token.text = json::next_string(map)?.unwrap_or_default(),
+            b"text" => token.text = next_text(map)?,
             b"type" => {
                 let name = json::string(map.next_value()?);
                 token.kind = name.and_then(|name| TokenType::named(&name));
             }
             b"startIndex" => token.start_index = json::next_scalar(map)?,
-            b"tableField" => token.table_field = json::next_string(map)?.unwrap_or_default(),
-            b"tableId" => token.table_id = json::next_string(map)?.unwrap_or_default(),
+            b"tableField" => token.table_field = next_text(map)?,
+            b"tableId" => token.table_id = next_text(map)?,
             b"similarList" => token.similar_list = next_similar_list(map, self.level)?,
             _ => json::skip(map)?,
         }
         Ok(())
     }
+}
+
+fn next_text<'a, M: MapAccess<'a>>(map: &mut M) -> Result<CompactString, M::Error> {
+    Ok(json::string(map.next_value()?).unwrap_or_default().into())
 }
 
 /// A top token's list is read apart, so that a fault in it costs no other token. The lists within
@@ -223,10 +261,7 @@ fn next_similar_list<'a, M: MapAccess<'a>>(
                 },
             ))
         }
-        Level::Similar { .. } => {
-            let list = map.next_value_seed(Array(ListReader::new(level)))?;
-            Ok(list.map(|list| list.tokens).unwrap_or_default())
-        }
+        Level::Similar { .. } => next_list(map, level),
     }
 }
 
@@ -235,10 +270,26 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_tokens_are_those_of_the_last_list_in_the_last_sentence() {
+        let old = r#""tokens":[{"text":"旧"}]"#;
+        let new = r#""tok\u0065ns":[{"text":"新"}]"#;
+        for (members, expected) in [
+            (format!(r#""sentence":{{{old},{new}}},{old}"#), vec!["新"]),
+            (format!(r#""sentence":{{{old}}},"sentence":{{}}"#), vec![]),
+            (format!(r#""sentence":{{"a":{{{old}}}}},"b":1e999"#), vec![]),
+            (format!(r#""a":"\ud83d","sentence":{{{new}}}"#), vec!["新"]),
+        ] {
+            let tokens = Token::read_all(&format!("{{{members}}}"));
+            let texts: Vec<_> = tokens.into_iter().map(|token| token.text).collect();
+            assert_eq!(texts, expected, "{members}");
+        }
+    }
+
+    #[test]
     fn an_unreadable_similar_list_costs_only_itself() {
         for similar in [r#""\ud83d""#, r#"["\ud83d"]"#, "[1e999]"] {
-            let json = format!(r#"[{{"similarList":{similar},"text":"原因"}}]"#);
-            let tokens = Token::read_all(&json);
+            let token = format!(r#"{{"similarList":{similar},"text":"原因"}}"#);
+            let tokens = Token::read_all(&format!(r#"{{"sentence":{{"tokens":[{token}]}}}}"#));
             let texts: Vec<_> = tokens.into_iter().map(|token| token.text).collect();
             assert_eq!(texts, ["原因"], "{similar}");
         }

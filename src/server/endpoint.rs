@@ -10,7 +10,7 @@ use pingora_proxy::Session;
 use subtle::ConstantTimeEq;
 
 use super::body::{self, BodyLimits, Refusal};
-use super::{arrival, forwarding};
+use super::{arrival, forwarding, stages};
 use crate::bounds::Share;
 use crate::engine::Engine;
 use crate::monitoring::PassedOver;
@@ -64,6 +64,7 @@ impl Endpoint<'_> {
             None => self.reply_to_body(session).await?,
         };
         let decision = reply.decision;
+        stages::next().await;
         self.send(session, reply).await?;
         Ok(decision)
     }
@@ -142,6 +143,7 @@ impl Endpoint<'_> {
     }
 
     async fn decide(&self, session: &Session, body: &Bytes) -> Reply {
+        stages::next().await;
         let question = match self.engine.read_question(body).await {
             Ok(question) => question,
             Err(why) => return Reply::failure(StatusCode::BAD_REQUEST, &why.message().to_string()),

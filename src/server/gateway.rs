@@ -22,7 +22,7 @@ use super::access::PendingAccess;
 use super::connection::{self, Counted};
 use super::endpoint::Endpoint;
 use super::router::{Router, Routing};
-use super::{forwarding, header_memory, redirects};
+use super::{forwarding, header_memory, redirects, stages};
 use crate::bounds::open_files;
 use crate::engine::Engine;
 use crate::settings::{Configuration, Settings};
@@ -137,6 +137,8 @@ impl ProxyHttp for Gateway {
         self.router
             .request_filter(session, &mut exchange.routing)
             .await?;
+        // Not later: a connection from the pool must be used as soon as it is found to be open.
+        stages::next().await;
         Ok(false)
     }
 
@@ -234,6 +236,7 @@ impl ProxyHttp for Gateway {
         response: &mut ResponseHeader,
         exchange: &mut Exchange,
     ) -> Result<()> {
+        stages::next().await;
         if response.status == StatusCode::SWITCHING_PROTOCOLS {
             session.set_read_timeout(None);
             // A WebSocket never finishes, and every browser has one: a stop can't wait for them.

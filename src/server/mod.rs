@@ -20,6 +20,7 @@ mod listener;
 mod redirects;
 mod router;
 
+mod stages;
 mod startup;
 #[cfg(test)]
 mod tests;

@@ -11,8 +11,8 @@ use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::{Error, ErrorType, Result};
 use pingora_proxy::Session;
 
-use super::arrival;
 use super::body::{self, BodyLimits};
+use super::{arrival, stages};
 use crate::bounds::Share;
 use crate::engine::{Engine, Reloads};
 use crate::monitoring::PassedOver;
@@ -122,6 +122,7 @@ impl Router {
             && body::can_read_ahead(session, length)
         {
             let body = limits.read_ahead(session, length).await?;
+            stages::next().await;
             routing.body = Body::Read(self.route(session, body, routing).await);
         } else {
             body::answer_expect(session).await?;

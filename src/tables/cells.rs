@@ -143,7 +143,7 @@ impl Cells {
         for token in &self.tokens {
             if memmem::find(request.query.as_bytes(), token.text.as_bytes()).is_none() {
                 let kind = token.kind.map_or("", |kind| kind.name());
-                return Err(messages::token_not_in_question(kind, &token.text));
+                return Err(messages::token_not_in_question(kind, token.text.as_str()));
             }
         }
         request.add_tokens(self.tokens);

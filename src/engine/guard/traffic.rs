@@ -4,7 +4,6 @@
 //! favourite can't push out all the others.
 
 use std::hash::{Hash, Hasher};
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use lru::LruCache;
@@ -18,17 +17,32 @@ use crate::question::{DecisionId, Turn};
 const MAX_BYTES_A_QUESTION: usize = 64 << 10;
 /// On average.
 const BYTES_A_QUESTION: usize = 4 << 10;
-/// How many decisions' follow-ups can still be tied to them.
-const MAX_ALIASES: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
+/// A follow-up can be tied to a turn that is among this many of the latest decisions.
+const ALIASES: usize = 16_384;
 
 pub struct Traffic(Mutex<Kept>);
 
 struct Kept {
     samples: LruCache<DecisionId, Sample>,
-    /// From a decision's own id to that of the sample that stands for it.
-    aliases: LruCache<DecisionId, DecisionId>,
+    aliases: Aliases,
     bytes: usize,
     added: u64,
+}
+
+/// Pairs of a decision's own id and that of the sample that stands for it. Decisions are numbered
+/// in order, so each takes the place of the oldest.
+struct Aliases(Vec<(DecisionId, DecisionId)>);
+
+impl Aliases {
+    fn set(&mut self, decision: DecisionId, sample: DecisionId) {
+        self.0[decision.0 as usize % ALIASES] = (decision, sample);
+    }
+
+    /// The decision's own id, if no sample is known to stand for it.
+    fn get(&self, decision: DecisionId) -> DecisionId {
+        let (known, sample) = self.0[decision.0 as usize % ALIASES];
+        if known == decision { sample } else { decision }
+    }
 }
 
 #[derive(Clone)]
@@ -45,7 +59,7 @@ impl Default for Traffic {
     fn default() -> Self {
         Self(Mutex::new(Kept {
             samples: LruCache::unbounded(),
-            aliases: LruCache::sparse(MAX_ALIASES),
+            aliases: Aliases(vec![(DecisionId(0), DecisionId(0)); ALIASES]),
             bytes: 0,
             added: 0,
         }))
@@ -72,12 +86,12 @@ impl Traffic {
             .hash(&mut hasher);
 
         let mut kept = self.0.lock();
-        let alias = |turn: &Turn| kept.aliases.peek(&turn.id).copied().unwrap_or(turn.id);
+        let alias = |turn: &Turn| kept.aliases.get(turn.id);
         let earlier: Vec<_> = context.history.iter().map(alias).collect();
         earlier.hash(&mut hasher);
         let id = DecisionId(hasher.finish());
         if request.session_id.is_some() {
-            kept.aliases.put(record.id, id);
+            kept.aliases.set(record.id, id);
         }
         if kept.samples.promote(&id) {
             return;

@@ -3,28 +3,20 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use lru::LruCache;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::blocks::Blocks;
 use super::{Key, Stored};
 use crate::bounds::Spool;
 use crate::question::{Packed, Update};
 use crate::settings;
 
+#[derive(Default)]
 pub struct Memory {
-    conversations: Mutex<LruCache<Key, Packed>>,
+    /// Each is [`Packed`].
+    conversations: Mutex<Blocks>,
     /// Where each new turn goes too, while another process is taking over.
     successor: ArcSwapOption<Spool<(Key, Stored)>>,
-}
-
-impl Default for Memory {
-    fn default() -> Self {
-        // The bound is a setting, and can change.
-        Self {
-            conversations: Mutex::new(LruCache::unbounded()),
-            successor: ArcSwapOption::empty(),
-        }
-    }
 }
 
 pub fn is_alive(last_millis: i64, now_millis: i64, settings: &settings::History) -> bool {
@@ -35,14 +27,15 @@ impl Memory {
     pub(super) fn get(&self, key: Key, now_millis: i64, settings: &settings::History) -> Stored {
         let conversations = self.conversations.lock();
         let alive = conversations
-            .peek(&key)
+            .get(key)
+            .map(Packed)
             .filter(|packed| is_alive(packed.last_millis(), now_millis, settings));
         alive.map(Packed::unpack).unwrap_or_default()
     }
 
     pub(super) fn put(&self, key: Key, mut update: Update, settings: &settings::History) {
         let mut conversations = self.conversations.lock();
-        if let Some(found) = conversations.peek(&key)
+        if let Some(found) = conversations.get(key).map(Packed)
             && !update.has_seen(found)
             && is_alive(found.last_millis(), update.stored.last_millis, settings)
         {
@@ -59,8 +52,8 @@ impl Memory {
     pub(super) fn adopt(&self, key: Key, stored: Stored, settings: &settings::History) {
         let mut conversations = self.conversations.lock();
         if conversations
-            .peek(&key)
-            .is_none_or(|own| own.last_millis() <= stored.last_millis)
+            .get(key)
+            .is_none_or(|own| Packed(own).last_millis() <= stored.last_millis)
         {
             insert(&mut conversations, key, &stored, settings);
         }
@@ -68,15 +61,9 @@ impl Memory {
 
     /// The longest silent first. The lock is taken for one at a time, so requests go on meanwhile.
     pub(super) fn all(&self) -> impl Iterator<Item = (Key, Stored)> {
-        let keys: Vec<_> = self
-            .conversations
-            .lock()
-            .iter()
-            .map(|(key, _)| *key)
-            .collect();
+        let keys: Vec<_> = self.conversations.lock().keys().collect();
         keys.into_iter()
-            .rev()
-            .filter_map(|key| Some((key, self.conversations.lock().peek(&key)?.unpack())))
+            .filter_map(|key| Some((key, Packed(self.conversations.lock().get(key)?).unpack())))
     }
 
     pub(super) fn set_successor(
@@ -89,21 +76,16 @@ impl Memory {
     pub(super) fn shrink_to(&self, max_conversations: usize) {
         let mut conversations = self.conversations.lock();
         while conversations.len() > max_conversations {
-            conversations.pop_lru();
+            conversations.remove_oldest();
             // Lets in any request that is waiting.
             MutexGuard::bump(&mut conversations);
         }
     }
 }
 
-fn insert(
-    conversations: &mut LruCache<Key, Packed>,
-    key: Key,
-    stored: &Stored,
-    settings: &settings::History,
-) {
-    conversations.put(key, Packed::new(stored));
+fn insert(conversations: &mut Blocks, key: Key, stored: &Stored, settings: &settings::History) {
+    conversations.put(key, &Packed::bytes_of(stored));
     if conversations.len() > settings.max_conversations {
-        conversations.pop_lru();
+        conversations.remove_oldest();
     }
 }

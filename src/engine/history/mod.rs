@@ -1,5 +1,6 @@
 //! The last few turns of each conversation, in memory or in Redis.
 
+mod blocks;
 mod memory;
 mod redis;
 mod transfer;

@@ -73,7 +73,7 @@ pub struct Update {
 
 impl Update {
     /// Whether nobody has stored a turn since the conversation was read.
-    pub fn has_seen(&self, found: &Packed) -> bool {
+    pub fn has_seen(&self, found: Packed<'_>) -> bool {
         found.newest_id().is_none_or(|id| self.seen.contains(&id))
     }
 

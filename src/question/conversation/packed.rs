@@ -1,26 +1,33 @@
-//! A conversation in one allocation, since memory holds a hundred thousand of them.
+//! A conversation as a few bytes, since memory holds a hundred thousand of them.
 //!
 //! The bytes never leave the process, so their layout may change freely.
 
+use std::sync::Arc;
+
 use bytes::{Buf, BufMut};
 
-use super::{Asking, Stored, StoredTurn};
+use super::{Asking, MAX_QUESTION_BYTES, Stored, StoredTurn};
 use crate::protocol::QueryType;
 use crate::question::{DecisionId, Turn};
+use crate::text::clip;
 
 const HEAD_BYTES: usize = 16;
 /// A turn without its question.
-const TURN_BYTES: usize = 22;
+const TURN_BYTES: usize = 20;
 
 const HAS_ASKING: u8 = 1;
 const REROUTED: u8 = 2;
 const OBSERVED: u8 = 4;
 const CHOSEN_SHIFT: u8 = 3;
+/// In the length of a question.
+const IS_UTF16: u16 = 1 << 15;
 
-pub struct Packed(Box<[u8]>);
+/// What [`Packed::bytes_of`] wrote.
+#[derive(Clone, Copy)]
+pub struct Packed<'b>(pub &'b [u8]);
 
-impl Packed {
-    pub fn new(stored: &Stored) -> Self {
+impl Packed<'_> {
+    pub fn bytes_of(stored: &Stored) -> Vec<u8> {
         let turn_bytes = |one: &StoredTurn| TURN_BYTES + one.turn.question.len();
         let length = HEAD_BYTES + stored.turns.iter().map(turn_bytes).sum::<usize>();
         let mut bytes = Vec::with_capacity(length);
@@ -30,22 +37,21 @@ impl Packed {
             bytes.put_u64(turn.id.0);
             bytes.put_u8(turn.kind as u8);
             put_asking(&mut bytes, *asking);
-            bytes.put_u32(turn.question.len() as u32);
-            bytes.put_slice(turn.question.as_bytes());
+            put_question(&mut bytes, &turn.question);
         }
-        Self(bytes.into_boxed_slice())
+        bytes
     }
 
-    pub fn last_millis(&self) -> i64 {
-        (&self.0[..]).get_i64()
+    pub fn last_millis(self) -> i64 {
+        (&self.0[..HEAD_BYTES]).get_i64()
     }
 
-    pub fn newest_id(&self) -> Option<DecisionId> {
+    pub fn newest_id(self) -> Option<DecisionId> {
         (&self.0[HEAD_BYTES..]).try_get_u64().ok().map(DecisionId)
     }
 
-    pub fn unpack(&self) -> Stored {
-        let mut bytes = &self.0[..];
+    pub fn unpack(self) -> Stored {
+        let mut bytes = self.0;
         let last_millis = bytes.get_i64();
         let last_question = bytes.get_u64();
         let mut turns = Vec::new();
@@ -53,11 +59,7 @@ impl Packed {
             let id = DecisionId(bytes.get_u64());
             let kind = QueryType::ALL[usize::from(bytes.get_u8())];
             let asking = get_asking(&mut bytes);
-            let length = bytes.get_u32() as usize;
-            let question = simdutf8::basic::from_utf8(&bytes[..length])
-                .expect("it was packed from text")
-                .into();
-            bytes.advance(length);
+            let question = get_question(&mut bytes);
             let turn = Turn { id, question, kind };
             turns.push(StoredTurn { turn, asking });
         }
@@ -67,6 +69,31 @@ impl Packed {
             last_millis,
         }
     }
+}
+
+/// In whichever encoding is shorter. For Chinese that is UTF-16, by a third.
+fn put_question(bytes: &mut Vec<u8>, question: &str) {
+    let question = clip(question, MAX_QUESTION_BYTES);
+    let mut buffer = [0; MAX_QUESTION_BYTES + 1];
+    let units = encoding_rs::mem::convert_str_to_utf16(question, &mut buffer);
+    if 2 * units < question.len() {
+        bytes.put_u16(units as u16 | IS_UTF16);
+        bytes.extend(buffer[..units].iter().flat_map(|unit| unit.to_le_bytes()));
+    } else {
+        bytes.put_u16(question.len() as u16);
+        bytes.put_slice(question.as_bytes());
+    }
+}
+
+fn get_question(bytes: &mut &[u8]) -> Arc<str> {
+    let length = bytes.get_u16();
+    let (encoding, size) = match length & IS_UTF16 {
+        0 => (encoding_rs::UTF_8, length),
+        _ => (encoding_rs::UTF_16LE, 2 * (length - IS_UTF16)),
+    };
+    let (question, rest) = bytes.split_at(size.into());
+    *bytes = rest;
+    encoding.decode_without_bom_handling(question).0.into()
 }
 
 fn put_asking(bytes: &mut Vec<u8>, asking: Option<Asking>) {
@@ -111,19 +138,31 @@ mod tests {
         };
         let written = json!({
             "turns": [
-                {"id": "00000000000000ff", "question": "那上海呢", "type": "AnalysisBreak",
+                {"id": "00000000000000ff", "question": "\u{feff}那😀上海 Q2 呢", "type": "AnalysisBreak",
                     "asking": asking("Knowledge", true, false)},
                 {"id": "0000000000000002", "question": "", "type": "Knowledge", "asking": null},
-                {"id": "0000000000000001", "question": "q", "type": "DataQuery",
+                {"id": "0000000000000001", "question": "\u{feff}why 上海 😀", "type": "DataQuery",
                     "asking": asking("AnalysisBreak", false, true)},
             ],
             "lastQuestion": u64::MAX,
             "lastMillis": 1_700_000_000_000_i64,
         });
-        let packed = Packed::new(&serde_json::from_value(written.clone()).unwrap());
+        let bytes = Packed::bytes_of(&serde_json::from_value(written.clone()).unwrap());
+        let packed = Packed(&bytes);
         assert_eq!(serde_json::to_value(packed.unpack()).unwrap(), written);
         assert_eq!(packed.last_millis(), 1_700_000_000_000);
         assert_eq!(packed.newest_id(), Some(DecisionId(255)));
-        assert_eq!(Packed::new(&Stored::default()).newest_id(), None);
+        let empty = Packed::bytes_of(&Stored::default());
+        assert_eq!(Packed(&empty).newest_id(), None);
+    }
+
+    #[test]
+    fn the_longest_questions_survive_in_the_shorter_encoding() {
+        for (question, size) in [("长".repeat(100), 200), ("x".repeat(300), 300)] {
+            let mut bytes = Vec::new();
+            put_question(&mut bytes, &question);
+            assert_eq!(bytes.len(), size_of::<u16>() + size);
+            assert_eq!(*get_question(&mut &bytes[..]), question);
+        }
     }
 }

@@ -248,7 +248,10 @@ impl Snapshot {
             ))
         };
         match read {
-            Ok(bytes) => self.add(layer, name, shown, role, bytes.into()),
+            Ok(bytes) => {
+                let bytes = shipped_copy(&name, &bytes).unwrap_or_else(|| bytes.into());
+                self.add(layer, name, shown, role, bytes);
+            }
             Err(fault) => {
                 let file = File {
                     layer,
@@ -276,6 +279,12 @@ impl Snapshot {
             bytes,
         });
     }
+}
+
+/// The binary's own copy of a file that is as it was shipped, so that it isn't in memory twice.
+fn shipped_copy(name: &str, bytes: &[u8]) -> Option<Bytes> {
+    let shipped = SHIPPED.get_file(name)?.contents();
+    (shipped == bytes).then(|| Bytes::from_static(shipped))
 }
 
 fn name_within(dir: &Path, path: &Path) -> String {
