@@ -22,6 +22,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tracing::info;
 
 use super::header_memory::{self, HeaderMemory};
+use super::websocket;
 use crate::bounds::open_files;
 use crate::engine::Engine;
 
@@ -163,7 +164,7 @@ impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
                     () = idle_after_stop(shutdown.clone()) => None,
                 }
             };
-            header_memory::counting(until_idle).await
+            header_memory::counting(websocket::releasing(until_idle)).await
         };
         // Once HTTP/2 has a stream, its idle timeout and the streams' own deadlines take over.
         watched(serve, timeout, || connection.has_streams.load(Relaxed)).await

@@ -22,6 +22,7 @@ use super::access::PendingAccess;
 use super::connection::{self, Counted};
 use super::endpoint::Endpoint;
 use super::router::{Router, Routing};
+use super::websocket::{self, Handshake};
 use super::{forwarding, header_memory, redirects, stages};
 use crate::bounds::open_files;
 use crate::engine::Engine;
@@ -46,6 +47,7 @@ pub struct Exchange {
     upstreams: Option<Arc<Upstreams>>,
     routing: Routing,
     upstream: Option<SocketAddr>,
+    handshake: Option<Handshake>,
     access: Option<Box<PendingAccess>>,
     /// Upstreams that this request couldn't connect to.
     unreachable: Vec<SocketAddr>,
@@ -102,6 +104,7 @@ impl ProxyHttp for Gateway {
             upstreams: live.runtime.upstreams.clone(),
             routing: Routing::default(),
             upstream: None,
+            handshake: None,
             access: None,
             unreachable: Vec::new(),
             in_flight: Some(Counted::new(&self.engine.metrics.in_flight)),
@@ -155,9 +158,8 @@ impl ProxyHttp for Gateway {
             .as_ref()
             .and_then(|upstreams| upstreams.pick(client, &exchange.unreachable));
         let mut peer = peer.ok_or_else(|| Error::new_up(ErrorType::ConnectNoRoute))?;
-        if session.is_upgrade_req() {
-            // A WebSocket may be silent for hours. TCP keep-alive notices a dead one.
-            peer.options.read_timeout = None;
+        if websocket::is_handshake(session.req_header()) {
+            exchange.handshake = Some(Handshake::to(&mut peer));
         }
         exchange.upstream = Some(peer.address().clone());
         if let Some(access) = &mut exchange.access {
@@ -173,7 +175,7 @@ impl ProxyHttp for Gateway {
         _: &HttpPeer,
         socket: RawFd,
         _: Option<&Digest>,
-        _: &mut Exchange,
+        exchange: &mut Exchange,
     ) -> Result<()> {
         if !is_reused && open_files::is_reserved(socket) {
             self.engine.metrics.connections_refused.inc();
@@ -184,6 +186,9 @@ impl ProxyHttp for Gateway {
         }
         if session.is_http2() {
             connection::pass_body_to(socket);
+        }
+        if let Some(handshake) = exchange.handshake.take() {
+            handshake.hold()?;
         }
         Ok(())
     }

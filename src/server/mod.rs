@@ -19,12 +19,12 @@ mod lifecycle;
 mod listener;
 mod redirects;
 mod router;
-
 mod stages;
 mod startup;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod websocket;
 
 pub use lifecycle::serve;
 pub use router::{Router, Routing, StartError};

@@ -110,6 +110,43 @@ fn an_idle_websocket_outlives_every_timeout() {
     }
 }
 
+/// Unless the handshake is held back, a few in a thousand are closed as soon as they open.
+#[test]
+fn no_websocket_is_closed_because_the_backend_accepted_it_at_once() {
+    let site = Site::with_rule(WHY_RULE).settings("server.threads = 2");
+    let server = site.serve(&["--upstream", &Backend::answering(echo_after_upgrade).url()]);
+    for number in 0..3000 {
+        let mut socket = server.connect();
+        assert_eq!(socket.exchange(&get("/socket", &UPGRADE)).status(), 101);
+        socket.write("ping");
+        assert_eq!(socket.bytes(4), Some(b"ping".to_vec()), "number {number}");
+    }
+}
+
+#[test]
+fn a_refused_websocket_gets_the_refusal_and_the_connection_serves_on() {
+    let backend = Backend::answering(|_, connection| {
+        connection.respond(403, "sign in first");
+        true
+    });
+    let site = Site::with_rule(WHY_RULE);
+    let server = site.serve(&["--upstream", &backend.url()]);
+    let mut connection = server.connect();
+    for headers in [&UPGRADE[..], &[], &UPGRADE] {
+        assert_eq!(connection.exchange(&get("/socket", headers)).status(), 403);
+    }
+}
+
+/// Java's client offers HTTP/2 in this way with each request.
+#[test]
+fn an_offer_of_another_upgrade_is_still_bound_by_the_read_timeout() {
+    let backend = Backend::answering(|_, connection| connection.bytes(1).is_some());
+    let site = Site::with_rule(WHY_RULE).settings("gateway.read_timeout_ms = 100");
+    let server = site.serve(&["--upstream", &backend.url()]);
+    let offer = get("/report", &["Connection: Upgrade", "Upgrade: h2c"]);
+    assert_eq!(server.send(&offer).status(), 504);
+}
+
 #[test]
 fn a_slow_report_is_bound_by_the_read_timeout_and_not_by_the_clients() {
     let backend = Backend::answering(|_, connection| {
