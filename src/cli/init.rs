@@ -24,15 +24,19 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let rules = shipped_files()
         .into_iter()
         .map(|(name, bytes)| (args.dir.join("rules").join(name), bytes));
-    let mut out = io::stdout().lock();
+    let mut lines = Vec::new();
     for (path, bytes) in std::iter::once((settings.clone(), SETTINGS)).chain(rules) {
         let shown = path.display().to_string();
         let is_new = write_new(&path, bytes).with_context(|| shown.clone())?;
-        let line = if is_new {
+        lines.push(if is_new {
             messages::wrote_file(shown)
         } else {
             messages::kept_file(shown)
-        };
+        });
+    }
+    // Only now, so that a closed output can't leave half a site.
+    let mut out = io::stdout().lock();
+    for line in lines {
         writeln!(out, "{}", line.text(common.lang))?;
     }
     let next_step = messages::how_to_serve(settings.display().to_string());

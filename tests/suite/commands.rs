@@ -28,6 +28,18 @@ fn init_writes_a_site_that_serves_and_never_overwrites() {
 }
 
 #[test]
+fn init_writes_the_whole_site_though_nobody_reads_its_output() {
+    let site = Site::empty();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut init = site.command(env!("CARGO_BIN_EXE_intentgate"));
+    init.args(["init", "new"]).stdout(writer).status().unwrap();
+    let again = site.run(&["init", "new"]).stdout;
+    assert_has(&again, &["kept  new/rules/lists/why.txt"]);
+    assert!(!again.contains("wrote"), "{again}");
+}
+
+#[test]
 fn a_usage_error_exits_with_2() {
     for arguments in [
         &["frobnicate"][..],
