@@ -72,20 +72,21 @@ impl BuiltIn {
         Some(f32::from(row[ROW - 1] as i8) * self.scales[ROW - 1])
     }
 
-    /// For each position, the rows of its features. One that the model doesn't know is all zeros.
-    fn rows_of(&self, generic: &str) -> Vec<[[u8; ROW]; 4]> {
+    /// Four rows for each position. A feature that the model doesn't know is all zeros.
+    fn rows_of(&self, generic: &str) -> Vec<[u8; ROW]> {
         // In two passes, so that no read of memory waits for the one before.
         let positions = features::positions(generic);
-        let mut places = Vec::with_capacity(positions.len());
-        for keys in positions {
-            places.push(keys.map(|key| self.index.place(key? as u32)));
-        }
-        let row = |place: Option<usize>| place.map_or([0; ROW], |place| self.rows[place]);
-        places.into_iter().map(|four| four.map(row)).collect()
+        let find = |key: &Option<u64>| {
+            let place = key.and_then(|key| self.index.place(key as u32));
+            place.map_or(&[0; ROW], |place| &self.rows[place])
+        };
+        let found: Vec<_> = positions.as_flattened().iter().map(find).collect();
+        found.into_iter().copied().collect()
     }
 
     pub fn scores_of_text(&self, generic: &str) -> Scores {
-        let positions = self.rows_of(generic);
+        let rows = self.rows_of(generic);
+        let (positions, _) = rows.as_chunks::<4>();
         let scales = &self.scales[..ROW];
         let count = positions.len() as f32;
         let share = 1.0 / count.sqrt();
