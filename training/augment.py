@@ -12,6 +12,7 @@ from pathlib import Path
 import jieba
 
 from examples import LABELS, Example
+from tokens import Schema
 
 # A word in more examples than this may be what tells the type, as 原因 is, and is never swapped.
 MAX_EXAMPLES_OF_A_TOPIC = 60
@@ -64,7 +65,9 @@ class Swapper:
 
 def variants(training: list[Example], chance: random.Random) -> list[Example]:
     swapper = Swapper(training, chance)
+    schema = Schema(training)
     made = [dataclasses.replace(example, text=swapper.swap(example)) for example in training]
+    made += [cut for example in training if (cut := schema.cut(example, chance)) != example]
 
     alone = [example for example in training if example.previous is None and example.label != NONE]
     alike: dict[tuple[int, bool], list[Example]] = {}

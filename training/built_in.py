@@ -86,6 +86,7 @@ class BuiltIn(nn.Module):
 def fit(training: list[Example]) -> BuiltIn:
     """The two parts learn apart, so that each can catch what the other misses."""
     torch.manual_seed(SEED)
+    torch.set_flush_denormal(True)
     chance = random.Random(SEED)
     model = BuiltIn(training)
     own_rows = [model.rows(example.text) for example in training]

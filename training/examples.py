@@ -1,4 +1,4 @@
-"""The shipped examples and the development set, as the models see them."""
+"""The training examples and the development set, as the models see them."""
 
 import csv
 import functools
@@ -13,7 +13,7 @@ import opencc
 import torch
 
 ROOT = Path(__file__).resolve().parents[1]
-EXAMPLES = ROOT / "rules/examples"
+EXAMPLES = ROOT / "training/examples"
 DEVELOPMENT = ROOT / "tests/development"
 MODELS = ROOT / "models"
 

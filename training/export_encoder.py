@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Writes models/encoder.onnx from the trained adapters.
+"""Writes one language's ONNX graph into models/, from its trained adapters.
 
 The graph has the small trained weights in it. The large ones belong to the base model, so it only
 says where they stand in weights.data, which src/model/encoder/convert.rs writes in the same order.
 """
 
+import argparse
 import math
 
 import numpy
@@ -15,26 +16,15 @@ from safetensors.torch import load_file
 from torch import nn
 
 import examples
-from encoder import (
-    EPSILON,
-    HEADS,
-    MAX_TOKENS,
-    WIDTH,
-    Adapted,
-    Encoder,
-    Layer,
-    base_tokenizer,
-    base_weights,
-    predict,
-)
-from train_encoder import ADAPTERS
+from encoder import BASES, EPSILON, HEADS, MAX_TOKENS, Adapted, Encoder, Layer, predict
 
 # A token's numbers, rounded to bytes: the bytes, their zero, and what to multiply a product by.
 Rounded = tuple[str, str, str]
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
+        self.width = width
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.external_bytes = 0
@@ -86,53 +76,53 @@ class Graph:
 
     def layer(self, x: str, layer: Layer) -> str:
         rounded = self.round(x)
-        by_head = self.constant(torch.tensor([-1, HEADS, WIDTH // HEADS]))
+        by_head = self.constant(torch.tensor([-1, HEADS, self.width // HEADS]))
         query, key, value = (
             self.add("Transpose", self.add("Reshape", self.linear(rounded, part), by_head), perm=order)
             for part, order in ((layer.query, [1, 0, 2]), (layer.key, [1, 2, 0]), (layer.value, [1, 0, 2]))
         )
-        scale = self.constant(torch.tensor((WIDTH // HEADS) ** -0.5))
+        scale = self.constant(torch.tensor((self.width // HEADS) ** -0.5))
         attention = self.add("Softmax", self.add("Mul", self.add("MatMul", query, key), scale), axis=-1)
         attended = self.add("Transpose", self.add("MatMul", attention, value), perm=[1, 0, 2])
-        attended = self.add("Reshape", attended, self.constant(torch.tensor([-1, WIDTH])))
+        attended = self.add("Reshape", attended, self.constant(torch.tensor([-1, self.width])))
         x = self.norm(self.add("Add", x, self.linear(self.round(attended), layer.mix)), layer.mix_norm)
         wide = self.add("Gelu", self.linear(self.round(x), layer.widen))
         return self.norm(self.add("Add", x, self.linear(self.round(wide), layer.narrow)), layer.narrow_norm)
 
 
 def to_onnx(encoder: Encoder) -> onnx.ModelProto:
-    graph = Graph()
-    words = graph.add("Gather", graph.external(TensorProto.INT8, len(encoder.words), WIDTH), "ids")
+    graph = Graph(encoder.width)
+    words = graph.add("Gather", graph.external(TensorProto.INT8, len(encoder.words), encoder.width), "ids")
     scales = graph.add("Gather", graph.external(TensorProto.FLOAT, len(encoder.words), 1), "ids")
-    positions = graph.add("Gather", graph.external(TensorProto.FLOAT, MAX_TOKENS, WIDTH), "positions")
+    positions = graph.add("Gather", graph.external(TensorProto.FLOAT, MAX_TOKENS, encoder.width), "positions")
     words = graph.add("Mul", graph.add("Cast", words, to=TensorProto.FLOAT), scales)
     x = graph.norm(graph.add("Add", words, positions), encoder.norm)
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
         x = graph.layer(x, layer)
-    embedding = graph.add("ReduceMean", x, graph.constant(torch.tensor([0])), output="embedding")
+    embedding = graph.add("ReduceMean", x, graph.constant(torch.tensor([0])))
     scores = graph.add("MatMul", embedding, graph.constant(encoder.head.weight.T.contiguous()))
     graph.add("Add", scores, graph.constant(encoder.head.bias), output="scores")
 
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.INT32, ["tokens"]) for name in ("ids", "positions")
     ]
-    outputs = [
-        helper.make_tensor_value_info("scores", TensorProto.FLOAT, [1, examples.CLASSES]),
-        helper.make_tensor_value_info("embedding", TensorProto.FLOAT, [1, WIDTH]),
-    ]
+    outputs = [helper.make_tensor_value_info("scores", TensorProto.FLOAT, [1, examples.CLASSES])]
     whole = helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants)
     return helper.make_model(whole, opset_imports=[helper.make_opsetid("", 20)])
 
 
 def main() -> None:
-    encoder = Encoder(base_weights())
-    encoder.load_state_dict(load_file(ADAPTERS))
-    (examples.MODELS / "encoder.onnx").write_bytes(to_onnx(encoder).SerializeToString())
-    development = examples.read(examples.DEVELOPMENT)
-    scores = predict(encoder, base_tokenizer(), [example.text for example in development])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("language", choices=BASES)
+    base = BASES[parser.parse_args().language]
+    encoder = Encoder(base.weights())
+    encoder.load_state_dict(load_file(base.adapters))
+    (examples.MODELS / f"{base.language}.onnx").write_bytes(to_onnx(encoder).SerializeToString())
+    development = [one for one in examples.read(examples.DEVELOPMENT) if base.reads(one.text)]
+    scores = predict(encoder, base.tokenizer(), [example.text for example in development])
     print("development set:", examples.accuracy_by_kind(scores, development))
-    examples.write_reference("encoder", scores, development)
+    examples.write_reference(base.language, scores, development)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trains the built-in model on the shipped examples, and writes models/built-in.safetensors."""
+"""Trains the built-in model on the examples, and writes models/built-in.safetensors."""
 
 import json
 
