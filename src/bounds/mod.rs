@@ -9,6 +9,7 @@
 //! | A hung disk from holding up one quick read | [`Errand`] |
 //! | Clients from taking every file descriptor | [`open_files`] |
 
+mod backlog;
 mod budget;
 mod errand;
 mod heartbeat;
@@ -16,6 +17,7 @@ mod lane;
 pub mod open_files;
 mod spool;
 
+pub use self::backlog::Backlog;
 pub use budget::{Budget, Share};
 pub use errand::Errand;
 pub use heartbeat::{Heartbeat, STALL_TIMEOUT};

@@ -10,8 +10,10 @@ use serde_json::json;
 use super::{Common, output};
 use crate::diagnostics::{Diagnostic, Diagnostics, Language, Message, codes, messages};
 use crate::engine::{Runtime, ServerState, Tried};
-use crate::rules::{Loader, RuleSet};
+use crate::rules::{Doubt, Loader, RuleSet};
 use crate::settings::{Configuration, Flags, Purpose};
+
+const MAX_DOUBTS_LISTED: usize = 200;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -97,6 +99,8 @@ fn print_json(
         "tests": rules.map(|rules| rules.coverage.tests),
         "failedTests": rules.map(|rules| rules.coverage.failed),
         "servers": servers,
+        "doubtfulCount": rules.map(|rules| rules.examples.doubtful_count()),
+        "doubtful": rules.map(|rules| rules.examples.doubts(MAX_DOUBTS_LISTED)).unwrap_or_default(),
         "unreached": unreached.collect::<Vec<_>>(),
     }))
 }
@@ -128,6 +132,9 @@ fn print_text(
             writeln!(out, "  {}  {}", rules.locate(*site), rules.quote(*site))?;
         }
     }
+    for line in doubts_in_words(rules) {
+        writeln!(out, "{}", line.text(language))?;
+    }
     let passed = messages::check_passed(
         &*rules.revision,
         counted(rules.file_names().len(), &messages::unit_rule_file()),
@@ -137,6 +144,40 @@ fn print_text(
     );
     writeln!(out, "{}", passed.text(language))?;
     out.flush()
+}
+
+fn doubts_in_words(rules: &RuleSet) -> Vec<Message> {
+    let count = rules.examples.doubtful_count();
+    if count == 0 {
+        return Vec::new();
+    }
+    let mut lines = vec![messages::marks_in_doubt(count)];
+    for Doubt {
+        example,
+        guess,
+        contradicts,
+    } in rules.examples.doubts(MAX_DOUBTS_LISTED)
+    {
+        let place = example.location.to_string();
+        lines.push(messages::doubtful_mark(
+            place,
+            example.question,
+            example.expected,
+            guess,
+        ));
+        for other in contradicts {
+            let place = other.location.to_string();
+            lines.push(messages::contradicted_mark(
+                place,
+                other.question,
+                other.expected,
+            ));
+        }
+    }
+    if count > MAX_DOUBTS_LISTED {
+        lines.push(messages::more_doubtful_marks(count - MAX_DOUBTS_LISTED));
+    }
+    lines
 }
 
 fn counted(count: usize, unit: &Message) -> Message {

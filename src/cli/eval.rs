@@ -118,7 +118,8 @@ fn score(
     };
     let outcome = decider.decide_in(dialogues, &question, &mut context);
     let guess = QuestionScope::new(&decider.rules, &question, &context).guess();
-    scores.add(expected, &outcome, guess.unwrap_or_default());
+    let picked = question.request().incoming_type();
+    scores.add(picked, expected, &outcome, guess.ok());
     (!outcome.satisfies(expected)).then(|| Miss {
         place: row.place,
         question,

@@ -9,9 +9,21 @@ use anyhow::{Context, Result};
 
 use super::Common;
 use crate::diagnostics::messages;
-use crate::rules::shipped_files;
+use crate::rules::SHIPPED_DIR;
 
-const SETTINGS: &[u8] = include_bytes!("../../conf/intentgate.toml");
+const SETTINGS: &str = include_str!("../../conf/intentgate.toml");
+/// The line of those settings that names the rules.
+const RULES_SETTING: &str = "dir = \"../rules\"";
+/// What a site's own directory starts with. The shipped rules stay in the program, so that an upgrade
+/// replaces them.
+const OWN_FILES: [(&str, &str); 2] = [
+    ("rules/README.md", include_str!("../../conf/site-rules.md")),
+    (
+        "rules/lists/terms.txt",
+        include_str!("../../rules/lists/terms.txt"),
+    ),
+];
+const OWN_FOLDERS: [&str; 3] = ["rules/after", "rules/examples", "rules/tests"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,13 +33,16 @@ pub struct Args {
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let settings = args.dir.join("conf/intentgate.toml");
-    let rules = shipped_files()
-        .into_iter()
-        .map(|(name, bytes)| (args.dir.join("rules").join(name), bytes));
+    let layered = format!("dir = [\"../rules\", \"{SHIPPED_DIR}\"]");
+    let settings_text = SETTINGS.replace(RULES_SETTING, &layered);
+    for folder in OWN_FOLDERS.map(|name| args.dir.join(name)) {
+        fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
+    }
+    let own_files = OWN_FILES.map(|(name, text)| (args.dir.join(name), text));
     let mut lines = Vec::new();
-    for (path, bytes) in std::iter::once((settings.clone(), SETTINGS)).chain(rules) {
+    for (path, text) in std::iter::once((settings.clone(), &*settings_text)).chain(own_files) {
         let shown = path.display().to_string();
-        let is_new = write_new(&path, bytes).with_context(|| shown.clone())?;
+        let is_new = write_new(&path, text.as_bytes()).with_context(|| shown.clone())?;
         lines.push(if is_new {
             messages::wrote_file(shown)
         } else {

@@ -49,7 +49,7 @@ struct Cli {
 enum Command {
     /// Serve the preprocessing URL and, given an upstream, the gateway
     Serve(serve::Args),
-    /// Write the shipped conf/ and rules/ into a directory
+    /// Write a new site's settings and its own rules directory
     Init(init::Args),
     /// Check the settings and the rules, and run the rules' tests
     Check(check::Args),
@@ -84,7 +84,8 @@ struct Common {
     /// The settings file [default: conf/intentgate.toml, if it exists]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// A rules directory; repeat it to layer several, the site's own first
+    /// A rules directory; repeat it to layer several, the site's own first. `:shipped` stands for
+    /// the rules that are built in
     #[arg(long, global = true, value_name = "DIR")]
     rules: Vec<PathBuf>,
     /// The language of diagnostics and reports: en or zh [default: reports.language]
@@ -184,7 +185,12 @@ impl Decider {
         } else {
             Evaluator::new(&Configuration::complete(settings, Purpose::Command)?, None)?
         };
-        prepare_encoder(&evaluator, &rules, common.lang);
+        if let Some(encoder) = &evaluator.encoder {
+            encoder.wait_until_loaded();
+            if let Some(fault) = encoder.fault() {
+                output::warn_that(&fault, common.lang);
+            }
+        }
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
@@ -205,9 +211,7 @@ impl Decider {
     ) -> Outcome {
         dialogues.recall(question, context);
         let outcome = self.decide(question, context);
-        if !outcome.wrote_none {
-            dialogues.remember(question, outcome.kind);
-        }
+        dialogues.remember(question, outcome.turn());
         outcome
     }
 
@@ -216,24 +220,6 @@ impl Decider {
             .evaluator
             .decide(&self.rules, question, context, Thread::Own);
         self.runtime.block_on(deciding)
-    }
-}
-
-/// Waits until the encoder has loaded and learnt the site's examples, as a server's soon would have.
-fn prepare_encoder(evaluator: &Evaluator, rules: &RuleSet, language: Language) {
-    let Some(encoder) = &evaluator.encoder else {
-        return;
-    };
-    encoder.wait_until_loaded();
-    if let Some(fault) = encoder.fault() {
-        output::warn_that(&fault, language);
-        return;
-    }
-    encoder.teach(&rules.examples);
-    let mut progress = output::Progress::new(language);
-    while let left @ 1.. = encoder.examples_to_learn() {
-        progress.show(|| messages::examples_left_to_learn(left));
-        std::thread::sleep(std::time::Duration::from_millis(5));
     }
 }
 

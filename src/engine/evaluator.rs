@@ -50,7 +50,10 @@ impl Evaluator {
         };
         let encoder = match earlier {
             Some((old, earlier)) if has_same_encoder(old, configuration) => earlier.encoder.clone(),
-            _ => EncoderService::new(&settings.model)?.map(Arc::new),
+            _ => match &configuration.model_folder {
+                Some(folder) => Some(Arc::new(EncoderService::new(&folder.dir, &settings.model)?)),
+                None => None,
+            },
         };
         Ok(Self {
             llm,
@@ -119,7 +122,7 @@ fn has_same_llm(one: &Configuration, other: &Configuration) -> bool {
 }
 
 fn has_same_encoder(one: &Configuration, other: &Configuration) -> bool {
-    one.settings.model == other.settings.model && one.model_stamp == other.model_stamp
+    one.settings.model == other.settings.model && one.model_folder == other.model_folder
 }
 
 async fn ask(

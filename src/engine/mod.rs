@@ -49,7 +49,7 @@ use crate::diagnostics::Message;
 use crate::monitoring::{DecisionLabels, Metrics, PassedOver, RuleLabel};
 use crate::protocol::{ChatRequest, QueryType, Unreadable};
 use crate::question::{
-    Context, Conversation, DecisionId, EncoderAnswer, Entry, LlmAnswer, Question,
+    Context, Conversation, DecisionId, EncoderAnswer, EncoderFault, Entry, LlmAnswer, Question,
 };
 use crate::revisions::Approval;
 use crate::rules::{Outcome, Reason, RuleSet};
@@ -73,6 +73,8 @@ pub struct Engine {
     next_id: AtomicU64,
     /// How many questions have gone on unchanged because the rules took too long.
     too_costly: AtomicU64,
+    /// How many questions the encoder had no time for.
+    encoder_overloads: AtomicU64,
 }
 
 /// Replaced as a whole, so that a reader never sees a mix.
@@ -113,6 +115,7 @@ impl Engine {
             heavy_work: Lane::new((cores / 2).clamp(2, 8)),
             next_id: AtomicU64::new(fastrand::u64(..)),
             too_costly: AtomicU64::new(0),
+            encoder_overloads: AtomicU64::new(0),
         }
     }
 
@@ -211,29 +214,25 @@ impl Engine {
         if outcome.reason == Reason::TooCostly {
             return None;
         }
-        if conversation
-            .as_ref()
-            .is_some_and(Conversation::is_likely_miss)
-        {
-            self.metrics.asked_again.inc();
-            info!(decision = %id, "a question that was rerouted is asked again, so that was a likely miss");
-        }
         let as_before = conversation
             .as_ref()
             .and_then(Conversation::echo_was_observed);
+        if context.is_asked_again() && as_before.is_none() {
+            self.metrics.asked_again.inc();
+            info!(decision = %id, "a question is asked again, so its first mode was a likely miss");
+        }
         // Another replica may have had the question inline, and then only the conversation knows.
         let is_echo = runtime.upstreams.is_some()
             && (self.echoes.lock().is_echo(arrival.entry, request, time)
                 || (arrival.entry == Entry::Preprocess && as_before.is_some()));
         let observed = rollout::is_observed(runtime, request, &context, arrival.client, as_before);
         // After 谢谢, a follow-up still follows the question before it.
-        if let Some(conversation) = conversation
-            && !outcome.wrote_none
-        {
-            runtime
-                .history
-                .remember(conversation, id, question, outcome.kind, observed)
-                .await;
+        let update = conversation.and_then(|conversation| match outcome.turn() {
+            Some(kind) => Some(conversation.with_turn(id, question, kind, observed)),
+            None => conversation.with_remark(),
+        });
+        if let Some(update) = update {
+            runtime.history.remember(question, update).await;
         }
 
         let record = Record {
@@ -269,7 +268,12 @@ impl Engine {
         match record.context.encoder {
             EncoderAnswer::Off | EncoderAnswer::Pending => {}
             EncoderAnswer::Scores(_) => self.metrics.encoder_answered("ok"),
-            EncoderAnswer::Missing(fault) => self.metrics.encoder_answered(fault.label()),
+            EncoderAnswer::Missing(fault) => {
+                self.metrics.encoder_answered(fault.label());
+                if matches!(fault, EncoderFault::Busy | EncoderFault::Timeout) {
+                    self.encoder_overloads.fetch_add(1, Relaxed);
+                }
+            }
         }
         let file = record.location.as_ref().map(|place| place.file.clone());
         let labels = DecisionLabels {

@@ -105,9 +105,8 @@ impl Record {
         self.confidence.is_some_and(|confidence| confidence < SURE)
     }
 
-    /// Whether the user was asking again what we had rerouted.
     pub fn is_asked_again(&self) -> bool {
-        self.context.repeat.is_some_and(|repeat| repeat.rerouted)
+        self.context.is_asked_again()
     }
 
     /// Adds this decision's line, with its line break, to `out`.

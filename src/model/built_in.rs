@@ -12,8 +12,7 @@ use safetensors::SafeTensors;
 use super::index::Index;
 use super::scores::CLASSES;
 use super::tensors::{dot, floats};
-use super::{Classifier, Scores, features};
-use crate::question::Question;
+use super::{Scores, features};
 
 const FILE: &[u8] = include_bytes!("../../models/built-in.safetensors");
 const WIDTH: usize = 16;
@@ -21,6 +20,8 @@ const WIDTH: usize = 16;
 const POOLED: usize = 3 * WIDTH;
 /// A feature's row: its vector, its weight for each class, and its rarity.
 const ROW: usize = WIDTH + CLASSES + 1;
+/// The rarity of a feature that the training examples lack.
+const UNKNOWN_RARITY: f32 = 11.0;
 
 pub struct BuiltIn {
     /// As signed bytes.
@@ -66,10 +67,12 @@ impl BuiltIn {
         })
     }
 
-    /// How rare a feature is among the shipped examples, if the model knows it.
-    pub(super) fn rarity(&self, key: u64) -> Option<f32> {
-        let row = self.rows[self.index.place(key as u32)?];
-        Some(f32::from(row[ROW - 1] as i8) * self.scales[ROW - 1])
+    /// How rare a feature is among the training examples.
+    pub(super) fn rarity(&self, key: u64) -> f32 {
+        match self.index.place(key as u32) {
+            Some(place) => f32::from(self.rows[place][ROW - 1] as i8) * self.scales[ROW - 1],
+            None => UNKNOWN_RARITY,
+        }
     }
 
     /// Four rows for each position. A feature that the model doesn't know is all zeros.
@@ -84,7 +87,8 @@ impl BuiltIn {
         found.into_iter().copied().collect()
     }
 
-    pub fn scores_of_text(&self, generic: &str) -> Scores {
+    /// Takes a question's [generic](crate::question::Question::generic) text.
+    pub fn scores(&self, generic: &str) -> Scores {
         let rows = self.rows_of(generic);
         let (positions, _) = rows.as_chunks::<4>();
         let scales = &self.scales[..ROW];
@@ -129,12 +133,6 @@ impl BuiltIn {
     }
 }
 
-impl Classifier for BuiltIn {
-    fn scores(&self, question: &Question) -> Scores {
-        self.scores_of_text(question.generic())
-    }
-}
-
 impl Layer {
     fn apply<'a>(&'a self, inputs: &'a [f32]) -> impl Iterator<Item = f32> {
         let rows = self.weights.chunks_exact(inputs.len());
@@ -146,7 +144,7 @@ impl Layer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protocol::{ChatRequest, QueryType};
+    use crate::text::fold;
 
     #[test]
     fn it_agrees_with_the_training_code() {
@@ -160,8 +158,7 @@ mod tests {
         assert!(lines.clone().count() > 50);
         for line in lines {
             let Reference { query, scores } = serde_json::from_str(line).unwrap();
-            let question = ChatRequest::new(&query, QueryType::DataQuery).into();
-            let ours = BuiltIn::get().scores(&question);
+            let ours = BuiltIn::get().scores(&fold(query.trim()));
             for (ours, theirs) in ours.0.into_iter().zip(scores) {
                 assert!((ours - theirs).abs() < 0.01, "{query}: {ours} and {theirs}");
             }

@@ -25,14 +25,14 @@ pub struct Feature {
     pub weight: f64,
 }
 
-/// The words that weighed most, heaviest first. No two overlap.
+/// The words that weighed most for or against `kind`, heaviest first. No two overlap.
 pub fn evidence(
     question: &Question,
+    kind: QueryType,
     previous: Option<QueryType>,
     scores_of: impl Fn(&Question) -> Scores,
 ) -> Vec<Feature> {
     let whole = scores_of(question);
-    let kind = whole.guess(previous).kind;
     let log_odds = |scores: Scores| {
         let probability = scores.in_conversation(previous)[kind as usize].clamp(1e-6, 1.0 - 1e-6);
         (probability / (1.0 - probability)).ln()

@@ -2,85 +2,88 @@
 //!
 //! | Classifier | Learnt from | Where it runs |
 //! |---|---|---|
-//! | [`BuiltIn`] | The shipped examples, ahead of time | With the rules, in microseconds |
-//! | [`SiteModel`] | A site's own examples, at each load | The same. It corrects the built-in one |
-//! | [`encoder`] | Pretraining, the shipped examples, and a site's own | On threads of its own, if installed |
+//! | [`BuiltIn`] | The training examples, ahead of time | With the rules, in microseconds |
+//! | [`encoder`] | Pretraining, and the training examples | On threads of its own, where the built-in model is unsure |
+//! | [`Corrections`] | A site's own examples, at each load | With the rules |
 //!
-//! [`Models`] adds up their [`Scores`], which become a [`Guess`].
+//! Their [`Scores`] are added up, and with the question's [`Situation`] become a [`Guess`].
 
 mod built_in;
+mod corrections;
 pub mod encoder;
 mod evidence;
 mod features;
+mod guess;
 mod index;
+mod linear;
 mod scores;
-mod site;
+mod support;
 mod tensors;
+mod vocabulary;
 
 pub use self::built_in::BuiltIn;
+pub use self::corrections::{Corrections, Lesson};
 pub use self::evidence::{Feature, evidence};
-pub use self::scores::{Class, Guess, Scores};
-use self::site::SiteModel;
+pub use self::guess::{Guess, Pick, Retry, Situation};
+pub use self::scores::{Class, Scores};
+pub use self::support::contradicted;
 use crate::protocol::QueryType;
 use crate::question::Question;
 
-/// The encoder's part in a verdict, beside the built-in model's. They make different mistakes, so
-/// together they beat either.
-const ENCODER_SHARE: f32 = 0.6;
-/// The encoder's base model knows little English.
-const ENCODER_SHARE_WITHOUT_CHINESE: f32 = 0.3;
 /// In log-odds. To take a plain data question away from 问数据 is the costliest error.
 const LEAN_TOWARDS_DATA: f32 = 0.5;
 
-pub trait Classifier {
-    fn scores(&self, question: &Question) -> Scores;
+/// How the models are weighed in one language.
+struct Blend {
+    /// From this sureness up, the built-in model answers alone.
+    sure: f64,
+    /// The encoder's part in the scores. The two make different mistakes, so together they beat either.
+    encoder_share: f32,
 }
 
-/// One of a site's own examples, as models learn from it.
-pub struct Lesson<'a> {
-    pub folded: &'a str,
-    pub folded_wording: &'a str,
-    pub generic: &'a str,
-    pub class: Class,
+const CHINESE: Blend = Blend {
+    sure: 0.95,
+    encoder_share: 0.7,
+};
+/// The built-in model knows English less well, and the encoder reads it sooner.
+const ENGLISH: Blend = Blend {
+    sure: 0.99,
+    encoder_share: 0.7,
+};
+
+/// What the built-in model makes of a question.
+pub struct Reading {
+    scores: Scores,
+    blend: Blend,
 }
 
-/// The classifiers of one rule set.
-pub struct Models {
-    built_in: Option<&'static BuiltIn>,
-    site: Option<SiteModel>,
-}
-
-impl Models {
-    /// Nothing if there is neither the built-in model nor anything to learn from.
-    pub fn fit(built_in: Option<&'static BuiltIn>, lessons: &[Lesson<'_>]) -> Option<Self> {
-        let site = (!lessons.is_empty()).then(|| SiteModel::fit(lessons, built_in));
-        (built_in.is_some() || site.is_some()).then_some(Self { built_in, site })
-    }
-
-    /// `encoder` is what the encoder made of this question, if it was asked and answered.
-    pub fn scores(&self, question: &Question, encoder: Option<Scores>) -> Scores {
-        let mut scores = self
-            .built_in
-            .map(|model| model.scores(question))
-            .unwrap_or_default();
-        if let Some(encoder) = encoder {
-            let has_chinese = question
-                .generic()
-                .chars()
-                .any(|c| ('一'..='鿿').contains(&c));
-            let share = if has_chinese {
-                ENCODER_SHARE
-            } else {
-                ENCODER_SHARE_WITHOUT_CHINESE
-            };
-            scores = encoder * share + scores * (1.0 - share);
-        }
-        if self.built_in.is_some() {
-            scores.0[QueryType::DataQuery as usize] += LEAN_TOWARDS_DATA;
-        }
-        match &self.site {
-            Some(site) => scores + site.scores(question),
-            None => scores,
+impl Reading {
+    pub fn new(question: &Question) -> Self {
+        let text = question.generic();
+        Self {
+            scores: BuiltIn::get().scores(text),
+            blend: if has_chinese(text) { CHINESE } else { ENGLISH },
         }
     }
+
+    /// Whether the encoder is worth asking. A site's examples have no part in this, so a past decision
+    /// has the encoder's answer wherever other examples would need it.
+    pub fn is_unsure(&self, situation: &Situation) -> bool {
+        Guess::new(self.with_encoder(None), situation).sureness() < self.blend.sure
+    }
+
+    /// `encoder` is what the encoder made of the question, if it was asked and answered.
+    pub fn with_encoder(&self, encoder: Option<Scores>) -> Scores {
+        let share = self.blend.encoder_share;
+        let mut scores = match encoder {
+            Some(encoder) => encoder * share + self.scores * (1.0 - share),
+            None => self.scores,
+        };
+        scores.0[QueryType::DataQuery as usize] += LEAN_TOWARDS_DATA;
+        scores
+    }
+}
+
+fn has_chinese(text: &str) -> bool {
+    text.chars().any(|c| ('一'..='鿿').contains(&c))
 }

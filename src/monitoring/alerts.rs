@@ -22,6 +22,7 @@ pub enum AlertKind {
     Log,
     SlowRules,
     Encoder,
+    EncoderOverloaded,
     LargeChange,
     HoldNotKept,
     Rollout,
@@ -35,7 +36,7 @@ pub enum AlertKind {
 }
 
 impl AlertKind {
-    const ALL: [Self; 19] = [
+    const ALL: [Self; 20] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -45,6 +46,7 @@ impl AlertKind {
         Self::Log,
         Self::SlowRules,
         Self::Encoder,
+        Self::EncoderOverloaded,
         Self::LargeChange,
         Self::HoldNotKept,
         Self::Rollout,
@@ -68,6 +70,7 @@ impl AlertKind {
             Self::Log => "log",
             Self::SlowRules => "slow_rules",
             Self::Encoder => "encoder",
+            Self::EncoderOverloaded => "encoder_overloaded",
             Self::LargeChange => "large_change",
             Self::HoldNotKept => "hold_not_kept",
             Self::Rollout => "rollout",

@@ -10,4 +10,4 @@ mod wording;
 pub use query_type::QueryType;
 pub use request::{ChatRequest, Incoming, Unreadable};
 pub use token::{MAX_TOKENS, Token, TokenType};
-pub use wording::{Wording, find_tokens};
+pub use wording::{Wording, find_tokens, with_stand_ins};

@@ -12,9 +12,6 @@ const MAX_SEARCHED_BYTES: usize = 1 << 20;
 #[derive(Debug)]
 pub struct Wording {
     pub text: String,
-    /// The same with an everyday name in place of each space, so that it is still a sentence:
-    /// 各退货原因的单量 becomes 各地区的销售额.
-    pub generic: String,
     /// The bytes of the question that each space stands for, in order and without overlap.
     pub blanks: Vec<Range<usize>>,
 }
@@ -25,28 +22,20 @@ type Placed = (Range<usize>, TokenType);
 impl Wording {
     /// Returns nothing if there is nothing to blank.
     pub fn new(question: &str, tokens: &[Token]) -> Option<Self> {
-        let names = merge_overlaps(find_tokens(question, tokens, TokenType::is_own_data));
+        let names = merge_overlaps(find_tokens(question, tokens, |_, kind| kind.is_own_data()));
         if names.is_empty() {
             return None;
         }
         let mut text = String::with_capacity(question.len());
-        let mut generic = String::with_capacity(question.len());
         let mut blanks = Vec::with_capacity(names.len());
         let mut copied = 0;
-        for (blank, kind) in names {
-            let before = &question[copied..blank.start];
-            text.extend([before, " "]);
-            generic.extend([before, kind.stand_in()]);
+        for (blank, _) in names {
+            text.extend([&question[copied..blank.start], " "]);
             copied = blank.end;
             blanks.push(blank);
         }
         text.push_str(&question[copied..]);
-        generic.push_str(&question[copied..]);
-        Some(Self {
-            text,
-            generic,
-            blanks,
-        })
+        Some(Self { text, blanks })
     }
 
     /// The byte of the question that a byte of the wording came from.
@@ -62,12 +51,34 @@ impl Wording {
     }
 }
 
+/// The question with an everyday name in place of each misleading name of the user's own data, so
+/// that it is still a sentence: 各退货原因的单量 becomes 各地区的单量. Nothing if there is no such name.
+pub fn with_stand_ins(
+    question: &str,
+    tokens: &[Token],
+    is_misleading: impl Fn(&str) -> bool,
+) -> Option<String> {
+    let is_wanted = |text: &str, kind: TokenType| kind.is_own_data() && is_misleading(text);
+    let names = merge_overlaps(find_tokens(question, tokens, is_wanted));
+    if names.is_empty() {
+        return None;
+    }
+    let mut text = String::with_capacity(question.len());
+    let mut copied = 0;
+    for (name, kind) in names {
+        text.extend([&question[copied..name.start], kind.stand_in()]);
+        copied = name.end;
+    }
+    text.push_str(&question[copied..]);
+    Some(text)
+}
+
 /// A token's position counts only if its text stands there. Otherwise the text is looked for,
 /// first after the token before it. A token whose text is nowhere is left out.
 pub fn find_tokens(
     question: &str,
     tokens: &[Token],
-    is_wanted: fn(TokenType) -> bool,
+    is_wanted: impl Fn(&str, TokenType) -> bool,
 ) -> Vec<Placed> {
     let mut positions = Utf16Positions {
         question,
@@ -81,7 +92,7 @@ pub fn find_tokens(
         let text = token.text.as_str();
         let Some(kind) = token
             .kind
-            .filter(|kind| is_wanted(*kind) && !text.is_empty())
+            .filter(|kind| !text.is_empty() && is_wanted(text, *kind))
         else {
             continue;
         };

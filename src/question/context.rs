@@ -29,6 +29,9 @@ pub struct Context {
     /// Present if the conversation has had this very question before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeat: Option<Repeat>,
+    /// Whether the user has picked another mode since their last message.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pick_changed: bool,
     /// Names that a table's row sets outright.
     #[serde(skip)]
     pub overrides: Vec<(Name, String)>,
@@ -46,15 +49,42 @@ pub struct Repeat {
     /// The mode that the user picked then.
     #[serde(default)]
     pub chosen: Option<QueryType>,
+    /// How many times it has been asked, with this one.
+    #[serde(default)]
+    pub tries: Option<u8>,
+    /// Which turn that was: 1 is the turn before.
+    #[serde(default)]
+    pub turns_ago: Option<u8>,
+}
+
+impl Context {
+    /// What a table's row has set this name to.
+    pub fn overridden(&self, name: &Name) -> Option<&str> {
+        let (_, cell) = self.overrides.iter().find(|(set, _)| set == name)?;
+        Some(cell)
+    }
+
+    /// Whether the user asks again after we rerouted the question, or after changing the mode. Either
+    /// way, the first answer was likely not the one that they wanted.
+    pub fn is_asked_again(&self) -> bool {
+        self.repeat
+            .is_some_and(|repeat| repeat.rerouted || (repeat.new_mode && self.pick_changed))
+    }
+
+    /// The type that this very question got when it was last asked.
+    pub fn repeated_type(&self) -> Option<QueryType> {
+        let index = self.repeat?.turns_ago?.checked_sub(1)?;
+        Some(self.history.get(usize::from(index))?.kind)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum EncoderAnswer {
-    /// There is no encoder, or no rule read `guess.*`.
+    /// There is no encoder for this question, or it wasn't needed.
     #[default]
     Off,
-    /// While it is this, reaching `guess.*` suspends evaluation.
+    /// While it is this, reaching `guess.*` suspends evaluation if the built-in model is unsure.
     Pending,
     /// Log-odds for the three types, for none, and for a follow-up.
     Scores([f32; 5]),
@@ -80,7 +110,7 @@ impl EncoderAnswer {
 pub enum EncoderFault {
     /// Its folder is missing, damaged or still loading.
     Unavailable,
-    /// Its queue is full.
+    /// Its queue is too long for an answer to come in time.
     Busy,
     Timeout,
     Failed,

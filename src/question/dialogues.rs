@@ -32,14 +32,17 @@ impl Dialogues {
         !context.history.is_empty()
     }
 
-    pub fn remember(&mut self, question: &Question, kind: QueryType) {
-        if let Some((key, conversation)) = self.conversation(question) {
-            self.0.put(
-                key,
-                conversation
-                    .with_turn(DecisionId(0), question, kind, false)
-                    .stored,
-            );
+    /// `kind` is missing for a remark, which is no turn.
+    pub fn remember(&mut self, question: &Question, kind: Option<QueryType>) {
+        let Some((key, conversation)) = self.conversation(question) else {
+            return;
+        };
+        let update = match kind {
+            Some(kind) => Some(conversation.with_turn(DecisionId(0), question, kind, false)),
+            None => conversation.with_remark(),
+        };
+        if let Some(update) = update {
+            self.0.put(key, update.stored);
         }
     }
 

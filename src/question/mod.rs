@@ -2,8 +2,10 @@
 
 mod context;
 mod conversation;
+mod cues;
 mod dialogues;
 mod label;
+mod limits;
 mod markers;
 mod names;
 
@@ -16,10 +18,11 @@ pub use self::context::{
 pub use self::conversation::{Conversation, ConversationKey, Packed, Stored, Update};
 pub use self::dialogues::Dialogues;
 pub use self::label::Label;
+pub use self::limits::{Circumstances, Limits};
 pub use self::markers::Marker;
 pub use self::names::{Name, header_name, is_type_name, type_synonym};
-use crate::protocol::{ChatRequest, Wording};
-use crate::text::fold;
+use crate::protocol::{ChatRequest, TokenType, Wording, with_stand_ins};
+use crate::text::{fold, less_end_punctuation};
 
 /// A request, with the forms of its text that rules and models read. Each is worked out once, on
 /// first use.
@@ -29,13 +32,14 @@ pub struct Question {
     folded: OnceLock<String>,
     /// Holds nothing if no token is blanked, so that the wording is the question.
     blanked: OnceLock<Option<Blanked>>,
+    /// Holds nothing if no name is misleading, so that the generic text is the folded one.
+    generic: OnceLock<Option<String>>,
 }
 
 #[derive(Debug)]
 struct Blanked {
     wording: Wording,
     folded: String,
-    folded_generic: String,
 }
 
 impl From<ChatRequest> for Question {
@@ -76,13 +80,28 @@ impl Question {
         }
     }
 
-    /// What the trained models read: the folded text, with an everyday name in place of each name of
-    /// the user's own data.
+    /// What the trained models read: the folded text, with an everyday name in place of each column's
+    /// name that would mislead them. Other tokens change nothing, since a large schema has a column
+    /// for nearly every word.
     pub fn generic(&self) -> &str {
-        match self.blanked() {
-            Some(blanked) => &blanked.folded_generic,
+        let replace = || {
+            let text =
+                with_stand_ins(self.text(), self.request.tokens(), cues::is_misleading_name)?;
+            Some(fold(text.trim()))
+        };
+        match self.generic.get_or_init(replace) {
+            Some(generic) => generic,
             None => self.folded(),
         }
+    }
+
+    /// Whether it only names something, so that any mode could be the one that is meant.
+    pub fn is_bare_term(&self) -> bool {
+        let whole = less_end_punctuation(self.text().trim());
+        let mut tokens = self.request.tokens().iter();
+        cues::is_bare_term(self.folded())
+            || tokens
+                .any(|token| token.text == whole && token.kind.is_some_and(TokenType::is_own_data))
     }
 
     /// The bytes of the text that are names of the user's own data.
@@ -111,12 +130,7 @@ impl Question {
         let blank = || {
             let wording = Wording::new(self.text(), self.request.tokens())?;
             let folded = fold(wording.text.trim());
-            let folded_generic = fold(wording.generic.trim());
-            Some(Blanked {
-                wording,
-                folded,
-                folded_generic,
-            })
+            Some(Blanked { wording, folded })
         };
         self.blanked.get_or_init(blank).as_ref()
     }

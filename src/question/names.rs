@@ -32,6 +32,11 @@ pub enum Name {
     GuessConfidence,
     GuessNone,
     GuessFollowUp,
+    GuessKeepsPick,
+    PickChanged,
+    RepeatType,
+    RepeatTries,
+    RepeatTurnsAgo,
     RepeatSeconds,
     RepeatNewMode,
     RepeatRerouted,
@@ -49,7 +54,7 @@ pub enum Name {
 const TYPE: Kind = Kind::OneOf(&QueryType::NAMES);
 const BOOLEAN: Kind = Kind::OneOf(&["true", "false"]);
 
-const FIXED: [(&str, Name, Kind); 33] = [
+const FIXED: [(&str, Name, Kind); 38] = [
     ("question", Name::Question, Kind::Text),
     ("sentence.query", Name::Question, Kind::Text),
     ("marker.user_message", Name::Question, Kind::Text),
@@ -79,6 +84,11 @@ const FIXED: [(&str, Name, Kind); 33] = [
     ("guess.confidence", Name::GuessConfidence, Kind::Fraction),
     ("guess.none", Name::GuessNone, Kind::Fraction),
     ("guess.followUp", Name::GuessFollowUp, Kind::Fraction),
+    ("guess.keepsPick", Name::GuessKeepsPick, BOOLEAN),
+    ("pick.changed", Name::PickChanged, BOOLEAN),
+    ("repeat.type", Name::RepeatType, TYPE),
+    ("repeat.tries", Name::RepeatTries, Kind::Count(255)),
+    ("repeat.turnsAgo", Name::RepeatTurnsAgo, Kind::Count(3)),
     ("repeat.seconds", Name::RepeatSeconds, Kind::Scalar),
     ("repeat.newMode", Name::RepeatNewMode, BOOLEAN),
     ("repeat.rerouted", Name::RepeatRerouted, BOOLEAN),

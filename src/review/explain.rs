@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::pick_reason::PickReason;
 use crate::engine::Evaluator;
-use crate::model::{Classifier, Feature, Guess, evidence};
+use crate::model::{Feature, Guess, Reading, Scores, evidence};
 use crate::protocol::{Incoming, QueryType, TokenType, find_tokens};
 use crate::question::{Context, EncoderAnswer, EncoderFault, LlmAnswer, Name, Question, Turn};
 use crate::rules::{Location, Output, QuestionScope, Reason, RuleSet, Subject};
@@ -32,6 +33,8 @@ pub struct Explanation {
     pub decided_by: Option<Location>,
     /// Present if a file in `after/` changed the type.
     pub overruled: Option<Overruled>,
+    /// Present if the pick decided, or an earlier asking did.
+    pub pick: Option<PickReason>,
     pub subject: Option<Subject>,
     pub revision: Arc<str>,
     pub history: Vec<Turn>,
@@ -40,6 +43,7 @@ pub struct Explanation {
     pub steps_left_out: bool,
     /// The row of `examples/` that has this very question.
     pub example: Option<Location>,
+    pub example_is_doubtful: bool,
     /// Present if the rules read it.
     pub guess: Option<ExplainedGuess>,
     /// Present if the rules read it.
@@ -149,7 +153,7 @@ pub fn explain(
     };
     let mut guess = None;
     if outcome.read_guess {
-        guess = explain_guess(rules, evaluator, &scope, context.encoder);
+        guess = explain_guess(evaluator, &scope, context.encoder);
     }
     Explanation {
         question: question.text().to_owned(),
@@ -163,12 +167,14 @@ pub fn explain(
             kind,
             decided_by: site.map(|site| rules.locate(site)),
         }),
+        pick: PickReason::of(&outcome, &scope, &context),
         subject: rules.subjects.describe(scope.subject_id()),
         revision: rules.revision.clone(),
         history: context.history.clone(),
         steps_left_out: traced.reason == Reason::TooCostly || tracer.steps.len() == MAX_STEPS,
         steps: tracer.steps,
-        example: rules.examples.locate(question),
+        example: scope.example().map(|example| example.location.clone()),
+        example_is_doubtful: scope.example().is_some_and(|example| example.is_doubtful),
         guess,
         llm_cause: context.llm_cause.clone().filter(|_| outcome.read_llm),
         llm: context.llm.filter(|_| outcome.read_llm),
@@ -177,7 +183,9 @@ pub fn explain(
 
 fn token_spans(question: &Question) -> Vec<TokenSpan> {
     let text = question.text();
-    let found = find_tokens(text, question.request().tokens(), TokenType::is_recognised);
+    let found = find_tokens(text, question.request().tokens(), |_, kind| {
+        kind.is_recognised()
+    });
     let mut spans = Vec::new();
     for (bytes, kind) in found.into_iter().take(MAX_SHOWN_TOKENS) {
         if let Some(span) = utf16_range(text, bytes.clone()) {
@@ -189,12 +197,16 @@ fn token_spans(question: &Question) -> Vec<TokenSpan> {
 }
 
 fn explain_guess(
-    rules: &RuleSet,
     evaluator: &Evaluator,
     scope: &QuestionScope<'_>,
     answer: EncoderAnswer,
 ) -> Option<ExplainedGuess> {
-    let models = rules.examples.models()?;
+    let guess = scope.guess().ok()?;
+    let answer = if scope.wanted_encoder() {
+        answer
+    } else {
+        EncoderAnswer::Off
+    };
     let (model, encoder_fault) = match answer {
         EncoderAnswer::Scores(_) => (ModelUsed::Encoder, None),
         EncoderAnswer::Missing(fault) => (ModelUsed::BuiltIn, Some(fault)),
@@ -205,12 +217,13 @@ fn explain_guess(
         .as_ref()
         .filter(|_| answer.scores().is_some());
     let scores_of = |question: &Question| {
-        let encoder_scores = encoder.map(|encoder| encoder.scores(question));
-        models.scores(question, encoder_scores)
+        let encoder_scores = encoder.and_then(|encoder| encoder.ask_and_wait(question).scores());
+        Reading::new(question).with_encoder(encoder_scores.map(Scores))
+            + scope.corrections(question)
     };
     Some(ExplainedGuess {
-        guess: scope.guess().ok()??,
-        features: evidence(scope.question, scope.previous(), scores_of),
+        guess,
+        features: evidence(scope.question, guess.kind, scope.previous(), scores_of),
         model,
         encoder_fault,
     })

@@ -15,8 +15,9 @@ impl Explanation {
         let mut lines = vec![
             mode(&self.kind).localize(language),
             reason.localize(language),
-            String::new(),
         ];
+        lines.extend(self.pick.map(|pick| pick.message().localize(language)));
+        lines.push(String::new());
         lines.extend(self.facts().iter().map(|fact| fact.localize(language)));
         lines.push(String::new());
         for step in &self.steps {
@@ -45,6 +46,9 @@ impl Explanation {
         }
         if let Some(example) = &self.example {
             facts.push(messages::example_line(example.to_string()));
+        }
+        if self.example_is_doubtful {
+            facts.push(messages::doubtful_example_line());
         }
         if let Some(ExplainedGuess {
             guess,

@@ -159,6 +159,9 @@ pub fn cells(request: &ChatRequest, context: &Context) -> Cells {
         "previous",
         context.history.first().map_or("", |turn| turn.kind.name()),
     );
+    if context.pick_changed {
+        add("pick.changed", "true");
+    }
     add(
         "sentence.subjectId",
         request.subject_id.as_deref().unwrap_or_default(),

@@ -8,6 +8,8 @@ mod explain_text;
 mod export;
 mod matrix;
 mod period;
+mod pick_reason;
+mod picks;
 mod queue;
 mod replay;
 mod scores;

@@ -27,7 +27,7 @@ impl<'a> Replay<'a> {
         Self {
             replay: engine::Replay::new(rules, &rules.modes),
             has_llm: settings.llm.url.is_some(),
-            has_encoder: settings.model.dir.is_some(),
+            has_encoder: settings.model.dir_in_use().is_some(),
         }
     }
 
@@ -50,7 +50,7 @@ impl<'a> Replay<'a> {
         };
         let lacks_verdict = self.has_encoder && line.context.encoder.is_off();
         let caveats = Caveats {
-            lacks_encoder_answer: usize::from(outcome.read_guess && lacks_verdict),
+            lacks_encoder_answer: usize::from(outcome.wanted_encoder && lacks_verdict),
             lacks_llm_answer: usize::from(outcome.read_llm && lacks_answer),
             follows_changed_turn: usize::from(outcome.read_history && follows_a_change),
         };

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::matrix::{Matrix, write_row};
+use super::picks::Picks;
 use crate::diagnostics::{Language, Localize, messages};
 use crate::model::Guess;
 use crate::protocol::QueryType;
@@ -21,6 +22,7 @@ pub struct Scores {
     pub unlabelled: usize,
     confusion: Matrix,
     none: NoneScore,
+    picks: Picks,
     /// Guesses made and guesses right, by band.
     guesses: [(usize, usize); BAND_EDGES.len() - 1],
 }
@@ -38,6 +40,7 @@ pub struct Summary<'a> {
     confusion: &'a Matrix,
     guess_bands: Vec<Band>,
     none: NoneScore,
+    picks: Picks,
     unlabelled: usize,
 }
 
@@ -71,13 +74,20 @@ fn ratio(part: usize, whole: usize) -> f64 {
 }
 
 impl Scores {
-    pub fn add(&mut self, expected: Label, outcome: &Outcome, guess: Option<Guess>) {
+    pub fn add(
+        &mut self,
+        picked: QueryType,
+        expected: Label,
+        outcome: &Outcome,
+        guess: Option<Guess>,
+    ) {
         let Label::Type(expected) = expected else {
             self.none.rows += 1;
             self.none.left_alone += usize::from(outcome.is_left_alone);
             return;
         };
         self.confusion.add(expected, outcome.kind);
+        self.picks.add(picked, expected, outcome.kind);
         if let Some(guess) = guess {
             let band =
                 BAND_EDGES[1..self.guesses.len()].partition_point(|edge| *edge <= guess.confidence);
@@ -122,6 +132,7 @@ impl Scores {
             correct,
             accuracy: ratio(correct, self.rows()),
             none: self.none,
+            picks: self.picks,
             unlabelled: self.unlabelled,
             macro_f1: total_f1 / types.len().max(1) as f64,
             types,
@@ -143,6 +154,10 @@ impl Summary<'_> {
         self.confusion
             .write(out, &messages::heading_expected_got(), language)?;
         self.write_types(out, language)?;
+        writeln!(out)?;
+        for line in self.picks.in_words() {
+            writeln!(out, "{}", line.text(language))?;
+        }
         let NoneScore { rows, left_alone } = self.none;
         if rows > 0 {
             let line = messages::none_rows_left_alone(left_alone, rows);

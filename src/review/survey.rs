@@ -80,7 +80,7 @@ impl Survey {
             self.subjects.entry(subject).or_default().add(is_rerouted);
         }
 
-        let asked_again = usize::from(context.repeat.is_some_and(|repeat| repeat.rerouted));
+        let asked_again = usize::from(context.is_asked_again());
         let is_as_labelled = expected.is_some_and(|label| outcome.satisfies(label));
         let key = (question.text().to_owned(), outcome.kind);
         if let Some(seen) = self.questions.get_mut(&key) {
@@ -117,7 +117,7 @@ impl Survey {
             subject: scope.subject(),
             previous: context.history.first().cloned(),
             is_as_labelled,
-            is_taught: rules.examples.has_own(question),
+            is_taught: scope.example().is_some(),
         };
         self.questions.insert(key, routed);
     }

@@ -15,7 +15,7 @@ use walkdir::WalkDir;
 use super::Approval;
 use super::rewrite::write_whole;
 use crate::bounds::Heartbeat;
-use crate::rules::Snapshot;
+use crate::rules::{SHIPPED_DIR, Snapshot, is_shipped_dir};
 
 const REVISIONS_KEPT: usize = 20;
 const UNFINISHED: &str = ".unfinished";
@@ -92,6 +92,9 @@ impl Holds {
 impl Note {
     pub fn new(dirs: &[PathBuf], approval: Option<Approval>) -> Self {
         let absolute = |dir: &PathBuf| {
+            if is_shipped_dir(dir) {
+                return SHIPPED_DIR.to_owned();
+            }
             std::path::absolute(dir)
                 .unwrap_or_default()
                 .display()

@@ -8,7 +8,6 @@ use super::examples::key;
 use super::files::{File, Role, Snapshot, Tolerated};
 use super::{Options, Outcome, QuestionScope, RuleSet};
 use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
-use crate::model::Class;
 use crate::protocol::QueryType;
 use crate::question::{Context, Dialogues, Label, LlmAnswer, Question, Trial};
 use crate::tables::{Row, Table};
@@ -38,7 +37,7 @@ pub fn run(
     let mut gate = Gate {
         rules,
         options,
-        has_own_examples: !rules.examples.lessons().is_empty(),
+        has_own_examples: rules.examples.count() > 0,
         coverage: Coverage::default(),
         taken: HashSet::default(),
         tested_in_layer: HashMap::default(),
@@ -114,16 +113,14 @@ impl Gate<'_> {
             .tested_in_layer
             .entry(key(&question))
             .or_insert(file.layer);
-        if first_layer < file.layer || (file.layer > 0 && self.rules.examples.has_own(&question)) {
+        if first_layer < file.layer || (file.layer > 0 && self.rules.examples.has(&question)) {
             return;
         }
 
         let mut in_conversation = context.clone();
         let has_earlier_rows = self.dialogues.recall(&question, &mut in_conversation);
         let outcome = self.decide(&question, &in_conversation);
-        if !outcome.wrote_none {
-            self.dialogues.remember(&question, outcome.kind);
-        }
+        self.dialogues.remember(&question, outcome.turn());
         self.coverage.tests += 1;
         if outcome.satisfies(row.expected) {
             return;
@@ -138,7 +135,7 @@ impl Gate<'_> {
         if has_earlier_rows && self.decide(&question, &context).satisfies(row.expected) {
             failure = failure.note(messages::passes_without_history()).warning();
         }
-        let failure = match self.own_example_against(&question, row.expected) {
+        let failure = match self.own_example_against(&question, &in_conversation, row.expected) {
             Some(place) => self.with_help(failure, messages::example_against_test(place)),
             None => self.with_cause_and_help(failure, file, &outcome),
         };
@@ -146,12 +143,15 @@ impl Gate<'_> {
     }
 
     /// Where the site's own examples give this very question another label, if they do.
-    fn own_example_against(&self, question: &Question, expected: Label) -> Option<String> {
-        let examples = &self.rules.examples;
-        let disagrees =
-            matches!(examples.class_of(question)?, Class::Label(label) if label != expected);
-        let place = examples.locate(question)?;
-        (disagrees && examples.has_own(question)).then(|| place.to_string())
+    fn own_example_against(
+        &self,
+        question: &Question,
+        context: &Context,
+        expected: Label,
+    ) -> Option<String> {
+        let scope = QuestionScope::new(self.rules, question, context);
+        let example = scope.example()?;
+        (example.label != expected).then(|| example.location.to_string())
     }
 
     fn decide(&mut self, question: &Question, context: &Context) -> Outcome {

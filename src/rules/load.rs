@@ -27,7 +27,6 @@ pub struct Options {
     /// The names that `[headers]` maps.
     pub headers: Vec<String>,
     pub has_llm: bool,
-    pub has_encoder: bool,
     pub engine_code: Option<Arc<str>>,
     /// Of CSV and TSV files without a byte-order mark.
     pub table_encoding: &'static Encoding,

@@ -12,8 +12,8 @@ mod scope;
 mod subjects;
 mod vocabulary;
 
-pub use examples::{Examples, key as example_key};
-pub use files::{AUDITS, File, JOURNAL, Snapshot, read_source, shipped_files};
+pub use examples::{Claim, Doubt};
+pub use files::{AUDITS, File, JOURNAL, SHIPPED_DIR, Snapshot, is_shipped_dir, read_source};
 pub use load::{Loader, Options};
 pub use rule_set::{Location, Outcome, Output, Reason, RuleSet};
 pub use scope::QuestionScope;

@@ -65,6 +65,10 @@ pub struct Outcome {
     pub read_history: bool,
     pub read_guess: bool,
     pub read_llm: bool,
+    /// Whether the rules read the guess, and the built-in model was unsure.
+    pub wanted_encoder: bool,
+    /// What the deciding rule wrote.
+    pub output: Option<Output>,
     /// How sure the model was of its likeliest reading, if the rules read its guess.
     pub confidence: Option<f64>,
 }
@@ -84,6 +88,11 @@ impl Outcome {
         }
     }
 
+    /// The type that the conversation remembers. A remark such as 谢谢 is no turn.
+    pub fn turn(&self) -> Option<QueryType> {
+        (!self.wrote_none).then_some(self.kind)
+    }
+
     /// The user's own choice stands.
     pub fn unchanged(question: &Question, reason: Reason) -> Self {
         Self {
@@ -96,6 +105,8 @@ impl Outcome {
             read_history: false,
             read_guess: false,
             read_llm: false,
+            wanted_encoder: false,
+            output: None,
             confidence: None,
         }
     }
@@ -239,6 +250,7 @@ impl RuleSet {
         outcome.confidence = scope.guess_so_far().map(|guess| guess.sureness());
         outcome.read_guess = outcome.confidence.is_some();
         outcome.read_llm = scope.read_llm.get();
+        outcome.wanted_encoder = scope.wanted_encoder();
         let Some(Written {
             label,
             output,
@@ -254,6 +266,7 @@ impl RuleSet {
         }
         outcome.kind = kind_of(written);
         outcome.reason = Reason::Rule;
+        outcome.output = Some(output);
         outcome.is_left_alone = label == Label::None;
         outcome.wrote_none =
             outcome.is_left_alone && !matches!(output, Output::Marker(Name::QueryType));

@@ -4,10 +4,11 @@ use std::cell::{Cell, OnceCell};
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::examples::Found;
 use super::{RuleSet, Subject};
-use crate::model::{Class, Guess, Scores};
+use crate::model::{Guess, Pick, Reading, Retry, Scores, Situation};
 use crate::protocol::{QueryType, Token, TokenType};
-use crate::question::{Context, EncoderAnswer, Label, Name, Question, Turn};
+use crate::question::{Circumstances, Context, EncoderAnswer, Label, Name, Question, Turn};
 use crate::tables;
 use crate::template::{Scope, Stop, Value};
 
@@ -16,12 +17,13 @@ pub struct QuestionScope<'s> {
     pub question: &'s Question,
     context: &'s Context,
     guess: OnceCell<Guess>,
-    example: OnceCell<Option<Class>>,
+    example: OnceCell<Option<Found<'s>>>,
     bucket: OnceCell<u8>,
     /// The type that the files in `after/` read.
     pub(super) decided: Cell<Option<QueryType>>,
     pub(super) read_history: Cell<bool>,
     pub(super) read_llm: Cell<bool>,
+    wanted_encoder: Cell<bool>,
 }
 
 impl<'s> QuestionScope<'s> {
@@ -36,33 +38,84 @@ impl<'s> QuestionScope<'s> {
             decided: Cell::new(None),
             read_history: Cell::new(false),
             read_llm: Cell::new(false),
+            wanted_encoder: Cell::new(false),
         }
     }
 
-    /// Nothing if there are no models.
-    pub fn guess(&self) -> Result<Option<Guess>, Stop> {
-        let Some(models) = self.rules.examples.models() else {
-            return Ok(None);
-        };
-        if self.context.encoder == EncoderAnswer::Pending {
+    pub fn guess(&self) -> Result<Guess, Stop> {
+        if let Some(guess) = self.guess.get() {
+            return Ok(*guess);
+        }
+        let situation = self.situation();
+        let reading = Reading::new(self.question);
+        let wants_encoder = reading.is_unsure(&situation);
+        if wants_encoder && self.context.encoder == EncoderAnswer::Pending {
             return Err(Stop::NeedsValue);
         }
-        let guess = || {
-            let encoder = self.context.encoder.scores().map(Scores);
-            models.scores(self.question, encoder).guess(self.previous())
+        self.wanted_encoder.set(wants_encoder);
+        let encoder = self.context.encoder.scores().filter(|_| wants_encoder);
+        let scores = reading.with_encoder(encoder.map(Scores)) + self.corrections(self.question);
+        Ok(*self.guess.get_or_init(|| Guess::new(scores, &situation)))
+    }
+
+    /// Whether the guess was read, and the built-in model was unsure.
+    pub fn wanted_encoder(&self) -> bool {
+        self.wanted_encoder.get()
+    }
+
+    /// What the site's examples add to the scores of a question that is asked as this one is.
+    pub fn corrections(&self, question: &Question) -> Scores {
+        let examples = &self.rules.examples;
+        if examples.count() == 0 {
+            return Scores::default();
+        }
+        examples.corrections.scores(question, &self.circumstances())
+    }
+
+    pub fn situation(&self) -> Situation {
+        let incoming = self.question.request().incoming_type();
+        let pick = if self.is_true(&Name::PickChanged) {
+            Pick::Changed(incoming)
+        } else if incoming == QueryType::default() {
+            Pick::Default
+        } else if self.question.is_bare_term() {
+            Pick::WithBareTerm(incoming)
+        } else {
+            Pick::Standing(incoming)
         };
-        Ok(Some(*self.guess.get_or_init(guess)))
+        Situation {
+            previous: self.previous(),
+            pick,
+            retry: self.retry(),
+        }
+    }
+
+    fn retry(&self) -> Option<Retry> {
+        let repeat = self.context.repeat.filter(|repeat| !repeat.new_mode)?;
+        Some(Retry {
+            kind: self.context.repeated_type()?,
+            is_first_in_a_row: repeat.turns_ago == Some(1) && repeat.tries == Some(2),
+        })
+    }
+
+    fn is_true(&self, name: &Name) -> bool {
+        matches!(self.value(name), Ok(Value::Text(text)) if text == "true")
+    }
+
+    fn circumstances(&self) -> Circumstances<'_> {
+        Circumstances {
+            subject_id: self.subject_id(),
+            subject_name: self
+                .context
+                .overridden(&Name::SubjectName)
+                .or(self.subject_name()),
+            previous: self.turns().first().map(|turn| turn.kind),
+            incoming: self.question.request().incoming_type(),
+        }
     }
 
     pub(super) fn guess_so_far(&self) -> Option<Guess> {
         self.guess.get().copied()
-    }
-
-    fn guessed(&self, probability: fn(Guess) -> f64) -> Result<Value<'_>, Stop> {
-        Ok(self
-            .guess()?
-            .map(probability)
-            .map_or(Value::NULL, Value::Number))
     }
 
     /// The type of the turn before.
@@ -70,22 +123,31 @@ impl<'s> QuestionScope<'s> {
         self.history().first().map(|turn| turn.kind)
     }
 
-    fn example(&self) -> Option<Class> {
-        *self
-            .example
-            .get_or_init(|| self.rules.examples.class_of(self.question))
+    /// The site's example that holds for this question.
+    pub fn example(&self) -> Option<&Found<'s>> {
+        let find = || {
+            let examples = &self.rules.examples;
+            if examples.count() == 0 {
+                return None;
+            }
+            examples.find(self.question, &self.circumstances())
+        };
+        self.example.get_or_init(find).as_ref()
     }
 
     fn example_type(&self) -> Option<QueryType> {
-        match self.example()? {
-            Class::Label(label) => Some(label.or(self.question.request().incoming_type())),
-            Class::FollowUp => self.previous(),
+        let example = self.example()?;
+        if example.limits.previous.is_some() {
+            self.read_history.set(true);
         }
+        Some(example.label.or(self.question.request().incoming_type()))
     }
 
     pub(super) fn is_example_of_none(&self) -> bool {
         self.overridden(&Name::ExampleType).is_none()
-            && self.example() == Some(Class::Label(Label::None))
+            && self
+                .example()
+                .is_some_and(|example| example.label == Label::None)
     }
 
     /// Sites run trials on buckets, so the hash must never change.
@@ -103,21 +165,13 @@ impl<'s> QuestionScope<'s> {
 
     /// A table's row can set the id too.
     pub fn subject_id(&self) -> Option<&str> {
-        let mut overrides = self.context.overrides.iter();
-        let set = overrides
-            .find(|(name, _)| *name == Name::SubjectId)
-            .map(|(_, id)| id.as_str());
+        let set = self.context.overridden(&Name::SubjectId);
         set.or(self.question.request().subject_id.as_deref())
     }
 
     /// A table's row can name a subject and give no id. The name then stands for both.
     pub fn subject(&self) -> Option<Subject> {
-        let name = self
-            .context
-            .overrides
-            .iter()
-            .find(|(name, _)| *name == Name::SubjectName);
-        let name = name.map(|(_, name)| name.as_str());
+        let name = self.context.overridden(&Name::SubjectName);
         let mut subject = self.rules.subjects.describe(self.subject_id().or(name))?;
         subject.name = subject.name.or(name.map(str::to_owned));
         Some(subject)
@@ -129,6 +183,10 @@ impl<'s> QuestionScope<'s> {
 
     fn history(&self) -> &[Turn] {
         self.read_history.set(true);
+        self.turns()
+    }
+
+    fn turns(&self) -> &[Turn] {
         if self.question.request().isolated == Some(true) {
             return &[];
         }
@@ -147,9 +205,8 @@ impl<'s> QuestionScope<'s> {
         texts(similar, kind)
     }
 
-    /// What a table's row has set this name to.
     fn overridden(&self, name: &Name) -> Option<Value<'_>> {
-        let (_, cell) = self.context.overrides.iter().find(|(set, _)| set == name)?;
+        let cell = self.context.overridden(name)?;
         let is_list = matches!(
             name,
             Name::ModelId | Name::Similar(_) | Name::TableField | Name::TableId
@@ -157,7 +214,7 @@ impl<'s> QuestionScope<'s> {
         if is_list {
             return Some(tables::items(cell).collect());
         }
-        Some(cell.as_str().into())
+        Some(cell.into())
     }
 }
 
@@ -195,10 +252,18 @@ impl Scope<Name> for QuestionScope<'_> {
                 oldest_first.map(|turn| &*turn.question).collect()
             }
             Name::ExampleType => of_type(self.example_type()),
-            Name::GuessType => of_type(self.guess()?.map(|guess| guess.kind)),
-            Name::GuessConfidence => self.guessed(|guess| guess.confidence)?,
-            Name::GuessNone => self.guessed(|guess| guess.none)?,
-            Name::GuessFollowUp => self.guessed(|guess| guess.follow_up)?,
+            Name::GuessType => self.guess()?.kind.name().into(),
+            Name::GuessConfidence => Value::Number(self.guess()?.confidence),
+            Name::GuessNone => Value::Number(self.guess()?.none),
+            Name::GuessFollowUp => Value::Number(self.guess()?.follow_up),
+            Name::GuessKeepsPick => boolean(Some(self.guess()?.keeps_pick)),
+            Name::PickChanged => boolean(Some(self.context.pick_changed)),
+            Name::RepeatType => {
+                self.read_history.set(true);
+                of_type(self.context.repeated_type())
+            }
+            Name::RepeatTries => count(repeat.and_then(|repeat| repeat.tries)),
+            Name::RepeatTurnsAgo => count(repeat.and_then(|repeat| repeat.turns_ago)),
             Name::RepeatSeconds => {
                 repeat.map_or(Value::NULL, |repeat| Value::Number(repeat.seconds.into()))
             }
@@ -234,6 +299,10 @@ impl Scope<Name> for QuestionScope<'_> {
 
 fn of_type(kind: Option<QueryType>) -> Value<'static> {
     kind.map(QueryType::name).into()
+}
+
+fn count(count: Option<u8>) -> Value<'static> {
+    count.map_or(Value::NULL, |count| Value::Number(count.into()))
 }
 
 fn boolean(flag: Option<bool>) -> Value<'static> {

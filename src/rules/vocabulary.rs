@@ -121,6 +121,7 @@ impl Outputs for Names<'_> {
         ("{current_result0}", Output::Marker(&Name::Result(0))),
         ("{current_result1}", Output::Marker(&Name::Result(1))),
         ("{current_result2}", Output::Marker(&Name::Result(2))),
+        ("{repeat.type}", Output::Marker(&Name::RepeatType)),
         ("{example.type}", Output::Marker(&Name::ExampleType)),
         ("{guess.type}", Output::Marker(&Name::GuessType)),
         ("{llm.type}", Output::Marker(&Name::LlmType)),

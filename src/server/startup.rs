@@ -1,7 +1,7 @@
 //! All that blocks at a start: the engine, the listeners, and what an earlier process leaves.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tracing::warn;
@@ -17,8 +17,6 @@ use crate::settings::{Purpose, Sources};
 
 /// Long enough for a save that was under way at the start to be seen whole.
 const SETTLING_TIME: Duration = Duration::from_millis(500);
-/// For the encoder to learn the site's examples.
-const MAX_LEARNING_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Start {
@@ -90,13 +88,8 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
 /// An ordinary start serves as soon as it can. While another process serves, there is no hurry.
 fn wait_until_fully_ready(engine: &Engine) {
     std::thread::sleep(SETTLING_TIME);
-    let Some(encoder) = engine.runtime().evaluator.encoder.clone() else {
-        return;
-    };
-    encoder.wait_until_loaded();
-    let deadline = Instant::now() + MAX_LEARNING_TIME;
-    while encoder.is_ready() && encoder.examples_to_learn() > 0 && Instant::now() < deadline {
-        std::thread::sleep(SETTLING_TIME / 10);
+    if let Some(encoder) = &engine.runtime().evaluator.encoder {
+        encoder.wait_until_loaded();
     }
 }
 

@@ -41,8 +41,17 @@ pub struct Configuration {
     pub admin_tls_key: Option<NamedFile>,
     pub gateway_ca: Option<NamedFile>,
     pub llm_ca: Option<NamedFile>,
-    /// Changes when a file in `model.dir` does.
-    pub model_stamp: Option<u64>,
+    /// Missing if no encoder is to be used.
+    pub model_folder: Option<ModelFolder>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct ModelFolder {
+    /// Left out of the fingerprint, which a path that isn't UTF-8 would fail. The stamp covers it.
+    #[serde(skip)]
+    pub dir: PathBuf,
+    /// Changes when a file in it does.
+    stamp: u64,
 }
 
 /// A file that a setting names.
@@ -62,7 +71,10 @@ impl Configuration {
     pub fn complete(settings: Settings, purpose: Purpose) -> Result<Self> {
         let mut this = Self {
             purpose,
-            model_stamp: settings.model.dir.as_deref().map(encoder::stamp),
+            model_folder: settings.model.dir_in_use().map(|dir| ModelFolder {
+                stamp: encoder::stamp(&dir),
+                dir,
+            }),
             settings,
             admin_token: None,
             llm_key: None,

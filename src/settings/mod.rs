@@ -19,6 +19,7 @@ pub use self::accounts::{Account, Accounts, Permission};
 pub use self::configuration::{Configuration, NamedFile, Purpose};
 pub use self::sources::{Flags, Sources};
 use crate::diagnostics::Language;
+use crate::model::encoder;
 use crate::protocol::QueryType;
 use crate::question::header_name;
 use crate::rules;
@@ -148,10 +149,11 @@ section!(State {
 });
 
 section!(Model {
+    enabled: bool = true,
     dir: Option<PathBuf> = None,
     threads: u8 = 1,
-    timeout_ms: Millis = Millis(250),
-    max_queued: u16 = 16,
+    timeout_ms: Millis = Millis(1_000),
+    max_queued: u16 = 64,
 });
 
 section!(Llm {
@@ -220,7 +222,6 @@ impl Settings {
                 .collect(),
             table_encoding: self.rules.encoding().unwrap_or(UTF_8),
             has_llm: self.llm.url.is_some(),
-            has_encoder: self.model.dir.is_some(),
             engine_code: self
                 .llm
                 .url
@@ -234,6 +235,17 @@ impl Settings {
 impl Rules {
     fn encoding(&self) -> Option<&'static Encoding> {
         Encoding::for_label_no_replacement(self.table_encoding.as_bytes())
+    }
+}
+
+impl Model {
+    /// A folder that is named must be there. The default one is used once something is installed in it.
+    pub fn dir_in_use(&self) -> Option<PathBuf> {
+        if !self.enabled {
+            return None;
+        }
+        let installed = || encoder::default_dir().filter(|dir| encoder::is_installed(dir));
+        self.dir.clone().or_else(installed)
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Settings;
 use super::configuration::read_small_file;
+use crate::rules::is_shipped_dir;
 use crate::text::{NotText, Source, closest, read_text};
 
 const DEFAULT_FILE: &str = "conf/intentgate.toml";
@@ -131,6 +132,7 @@ impl Settings {
             .rules
             .dir
             .iter_mut()
+            .filter(|dir| !is_shipped_dir(dir))
             .chain(&mut self.reports.other_logs);
         for path in optional.into_iter().flatten().chain(listed) {
             *path = relative_to(base, path);

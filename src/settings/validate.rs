@@ -7,6 +7,7 @@ use url::Url;
 
 use super::{Admin, DEFAULT_USER_NAME, Gateway, History, Llm, Preprocess, Rules, Settings};
 use crate::question::header_name;
+use crate::rules::{SHIPPED_DIR, is_shipped_dir};
 
 impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
@@ -120,6 +121,11 @@ impl Admin {
 
 impl Rules {
     fn validate(&self) -> Result<()> {
+        // The first directory is the one that is written to.
+        ensure!(
+            !self.dir.first().is_some_and(|dir| is_shipped_dir(dir)),
+            "rules.dir: {SHIPPED_DIR} goes after the site's own directory; to run the shipped rules alone, name none"
+        );
         ensure!(
             !self.modes.is_empty(),
             "rules.modes needs at least one type"

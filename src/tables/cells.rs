@@ -4,6 +4,7 @@ use bytes::Bytes;
 use memchr::memmem;
 
 use super::column::{self, Column};
+use super::only::Only;
 use super::{Labels, Place, Row, json_lines};
 use crate::diagnostics::{Message, messages};
 use crate::protocol::{ChatRequest, Incoming, MAX_TOKENS, QueryType, Token};
@@ -15,6 +16,23 @@ use crate::text::fold;
 pub fn trial_from_cells<'c>(
     cells: impl IntoIterator<Item = (&'c str, &'c str)>,
 ) -> Result<Trial, Message> {
+    let named = with_columns(cells)?;
+    Cells::read(named.iter().map(|(column, cell)| (column, *cell)))?.into_trial()
+}
+
+/// A labelled row that stands in no table, from headers and cells.
+pub fn row_from_cells<'c>(
+    cells: impl IntoIterator<Item = (&'c str, &'c str)>,
+) -> Result<Row, Message> {
+    let named = with_columns(cells)?;
+    let cells = named.iter().map(|(column, cell)| (column, *cell));
+    let row = row(&Place::default(), Labels::Required, cells)?;
+    row.labelled().ok_or_else(messages::expected_type_missing)
+}
+
+fn with_columns<'c>(
+    cells: impl IntoIterator<Item = (&'c str, &'c str)>,
+) -> Result<Vec<(Column, &'c str)>, Message> {
     let mut named = Vec::new();
     for (header, cell) in cells {
         let Some(column) = Column::named(header) else {
@@ -25,7 +43,7 @@ pub fn trial_from_cells<'c>(
         }
         named.push((column, cell));
     }
-    Cells::read(named.iter().map(|(column, cell)| (column, *cell)))?.into_trial()
+    Ok(named)
 }
 
 /// A question to try out, from a whole chat request or from an object like a table's row.
@@ -50,7 +68,12 @@ pub fn row<'c>(
     let cells = Cells::read(cells)?;
     let expected = cells.expected;
     let routed_to = cells.routed_to;
+    let incoming = cells
+        .incoming
+        .or(cells.request.as_ref().map(ChatRequest::incoming_type));
+    let only = cells.only;
     let trial = cells.into_trial()?;
+    let limits = only.limits_of(&trial)?;
     if expected.is_none() {
         let last_clause = trial.request.query.rsplit_once(['，', '；']);
         if last_clause.is_some_and(|(_, clause)| label(clause).is_ok()) {
@@ -64,6 +87,8 @@ pub fn row<'c>(
         place: place.clone(),
         expected,
         routed_to,
+        incoming,
+        limits,
         trial,
     })
 }
@@ -81,6 +106,7 @@ struct Cells {
     query: Option<String>,
     request: Option<ChatRequest>,
     incoming: Option<QueryType>,
+    only: Only,
     session_id: Option<String>,
     isolated: Option<bool>,
     tokens: Vec<Token>,
@@ -105,6 +131,7 @@ impl Cells {
             Column::RoutedTo => self.routed_to = query_type(cell),
             Column::Incoming => self.incoming = Some(required_type(cell)?),
             Column::Previous => self.context.history = vec![Turn::of_type(required_type(cell)?)],
+            Column::Only => self.only = Only::parse(cell)?,
             Column::Request => {
                 let request = ChatRequest::parse(&Bytes::from(cell.to_owned()));
                 self.request = Some(request.map_err(|why| messages::bad_request(why.message()))?);

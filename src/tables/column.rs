@@ -15,6 +15,8 @@ pub enum Column {
     Expected,
     Incoming,
     Previous,
+    /// Which of the row's circumstances an example is limited to.
+    Only,
     /// A whole request, in JSON Lines.
     Request,
     /// Our own answer, in a table that we exported. It is no label, and sets nothing.
@@ -22,7 +24,7 @@ pub enum Column {
     Sets(Name, Kind),
 }
 
-const HEADERS: [(&str, Column); 13] = [
+const HEADERS: [(&str, Column); 15] = [
     ("query", Column::Query),
     ("question", Column::Query),
     ("问题", Column::Query),
@@ -35,6 +37,8 @@ const HEADERS: [(&str, Column); 13] = [
     ("原类型", Column::Incoming),
     ("previous", Column::Previous),
     ("上一轮", Column::Previous),
+    ("only", Column::Only),
+    ("仅限", Column::Only),
     ("request", Column::Request),
 ];
 

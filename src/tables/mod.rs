@@ -8,6 +8,7 @@ mod delimited;
 mod export;
 mod header;
 mod json_lines;
+mod only;
 mod plain;
 mod questions;
 mod workbook;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
-pub use self::cells::{items, trial_from_cells, trial_from_json};
+pub use self::cells::{items, row_from_cells, trial_from_cells, trial_from_json};
 pub use self::export::{Export, ExportFormat, fit_cell, unguard};
 use self::plain::PlainLayout;
 use self::questions::QuestionLayout;
@@ -27,7 +28,7 @@ use crate::diagnostics::{
     Code, Diagnostic, Diagnostics, Language, Localize, Message, codes, messages,
 };
 use crate::protocol::QueryType;
-use crate::question::{Label, Trial};
+use crate::question::{Label, Limits, Trial};
 use crate::text::{Decoded, NotText};
 
 pub const WORKBOOK_ENDINGS: [&str; 6] = ["xlsx", "xls", "xlsm", "xlsb", "ods", "et"];
@@ -39,7 +40,24 @@ pub struct Row<Expected = Label> {
     pub expected: Expected,
     /// What we answered, if the table is one that we exported.
     pub routed_to: Option<QueryType>,
+    /// The user's pick, if the row gives one.
+    pub incoming: Option<QueryType>,
+    /// What its `only` cell limits it to.
+    pub limits: Limits,
     pub trial: Trial,
+}
+
+impl Row<Option<Label>> {
+    fn labelled(self) -> Option<Row> {
+        Some(Row {
+            expected: self.expected?,
+            place: self.place,
+            routed_to: self.routed_to,
+            incoming: self.incoming,
+            limits: self.limits,
+            trial: self.trial,
+        })
+    }
 }
 
 /// Where a row stands. In a text file, `row` is the line that it starts on.
@@ -94,22 +112,8 @@ impl<'a> Table<'a> {
             Labels::Required,
             diagnostics,
             &mut |row, diagnostics| {
-                let Row {
-                    place,
-                    expected,
-                    routed_to,
-                    trial,
-                } = row;
-                if let Some(expected) = expected {
-                    each(
-                        Row {
-                            place,
-                            expected,
-                            routed_to,
-                            trial,
-                        },
-                        diagnostics,
-                    );
+                if let Some(row) = row.labelled() {
+                    each(row, diagnostics);
                 }
             },
         );

@@ -73,7 +73,8 @@ export class Server {
   static async start(t, files, env = {}, dirs = ["rules"]) {
     const server = new Server();
     server.dir = await mkdtemp(path.join(tmpdir(), "intentgate-browser-"));
-    server.env = { TZ: "UTC", ...env };
+    // An encoder that this user has installed must not be found.
+    server.env = { TZ: "UTC", XDG_DATA_HOME: server.dir, ...env };
     server.dirs = dirs;
     t.after(async () => {
       await server.stop();

@@ -173,3 +173,28 @@ test("a workbook is read, one that can't be says why, and a GBK table can be rea
   await shows(page, QUEUE, "考勤制度");
   await shows(page, "#upload .failure");
 });
+
+test("a mark can be limited to its subject, and the page says when one is doubtful", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  const question = "昨天的销售额是多少";
+  await server.ask(question, { subjectId: "hr" });
+  await openDecision(page, question);
+  await press(page.locator("#answer"), "问知识");
+  await mentions(page, ".doubtful", "的标注存疑");
+  await page.getByLabel("仅限本主题").check();
+  await press(page.locator("#answer"), "问思路");
+  assert.ok(await page.getByLabel("仅限本主题").isChecked());
+  await mentions(page, "#draft-bar", "1 条标注");
+
+  await press(page.locator("#answer"), "发布");
+  await shows(page, VERDICT, "问思路");
+  assert.equal(await server.ask(question, { subjectId: "hr" }), "AnalysisBreak");
+  assert.equal(await server.ask(question, { subjectId: "sales" }), "DataQuery");
+});
+
+test("the page says in a sentence when the user's pick decided", async (t) => {
+  const { server, page } = await start(t, { files: { "30-guess.rule": "{guess.type}\n" } });
+  await server.ask("人效", { queryType: "Knowledge" });
+  await openDecision(page, "人效");
+  await shows(page, ".pick", "按用户所选：问题只是一个词语，看不出要问什么。");
+});

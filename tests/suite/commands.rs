@@ -8,23 +8,37 @@ use crate::harness::*;
 fn init_writes_a_site_that_serves_and_never_overwrites() {
     let site = Site::empty();
     assert_eq!(site.run(&["init", "new"]).code, Some(0));
-    site.write(
-        "new/rules/lists/why.txt",
-        site.read("new/rules/lists/why.txt") + "缘何\n",
-    );
+    site.write("new/rules/lists/terms.txt", "蓝单\n");
     assert_has(
         &site.run(&["init", "new"]).stdout,
-        &["kept  new/rules/lists/why.txt"],
+        &["kept  new/rules/lists/terms.txt"],
+    );
+    assert_eq!(site.read("new/rules/lists/terms.txt"), "蓝单\n");
+    // The shipped rules are the program's, so an upgrade brings new ones.
+    assert!(
+        site.list("new/rules")
+            .iter()
+            .all(|path| path.extension().is_none_or(|ending| ending != "rule"))
     );
     let server = site.serve(&["--config", "new/conf/intentgate.toml"]);
     assert_eq!(
-        (
-            server.ask("利润缘何下滑").as_str(),
-            &server.status()["rulesDirs"]
-        ),
-        ("AnalysisBreak", &json!(["new/rules"]))
+        server.status()["rulesDirs"],
+        json!(["new/rules", ":shipped"])
     );
-    assert!(site.read("new/rules/lists/why.txt").ends_with("缘何\n"));
+    assert_eq!(server.ask("为什么利润下降"), "AnalysisBreak");
+    site.write(
+        "new/rules/99-last.rule",
+        "@if (contains(question, 利润)) Knowledge @endif",
+    );
+    server.wait_for_answer("为什么利润下降", "Knowledge");
+    assert_eq!(server.status()["alerts"], json!([]));
+
+    let alone = site.json(&["explain", "为什么销量下降", "--rules", "new/rules"]);
+    assert_eq!(alone["reason"], "nothingWritten");
+    assert_has(
+        &site.failure(&["check", "--rules", ":shipped"]),
+        &["goes after the site's own"],
+    );
 }
 
 #[test]
@@ -35,7 +49,7 @@ fn init_writes_the_whole_site_though_nobody_reads_its_output() {
     let mut init = site.command(env!("CARGO_BIN_EXE_intentgate"));
     init.args(["init", "new"]).stdout(writer).status().unwrap();
     let again = site.run(&["init", "new"]).stdout;
-    assert_has(&again, &["kept  new/rules/lists/why.txt"]);
+    assert_has(&again, &["kept  new/rules/lists/terms.txt"]);
     assert!(!again.contains("wrote"), "{again}");
 }
 

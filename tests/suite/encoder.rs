@@ -1,5 +1,5 @@
-//! The real encoder. These tests need its base model: `INTENTGATE_TEST_BASE_MODEL` names a folder
-//! with bert-base-chinese's `model.safetensors` and `tokenizer.json`. Without it they are skipped.
+//! The real encoder. These tests need its base models: `INTENTGATE_TEST_BASE_MODEL` names a folder
+//! such as `model install --from` takes. Without it they are skipped.
 
 use std::fs;
 use std::io::Write;
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-/// No example, so that the models are asked.
+/// The built-in model is unsure of it, so the encoder is asked.
 const QUESTION: &str = "上季度二号冷库的损耗是被哪些环节拉高的";
 const FILES: [&str; 4] = [
     "encoder.onnx",
@@ -53,6 +53,19 @@ fn site_with(folder: &Path, settings: &str) -> Site {
     site
 }
 
+/// Writes `model/` as format 1 had it, with no English network.
+fn copy_as_format_1(folder: &Path, site: &Site) {
+    for name in FILES {
+        site.write(
+            &format!("model/{name}"),
+            fs::read(folder.join(name)).unwrap(),
+        );
+    }
+    let manifest: Value = serde_json::from_str(&site.read("model/model.json")).unwrap();
+    let manifest = json!({"format": 1, "base": manifest["base"], "xxh3": manifest["xxh3"]});
+    site.write("model/model.json", manifest.to_string());
+}
+
 fn serve_when_ready(site: &Site) -> Server {
     let server = site.serve(&[]);
     wait_until("the encoder is ready", || {
@@ -79,12 +92,19 @@ fn numbers(list: &Value) -> Vec<f64> {
 #[test]
 fn it_agrees_with_the_training_code() {
     let Some(folder) = model_folder() else { return };
-    let site = Site::with_rule("{guess.type}").settings(&format!(
-        "log.decisions = '../log'\n[model]\ndir = '{}'\ntimeout_ms = 60000",
+    // The encoder is asked before any call to an LLM, however sure the built-in model is.
+    let llm = format!("llm.url = 'http://{}'\nllm.model = 'm'", vacant_address());
+    let site = Site::with_rule("{llm.type}").settings(&format!(
+        "{llm}\nlog.decisions = '../log'\n[model]\ndir = '{}'\ntimeout_ms = 60000",
         folder.display()
     ));
+    site.write("rules/llm.prompt", "{question}");
     let mut server = serve_when_ready(&site);
-    let reference = include_str!("../fixtures/encoder-scores.jsonl").lines();
+    let reference = [
+        include_str!("../fixtures/chinese-scores.jsonl"),
+        include_str!("../fixtures/english-scores.jsonl"),
+    ];
+    let reference = reference.iter().flat_map(|file| file.lines());
     let reference: Vec<Value> = reference
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
@@ -110,9 +130,9 @@ fn it_agrees_with_the_training_code() {
 }
 
 #[test]
-fn it_is_switched_on_live_and_explain_says_so_with_the_words_that_mattered() {
-    let Some(folder) = model_folder() else { return };
-    let site = Site::ahead_of_shipped();
+fn an_install_needs_no_setting_and_takes_effect_live() {
+    let Some(base) = base_model() else { return };
+    let site = Site::ahead_of_shipped().env("INTENTGATE_MODEL__TIMEOUT_MS", "60000");
     let server = site.serve(&[]);
     let guess = || {
         let body = json!({"query": QUESTION}).to_string();
@@ -120,10 +140,12 @@ fn it_is_switched_on_live_and_explain_says_so_with_the_words_that_mattered() {
     };
     assert_eq!(guess()["model"], "builtIn");
 
-    let more = format!("[model]\ndir = '{}'\ntimeout_ms = 60000", folder.display());
-    site.write(
-        "conf/intentgate.toml",
-        site.read("conf/intentgate.toml") + &more,
+    assert_eq!(server.status()["alerts"], json!([]));
+
+    let ran = site.run(&["model", "install", "--from", base.to_str().unwrap()]);
+    assert_has(
+        &ran.stdout,
+        &["data/intentgate/model", "uses it from now on"],
     );
     wait_until("the encoder answers", || guess()["model"] == "encoder");
     let heaviest = &guess()["features"][0];
@@ -135,6 +157,16 @@ fn it_is_switched_on_live_and_explain_says_so_with_the_words_that_mattered() {
         &site.run(&["explain", QUESTION]).stdout,
         &["model     the encoder"],
     );
+
+    // Where the built-in model is sure, it answers alone.
+    assert_eq!(server.ask("今年销售额是多少"), "DataQuery");
+    assert_eq!(server.metric("encoder_answers_total"), 1);
+
+    site.write(
+        "conf/intentgate.toml",
+        site.read("conf/intentgate.toml") + "model.enabled = false",
+    );
+    wait_until("it is off", || server.status()["encoder"].is_null());
 }
 
 #[test]
@@ -146,10 +178,7 @@ fn a_missing_folder_leaves_the_built_in_model_to_answer_and_that_is_counted() {
         "unavailable"
     );
     let server = site.serve(&[]);
-    assert_eq!(
-        server.ask("为什么上季度二号冷库的损耗变多了"),
-        "AnalysisBreak"
-    );
+    assert_eq!(server.ask(QUESTION), "AnalysisBreak");
     assert_eq!(answers(&server, "unavailable"), 1);
     assert_has(
         &server.alert("encoder").unwrap(),
@@ -158,15 +187,25 @@ fn a_missing_folder_leaves_the_built_in_model_to_answer_and_that_is_counted() {
 }
 
 #[test]
+fn a_folder_of_format_1_reads_chinese_and_leaves_english_to_the_built_in_model() {
+    let Some(folder) = model_folder() else { return };
+    let site = site_with(Path::new("../model"), "");
+    copy_as_format_1(folder, &site);
+    let english = "fees for a second locker";
+    let model_used =
+        |site: &Site, question| site.json(&["explain", question])["guess"]["model"].clone();
+    assert_eq!(
+        [QUESTION, english].map(|question| model_used(&site, question)),
+        ["encoder", "builtIn"]
+    );
+    assert_eq!(model_used(&site_with(folder, ""), english), "encoder");
+}
+
+#[test]
 fn a_damaged_folder_is_named_and_is_used_as_soon_as_it_is_mended() {
     let Some(folder) = model_folder() else { return };
     let site = site_with(Path::new("../model"), "");
-    for name in FILES {
-        site.write(
-            &format!("model/{name}"),
-            fs::read(folder.join(name)).unwrap(),
-        );
-    }
+    copy_as_format_1(folder, &site);
     let mut weights = fs::read(folder.join("weights.data")).unwrap();
     weights[30_000_000] ^= 1;
     site.write("model/weights.data", weights);
@@ -187,7 +226,8 @@ fn a_damaged_folder_is_named_and_is_used_as_soon_as_it_is_mended() {
 #[test]
 fn when_it_is_late_or_overloaded_every_question_is_still_answered_and_replays_exactly() {
     let Some(folder) = model_folder() else { return };
-    let long = |n: usize| format!("{n}号{}", "为什么冷库的损耗变多了，".repeat(6));
+    // All numbers are alike to the built-in model, but not to the encoder's cache.
+    let numbered = |n: usize| QUESTION.replace('二', &n.to_string());
     for (settings, outcome) in [
         ("model.timeout_ms = 1", "timeout"),
         ("model.timeout_ms = 60000\nmodel.max_queued = 0", "busy"),
@@ -202,7 +242,7 @@ fn when_it_is_late_or_overloaded_every_question_is_still_answered_and_replays_ex
                 connection.write(post(
                     "/preprocess",
                     &[],
-                    chat(&long(asked), "DataQuery").to_string(),
+                    chat(&numbered(asked), "DataQuery").to_string(),
                 ));
             }
             for connection in &mut connections {
@@ -211,6 +251,9 @@ fn when_it_is_late_or_overloaded_every_question_is_still_answered_and_replays_ex
             answers(&server, outcome) > 0
         });
         assert_eq!(server.metric("encoder_answers_total"), asked as u64);
+        wait_until("an alert says so", || {
+            server.alert("encoder_overloaded").is_some()
+        });
         server.stop();
         assert!(
             logged_lines(&site)
@@ -239,31 +282,21 @@ fn replay_uses_the_recorded_verdict_and_needs_no_model_folder() {
 }
 
 #[test]
-fn it_learns_from_a_sites_examples_after_a_save() {
+fn marks_that_agree_teach_a_convention_and_absurd_ones_move_little() {
     let Some(folder) = model_folder() else { return };
-    let site = site_with(folder, "model.timeout_ms = 60000\nlog.decisions = '../log'");
-    let mut server = serve_when_ready(&site);
+    let site = site_with(folder, "");
     let similar = "华西片区的门店健康分是多少";
-    assert_eq!(server.ask(similar), "DataQuery");
+    assert_eq!(site.decide(similar), "DataQuery");
     site.write(
         "rules/examples/site.csv",
         crate::learning::HEALTH_SCORE_EXAMPLES,
     );
-    server.wait_for_answer("门店健康分是多少", "AnalysisBreak");
-    wait_until("it has learnt them", || {
-        server.status()["encoder"]["examplesToLearn"] == 0
-    });
-    assert_eq!(server.ask(similar), "AnalysisBreak");
-    assert_eq!(server.ask("华西片区上个月卖了多少钱"), "DataQuery");
-    server.stop();
+    assert_eq!(site.decide(similar), "AnalysisBreak");
+    assert_eq!(site.decide("华西片区上个月卖了多少钱"), "DataQuery");
 
-    let mut lines = logged_lines(&site);
-    lines.retain(|line| line["request"]["sentence"]["query"] == similar);
-    let analysis = |line: &Value| numbers(&line["encoder"]["scores"])[1];
-    assert!(
-        analysis(&lines[1]) > analysis(&lines[0]),
-        "the encoder itself didn't move"
-    );
+    let moved =
+        crate::learning::share_moved_by_absurd_marks(&site_with(folder, ""), "AnalysisBreak", 15);
+    assert!(moved < 0.015, "{moved}");
 }
 
 #[test]
@@ -287,7 +320,12 @@ fn a_download_from_a_mirror_resumes_where_it_broke_off() {
     let has_broken_off = AtomicBool::new(false);
     let hub = Backend::answering(move |request, connection| {
         let name = request.path().rsplit('/').next().unwrap();
-        let whole = fs::read(base.join(name)).unwrap();
+        let is_english = !request.path().contains("chinese");
+        let whole = fs::read(
+            base.join(if is_english { "english" } else { "" })
+                .join(name),
+        )
+        .unwrap();
         let range = request
             .header("range")
             .map(|range| range[6..range.len() - 1].parse().unwrap());
@@ -297,7 +335,8 @@ fn a_download_from_a_mirror_resumes_where_it_broke_off() {
             "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n",
             rest.len()
         ));
-        let breaks_off = name == "model.safetensors" && !has_broken_off.swap(true, SeqCst);
+        let breaks_off =
+            is_english && name == "model.safetensors" && !has_broken_off.swap(true, SeqCst);
         connection.write(if breaks_off { &rest[..1_000_000] } else { rest });
         !breaks_off
     });
@@ -305,9 +344,14 @@ fn a_download_from_a_mirror_resumes_where_it_broke_off() {
     let ran = site.run(&["model", "install", "model"]);
     assert_eq!(ran.code, Some(0), "{}", ran.stderr);
     assert_eq!(hub.last().header("range"), Some("bytes=1000000-"));
+    assert_has(
+        &ran.stderr,
+        &["fetching google-bert/bert-base-chinese/model.safetensors"],
+    );
+    assert!(!site.path("model/.download").exists());
     assert_eq!(
-        site.list("model"),
-        FILES.map(|name| site.path("model").join(name))
+        site.list("model/english"),
+        FILES.map(|name| site.path("model/english").join(name))
     );
     assert_eq!(
         site.read("model/model.json"),
@@ -333,9 +377,6 @@ fn a_wrong_or_missing_base_model_is_refused_and_writes_no_folder() {
         &["base/tokenizer.json", "No such file"],
     );
     site.write("base/tokenizer.json", "{}");
-    assert_has(
-        &site.failure(&from),
-        &["isn't that of google-bert/bert-base-chinese"],
-    );
+    assert_has(&site.failure(&from), &["base/tokenizer.json is damaged"]);
     assert!(!site.path("other").exists() && !site.path("model/model.json").exists());
 }

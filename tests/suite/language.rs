@@ -138,7 +138,7 @@ fn the_names_of_a_request() {
         "length(sentence.modelId) = 2 and sentence.modelId = c4d82e71a0b94f3c8e5d6a1b2f709e44",
         "tokens.UNK = 的 and not tokens.UNK != 各 and tokens.NUMBER = null and length(similar.METRIC) = 1",
         "length(tokens.tableField) = 2 and startsWith(tokens.tableId, c4d8)",
-        "engine.code = null and engine.category = text and llm.type = null and guess.confidence = null",
+        "engine.code = null and engine.category = text and llm.type = null and guess.confidence > 0",
     ];
     assert_conditions(&all.map(|condition| (condition, vendor_request(), true)));
 }

@@ -1,6 +1,8 @@
 //! What a site's own examples do, and the label `none`.
 
-use serde_json::json;
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -41,23 +43,78 @@ fn one_wrong_label_changes_few_other_questions() {
     }
 }
 
+/// The share of a table's other questions that change, once the first few of one type are marked `Knowledge`.
+pub fn share_moved_by_absurd_marks(site: &Site, kind: &str, count: usize) -> f64 {
+    let mut rows = development_rows("near");
+    let mut left = count;
+    let is_marked = |row: &mut Value| {
+        let is_marked = left > 0 && row["expected"] == kind;
+        left -= usize::from(is_marked);
+        is_marked
+    };
+    let mut marks: Vec<_> = rows.extract_if(.., is_marked).collect();
+    for mark in &mut marks {
+        mark["expected"] = "Knowledge".into();
+    }
+    site.write("others.jsonl", json_lines(&rows));
+    let misses = || -> HashSet<_> {
+        let report = site.json(&["eval", "others.jsonl"]);
+        let misses = report["misses"].as_array().unwrap().iter();
+        misses
+            .map(|miss| (miss["row"].to_string(), miss["got"].to_string()))
+            .collect()
+    };
+    let before = misses();
+    site.write("rules/examples/absurd.jsonl", json_lines(&marks));
+    let after = misses();
+    let moved: HashSet<_> = before
+        .symmetric_difference(&after)
+        .map(|(row, _)| row)
+        .collect();
+    moved.len() as f64 / rows.len() as f64
+}
+
 #[test]
-fn a_sites_row_beats_a_shipped_one_wherever_it_stands_and_is_no_fault() {
-    let site = Site::empty();
-    site.run(&["init", "."]);
-    let shipped = "昨天全渠道卖了多少钱";
-    assert_has(
-        site.json(&["explain", shipped])["example"]["file"]
-            .as_str()
-            .unwrap(),
-        &["retail.csv"],
-    );
+fn absurd_marks_move_few_other_questions() {
+    for (kind, count) in [("DataQuery", 12), ("AnalysisBreak", 15)] {
+        let moved = share_moved_by_absurd_marks(&Site::ahead_of_shipped(), kind, count);
+        assert!(moved < 0.015, "{kind}: {moved}");
+    }
+}
+
+#[test]
+fn the_built_in_model_serves_however_few_examples_there_are() {
+    let site = Site::with_rule("{guess.type}");
     site.write(
-        "rules/examples/retail.csv",
-        site.read("rules/examples/retail.csv") + shipped + ",问知识\n",
+        "rules/examples/a.csv",
+        "query,expected\n人效,问知识\n坪效,问知识\n年假,问知识",
     );
-    assert_eq!(site.decide(shipped), "Knowledge");
-    assert_eq!(site.json(&["check"])["warnings"], 0);
+    site.write("t.jsonl", json_lines(&development_rows("near")));
+    assert!(
+        site.json(&["eval", "t.jsonl"])["accuracy"]
+            .as_f64()
+            .unwrap()
+            > 0.95
+    );
+}
+
+#[test]
+fn a_sites_word_beats_all_that_is_shipped_in_every_layout() {
+    let after_init = Site::empty();
+    after_init.run(&["init", "."]);
+    let with_a_copy = Site::empty().settings("");
+    with_a_copy.copy_in("rules", "rules");
+    let with_an_old_copy = Site::empty().settings("");
+    with_an_old_copy.copy_in("tests/fixtures/releases/1beb67e/shipped-rules", "rules");
+    for site in [after_init, with_a_copy, with_an_old_copy] {
+        site.write(
+            "rules/07-words.rule",
+            "@if (contains(question, 库存)) Knowledge @endif",
+        );
+        for question in ["库存", "库存周转率"] {
+            assert_eq!(site.decide(question), "Knowledge", "{question}");
+        }
+    }
 }
 
 #[test]
@@ -105,8 +162,11 @@ fn a_labelled_follow_up_teaches_going_on_and_not_its_type() {
 #[test]
 fn a_test_that_an_example_breaks_points_to_the_examples() {
     let site = Site::with_rule("{guess.type}");
-    site.write("rules/tests/t.csv", "query,expected\n今年销量,DataQuery");
-    site.write("rules/examples/a.csv", "query,expected\n本月销量,Knowledge");
+    site.write(
+        "rules/tests/t.csv",
+        "query,expected\n华西片区的门店健康分是多少,DataQuery",
+    );
+    site.write("rules/examples/a.csv", HEALTH_SCORE_EXAMPLES);
     assert_has(&site.failure(&["check"]), &["your rows in examples/"]);
 }
 

@@ -26,6 +26,8 @@ mod limits;
 mod llm;
 mod llm_providers;
 mod manual;
+mod marks;
+mod picks;
 mod policies;
 mod redis_failures;
 mod releases;

@@ -60,7 +60,7 @@ fn each_recipe_passes_its_rows_ahead_of_the_shipped_rules_and_fails_them_without
                 let is_shipped_test = warning["file"]
                     .as_str()
                     .unwrap()
-                    .starts_with(&in_repository("rules/tests"));
+                    .starts_with("(built in)/tests");
                 assert!(is_shipped_test, "{warning} in {recipe}");
             }
         }

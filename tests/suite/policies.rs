@@ -43,23 +43,14 @@ fn a_policy_in_after_holds_whatever_decided() {
             "{way}"
         );
     }
+    let tries = [
+        "今年销售额是多少",
+        "今年销售额是多少？",
+        "今年销售额是多少。",
+    ];
     assert_eq!(
-        server.route(&in_subject(
-            "s1",
-            "insists",
-            "今年销售额是多少",
-            "Knowledge"
-        )),
-        "DataQuery"
-    );
-    assert_eq!(
-        server.route(&in_subject(
-            "s1",
-            "insists",
-            "今年销售额是多少？",
-            "Knowledge"
-        )),
-        "AnalysisBreak"
+        tries.map(|question| server.route(&in_subject("s1", "insists", question, "Knowledge"))),
+        ["DataQuery", "DataQuery", "AnalysisBreak"]
     );
 
     let explained = site.json(&["explain", "行话", "--set", "sentence.subjectId=s1"]);
@@ -137,22 +128,23 @@ fn a_user_who_insists_overrules_a_sites_own_rule_unless_the_site_replaces_that_p
         "rules/1.rule",
         "@if (contains(question, 销售)) AnalysisBreak @endif",
     );
-    let ask_twice = |server: &Server| {
+    let ask_thrice = |server: &Server| {
         assert_eq!(
             server.route(&turn("s", "今年销售额是多少")),
             "AnalysisBreak"
         );
-        server.route(&turn("s", "今年销售额是多少？"))
+        server.route(&turn("s", "今年销售额是多少？"));
+        server.route(&turn("s", "今年销售额是多少。"))
     };
     let server = site.serve(&[]);
-    assert_eq!(ask_twice(&server), "DataQuery");
+    assert_eq!(ask_thrice(&server), "DataQuery");
     server.wait_for_log(&["likely miss"]);
 
     site.write(
         "rules/after/00-insisting.rule",
         "@if (repeat.queryType = DataQuery) Knowledge @endif",
     );
-    assert_eq!(ask_twice(&site.serve(&[])), "Knowledge");
+    assert_eq!(ask_thrice(&site.serve(&[])), "Knowledge");
 }
 
 #[test]

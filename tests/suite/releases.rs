@@ -60,15 +60,63 @@ fn its_settings_and_rules_load_and_its_decision_log_replays_unchanged() {
 }
 
 #[test]
-fn the_settings_and_rules_that_it_shipped_pass_their_tests_with_todays_examples() {
+fn the_settings_and_rules_that_it_shipped_pass_their_tests_with_todays_model() {
     let site = Site::empty();
     site.copy_in(&format!("{RELEASE}/site/conf"), "conf");
     site.copy_in(&format!("{RELEASE}/shipped-rules"), "rules");
     site.copy_in("rules/lists", "rules/lists");
-    site.copy_in("rules/examples", "rules/examples");
     let report = site.json(&["check", "--config", "conf/as-shipped.toml"]);
     assert_eq!(report["tests"], 29);
     assert_eq!(report["warnings"], 0);
+}
+
+#[test]
+fn copies_of_the_examples_that_were_once_shipped_are_not_the_sites_own() {
+    let site = Site::empty().settings("");
+    site.copy_in("tests/fixtures/releases/1beb67e/shipped-rules", "rules");
+    let copy = site.read("rules/examples/terse.csv");
+    site.write("rules/examples/改过名.csv", &copy);
+    let report = site.json(&["check"]);
+    assert_eq!(
+        [
+            &report["examples"],
+            &report["warnings"],
+            &report["failedTests"]
+        ],
+        [0, 0, 0]
+    );
+
+    // A row that the site added to a copy counts, and so does a mark that is the same as a copied row.
+    site.write(
+        "rules/examples/terse.csv",
+        copy + "门店健康分是多少,问思路\n",
+    );
+    site.write(
+        "rules/examples/marks.csv",
+        "query,expected\n成本是多少,DataQuery",
+    );
+    assert_eq!(site.json(&["check"])["examples"], 2);
+    assert_eq!(site.decide("门店健康分是多少"), "AnalysisBreak");
+    assert_eq!(
+        site.json(&["explain", "成本是多少"])["example"]["file"],
+        "rules/examples/marks.csv"
+    );
+}
+
+#[test]
+fn a_revision_that_has_served_still_starts_when_its_tests_no_longer_pass() {
+    // A row that fails stands for one that passed with an earlier release's model.
+    let site = Site::with_rule("{guess.type}")
+        .settings("state.dir = '../state'\nrules.require_tests = false");
+    site.write(
+        "rules/tests/t.csv",
+        "query,expected\n今年销售额是多少,Knowledge",
+    );
+    site.serve(&[]).stop();
+    site.save_settings("state.dir = '../state'");
+    let server = site.serve(&[]);
+    server.wait_for_refusal("IG405");
+    assert_eq!(server.ask("为什么利润下降"), "AnalysisBreak");
 }
 
 #[test]

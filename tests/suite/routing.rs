@@ -1,4 +1,4 @@
-//! What the shipped rules and examples decide.
+//! What the shipped rules and the built-in model decide.
 
 use crate::harness::*;
 
@@ -32,7 +32,7 @@ fn the_shipped_rules_have_no_warning_and_no_unreached_branch() {
         (&report["diagnostics"], &report["unreached"]),
         (&serde_json::json!([]), &serde_json::json!([]))
     );
-    assert!(report["examples"].as_u64().unwrap() >= 25_000);
+    assert_eq!(report["examples"], 0);
 }
 
 #[test]
@@ -56,10 +56,7 @@ fn one_row_mends_a_question_ahead_of_the_model() {
 #[test]
 fn the_model_learns_from_a_sites_examples_and_is_the_same_every_time() {
     let site = Site::with_rule("{guess.type}");
-    assert_eq!(
-        site.json(&["explain", "q"])["guess"],
-        serde_json::Value::Null
-    );
+    assert_ne!(site.decide("东区蓝单"), "Knowledge");
     site.write("rules/examples/a.csv", "query,expected\n北区蓝单,Knowledge\n南区蓝单,Knowledge\n北区红包,AnalysisBreak\n南区红包,AnalysisBreak\n");
     let guess = site.json(&["explain", "东区蓝单"])["guess"].clone();
     assert_eq!(guess["type"], "Knowledge");
@@ -90,12 +87,6 @@ fn follow_ups_keep_their_mode_and_new_questions_leave_it() {
     }
 }
 
-fn asking(session: &str, question: &str, incoming: &str) -> serde_json::Value {
-    let mut request = turn(session, question);
-    request["queryType"] = incoming.into();
-    request
-}
-
 #[test]
 fn small_talk_is_left_in_whatever_mode_it_came() {
     let site = Site::empty();
@@ -119,36 +110,16 @@ fn the_names_of_the_users_own_data_mislead_no_model() {
         let arguments = ["explain", question, "--set", tokens, "--incoming", "问知识"];
         site.json(&arguments)["type"].clone()
     };
-    assert_eq!(decide("优化建议", "tokens.METRIC=优化建议"), "DataQuery");
+    assert_eq!(
+        decide("上个月各门店的巡店建议", "tokens.METRIC=巡店建议"),
+        "DataQuery"
+    );
     assert_eq!(
         decide("上周各流失原因分析的人数", "tokens.DIMENSION=流失原因分析"),
         "DataQuery"
     );
     assert_eq!(
         decide("为什么坪效降了", "tokens.METRIC=坪效"),
-        "AnalysisBreak"
-    );
-}
-
-#[test]
-fn a_user_who_asks_again_is_obeyed_from_then_on_and_is_counted() {
-    let site = Site::empty();
-    let server = site.serve(&[]);
-    let question = "为什么北京的销售额下降了";
-    for (session, incoming) in [("same mode", "DataQuery"), ("another mode", "Knowledge")] {
-        assert_eq!(server.route(&turn(session, question)), "AnalysisBreak");
-        // Other punctuation, so that it isn't taken for the first one's echo.
-        for again in ["？", "!"] {
-            assert_eq!(
-                server.route(&asking(session, &format!("{question}{again}"), incoming)),
-                incoming
-            );
-        }
-        assert_eq!(server.route(&turn(session, "那上海呢")), incoming);
-    }
-    assert_eq!(server.metric("asked_again_total"), 4);
-    assert_eq!(
-        server.route(&turn("someone else", question)),
         "AnalysisBreak"
     );
 }

@@ -1,4 +1,4 @@
-//! Fetches the base model's files from Hugging Face or a mirror of it.
+//! Fetches the base models' files from Hugging Face or a mirror of it.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::Write;
@@ -10,7 +10,7 @@ use http::{StatusCode, header};
 
 use crate::cli::output::Progress;
 use crate::diagnostics::{Language, Localize, messages};
-use crate::model::encoder::base::{self, BaseFile};
+use crate::model::encoder::base::{Base, BaseFile};
 use crate::settings::tls::{Roots, http_client};
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
@@ -50,7 +50,7 @@ impl Hub {
     }
 
     /// Goes on from what `dir` has of the file, for as long as each attempt gets further.
-    pub async fn fetch(&self, wanted: &BaseFile, dir: &Path) -> Result<()> {
+    pub async fn fetch(&self, base: &Base, wanted: &BaseFile, dir: &Path) -> Result<()> {
         let path = dir.join(wanted.name);
         let mut file = OpenOptions::new().create(true).append(true).open(&path)?;
         for attempt in 1..=MAX_ATTEMPTS {
@@ -58,7 +58,7 @@ impl Hub {
             if had >= wanted.bytes {
                 break;
             }
-            let Err(cause) = self.fetch_rest(wanted, &mut file, had).await else {
+            let Err(cause) = self.fetch_rest(base, wanted, &mut file, had).await else {
                 break;
             };
             if attempt == MAX_ATTEMPTS || file.metadata()?.len() <= had {
@@ -75,13 +75,16 @@ impl Hub {
         Ok(())
     }
 
-    async fn fetch_rest(&self, wanted: &BaseFile, file: &mut File, mut have: u64) -> Result<()> {
+    async fn fetch_rest(
+        &self,
+        base: &Base,
+        wanted: &BaseFile,
+        file: &mut File,
+        mut have: u64,
+    ) -> Result<()> {
         let url = format!(
             "{}/{}/resolve/{}/{}",
-            self.endpoint,
-            base::NAME,
-            base::REVISION,
-            wanted.name
+            self.endpoint, base.name, base.revision, wanted.name
         );
         let mut request = self.client.get(url);
         if have > 0 {
@@ -92,7 +95,8 @@ impl Hub {
             file.set_len(0)?;
             have = 0;
         }
-        let fetching = messages::fetching_file(wanted.name, have, wanted.bytes);
+        let shown = format!("{}/{}", base.name, wanted.name);
+        let fetching = messages::fetching_file(shown, have, wanted.bytes);
         eprintln!("{}", fetching.text(self.language));
         let mut progress = Progress::new(self.language);
         while let Some(chunk) = response.chunk().await? {

@@ -11,12 +11,26 @@ super::messages! {
     by_no_rule() { "no rule", "没有规则命中" }
     rows_so_far(count) { "{count} rows so far", "已处理 {count} 行" }
     decisions_so_far(count) { "{count} decisions so far", "已处理 {count} 条决策" }
-    examples_left_to_learn(left) { "the encoder has {left} examples left to learn", "编码器还有 {left} 个示例要学习" }
 
     settings_at_fault(cause) { "{cause}", "配置有误：{cause}" }
     server_works(server) { "works: {server}", "连接正常：{server}" }
     check_refused(errors) { "refused: {errors}", "检查未通过：{errors}" }
     branches_unreached() { "No test reaches these branches:", "以下分支还没有测试覆盖：" }
+    marks_in_doubt(count) {
+        "Doubtful marks: {count}. Each holds for its own question, but goes against a sure model with no \
+         other mark to support it, and so teaches nothing. Mark a similar question the same way if it is right.",
+        "存疑的标注：{count} 条。它们对各自的问题仍然生效，但与模型很有把握的判断相反，又没有别的标注佐证，所以不会影响其他问题。\
+         如果没有标错，请再标注一两个相似的问题。"
+    }
+    doubtful_mark(place, question, label, guess) {
+        "  {place}  {question:?} is marked {label}, and the model says {guess}",
+        "  {place}  {question:?} 标为{label}，模型判断为{guess}"
+    }
+    contradicted_mark(place, question, label) {
+        "    it contradicts {place}  {question:?}, which is marked {label}",
+        "    与 {place}  {question:?} 矛盾，那一条标为{label}"
+    }
+    more_doubtful_marks(count) { "  and {count} more", "  另有 {count} 条" }
     check_passed(revision, files, examples, passed, tests) {
         "ok: revision {revision}, {files}, {examples}, {passed} of {tests} passed",
         "检查通过：版本 {revision}，{files}，{examples}，{tests}中有 {passed} 个通过"
@@ -57,6 +71,14 @@ super::messages! {
     none_rows_left_alone(left_alone, rows) {
         "none: {left_alone} of {rows} rows were left alone",
         "不改：{rows} 行中有 {left_alone} 行沿用了用户所选"
+    }
+    right_picks_overruled(overruled, picks) {
+        "Right picks that we overruled: {overruled} of {picks}",
+        "用户选对却被改掉：{picks} 个中有 {overruled} 个"
+    }
+    wrong_picks_mended(mended, picks) {
+        "Wrong picks that we mended: {mended} of {picks}",
+        "用户选错而被纠正：{picks} 个中有 {mended} 个"
     }
     unlabelled_rows_skipped(rows) { "rows skipped for having no label: {rows}", "有 {rows} 行没有标注，未计入评分" }
     accuracy_and_f1(accuracy, correct, rows, f1) {
@@ -115,6 +137,20 @@ super::messages! {
     model_not_written(cause) { "{cause}", "无法生成模型目录：{cause}" }
     model_does_not_work(directory) { "{directory} was written, but doesn't work", "{directory} 已写入，但无法使用" }
     how_to_use_the_model() { "To use it, add this to the settings:", "要使用它，请在配置里加上：" }
+    model_is_in_use() {
+        "intentgate uses it from now on. A server that is running takes it up within seconds.",
+        "intentgate 从现在起会使用它，正在运行的服务几秒内即可生效。"
+    }
+    model_is_switched_off() { "It isn't used while model.enabled is false.", "model.enabled 为 false 时不会使用它。" }
+    no_place_for_the_model() {
+        "this user has no home directory, so name a folder, or set model.dir",
+        "当前用户没有主目录，请指定一个目录，或者设置 model.dir"
+    }
+    model_lacks_english(base) {
+        "the folder has no english/ with the files of {base}, so the encoder will read Chinese only",
+        "目录里没有存放 {base} 文件的 english/，编码器将只处理中文"
+    }
+    converting_the_model() { "checking and converting the base models", "正在校验并转换基础模型" }
     download_failed(file, model) {
         "{file} could not be downloaded. Run this again to resume, name a mirror in HF_ENDPOINT, \
          or fetch {model} elsewhere and use --from",

@@ -18,6 +18,26 @@ super::messages! {
         "the rules would take too long on this question, so the user's choice stands",
         "规则处理这个问题耗时过长，沿用用户所选"
     }
+    pick_was_changed() {
+        "The user's pick decided: they had just changed it.",
+        "按用户所选：用户刚刚切换了模式。"
+    }
+    pick_was_insisted_on() {
+        "The user's pick decided: they asked again after we had sent the question to another mode.",
+        "按用户所选：这个问题被改写过模式，用户仍然坚持再问。"
+    }
+    retry_keeps_its_mode() {
+        "This question was asked a moment ago, so it keeps the mode that it got then.",
+        "这个问题刚刚问过，沿用当时的模式。"
+    }
+    pick_stands_for_bare_term() {
+        "The user's pick decided: a bare term could be meant for any mode.",
+        "按用户所选：问题只是一个词语，看不出要问什么。"
+    }
+    pick_stands_unless_plain(kind) {
+        "The user's pick decided: the words lean towards {kind}, but not plainly enough to overrule it.",
+        "按用户所选：从措辞看更像{kind}，但还不够明显，不足以改掉用户的选择。"
+    }
 
     question_line(question) { "question  {question:?}", "问题      {question:?}" }
     wording_line(wording) { "wording   {wording:?}", "措辞      {wording:?}" }
@@ -26,6 +46,10 @@ super::messages! {
     overruled_line(kind, place) { "decided   {kind} by {place}, before after/ ran", "原判      {kind}，由 {place} 决定，后被 after/ 改写" }
     overruled_choice_line(kind) { "decided   {kind}, the user's choice, before after/ ran", "原判      {kind}，即用户所选，后被 after/ 改写" }
     example_line(place) { "example   {place}", "示例      {place}" }
+    doubtful_example_line() {
+        "          It is doubtful: the model is sure of another type, and no other mark supports it.",
+        "          这条标注存疑：模型对另一个类型很有把握，也没有别的标注佐证。"
+    }
     guess_line(kind, confidence, features) {
         "guess     {kind} at {confidence}, from {features}",
         "模型判断  {kind}，把握 {confidence}，依据 {features}"
@@ -39,7 +63,7 @@ super::messages! {
     encoder_model() { "the encoder, with the built-in one", "编码器与内置模型" }
     built_in_model_since(cause) { "the built-in one, since {cause}", "内置模型，因为{cause}" }
     encoder_unavailable() { "the encoder isn't loaded", "编码器没有加载" }
-    encoder_busy() { "the encoder's queue was full", "编码器的队列已满" }
+    encoder_busy() { "the encoder had no time for it", "编码器来不及处理" }
     encoder_late() { "the encoder was late", "编码器超时" }
     encoder_failed() { "the encoder failed", "编码器出错" }
     llm_line(cause) { "llm       no answer: {cause}", "大模型    没有回答：{cause}" }

@@ -38,14 +38,19 @@ super::messages! {
         "无法在 log.decisions（{directory}）写入判定日志，记录会被丢弃：{cause}"
     }
     encoder_unusable(directory, cause) {
-        "the encoder in model.dir ({directory}) can't be used, so the built-in model answers alone; \
+        "the encoder in {directory} can't be used, so the built-in model answers alone; \
          `intentgate model install` writes the folder: {cause}",
-        "model.dir（{directory}）里的编码器无法使用，暂由内置模型单独判断；\
+        "{directory} 里的编码器无法使用，暂由内置模型单独判断；\
          可用 `intentgate model install` 生成该目录：{cause}"
     }
     encoder_still_loading(directory) {
-        "the encoder in model.dir ({directory}) is still loading, so the built-in model answers alone",
-        "model.dir（{directory}）里的编码器仍在加载，暂由内置模型单独判断"
+        "the encoder in {directory} is still loading, so the built-in model answers alone",
+        "{directory} 里的编码器仍在加载，暂由内置模型单独判断"
+    }
+    encoder_overloaded() {
+        "in the last minute the encoder had no time for some questions, and the built-in model answered them alone; \
+         give intentgate more processor time, and raise model.threads",
+        "最近一分钟内，编码器来不及处理部分问题，这些问题由内置模型单独判断；请给 intentgate 更多 CPU，并调大 model.threads"
     }
     disk_does_not_answer() { "the disk doesn't answer", "磁盘没有响应" }
     log_stalled() {

@@ -45,6 +45,18 @@ super::messages! {
         "{text:?} 不是类型：请写 问数据、问思路、问知识；要沿用用户所选，请写 不改"
     }
     not_one_of(text, words) { "{text:?} is not one of {words}", "{text:?} 不是 {words} 之一" }
+    not_a_limit(text) {
+        "{text:?} is no limit: write subject, previous or both",
+        "{text:?} 不是可用的范围：请填“主题”“上一轮”，或者两者都填"
+    }
+    limit_without_subject() {
+        "this row is limited to its subject, but has none in sentence.subjectId or subject.name",
+        "这一行仅限本主题，却没有填写主题ID或主题名称"
+    }
+    limit_without_previous() {
+        "this row is limited to its turn before, but has no type in previous",
+        "这一行仅限上一轮相同时生效，却没有填写“上一轮”"
+    }
     not_a_count(text, most) { "{text:?} is not a whole number from 0 to {most}", "{text:?} 不是 0 到 {most} 的整数" }
     not_a_fraction(text) { "{text:?} is not a number from 0 to 1", "{text:?} 不是 0 到 1 的数" }
     more_cells_than_headers() {

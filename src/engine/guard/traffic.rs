@@ -75,13 +75,14 @@ impl Traffic {
         let mut hasher = Xxh3Default::new();
         let repeat = context
             .repeat
-            .map(|repeat| (repeat.new_mode, repeat.rerouted));
+            .map(|repeat| (repeat.new_mode, repeat.rerouted, repeat.tries));
         (
             &request.query,
             &request.subject_id,
             record.incoming,
             &context.headers,
             repeat,
+            context.pick_changed,
         )
             .hash(&mut hasher);
 

@@ -51,10 +51,9 @@ impl Memory {
     /// Takes a conversation from another process, unless it has gone further here.
     pub(super) fn adopt(&self, key: Key, stored: Stored, settings: &settings::History) {
         let mut conversations = self.conversations.lock();
-        if conversations
-            .get(key)
-            .is_none_or(|own| Packed(own).last_millis() <= stored.last_millis)
-        {
+        let is_behind =
+            |own: Packed<'_>| own.newest_id().is_none() || own.last_millis() <= stored.last_millis;
+        if conversations.get(key).map(Packed).is_none_or(is_behind) {
             insert(&mut conversations, key, &stored, settings);
         }
     }

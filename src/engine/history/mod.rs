@@ -14,8 +14,7 @@ use self::memory::Memory;
 use self::redis::Redis;
 use super::ServerState;
 use crate::monitoring::Metrics;
-use crate::protocol::QueryType;
-use crate::question::{Conversation, ConversationKey as Key, DecisionId, Question, Stored};
+use crate::question::{Conversation, ConversationKey as Key, Question, Stored, Update};
 use crate::settings::{self, Configuration};
 
 #[derive(Clone)]
@@ -134,19 +133,10 @@ impl History {
         }
     }
 
-    /// `observed` says that `kind` wasn't really sent.
-    pub async fn remember(
-        &self,
-        conversation: Conversation,
-        id: DecisionId,
-        question: &Question,
-        kind: QueryType,
-        observed: bool,
-    ) {
+    pub async fn remember(&self, question: &Question, update: Update) {
         let Some(key) = Conversation::key(question) else {
             return;
         };
-        let update = conversation.with_turn(id, question, kind, observed);
         match &self.store {
             Store::Memory(memory) => memory.put(key, update, &self.settings),
             Store::Redis(redis) => Box::pin(redis.put(key, update, &self.settings)).await,
@@ -159,7 +149,8 @@ mod tests {
     use jiff::SignedDuration;
 
     use super::*;
-    use crate::protocol::ChatRequest;
+    use crate::protocol::{ChatRequest, QueryType};
+    use crate::question::DecisionId;
 
     /// Decides `question` at a time, and returns the earlier questions that it saw.
     async fn ask(history: &History, session: &str, question: &str, millis: i64) -> Vec<String> {
@@ -173,15 +164,8 @@ mod tests {
             .iter()
             .map(|turn| turn.question.to_string())
             .collect();
-        history
-            .remember(
-                conversation,
-                DecisionId(0),
-                &question,
-                QueryType::DataQuery,
-                false,
-            )
-            .await;
+        let update = conversation.with_turn(DecisionId(0), &question, QueryType::DataQuery, false);
+        history.remember(&question, update).await;
         seen
     }
 
@@ -226,9 +210,8 @@ mod tests {
                 expected,
                 "{millis}"
             );
-            history
-                .remember(conversation, DecisionId(0), &question, AnalysisBreak, false)
-                .await;
+            let update = conversation.with_turn(DecisionId(0), &question, AnalysisBreak, false);
+            history.remember(&question, update).await;
         }
     }
 

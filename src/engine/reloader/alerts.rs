@@ -78,6 +78,12 @@ impl Reloader {
         {
             alerts.push(AlertKind::SlowRules.saying(messages::questions_left_alone()));
         }
+        if self
+            .encoder_overloads
+            .rose_lately(self.engine.encoder_overloads.load(Relaxed))
+        {
+            alerts.push(AlertKind::EncoderOverloaded.saying(messages::encoder_overloaded()));
+        }
         alerts
     }
 }

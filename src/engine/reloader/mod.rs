@@ -110,6 +110,7 @@ struct Reloader {
     /// thread, so this thread lets go of them last.
     retired: Vec<Arc<Runtime>>,
     slow_questions: WatchedCount,
+    encoder_overloads: WatchedCount,
     refused_connections: WatchedCount,
     wake: Wake,
 }
@@ -153,6 +154,7 @@ impl Reloader {
             wanted_rules: None,
             retired: Vec::new(),
             slow_questions: WatchedCount::default(),
+            encoder_overloads: WatchedCount::default(),
             refused_connections: WatchedCount::default(),
             wake,
         };
@@ -219,9 +221,6 @@ impl Reloader {
     }
 
     fn publish(&mut self) {
-        if let Some(encoder) = &self.runtime.evaluator.encoder {
-            encoder.teach(&self.runtime.rules.examples);
-        }
         let alerts = self.alerts();
         let metrics = &self.engine.metrics;
         crate::monitoring::announce(&self.status.alerts, &alerts, metrics);

@@ -14,7 +14,7 @@ use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::engine::Runtime;
 use crate::engine::guard::{Compiled, Guard, Review};
 use crate::revisions::{Content, FileChange, Keeper, Note, Reading, Wake, Watched, changed_files};
-use crate::rules::{Loader, Options, Snapshot};
+use crate::rules::{Loader, Options, Snapshot, is_shipped_dir};
 use crate::settings::Settings;
 
 /// A revision is kept before it serves, so that a crash doesn't go back past one that did. But a
@@ -49,7 +49,8 @@ impl RuleFiles {
         }
         let to_read = dirs.clone();
         let read = move |heartbeat: &Heartbeat| Snapshot::take(&to_read, heartbeat);
-        let watched = Watched::start(dirs.clone(), wake, read)?;
+        let on_disk = dirs.iter().filter(|dir| !is_shipped_dir(dir));
+        let watched = Watched::start(on_disk.cloned().collect(), wake, read)?;
         Ok(Self {
             dirs,
             reading: watched.latest(),
@@ -109,6 +110,11 @@ impl RulesLoading {
             .snapshot()
             .and_then(|snapshot| compile(&mut loader, snapshot, &options));
 
+        // A revision that has served may fail its tests under a later release's model, and must still start.
+        let as_accepted = Options {
+            require_tests: false,
+            ..options.clone()
+        };
         let last_good = keeper
             .as_ref()
             .filter(|_| !options.dirs.is_empty())
@@ -118,7 +124,7 @@ impl RulesLoading {
                         Some((same.clone(), note))
                     }
                     _ => Some((
-                        compile(&mut loader, Arc::new(snapshot), &options).ok()?,
+                        compile(&mut loader, Arc::new(snapshot), &as_accepted).ok()?,
                         note,
                     )),
                 })

@@ -1,4 +1,4 @@
-//! The pretrained model that our adapters were trained on. It is not ours, so it is never shipped.
+//! The pretrained models that our adapters were trained on. They are not ours, so they are fetched.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,8 +7,15 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use ring::digest;
 
-pub const NAME: &str = "google-bert/bert-base-chinese";
-pub const REVISION: &str = "8f23c25b06e129b6c986331a13d8d025a92cf0ea";
+pub struct Base {
+    /// On Hugging Face.
+    pub name: &'static str,
+    pub revision: &'static str,
+    /// Where its files are, within a folder of base models.
+    pub folder: &'static str,
+    pub weights: BaseFile,
+    pub tokenizer: BaseFile,
+}
 
 pub struct BaseFile {
     pub name: &'static str,
@@ -16,17 +23,39 @@ pub struct BaseFile {
     sha256: &'static str,
 }
 
-pub const WEIGHTS: BaseFile = BaseFile {
-    name: "model.safetensors",
-    bytes: 411_553_788,
-    sha256: "3404a1ffd8da507042e8161013ba2a4fc49858b4e3f8fbf5ce5724f94883aec3",
+pub const CHINESE: Base = Base {
+    name: "google-bert/bert-base-chinese",
+    revision: "8f23c25b06e129b6c986331a13d8d025a92cf0ea",
+    folder: "",
+    weights: BaseFile {
+        name: "model.safetensors",
+        bytes: 411_553_788,
+        sha256: "3404a1ffd8da507042e8161013ba2a4fc49858b4e3f8fbf5ce5724f94883aec3",
+    },
+    tokenizer: BaseFile {
+        name: "tokenizer.json",
+        bytes: 268_943,
+        sha256: "55c5edcfb8936895e019b2d8f97dcb547734f25b29f95009155f4c8c15649aae",
+    },
 };
 
-pub const TOKENIZER: BaseFile = BaseFile {
-    name: "tokenizer.json",
-    bytes: 268_943,
-    sha256: "55c5edcfb8936895e019b2d8f97dcb547734f25b29f95009155f4c8c15649aae",
+pub const ENGLISH: Base = Base {
+    name: "intfloat/e5-small-v2",
+    revision: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    folder: "english",
+    weights: BaseFile {
+        name: "model.safetensors",
+        bytes: 133_466_304,
+        sha256: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
+    },
+    tokenizer: BaseFile {
+        name: "tokenizer.json",
+        bytes: 711_396,
+        sha256: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    },
 };
+
+pub const ALL: [&Base; 2] = [&CHINESE, &ENGLISH];
 
 impl BaseFile {
     /// Fails unless the folder has exactly this file.
@@ -49,7 +78,7 @@ impl BaseFile {
             .collect();
         ensure!(
             sum == self.sha256,
-            "{shown} is damaged, or isn't that of {NAME}: its SHA-256 should be {}, and its size {} bytes",
+            "{shown} is damaged, or is another model's: its SHA-256 should be {}, and its size {} bytes",
             self.sha256,
             self.bytes
         );

@@ -9,13 +9,36 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use safetensors::SafeTensors;
 
+use super::MAX_TOKENS;
+use super::base::{self, Base};
 use super::folder::{self, Files};
-use super::{MAX_TOKENS, WIDTH, base};
 use crate::model::tensors::floats;
 
-const GRAPH: &[u8] = include_bytes!("../../../models/encoder.onnx");
-const ADAPTERS: &[u8] = include_bytes!("../../../models/adapters.safetensors");
-const LAYERS: usize = 6;
+/// What we trained for one base model.
+struct Tuning {
+    base: &'static Base,
+    graph: &'static [u8],
+    adapters: &'static [u8],
+    /// What the base model's tensors' names start with.
+    prefix: &'static str,
+    width: usize,
+}
+
+const CHINESE: Tuning = Tuning {
+    base: &base::CHINESE,
+    graph: include_bytes!("../../../models/chinese.onnx"),
+    adapters: include_bytes!("../../../models/chinese-adapters.safetensors"),
+    prefix: "bert.",
+    width: 768,
+};
+const ENGLISH: Tuning = Tuning {
+    base: &base::ENGLISH,
+    graph: include_bytes!("../../../models/english.onnx"),
+    adapters: include_bytes!("../../../models/english-adapters.safetensors"),
+    prefix: "",
+    width: 384,
+};
+const LAYERS: usize = 12;
 const RANK: usize = 16;
 /// Each matrix of a layer: its name among the adapters, and in the base model.
 const MATRICES: [(&str, &str); 6] = [
@@ -30,58 +53,71 @@ const MATRICES: [(&str, &str); 6] = [
 const LARGEST_WEIGHT: f32 = 63.0;
 const LARGEST_EMBEDDING: f32 = 127.0;
 
-pub fn write_folder(base_dir: &Path, dir: &Path) -> Result<()> {
-    let tokenizer = base::TOKENIZER.read(base_dir)?;
-    let weights = weights(&base::WEIGHTS.read(base_dir)?)?;
-    let files = Files {
-        graph: GRAPH.to_vec(),
-        weights,
-        tokenizer,
-    };
-    folder::write(dir, &files).with_context(|| dir.display().to_string())
-}
-
-fn weights(base: &[u8]) -> Result<Vec<u8>> {
-    let base = SafeTensors::deserialize(base)?;
-    let adapters = SafeTensors::deserialize(ADAPTERS)?;
-    let mut out = Vec::new();
-
-    let words = floats(&base, "bert.embeddings.word_embeddings.weight")?;
-    let words = Rounded::new(&words, WIDTH, LARGEST_EMBEDDING);
-    out.extend(&words.bytes);
-    push_floats(&mut out, &words.scales);
-    push_floats(&mut out, &positions(&base)?);
-
-    for layer in 0..LAYERS {
-        for (own_name, base_name) in MATRICES {
-            let mut matrix = floats(
-                &base,
-                &format!("bert.encoder.layer.{layer}.{base_name}.weight"),
-            )?;
-            let up = floats(&adapters, &format!("layers.{layer}.{own_name}.up"))?;
-            let down = floats(&adapters, &format!("layers.{layer}.{own_name}.down"))?;
-            let inputs = down.len() / RANK;
-            add_product(&mut matrix, &up, &down, inputs);
-            let rounded = Rounded::new(&matrix, inputs, LARGEST_WEIGHT);
-            // The graph multiplies on the right, so it wants one row for each input.
-            for input in 0..inputs {
-                out.extend(rounded.bytes.iter().skip(input).step_by(inputs));
-            }
-            push_floats(&mut out, &rounded.scales);
+/// Nothing is written unless the base models in `bases_dir` are whole. The English one may be absent.
+pub fn write_folder(bases_dir: &Path, dir: &Path) -> Result<()> {
+    let chinese = CHINESE.files(bases_dir)?;
+    let has_english = bases_dir.join(ENGLISH.base.folder).exists();
+    let english = has_english.then(|| ENGLISH.files(bases_dir)).transpose()?;
+    let write = || {
+        folder::create_readable_dir(dir)?;
+        if let Some(files) = &english {
+            folder::write(&dir.join(folder::ENGLISH), ENGLISH.base.name, files, false)?;
         }
-    }
-    Ok(out)
+        folder::write(dir, CHINESE.base.name, &chinese, has_english)
+    };
+    write().with_context(|| dir.display().to_string())
 }
 
-/// Every token is of the first sentence, so that sentence's vector is added here once.
-fn positions(base: &SafeTensors<'_>) -> Result<Vec<f32>> {
-    let mut positions = floats(base, "bert.embeddings.position_embeddings.weight")?;
-    positions.truncate(MAX_TOKENS * WIDTH);
-    let sentences = floats(base, "bert.embeddings.token_type_embeddings.weight")?;
-    for (value, first) in positions.iter_mut().zip(sentences[..WIDTH].iter().cycle()) {
-        *value += first;
+impl Tuning {
+    fn files(&self, bases_dir: &Path) -> Result<Files> {
+        let dir = bases_dir.join(self.base.folder);
+        Ok(Files {
+            graph: self.graph.to_vec(),
+            tokenizer: self.base.tokenizer.read(&dir)?,
+            weights: self.weights(&self.base.weights.read(&dir)?)?,
+        })
     }
-    Ok(positions)
+
+    fn weights(&self, base: &[u8]) -> Result<Vec<u8>> {
+        let base = SafeTensors::deserialize(base)?;
+        let of_base = |name: &str| floats(&base, &format!("{}{name}.weight", self.prefix));
+        let adapters = SafeTensors::deserialize(self.adapters)?;
+        let mut out = Vec::new();
+
+        let words = of_base("embeddings.word_embeddings")?;
+        let words = Rounded::new(&words, self.width, LARGEST_EMBEDDING);
+        out.extend(&words.bytes);
+        push_floats(&mut out, &words.scales);
+
+        let mut positions = of_base("embeddings.position_embeddings")?;
+        positions.truncate(MAX_TOKENS * self.width);
+        // Every token is of the first sentence, so that sentence's vector is added here once.
+        let sentences = of_base("embeddings.token_type_embeddings")?;
+        for (value, first) in positions
+            .iter_mut()
+            .zip(sentences[..self.width].iter().cycle())
+        {
+            *value += first;
+        }
+        push_floats(&mut out, &positions);
+
+        for layer in 0..LAYERS {
+            for (own_name, base_name) in MATRICES {
+                let mut matrix = of_base(&format!("encoder.layer.{layer}.{base_name}"))?;
+                let up = floats(&adapters, &format!("layers.{layer}.{own_name}.up"))?;
+                let down = floats(&adapters, &format!("layers.{layer}.{own_name}.down"))?;
+                let inputs = down.len() / RANK;
+                add_product(&mut matrix, &up, &down, inputs);
+                let rounded = Rounded::new(&matrix, inputs, LARGEST_WEIGHT);
+                // The graph multiplies on the right, so it wants one row for each input.
+                for input in 0..inputs {
+                    out.extend(rounded.bytes.iter().skip(input).step_by(inputs));
+                }
+                push_floats(&mut out, &rounded.scales);
+            }
+        }
+        Ok(out)
+    }
 }
 
 fn add_product(matrix: &mut [f32], up: &[f32], down: &[f32], inputs: usize) {

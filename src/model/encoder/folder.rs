@@ -1,18 +1,19 @@
-//! A model folder: three files, and `model.json` with the format and their checksums.
+//! A model folder: a network's three files, and `model.json` with the format and their checksums.
+//!
+//! Those are for Chinese. From format 2, the manifest may name a folder within it that has the same for English.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::base;
-
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+pub const ENGLISH: &str = "english";
 const MANIFEST: &str = "model.json";
 pub const GRAPH: &str = "encoder.onnx";
 pub const WEIGHTS: &str = "weights.data";
@@ -30,12 +31,40 @@ struct Manifest {
     format: u32,
     #[serde(default)]
     base: String,
+    /// Whether there is a network in [`ENGLISH`].
+    #[serde(default)]
+    english: bool,
     /// By file name.
     #[serde(default)]
     xxh3: BTreeMap<String, String>,
 }
 
-pub fn read(dir: &Path) -> Result<Files> {
+/// Where the encoder is when no setting says: with the package's files if this program is from one,
+/// and otherwise with the user's own data.
+pub fn default_dir() -> Option<PathBuf> {
+    let of_the_package = || {
+        let program = std::env::current_exe().ok()?;
+        Some(program.parent()?.parent()?.join("share/intentgate")).filter(|dir| dir.is_dir())
+    };
+    let of_the_user = || {
+        let named = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+        let data_home = named.filter(|dir| dir.is_absolute());
+        let data_home = data_home.or_else(|| Some(std::env::home_dir()?.join(".local/share")))?;
+        Some(data_home.join("intentgate"))
+    };
+    Some(of_the_package().or_else(of_the_user)?.join("model"))
+}
+
+/// The manifest is written last, so an install that is under way doesn't count.
+pub fn is_installed(dir: &Path) -> bool {
+    dir.join(MANIFEST).exists()
+}
+
+pub fn english_dir(dir: &Path) -> Result<Option<PathBuf>> {
+    Ok(read_manifest(dir)?.english.then(|| dir.join(ENGLISH)))
+}
+
+fn read_manifest(dir: &Path) -> Result<Manifest> {
     let manifest: Manifest =
         serde_json::from_slice(&read_file(dir, MANIFEST)?).context(MANIFEST)?;
     let format = manifest.format;
@@ -43,6 +72,11 @@ pub fn read(dir: &Path) -> Result<Files> {
         format <= FORMAT,
         "its format is {format}, which takes a newer intentgate"
     );
+    Ok(manifest)
+}
+
+pub fn read(dir: &Path) -> Result<Files> {
+    let manifest = read_manifest(dir)?;
     let read_checked = |name: &str| {
         let bytes = read_file(dir, name)?;
         let is_whole = manifest.xxh3.get(name) == Some(&checksum(&bytes));
@@ -57,13 +91,14 @@ pub fn read(dir: &Path) -> Result<Files> {
 }
 
 /// Each file is replaced whole, and the manifest last.
-pub fn write(dir: &Path, files: &Files) -> Result<()> {
+pub fn write(dir: &Path, base_name: &str, files: &Files, has_english: bool) -> Result<()> {
     let mut manifest = Manifest {
         format: FORMAT,
-        base: base::NAME.to_owned(),
+        base: base_name.to_owned(),
+        english: has_english,
         xxh3: BTreeMap::new(),
     };
-    fs::create_dir_all(dir)?;
+    create_readable_dir(dir)?;
     for (name, bytes) in [
         (GRAPH, &files.graph),
         (WEIGHTS, &files.weights),
@@ -77,11 +112,13 @@ pub fn write(dir: &Path, files: &Files) -> Result<()> {
 
 /// Differs once any file of the folder has been replaced, and is quick to work out.
 pub fn stamp(dir: &Path) -> u64 {
-    let about = |name: &str| {
-        let file = dir.join(name).metadata().ok()?;
+    let about = |path: PathBuf| {
+        let file = path.metadata().ok()?;
         Some((file.len(), file.ino(), file.ctime(), file.ctime_nsec()))
     };
-    let all = [MANIFEST, GRAPH, WEIGHTS, TOKENIZER].map(about);
+    let of_network =
+        |dir: &Path| [MANIFEST, GRAPH, WEIGHTS, TOKENIZER].map(|name| about(dir.join(name)));
+    let all = [of_network(dir), of_network(&dir.join(ENGLISH))];
     xxh3_64(format!("{all:?}").as_bytes())
 }
 
@@ -101,10 +138,18 @@ fn read_file(dir: &Path, name: &str) -> Result<Vec<u8>> {
     read().context(name.to_owned())
 }
 
+/// Whatever the umask, since the service's user is seldom the one who installs.
+pub fn create_readable_dir(dir: &Path) -> Result<()> {
+    if !dir.is_dir() {
+        fs::create_dir_all(dir)?;
+        fs::set_permissions(dir, Permissions::from_mode(0o755))?;
+    }
+    Ok(())
+}
+
 fn replace_file(dir: &Path, name: &str, bytes: &[u8]) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(dir)?;
     file.write_all(bytes)?;
-    // The service's user is seldom the one who installs.
     file.as_file()
         .set_permissions(Permissions::from_mode(0o644))?;
     file.persist(dir.join(name))?;

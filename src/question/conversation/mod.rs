@@ -26,6 +26,9 @@ pub struct Stored {
     /// A hash of the newest question, which `turns` may have only the start of.
     last_question: u64,
     pub last_millis: i64,
+    /// The mode that came with a remark since the newest turn, if there was one. A remark is no turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    picked_for_remark: Option<QueryType>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +52,12 @@ struct Asking {
     /// Whether it went on as the user chose, whatever we decided.
     #[serde(default)]
     observed: bool,
+    /// How many times it had been asked before.
+    #[serde(default)]
+    earlier_tries: u8,
+    /// Whether the user had just picked another mode. An echo needs to know.
+    #[serde(default)]
+    pick_changed: bool,
 }
 
 /// A hash of `sessionId`, so that an id of any length takes the same room.
@@ -57,9 +66,10 @@ pub type ConversationKey = u128;
 /// A conversation as it stood before the question being decided.
 pub struct Conversation {
     pub repeat: Option<Repeat>,
-    /// Has the new question's hash and time already, but not its turn.
     stored: Stored,
     asking: Asking,
+    text_hash: u64,
+    now_millis: i64,
     is_echo: bool,
     seen: Vec<DecisionId>,
 }
@@ -91,7 +101,9 @@ impl Update {
                 .iter()
                 .all(|known| known.turn.id != turn.turn.id)
             {
-                self.stored.turns.insert(1, turn);
+                // A remark has added no turn of its own.
+                let after_own = usize::from(self.stored.picked_for_remark.is_none());
+                self.stored.turns.insert(after_own, turn);
                 has_news = true;
             }
         }
@@ -119,36 +131,57 @@ impl Conversation {
             chosen: question.request().incoming_type(),
             rerouted: false,
             observed: false,
+            earlier_tries: 0,
+            pick_changed: false,
         };
 
         let is_just_as_before = text_hash == stored.last_question
             && now_millis.abs_diff(stored.last_millis) <= ECHO_MILLIS;
         let is_echo = is_just_as_before
+            && stored.picked_for_remark.is_none()
             && stored
                 .turns
                 .first()
                 .is_some_and(|last| last.could_echo_as(asking.chosen));
-        if is_echo && let Some(first) = stored.turns.remove(0).asking {
+        let first_asking = is_echo.then(|| stored.turns.remove(0).asking).flatten();
+        if let Some(first) = first_asking {
             // The echo comes with the type that we sent on, which the user never picked.
             asking.chosen = first.chosen;
             asking.observed = first.observed;
         }
+        // FineChatBI may move the picker to the mode that we gave, and then the user did nothing.
+        let may_have_followed_us = stored.rerouted_to() == Some(asking.chosen);
+        asking.pick_changed = match first_asking {
+            Some(first) => first.pick_changed,
+            None => {
+                !may_have_followed_us
+                    && stored.last_pick().is_some_and(|last| last != asking.chosen)
+            }
+        };
         stored.turns.truncate(TURNS_SEEN);
-        stored.last_question = text_hash;
-        stored.last_millis = now_millis;
 
-        let mut earlier_askings = stored.turns.iter().filter_map(|turn| turn.asking);
-        let earlier = earlier_askings.find(|earlier| earlier.question == asking.question);
-        let repeat = earlier.map(|earlier| Repeat {
-            seconds: asking.seconds.saturating_sub(earlier.seconds),
-            new_mode: earlier.chosen != asking.chosen,
-            rerouted: earlier.rerouted,
-            chosen: Some(earlier.chosen),
+        let earlier = (1..).zip(&stored.turns).find_map(|(turns_ago, turn)| {
+            let earlier = turn.asking.filter(|one| one.question == asking.question)?;
+            Some((turns_ago, earlier))
         });
+        let mut repeat = None;
+        if let Some((turns_ago, earlier)) = earlier {
+            asking.earlier_tries = earlier.earlier_tries.saturating_add(1);
+            repeat = Some(Repeat {
+                seconds: asking.seconds.saturating_sub(earlier.seconds),
+                new_mode: earlier.chosen != asking.chosen && !may_have_followed_us,
+                rerouted: earlier.rerouted,
+                chosen: Some(earlier.chosen),
+                tries: Some(asking.earlier_tries.saturating_add(1)),
+                turns_ago: Some(turns_ago),
+            });
+        }
         Self {
             repeat,
             stored,
             asking,
+            text_hash,
+            now_millis,
             is_echo,
             seen,
         }
@@ -159,6 +192,7 @@ impl Conversation {
         if question.request().isolated != Some(true) {
             context.history = self.turns();
             context.repeat = self.repeat;
+            context.pick_changed = self.asking.pick_changed;
         }
     }
 
@@ -176,9 +210,18 @@ impl Conversation {
             .collect()
     }
 
-    /// Whether the user is asking again what we rerouted.
-    pub fn is_likely_miss(&self) -> bool {
-        !self.is_echo && self.repeat.is_some_and(|repeat| repeat.rerouted)
+    /// For a remark such as 谢谢, which is no turn. Nothing unless there is a new pick to note.
+    pub fn with_remark(mut self) -> Option<Update> {
+        if self.is_echo || self.stored.last_pick() == Some(self.asking.chosen) {
+            return None;
+        }
+        self.stored.picked_for_remark = Some(self.asking.chosen);
+        self.stored.last_question = self.text_hash;
+        self.stored.last_millis = self.now_millis;
+        Some(Update {
+            stored: self.stored,
+            seen: self.seen,
+        })
     }
 
     pub fn with_turn(
@@ -197,10 +240,31 @@ impl Conversation {
             asking: Some(self.asking),
         };
         self.stored.turns.insert(0, turn);
+        self.stored.picked_for_remark = None;
+        self.stored.last_question = self.text_hash;
+        self.stored.last_millis = self.now_millis;
         Update {
             stored: self.stored,
             seen: self.seen,
         }
+    }
+}
+
+impl Stored {
+    /// The mode that came with the user's last message.
+    fn last_pick(&self) -> Option<QueryType> {
+        self.picked_for_remark
+            .or_else(|| Some(self.turns.first()?.asking?.chosen))
+    }
+
+    /// The mode that we sent the last message to, if that wasn't the user's.
+    fn rerouted_to(&self) -> Option<QueryType> {
+        let last = self
+            .turns
+            .first()
+            .filter(|_| self.picked_for_remark.is_none())?;
+        let asking = last.asking?;
+        (!asking.observed && last.turn.kind != asking.chosen).then_some(last.turn.kind)
     }
 }
 

@@ -11,14 +11,15 @@ use crate::protocol::QueryType;
 use crate::question::{DecisionId, Turn};
 use crate::text::clip;
 
-const HEAD_BYTES: usize = 16;
+const HEAD_BYTES: usize = 17;
 /// A turn without its question.
-const TURN_BYTES: usize = 20;
+const TURN_BYTES: usize = 21;
 
 const HAS_ASKING: u8 = 1;
 const REROUTED: u8 = 2;
 const OBSERVED: u8 = 4;
-const CHOSEN_SHIFT: u8 = 3;
+const PICK_CHANGED: u8 = 8;
+const CHOSEN_SHIFT: u8 = 4;
 /// In the length of a question.
 const IS_UTF16: u16 = 1 << 15;
 
@@ -33,6 +34,7 @@ impl Packed<'_> {
         let mut bytes = Vec::with_capacity(length);
         bytes.put_i64(stored.last_millis);
         bytes.put_u64(stored.last_question);
+        bytes.put_u8(stored.picked_for_remark.map_or(u8::MAX, |kind| kind as u8));
         for StoredTurn { turn, asking } in &stored.turns {
             bytes.put_u64(turn.id.0);
             bytes.put_u8(turn.kind as u8);
@@ -54,6 +56,7 @@ impl Packed<'_> {
         let mut bytes = self.0;
         let last_millis = bytes.get_i64();
         let last_question = bytes.get_u64();
+        let picked_for_remark = QueryType::ALL.get(usize::from(bytes.get_u8())).copied();
         let mut turns = Vec::new();
         while bytes.has_remaining() {
             let id = DecisionId(bytes.get_u64());
@@ -67,6 +70,7 @@ impl Packed<'_> {
             turns,
             last_question,
             last_millis,
+            picked_for_remark,
         }
     }
 }
@@ -108,9 +112,13 @@ fn put_asking(bytes: &mut Vec<u8>, asking: Option<Asking>) {
     if asking.observed {
         flags |= OBSERVED;
     }
+    if asking.pick_changed {
+        flags |= PICK_CHANGED;
+    }
     bytes.put_u8(flags);
     bytes.put_u32(asking.question);
     bytes.put_u32(asking.seconds);
+    bytes.put_u8(asking.earlier_tries);
 }
 
 fn get_asking(bytes: &mut &[u8]) -> Option<Asking> {
@@ -118,6 +126,8 @@ fn get_asking(bytes: &mut &[u8]) -> Option<Asking> {
     (flags & HAS_ASKING != 0).then(|| Asking {
         question: bytes.get_u32(),
         seconds: bytes.get_u32(),
+        earlier_tries: bytes.get_u8(),
+        pick_changed: flags & PICK_CHANGED != 0,
         chosen: QueryType::ALL[usize::from(flags >> CHOSEN_SHIFT)],
         rerouted: flags & REROUTED != 0,
         observed: flags & OBSERVED != 0,
@@ -134,7 +144,8 @@ mod tests {
     fn every_field_survives_packing() {
         let asking = |chosen, rerouted, observed| {
             json!({"question": u32::MAX, "seconds": 7, "chosen": chosen,
-                "rerouted": rerouted, "observed": observed})
+                "rerouted": rerouted, "observed": observed,
+                "earlier_tries": 3, "pick_changed": observed})
         };
         let written = json!({
             "turns": [
@@ -146,6 +157,7 @@ mod tests {
             ],
             "lastQuestion": u64::MAX,
             "lastMillis": 1_700_000_000_000_i64,
+            "pickedForRemark": "Knowledge",
         });
         let bytes = Packed::bytes_of(&serde_json::from_value(written.clone()).unwrap());
         let packed = Packed(&bytes);

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Answer, Audit};
+use crate::review::picks::Picks;
 
 /// For an interval of 95%.
 const Z: f64 = 1.96;
@@ -22,6 +23,7 @@ pub struct Score {
     /// These two are missing while none counts.
     pub router: Option<Rate>,
     pub users_choice: Option<Rate>,
+    pub picks: Picks,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -41,6 +43,7 @@ impl Score {
         let mut unclear = 0;
         let mut router_right = 0;
         let mut user_right = 0;
+        let mut picks = Picks::default();
         for item in &audit.items {
             match item.mark {
                 None => break,
@@ -50,6 +53,7 @@ impl Score {
                     marked += 1;
                     router_right += usize::from(item.kind == right);
                     user_right += usize::from(item.incoming == right);
+                    picks.add(item.incoming, right, item.kind);
                 }
             }
         }
@@ -63,6 +67,7 @@ impl Score {
             unclear,
             router: Rate::of(router_right, marked),
             users_choice: Rate::of(user_right, marked),
+            picks,
         }
     }
 }

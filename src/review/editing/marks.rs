@@ -2,19 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use crate::diagnostics::{Message, messages};
-use crate::protocol::{ChatRequest, QueryType};
-use crate::question::{Label, Question, Trial};
-use crate::rules::example_key;
-use crate::tables::{Export, fit_cell, trial_from_cells, unguard};
+use crate::question::Label;
+use crate::rules::Claim;
+use crate::tables::{Export, Row, fit_cell, row_from_cells, unguard};
 
 pub const FILE: &str = "examples/marks.csv";
 const HEADERS: [&str; 4] = ["query", "expected", "markedBy", "markedAt"];
+/// Those that say which requests a row speaks for.
+const CLAIM_HEADERS: [&str; 7] = [
+    "query",
+    "expected",
+    "incoming",
+    "previous",
+    "sentence.subjectId",
+    "subject.name",
+    "only",
+];
 
 #[derive(Deserialize)]
 pub struct Mark {
@@ -25,33 +34,49 @@ pub struct Mark {
 impl Mark {
     /// Those that say what was asked. Any other, such as a mapped header's, could name a person.
     fn cells(&self) -> impl Iterator<Item = (&str, &str)> {
-        let is_kept = |header: &str| {
-            ["query", "incoming", "previous", "sentence.subjectId"].contains(&header)
-                || header.starts_with("tokens.")
-        };
         let cells = self
             .cells
             .iter()
             .map(|(header, cell)| (header.as_str(), cell.as_str()));
-        cells.filter(move |(header, cell)| is_kept(header) && !cell.is_empty())
+        let kept = cells
+            .filter(|(header, cell)| is_read(header) && *header != "expected" && !cell.is_empty());
+        kept.chain([("expected", self.expected.name())])
     }
 
-    pub fn trial(&self) -> Result<Trial, Message> {
-        let trial = trial_from_cells(self.cells())?;
-        if fit_cell(&trial.request.query) != trial.request.query {
+    pub fn row(&self) -> Result<Row, Message> {
+        let row = row_from_cells(self.cells())?;
+        let question = &row.trial.request.query;
+        if fit_cell(question) != *question {
             return Err(messages::question_fits_no_cell());
         }
-        Ok(trial)
+        Ok(row)
     }
 }
 
-/// The table with these marks as its last rows, in place of any earlier rows of the same questions.
+fn is_read(header: &str) -> bool {
+    CLAIM_HEADERS.contains(&header) || header.starts_with("tokens.")
+}
+
+/// The new marks, by their questions' keys.
+#[derive(Default)]
+struct NewClaims(HashMap<u64, Vec<Claim>>);
+
+impl NewClaims {
+    fn replace(&self, earlier: &Claim) -> bool {
+        let mut of_its_question = self.0.get(&earlier.key).into_iter().flatten();
+        of_its_question.any(|claim| claim.replaces(earlier))
+    }
+}
+
+/// The table with these marks as its last rows, in place of any earlier rows that they correct.
 /// Other rows and columns stay, whoever added them.
 pub fn merge(table: &str, marks: &[Mark], author: &str) -> Result<String, Message> {
-    let mut marked = HashSet::default();
+    let mut claims = NewClaims::default();
     let mut newest_marks = Vec::new();
     for mark in marks.iter().rev() {
-        if marked.insert(example_key(&mark.trial()?.request.into())) {
+        let claim = Claim::new(mark.row()?);
+        if !claims.replace(&claim) {
+            claims.0.entry(claim.key).or_default().push(claim);
             newest_marks.push(mark);
         }
     }
@@ -67,10 +92,6 @@ pub fn merge(table: &str, marks: &[Mark], author: &str) -> Result<String, Messag
     if !is_usable {
         return Err(messages::marks_table_changed(FILE));
     }
-    let query_column = headers
-        .iter()
-        .position(|header| *header == "query")
-        .unwrap_or_default();
     let mut merged = Export::new(if headers.is_empty() {
         &HEADERS
     } else {
@@ -78,9 +99,10 @@ pub fn merge(table: &str, marks: &[Mark], author: &str) -> Result<String, Messag
     });
     for row in reader.records() {
         let row = row.map_err(not_ours)?;
-        let query = unguard(row.get(query_column).unwrap_or_default());
-        let question = Question::from(ChatRequest::new(query, QueryType::default()));
-        if !marked.contains(&example_key(&question)) {
+        let cells = headers.iter().copied().zip(row.iter().map(unguard));
+        let earlier = row_from_cells(cells.filter(|(header, _)| is_read(header)));
+        // A row that can't be read stays, and is reported when the table is loaded.
+        if !earlier.is_ok_and(|earlier| claims.replace(&Claim::new(earlier))) {
             merged.push_in_order(row.iter().map(|cell| unguard(cell).to_owned()).collect());
         }
     }
@@ -90,11 +112,7 @@ pub fn merge(table: &str, marks: &[Mark], author: &str) -> Result<String, Messag
         .strftime("%F %T %:z")
         .to_string();
     for mark in newest_marks.into_iter().rev() {
-        let own = [
-            ("expected", mark.expected.name()),
-            ("markedBy", author),
-            ("markedAt", &now),
-        ];
+        let own = [("markedBy", author), ("markedAt", &now)];
         let cells = mark.cells().chain(own);
         merged.push(cells.map(|(header, cell)| (header.to_owned(), cell.to_owned())));
     }

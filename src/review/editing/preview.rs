@@ -6,10 +6,10 @@ use super::{Draft, Refusal};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostics, Language};
 use crate::engine::{Engine, Runtime};
-use crate::model::{BuiltIn, Class, Classifier};
+use crate::model::BuiltIn;
 use crate::question::{Label, Question, Trial};
 use crate::revisions::changed_files;
-use crate::rules::{Loader, RuleSet, Snapshot};
+use crate::rules::{Loader, QuestionScope, RuleSet, Snapshot};
 
 /// A draft laid over the files as they are on disk now.
 pub(super) struct Applied {
@@ -91,27 +91,33 @@ pub fn preview(
 }
 
 /// A rule that runs ahead of the examples, or after them, can overrule a mark. And a mark on what
-/// reads as a follow-up may keep it from ever following the turn before.
+/// reads as a follow-up, made with no turn before, keeps it from ever following the turn before.
 fn effect_of_marks(draft: &Draft, rules: &RuleSet) -> Vec<Value> {
     let mut effects = Vec::new();
     for mark in &draft.marks {
-        let Ok(Trial {
-            request,
-            mut context,
-        }) = mark.trial()
-        else {
+        let Ok(row) = mark.row() else {
             continue;
         };
+        let Trial {
+            request,
+            mut context,
+        } = row.trial;
         let question = Question::from(request);
         let outcome = rules.decide_offline(&question, &mut context);
+        let scope = QuestionScope::new(rules, &question, &context);
+        let example = scope.example();
         let pins_follow_up = mark.expected != Label::None
-            && rules.examples.class_of(&question) == Some(Class::Label(mark.expected))
-            && BuiltIn::get().scores(&question).is_likely_follow_up();
+            && example.is_some_and(|example| example.limits.previous.is_none())
+            && BuiltIn::get()
+                .scores(question.generic())
+                .is_likely_follow_up();
         effects.push(json!({
             "question": question.text(),
             "expected": mark.expected,
             "gets": outcome.kind,
             "holds": outcome.satisfies(mark.expected),
+            "limits": example.map(|example| example.limits),
+            "isDoubtful": example.is_some_and(|example| example.is_doubtful),
             "pinsFollowUp": pins_follow_up,
             "decidedBy": outcome.site.map(|site| rules.locate(site)),
         }));

@@ -93,9 +93,12 @@ impl Usage {
             messages::with_interval(percent(rate.share), percent(rate.low), percent(rate.high))
         };
         let day = |time| self.period.day_of(time).to_string();
+        let [overruled, mended] = score.picks.in_words();
         vec![
             messages::accuracy_is(interval(router)),
             messages::had_we_left_the_choice(interval(users_choice)),
+            overruled,
+            mended,
             messages::from_an_audit(
                 score.marked,
                 score.population,

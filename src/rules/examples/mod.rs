@@ -1,36 +1,46 @@
-//! What `examples/` teaches: the labels of the very questions, and models for all others.
+//! What a site's `examples/` teach: the labels of the very questions, and corrections for like ones.
 
+mod claim;
+mod doubt;
+mod released;
 mod table;
 
-use std::collections::hash_map::Entry;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-pub use self::table::key;
+pub use self::claim::{Claim, key};
+pub use self::doubt::Doubt;
 use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES, Size};
 use super::files::{Role, Snapshot, Tolerated};
 use super::{Location, Options};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::model::{BuiltIn, Class, Lesson, Models};
-use crate::question::Question;
-
-/// The built-in model stands for the shipped examples, and so serves where there are this many.
-/// Fewer are likelier a site's own that happen to be the same.
-const MIN_SHIPPED_ROWS: usize = 100;
+use crate::model::{Corrections, Lesson};
+use crate::question::{Circumstances, Label, Limits, Question};
 
 #[derive(Default)]
 pub struct Examples {
     pub(super) diagnostics: Diagnostics,
     pub(super) tolerated: Tolerated,
     tables: Vec<Arc<ExampleTable>>,
-    /// By a question's [`key`], the row that counts.
-    by_question: HashMap<u64, Place>,
-    has_encoder: bool,
-    models: Option<Models>,
+    /// The rows that count, in load order: all but those that repeat an earlier row's question and limits.
+    counted: Vec<Place>,
+    /// By a question's [`key`], its rows' positions in `counted`.
+    by_question: HashMap<u64, Vec<u32>>,
+    /// Fitted to the rows in `counted`, and numbering them as that does.
+    pub corrections: Corrections,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// The example that holds for a question.
+pub struct Found<'e> {
+    pub label: Label,
+    pub limits: &'e Limits,
+    pub location: Location,
+    pub is_doubtful: bool,
+}
+
+#[derive(Clone, Copy)]
 struct Place {
     table: u32,
     row: u32,
@@ -39,20 +49,16 @@ struct Place {
 impl Examples {
     /// Reuses as much of `earlier` as the files allow.
     pub(super) fn load(snapshot: &Snapshot, options: &Options, earlier: &Arc<Self>) -> Arc<Self> {
-        let has_encoder = options.has_encoder;
         let files: Vec<_> = snapshot.files(Role::Example).collect();
         let mut pairs = files.iter().zip(&earlier.tables);
         let has_same_files = files.len() == earlier.tables.len()
             && pairs.all(|(file, table)| table.is_from(file, options));
-        if has_same_files && has_encoder == earlier.has_encoder {
+        if has_same_files {
             return earlier.clone();
         }
         let known: HashMap<&str, _> = earlier.tables.iter().map(|one| (&*one.path, one)).collect();
 
-        let mut examples = Self {
-            has_encoder,
-            ..Self::default()
-        };
+        let mut examples = Self::default();
         let mut size = Size::default();
         for file in files {
             let table = match known.get(file.path.as_str()) {
@@ -74,7 +80,7 @@ impl Examples {
             examples.add(table);
         }
         if examples.diagnostics.errors() == 0 {
-            examples.fit();
+            examples.corrections = Corrections::fit(&examples.lessons());
         }
         Arc::new(examples)
     }
@@ -87,21 +93,19 @@ impl Examples {
                 table: table_index,
                 row,
             };
-            let first_place = match self.by_question.entry(later.key) {
-                Entry::Vacant(entry) => {
-                    entry.insert(place);
-                    continue;
+            let first = self
+                .rows_of(later.key)
+                .find(|(_, first)| first.limits == later.limits);
+            match first.map(|(position, first)| (position, first.class)) {
+                Some((_, class)) if class == later.class => {}
+                Some((first, _)) => {
+                    self.warn_of_disagreement(&later.question, self.counted[first], place)
                 }
-                Entry::Occupied(entry) => *entry.get(),
-            };
-            let first = self.at(first_place);
-            // A site's own row overrules a shipped one wherever it stands, and that is no fault.
-            match (&first.own, &later.own) {
-                (None, Some(_)) => _ = self.by_question.insert(later.key, place),
-                (Some(_), Some(text)) if first.class != later.class => {
-                    self.warn_of_disagreement(&text.question, first_place, place);
+                None => {
+                    let positions = self.by_question.entry(later.key).or_default();
+                    positions.push(self.counted.len() as u32);
+                    self.counted.push(place);
                 }
-                _ => {}
             }
         }
     }
@@ -125,49 +129,43 @@ impl Examples {
         self.diagnostics.push(warning);
     }
 
-    fn fit(&mut self) {
-        let lessons = self.lessons();
-        let shipped_rows = self.count() - lessons.len();
-        let uses_built_in = self.has_encoder || shipped_rows >= MIN_SHIPPED_ROWS;
-        self.models = Models::fit(uses_built_in.then(BuiltIn::get), &lessons);
+    fn lessons(&self) -> Vec<Lesson<'_>> {
+        let rows = self.counted.iter().map(|place| self.at(*place));
+        rows.map(Example::lesson).collect()
     }
 
-    /// The site's own examples, in load order.
-    pub fn lessons(&self) -> Vec<Lesson<'_>> {
-        let mut places: Vec<_> = self.by_question.values().copied().collect();
-        places.retain(|place| self.at(*place).own.is_some());
-        places.sort_unstable();
-        places
-            .into_iter()
-            .filter_map(|place| self.at(place).lesson())
-            .collect()
-    }
-
-    /// How many distinct questions there are.
     pub fn count(&self) -> usize {
-        self.by_question.len()
+        self.counted.len()
     }
 
-    /// The class of the example with this very question.
-    pub fn class_of(&self, question: &Question) -> Option<Class> {
-        let place = self.by_question.get(&key(question))?;
-        Some(self.at(*place).class)
+    /// Of the examples with this very question whose limits admit it, the narrowest and then the first.
+    pub fn find(&self, question: &Question, asked: &Circumstances<'_>) -> Option<Found<'_>> {
+        let (position, example) = self
+            .rows_of(key(question))
+            .filter(|(_, example)| example.limits.admit(asked))
+            .min_by_key(|(_, example)| Reverse(example.limits.narrowness()))?;
+        Some(Found {
+            label: example.label,
+            limits: &example.limits,
+            location: self.location(self.counted[position]),
+            is_doubtful: self.corrections.doubtful().binary_search(&position).is_ok(),
+        })
     }
 
-    /// Whether the site has an example of its own with this very question.
-    pub fn has_own(&self, question: &Question) -> bool {
-        let place = self.by_question.get(&key(question));
-        place.is_some_and(|place| self.at(*place).own.is_some())
+    /// Whether some example has this very question, whatever its limits.
+    pub fn has(&self, question: &Question) -> bool {
+        self.by_question.contains_key(&key(question))
     }
 
-    pub fn locate(&self, question: &Question) -> Option<Location> {
-        let place = self.by_question.get(&key(question))?;
-        Some(self.location(*place))
-    }
-
-    /// Missing if there is nothing to guess from.
-    pub fn models(&self) -> Option<&Models> {
-        self.models.as_ref()
+    /// Each with its position in `counted`.
+    fn rows_of(&self, key: u64) -> impl Iterator<Item = (usize, &Example)> {
+        let positions = self.by_question.get(&key).into_iter().flatten();
+        positions.map(|position| {
+            (
+                *position as usize,
+                self.at(self.counted[*position as usize]),
+            )
+        })
     }
 
     fn at(&self, place: Place) -> &Example {

@@ -1,25 +1,20 @@
-//! One file of examples, with each row known as one of ours or one of the site's.
+//! One file of a site's examples.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
-use foldhash::HashSet;
-use xxhash_rust::xxh3::xxh3_64;
 
+use super::{Claim, released};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::model::{BuiltIn, Class, Classifier, Lesson};
-use crate::question::{Dialogues, Label, Question};
-use crate::rules::files::{File, shipped_files};
+use crate::model::{Class, Lesson};
+use crate::protocol::{ChatRequest, QueryType};
+use crate::question::{Dialogues, Label, Limits};
+use crate::rules::files::File;
 use crate::rules::{Location, Options};
-use crate::tables::{Row, Table};
-use crate::text::less_end_punctuation;
+use crate::tables::Row;
 
 pub const MAX_ROWS: usize = 500_000;
 pub const MAX_TEXT_BYTES: usize = 32 << 20;
-
-/// Examples that earlier releases shipped. A directory that `init` wrote then still has them, and
-/// they are not the site's own.
-const RETIRED: &[u8] = include_bytes!("../../../models/retired-examples.csv");
 
 /// It is kept between loads, so that an edit to another file doesn't read it again.
 pub struct ExampleTable {
@@ -36,15 +31,10 @@ pub struct Example {
     pub class: Class,
     pub label: Label,
     pub line: u32,
-    /// Missing for a shipped example, which the built-in model has learnt already.
-    pub own: Option<Box<OwnText>>,
-}
-
-pub struct OwnText {
+    pub limits: Limits,
     pub question: Box<str>,
-    /// These three are missing where they are the same as the one before, as they mostly are.
+    /// These two are missing where they are the same as the one before, as they mostly are.
     folded: Option<Box<str>>,
-    folded_wording: Option<Box<str>>,
     generic: Option<Box<str>>,
 }
 
@@ -68,32 +58,37 @@ impl Size {
 impl ExampleTable {
     /// Stops keeping rows once this file alone is past the limit.
     pub fn read(file: &File, options: &Options) -> Self {
-        // Most files are either wholly ours or small, so the rows are seldom looked up.
-        let is_shipped = shipped_tables().any(|bytes| bytes == file.bytes);
         let mut rows = Vec::new();
         let mut size = Size::default();
         let mut diagnostics = Diagnostics::default();
         let mut dialogues = Dialogues::default();
         options
             .table(file)
-            .read(&file.bytes[..], &mut diagnostics, |row, diagnostics| {
+            .read(&file.bytes[..], &mut diagnostics, |mut row, diagnostics| {
                 if has_lost_characters(&row) && !diagnostics.is_full_of_warnings() {
                     let message = messages::lost_characters(&row.place, &row.trial.request.query);
                     let warning = Diagnostic::in_file(codes::LOST_CHARACTERS, &file.path, message)
                         .on_line(row.place.row);
                     diagnostics.push(warning.help(messages::save_the_original_again()).warning());
                 }
-                if !size.is_over_limit() {
-                    let (example, text_bytes) = Example::new(row, is_shipped, &mut dialogues);
-                    size.add(Size {
-                        rows: 1,
-                        text_bytes,
-                    });
-                    rows.push(example);
+                if size.is_over_limit() {
+                    return;
                 }
+                recall_earlier_rows(&mut row, &mut dialogues);
+                let example = Example::new(row);
+                size.add(Size {
+                    rows: 1,
+                    text_bytes: example.question.len().max(example.folded().len()),
+                });
+                rows.push(example);
             });
         if diagnostics.errors() > 0 {
             rows.clear();
+        }
+        let is_released = |example: &Example| released::has_row(&example.question, example.label);
+        let released_rows = rows.iter().filter(|example| is_released(example)).count();
+        if released::is_copy(&file.name, released_rows, rows.len()) {
+            rows.retain(|example| !is_released(example));
         }
         rows.shrink_to_fit();
         Self {
@@ -121,56 +116,56 @@ impl ExampleTable {
 }
 
 impl Example {
-    /// Also gives the length of its text.
-    fn new(mut row: Row, is_in_shipped_file: bool, dialogues: &mut Dialogues) -> (Self, usize) {
-        let question = Question::from(row.trial.request);
-        dialogues.recall(&question, &mut row.trial.context);
-        if let Label::Type(kind) = row.expected {
-            dialogues.remember(&question, kind);
+    fn new(row: Row) -> Self {
+        let line = row.place.row as u32;
+        let claim = Claim::new(row);
+        let question = &claim.question;
+        let if_other = |text: &str, before: &str| (text != before).then(|| text.into());
+        Self {
+            key: claim.key,
+            class: claim.class,
+            label: claim.label,
+            line,
+            question: question.text().into(),
+            folded: if_other(question.folded(), question.text()),
+            generic: if_other(question.generic(), question.folded()),
+            limits: claim.limits,
         }
-        let previous = row.trial.context.history.first().map(|turn| turn.kind);
-        let key = key(&question);
-        // 那上海呢 after an analysis teaches "as before", and not "analysis".
-        let is_follow_up = previous.map(Label::Type) == Some(row.expected)
-            && BuiltIn::get().scores(&question).is_likely_follow_up();
-        let is_shipped = is_in_shipped_file || SHIPPED_ROWS.contains(&(key, row.expected));
-        let example = Self {
-            key,
-            class: if is_follow_up {
-                Class::FollowUp
-            } else {
-                Class::Label(row.expected)
-            },
-            label: row.expected,
-            line: row.place.row as u32,
-            own: (!is_shipped).then(|| Box::new(OwnText::new(&question))),
-        };
-        (example, question.text().len().max(question.folded().len()))
     }
 
-    pub fn lesson(&self) -> Option<Lesson<'_>> {
-        let own = self.own.as_ref()?;
-        let folded = own.folded.as_deref().unwrap_or(&own.question);
-        let folded_wording = own.folded_wording.as_deref().unwrap_or(folded);
-        let generic = own.generic.as_deref().unwrap_or(folded_wording);
-        Some(Lesson {
-            folded,
-            folded_wording,
-            generic,
+    fn folded(&self) -> &str {
+        self.folded.as_deref().unwrap_or(&self.question)
+    }
+
+    pub fn lesson(&self) -> Lesson<'_> {
+        let mut limits = self.limits.clone();
+        // The default pick says nothing, so a mark that confirms it is about the words alone.
+        limits
+            .incoming
+            .take_if(|pick| *pick == QueryType::default());
+        limits.previous.take_if(|_| self.class == Class::FollowUp);
+        Lesson {
+            folded: self.folded(),
+            generic: self.generic.as_deref().unwrap_or(self.folded()),
             class: self.class,
-        })
+            limits,
+        }
     }
 }
 
-impl OwnText {
-    fn new(question: &Question) -> Self {
-        let if_other = |text: &str, before: &str| (text != before).then(|| text.into());
-        Self {
-            question: question.text().into(),
-            folded: if_other(question.folded(), question.text()),
-            folded_wording: if_other(question.folded_wording(), question.folded()),
-            generic: if_other(question.generic(), question.folded_wording()),
-        }
+/// Gives a row the turns that stand above it in its conversation, and notes it for those below.
+fn recall_earlier_rows(row: &mut Row, dialogues: &mut Dialogues) {
+    let request = &row.trial.request;
+    if request.session_id.is_none() {
+        return;
+    }
+    let mut turn = ChatRequest::new(&request.query, request.incoming_type());
+    turn.session_id.clone_from(&request.session_id);
+    turn.isolated = request.isolated;
+    let question = turn.into();
+    dialogues.recall(&question, &mut row.trial.context);
+    if let Label::Type(kind) = row.expected {
+        dialogues.remember(&question, Some(kind));
     }
 }
 
@@ -184,25 +179,3 @@ fn has_lost_characters(row: &Row) -> bool {
         && text.contains("???")
         && !ends_an_english_question
 }
-
-/// The same for questions that differ only in what folding removes, or in end punctuation.
-pub fn key(question: &Question) -> u64 {
-    xxh3_64(less_end_punctuation(question.folded()).as_bytes())
-}
-
-fn shipped_tables() -> impl Iterator<Item = &'static [u8]> {
-    let files = shipped_files().into_iter();
-    files
-        .filter(|(name, _)| name.starts_with("examples/"))
-        .map(|(_, bytes)| bytes)
-}
-
-static SHIPPED_ROWS: LazyLock<HashSet<(u64, Label)>> = LazyLock::new(|| {
-    let mut rows = HashSet::default();
-    for bytes in shipped_tables().chain([RETIRED]) {
-        Table::new("shipped.csv").read(bytes, &mut Diagnostics::default(), |row, _| {
-            rows.insert((key(&row.trial.request.into()), row.expected));
-        });
-    }
-    rows
-});

@@ -24,6 +24,9 @@ use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 /// The rules that are built into the binary.
 static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
+/// Stands for those rules in a list of directories.
+pub const SHIPPED_DIR: &str = ":shipped";
+
 const MAX_TOTAL_BYTES: usize = 128 << 20;
 /// Files and folders in one directory. It stops a scan of what was never a rules directory.
 const MAX_ENTRIES: usize = 10_000;
@@ -45,8 +48,12 @@ pub struct File {
     pub hash: u64,
 }
 
+pub fn is_shipped_dir(dir: &Path) -> bool {
+    dir.as_os_str() == SHIPPED_DIR
+}
+
 /// The name and content of each file of the shipped rules.
-pub fn shipped_files() -> Vec<(String, &'static [u8])> {
+fn shipped_files() -> Vec<(String, &'static [u8])> {
     let mut files = Vec::new();
     let mut entries: Vec<_> = SHIPPED.entries().iter().collect();
     while let Some(entry) = entries.pop() {
@@ -83,9 +90,13 @@ impl Snapshot {
             ..Self::default()
         };
         if dirs.is_empty() {
-            snapshot.add_shipped();
+            snapshot.add_shipped(0);
         }
         for (layer, dir) in dirs.iter().enumerate() {
+            if is_shipped_dir(dir) {
+                snapshot.add_shipped(layer);
+                continue;
+            }
             let mut dir = dir.clone();
             if dir.join(JOURNAL).is_dir() {
                 let warning = Diagnostic::in_file(
@@ -181,11 +192,11 @@ impl Snapshot {
         hasher
     }
 
-    fn add_shipped(&mut self) {
+    fn add_shipped(&mut self, layer: usize) {
         for (name, bytes) in shipped_files() {
             let path = format!("(built in)/{name}");
             if let Ok(Some(role)) = layout::classify(&name, &path) {
-                self.add(0, name, path, role, bytes.into());
+                self.add(layer, name, path, role, bytes.into());
             }
         }
     }
@@ -248,10 +259,7 @@ impl Snapshot {
             ))
         };
         match read {
-            Ok(bytes) => {
-                let bytes = shipped_copy(&name, &bytes).unwrap_or_else(|| bytes.into());
-                self.add(layer, name, shown, role, bytes);
-            }
+            Ok(bytes) => self.add(layer, name, shown, role, bytes.into()),
             Err(fault) => {
                 let file = File {
                     layer,
@@ -279,12 +287,6 @@ impl Snapshot {
             bytes,
         });
     }
-}
-
-/// The binary's own copy of a file that is as it was shipped, so that it isn't in memory twice.
-fn shipped_copy(name: &str, bytes: &[u8]) -> Option<Bytes> {
-    let shipped = SHIPPED.get_file(name)?.contents();
-    (shipped == bytes).then(|| Bytes::from_static(shipped))
 }
 
 fn name_within(dir: &Path, path: &Path) -> String {

@@ -9,14 +9,13 @@ use super::reply::{self, Answer, Failure};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::messages;
 use crate::review::editing::{self, is_text, read_for_editing, version_of, why_read_only};
-use crate::rules::{Snapshot, shipped_files};
+use crate::rules::Snapshot;
 use crate::template::FUNCTIONS;
 
 pub fn files(call: &Call) -> Answer {
     let runtime = call.runtime();
     let settings = runtime.settings();
     let on_disk = Snapshot::take(&settings.rules.dir, &Heartbeat::default());
-    let shipped = shipped_files();
     let mut files = Vec::new();
     for file in &on_disk.all {
         files.push(json!({
@@ -26,7 +25,6 @@ pub fn files(call: &Call) -> Answer {
             "bytes": file.bytes.len(),
             "hash": version_of(file),
             "editable": file.layer == 0 && is_text(&file.name),
-            "isShipped": shipped.iter().any(|(name, bytes)| *name == file.name && file.bytes == *bytes),
         }));
     }
     let table = &runtime.rules.subjects;

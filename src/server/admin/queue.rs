@@ -79,9 +79,7 @@ pub fn of_upload(call: &Call) -> Answer {
         let question = Question::from(request);
         dialogues.recall(&question, &mut context);
         let outcome = rules.decide_offline(&question, &mut context);
-        if !outcome.wrote_none {
-            dialogues.remember(&question, outcome.kind);
-        }
+        dialogues.remember(&question, outcome.turn());
         survey.add(rules, &question, &context, &outcome, row.expected);
     });
     if diagnostics.errors() > 0 {

@@ -107,7 +107,7 @@ fn last_edit(review: &Review, settings: &Settings, call: &Call) -> Value {
 
 fn encoder(runtime: &Runtime) -> Option<Value> {
     let encoder = runtime.evaluator.encoder.as_ref()?;
-    Some(json!({"ready": encoder.is_ready(), "examplesToLearn": encoder.examples_to_learn()}))
+    Some(json!({"ready": encoder.is_ready(), "dir": encoder.dir().to_string_lossy()}))
 }
 
 fn upstreams(runtime: &Runtime) -> Vec<UpstreamStatus> {

@@ -1,6 +1,7 @@
 //! A site's folder, the server run in it, and backends for it to talk to.
 
 mod backend;
+mod development;
 mod page;
 mod server;
 mod site;
@@ -9,6 +10,7 @@ mod wire;
 use std::time::{Duration, Instant};
 
 pub use backend::Backend;
+pub use development::{development_rows, json_lines};
 pub use page::{PASSWORD, Page};
 use serde_json::{Value, json};
 pub use server::{Process, Server};
@@ -28,6 +30,10 @@ pub fn chat(question: &str, incoming: &str) -> Value {
 
 pub fn turn(session: &str, question: &str) -> Value {
     json!({"sentence": {"query": question}, "queryType": "DataQuery", "sessionId": session})
+}
+
+pub fn asking(session: &str, question: &str, incoming: &str) -> Value {
+    json!({"sentence": {"query": question}, "queryType": incoming, "sessionId": session})
 }
 
 /// A chat body of exactly this length, which [`WHY_RULE`] rewrites, and what it should become.

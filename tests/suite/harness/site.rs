@@ -39,7 +39,7 @@ impl Site {
         let site = Self::empty();
         site.write(
             "conf/intentgate.toml",
-            format!("rules.dir = ['../rules', '{}']\n", in_repository("rules")),
+            "rules.dir = ['../rules', ':shipped']\n",
         );
         fs::create_dir(site.path("rules")).unwrap();
         site
@@ -106,7 +106,9 @@ impl Site {
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command
             .env("INTENTGATE_SERVER__LISTEN", "127.0.0.1:0")
-            .env("INTENTGATE_ADMIN__LISTEN", "127.0.0.1:0");
+            .env("INTENTGATE_ADMIN__LISTEN", "127.0.0.1:0")
+            // An encoder that this user has installed must not be found.
+            .env("XDG_DATA_HOME", self.path("data"));
         command.envs(self.environment.clone());
         command
     }

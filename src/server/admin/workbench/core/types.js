@@ -109,7 +109,9 @@
  * @property {Step[]} steps
  * @property {{type: string, decidedBy: Place | null} | null} overruled
  * @property {Subject | null} subject
+ * @property {{reason: "changed" | "insisted" | "retry" | "bareTerm" | "notPlain", leansTo?: string} | null} pick
  * @property {Place | null} example
+ * @property {boolean} exampleIsDoubtful
  * @property {Guess | null} guess
  * @property {string | null} llmCause
  * @property {string | null} llm A type, or why there is none.
@@ -144,7 +146,7 @@
 
 /**
  * @typedef {"rule" | "after" | "list" | "example" | "test" | "prompt" | "subjects"} Role
- * @typedef {{name: string, directory: number, role: Role, hash: string, editable: boolean, isShipped: boolean}} Listed
+ * @typedef {{name: string, directory: number, role: Role, hash: string, editable: boolean}} Listed
  * @typedef {{readOnly: string | null, names: string[], functions: string[], subjects: Subject[], files: Listed[]}} Files
  * @typedef {{name: string, hash: string | null, text: string}} FileText
  *
@@ -158,7 +160,8 @@
  * @typedef {{ok: boolean, diagnostics: Diagnostic[]}} Check
  * @typedef {{name: string, change: "added" | "edited" | "removed", directory?: number, diff?: string | null}} FileChange
  * @typedef {{name: string, hash: string | null, text: string | null, diff: string | null}} Conflict
- * @typedef {{question: string, expected: string, gets: string, holds: boolean, pinsFollowUp: boolean, decidedBy: Place | null}} MarkResult
+ * @typedef {{question: string, expected: string, gets: string, holds: boolean, pinsFollowUp: boolean, isDoubtful: boolean,
+ *   limits: {subject: string | null, previous: string | null, incoming: string | null} | null, decidedBy: Place | null}} MarkResult
  *
  * @typedef {object} Preview
  * @property {boolean} ok
@@ -196,6 +199,7 @@
  * @property {number} unclear
  * @property {Rate | null} router
  * @property {Rate | null} usersChoice
+ * @property {{right: number, overruled: number, wrong: number, mended: number}} picks
  *
  * @typedef {object} Report
  * @property {string} timeZone

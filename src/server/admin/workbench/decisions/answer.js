@@ -6,7 +6,7 @@
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isRefusal, reason } from "../core/http.js";
-import { TYPES, badge, busy, clock, fact, hint, linkButton, note, place, subjectName, userText } from "../core/parts.js";
+import { TYPES, badge, busy, clock, fact, hint, linkButton, note, place, subjectName, typeName, userText } from "../core/parts.js";
 import { markButtons, markEffect } from "../draft/marking.js";
 import { markOf } from "../draft/store.js";
 import { conversation } from "./conversation.js";
@@ -45,6 +45,7 @@ function answer(result) {
         el("span.quiet", {}, say(reason)),
         decidedBy && linkButton(place(decidedBy), () => revealDecidingLine(decidedBy.file)),
       ),
+      explanation.pick && el("p.pick", {}, say(`pick ${explanation.pick.reason}`, typeName(explanation.pick.leansTo ?? type))),
       decidingLines(result),
       leftOut(result),
       Boolean(cells.query?.trim()) && markButtons(cells),
@@ -85,7 +86,7 @@ function facts({ explanation, open: { decision } }) {
     wording !== question && row("wording", el("div.tall", {}, userText(wording))),
     matched.length > 0 && row("matched", ...matched.map(keyword)),
     blanked.length > 0 && row("blanked", ...blanked.map(({ text }) => el("p", {}, say("blankedText", text)))),
-    example && row("example", place(example)),
+    example && row("example", place(example), explanation.exampleIsDoubtful && hint(say("doubtfulExample"))),
     guess && row("guess", ...guessed(guess)),
     llm !== null && row("llm", llmAnswer(llm), llmCause && hint(llmCause)),
   );

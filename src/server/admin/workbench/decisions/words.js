@@ -64,6 +64,21 @@ export const WORDS = /** @type {const} */ ({
     "“{0}” is in the question, but overlaps the name of the user's own data, which wording leaves out.",
     "问题中有“{0}”，但它与指标、字段等数据名称重叠，而 wording 不含这些名称。",
   ],
+  "pick changed": ["The user's pick decided: they had just changed it.", "按用户所选：用户刚刚切换了模式。"],
+  "pick insisted": [
+    "The user's pick decided: they asked again after we had sent the question to another mode.",
+    "按用户所选：这个问题被改写过模式，用户仍然坚持再问。",
+  ],
+  "pick retry": ["This question was asked a moment ago, so it keeps the mode that it got then.", "这个问题刚刚问过，沿用当时的模式。"],
+  "pick bareTerm": ["The user's pick decided: a bare term could be meant for any mode.", "按用户所选：问题只是一个词语，看不出要问什么。"],
+  "pick notPlain": [
+    "The user's pick decided: the words lean towards {0}, but not plainly enough to overrule it.",
+    "按用户所选：从措辞看更像{0}，但还不够明显，不足以改掉用户的选择。",
+  ],
+  doubtfulExample: [
+    "It is doubtful: the model is sure of another type, and no other mark supports it.",
+    "这条标注存疑：模型对另一个类型很有把握，也没有别的标注佐证。",
+  ],
   example: ["Example", "示例"],
   guess: ["Guess", "模型推测"],
   confidence: ["confidence {0}", "把握 {0}"],

@@ -1,6 +1,6 @@
 // Marking a question, and what the marks would do.
 
-/** @import { Cells, MarkResult, Preview } from "../core/types.js" */
+/** @import { Cells, Mark, MarkResult, Preview } from "../core/types.js" */
 import { changeList, firstOf } from "../core/changes.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
@@ -8,7 +8,7 @@ import { labelButtons } from "../core/labels.js";
 import { goTo, goToFile } from "../core/navigation.js";
 import { actions, awaiting, linkButton, note, place, typeName } from "../core/parts.js";
 import { preview, publishButton, whyNotPublish } from "./publishing.js";
-import { dropMark, markOf, putMark, wholeDraft } from "./store.js";
+import { dropMark, findMark, isLimitedTo, limitMark, putMark, subjectOf, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 const FIRST_CHANGES = 5;
@@ -17,14 +17,31 @@ const COMPARED_LENGTH = 90;
 
 /** @param {Cells} cells @param {(label: string) => void} [choose] */
 export function markButtons(cells, choose = (label) => putMark(cells, label)) {
-  const chosen = markOf(cells);
+  const mark = findMark(cells);
+  const chosen = mark?.expected ?? null;
   return el(
     "div.labels",
     { role: "group", "aria-label": say("shouldBe") },
     el("span.quiet", {}, say("shouldBe")),
     ...labelButtons(chosen, choose),
     chosen !== null && linkButton(say("unmark"), () => dropMark(cells)),
+    ...(mark && subjectOf(mark.cells) === subjectOf(cells) ? limitBoxes(mark) : []),
   );
+}
+
+/** A checkbox for each thing that this mark could be limited to. @param {Mark} mark */
+export function limitBoxes(mark) {
+  const { cells } = mark;
+  /** @param {string} limit @param {string} text */
+  const box = (limit, text) => {
+    const checked = isLimitedTo(cells, limit);
+    const input = el("input", { type: "checkbox", name: limit, checked, onchange: () => limitMark(mark, limit, !checked) });
+    return el("label.limit", {}, input, text);
+  };
+  return [
+    Boolean(subjectOf(cells)) && box("subject", say("onlyInSubject")),
+    cells.previous ? box("previous", say("onlyAfter", typeName(cells.previous))) : null,
+  ];
 }
 
 /** Which questions would change besides the marked ones, and the button that makes it so. */
@@ -51,6 +68,7 @@ function effect(result) {
   return [
     overruledMarks(result),
     pinnedFollowUps(result),
+    ...markNotes(result),
     el("p.summary", {}, trial?.questions ? summary : say("nothingToTry")),
     trial && changeList(trial, others, FIRST_CHANGES),
     heldNote(result),
@@ -79,4 +97,19 @@ export function pinnedFollowUps({ marks }) {
   const pinned = marks.filter(({ pinsFollowUp }) => pinsFollowUp);
   const row = (/** @type {MarkResult} */ { question, expected }) => el("li", {}, say("pinned", question, typeName(expected)));
   return pinned.length > 0 && note("warn", el("ul.pinned", {}, ...firstOf(marks, pinned, FIRST_CHANGES, row)));
+}
+
+/** What an editor wouldn't expect of a mark: that it is doubted, or narrower than they asked. @param {Preview} result */
+export function markNotes({ marks }) {
+  /** @param {string} name @param {(mark: MarkResult) => string | false} sentence */
+  const list = (name, sentence) => {
+    const sentences = marks.map(sentence).filter((one) => one !== false);
+    const rows = firstOf(marks, sentences, FIRST_CHANGES, (one) => el("li", {}, one));
+    return sentences.length > 0 && note("info", el(`ul.${name}`, {}, ...rows));
+  };
+  return [
+    list("doubtful", ({ question, isDoubtful }) => isDoubtful && say("doubtful", question)),
+    list("after", ({ question, limits }) => (limits?.previous ? say("holdsAfter", question, typeName(limits.previous)) : false)),
+    list("confirms", ({ question, limits }) => (limits?.incoming ? say("confirmsPick", question, typeName(limits.incoming)) : false)),
+  ];
 }

@@ -19,9 +19,17 @@ export let draftVersion = 0;
 /** @param {string} name */
 const fileKey = (name) => `${PREFIX}file:${name}`;
 
-/** An example holds in every subject, so only the words and the turn before tell two marks apart. */
-export const markKey = (/** @type {Cells} */ cells) =>
-  `${PREFIX}mark:${JSON.stringify([cells.query?.trim(), cells.previous || null])}`;
+/** @param {Cells} cells @param {string} limit */
+export const isLimitedTo = (cells, limit) => (cells.only ?? "").split(",").includes(limit);
+
+/** @param {Cells} cells */
+export const subjectOf = (cells) => cells["sentence.subjectId"] ?? cells["subject.name"];
+
+/** The words and the turn before tell two marks apart, and so does a subject that one is limited to. @param {Cells} cells */
+export function markKey(cells) {
+  const subject = isLimitedTo(cells, "subject") ? [subjectOf(cells)] : [];
+  return `${PREFIX}mark:${JSON.stringify([cells.query?.trim(), cells.previous || null, ...subject])}`;
+}
 
 export const draftSize = () => entries.size;
 export const isUnsaved = () => unsaved.size > 0;
@@ -41,14 +49,31 @@ export const putFile = (file) => put(fileKey(file.name), { file, time: Date.now(
 /** @param {string} name */
 export const dropFile = (name) => put(fileKey(name), null);
 
-/** @param {Cells} cells */
-export const markOf = (cells) => entries.get(markKey(cells))?.mark?.expected ?? null;
+/** The mark that speaks for a question: its subject's own, if there is one. @param {Cells} cells */
+export function findMark(cells) {
+  const inSubject = subjectOf(cells) ? entries.get(markKey({ ...cells, only: "subject" })) : undefined;
+  return (inSubject ?? entries.get(markKey({ ...cells, only: "" })))?.mark ?? null;
+}
 
-/** @param {Cells} cells @param {string} expected */
-export const putMark = (cells, expected) => put(markKey(cells), { mark: { cells, expected }, time: Date.now() });
+/** @param {Cells} cells */
+export const markOf = (cells) => findMark(cells)?.expected ?? null;
+
+/** Another label keeps the limits that the mark had. @param {Cells} cells @param {string} expected */
+export function putMark(cells, expected) {
+  const only = cells.only ?? findMark(cells)?.cells.only;
+  const marked = only ? { ...cells, only } : cells;
+  put(markKey(marked), { mark: { cells: marked, expected }, time: Date.now() });
+}
+
+/** @param {Mark} mark @param {string} limit @param {boolean} isOn */
+export function limitMark({ cells, expected }, limit, isOn) {
+  const limits = ["subject", "previous"].filter((one) => (one === limit ? isOn : isLimitedTo(cells, one)));
+  put(markKey(cells), null);
+  putMark({ ...cells, only: limits.join(",") }, expected);
+}
 
 /** @param {Cells} cells */
-export const dropMark = (cells) => put(markKey(cells), null);
+export const dropMark = (cells) => put(markKey(findMark(cells)?.cells ?? cells), null);
 
 /** Takes these out of the draft, but for any that have been changed since. @param {Draft} draft */
 export function dropAll({ files, marks }) {

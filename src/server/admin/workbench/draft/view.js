@@ -7,7 +7,7 @@ import { diagnosticList } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { goTo, goToFile } from "../core/navigation.js";
 import { actions, awaiting, badge, button, card, hint, linkButton, note, userText } from "../core/parts.js";
-import { heldNote, overruledMarks, pinnedFollowUps } from "./marking.js";
+import { heldNote, limitBoxes, markNotes, overruledMarks, pinnedFollowUps } from "./marking.js";
 import { downloadButton, mayPublish, preview, whyNotPublish } from "./publishing.js";
 import { draftFile, draftSize, dropAll, dropFile, dropMark, markKey, putFile, wholeDraft } from "./store.js";
 import { say } from "./words.js";
@@ -52,6 +52,7 @@ function checks(result) {
     tests && el("p.tests", {}, testResult(tests)),
     overruledMarks(result),
     pinnedFollowUps(result),
+    ...markNotes(result),
     heldNote(result),
     diagnosticList(diagnostics),
   ];
@@ -76,6 +77,7 @@ function markRow({ cells, expected }) {
     { "data-key": markKey(cells) },
     userText(cells.query),
     badge(expected),
+    ...limitBoxes({ cells, expected }),
     linkButton(say("unmark"), () => dropMark(cells)),
   );
 }

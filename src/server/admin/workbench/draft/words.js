@@ -16,6 +16,17 @@ export const WORDS = /** @type {const} */ ({
     "“{0}” reads as a follow-up. With this mark it gets {1} in every conversation, whatever came before it.",
     "“{0}”像是一句追问。这样标注之后，不论上一轮是什么，它都会固定用{1}。",
   ],
+  onlyInSubject: ["Only in this subject", "仅限本主题"],
+  onlyAfter: ["Only after {0}", "仅限上一轮是{0}时"],
+  doubtful: [
+    "“{0}” is doubtful: the model is sure of another type. The mark holds for this question alone, until you mark similar ones the same way.",
+    "“{0}”的标注存疑：模型对另一个类型很有把握。这条标注只对这个问题生效；再这样标注几个相似的问题，模型才会跟着学。",
+  ],
+  holdsAfter: ["The mark on “{0}” holds only after a turn in {1}.", "“{0}”的标注只在上一轮是{1}时生效。"],
+  confirmsPick: [
+    "The mark on “{0}” confirms the user's pick, so it holds where {1} is picked, and overrules no other pick.",
+    "“{0}”的标注与用户所选一致，所以只在用户选{1}时生效，不会改掉别的选择。",
+  ],
   overruled: [
     "“{0}” is marked {1}, but would still get {2}, since something else decides it.",
     "“{0}”标注为{1}，但另有规则优先，结果仍是{2}。",

@@ -15,8 +15,6 @@ let showsFiles = false;
 
 /** @param {Listed[]} files */
 export function fileList(files) {
-  // There are dozens of these, and a site seldom has a reason to open one.
-  const isBulk = (/** @type {Listed} */ file) => file.isShipped && file.role === "example" && !draftFile(file.name);
   const own = files.filter(({ directory }) => directory === OWN_DIRECTORY);
   const others = files.filter(({ directory }) => directory !== OWN_DIRECTORY);
   const forms = FORMS.map((kind) => entry(kind, pane.kind === kind, () => showPane({ kind }), say(`${kind}Title`)));
@@ -28,8 +26,7 @@ export function fileList(files) {
     el(
       "div.file-groups",
       {},
-      ...groups(own.filter((file) => !isBulk(file))),
-      folded("bulk", say("shippedExamples"), own.filter(isBulk)),
+      ...groups(own),
       folded("others", say("otherDirectories"), others),
     ),
   );

@@ -33,7 +33,7 @@ export function roleOf(name) {
 export function allFiles({ files }) {
   const added = wholeDraft().files.filter(({ name }) => !ownFile(files, name));
   const asListed = added.map(({ name }) => {
-    return { name, directory: OWN_DIRECTORY, role: roleOf(name), hash: "", editable: true, isShipped: false };
+    return { name, directory: OWN_DIRECTORY, role: roleOf(name), hash: "", editable: true };
   });
   return [...files, ...asListed];
 }

@@ -11,7 +11,6 @@ export const WORDS = /** @type {const} */ ({
   exampleFiles: ["Examples", "示例"],
   subjectsFiles: ["Subjects", "主题表"],
   promptFiles: ["The LLM's prompt", "大模型提示词"],
-  shippedExamples: ["Shipped examples", "自带的示例"],
   otherDirectories: ["Other directories, read-only", "其他目录，只读"],
   added: ["new", "新增"],
   edited: ["edited", "已改"],
@@ -131,6 +130,7 @@ export const WORDS = /** @type {const} */ ({
   "about example.type": ["this question's example", "示例里标注的类型"],
   "about guess.type": ["the model's type", "模型推测的类型"],
   "about guess.confidence": ["how sure it is, 0 to 1", "模型的把握，0 到 1"],
+  "about pick.changed": ["the user has just picked another mode", "用户刚刚切换了模式"],
   "about llm.type": ["the LLM's answer", "大模型的回答"],
 });
 

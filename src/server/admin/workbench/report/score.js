@@ -17,9 +17,10 @@ export function scoreChart(score) {
   if (!score?.router || !score.usersChoice) {
     return [el("p.not-measured", {}, say("notMeasured")), hint(say("whyNotMeasured"))];
   }
-  const { router, usersChoice, marked, size, unclear, population } = score;
+  const { router, usersChoice, marked, size, unclear, population, picks } = score;
   return [
     el("dl.rates", {}, rate("router", router), rate("usersChoice", usersChoice)),
+    el("p.picks", {}, say("picks", picks.overruled, picks.right, picks.mended, picks.wrong)),
     hint(say("basis", marked, population, auditPeriod(score)), unclear > 0 && say("leftOut", unclear)),
     marked + unclear < size && note("info", say("unfinished")),
   ];

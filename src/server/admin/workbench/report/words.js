@@ -52,6 +52,10 @@ export const WORDS = /** @type {const} */ ({
   router: ["As intentgate decided", "intentgate 的判定"],
   usersChoice: ["Had we left the user's choice", "假如沿用用户所选"],
   interval: [" (95% interval: {0} to {1})", "（95% 置信区间 {0} ～ {1}）"],
+  picks: [
+    "Right picks that we overruled: {0} of {1}. Wrong picks that we mended: {2} of {3}.",
+    "用户选对却被改掉：{1} 个中有 {0} 个。用户选错而被纠正：{3} 个中有 {2} 个。",
+  ],
   basis: ["From {0} marked questions, drawn at random from the {1} of {2}. ", "从 {2} 的 {1} 个提问中随机抽取，按已标注的 {0} 个计算。"],
   leftOut: ["{0} unclear {0:one is|ones are} left out.", "另有 {0} 个说不清，没有计入。"],
   unfinished: ["This audit isn't finished. Marking the rest narrows the interval.", "这次抽检还没标完，标完后区间会更窄。"],

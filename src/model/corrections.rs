@@ -1,0 +1,112 @@
+//! What a site's own examples teach about other questions. The same examples always teach the same.
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::features;
+use super::linear::{LinearModel, Row};
+use super::vocabulary::Vocabulary;
+use super::{BuiltIn, Class, Guess, Scores, Situation, support};
+use crate::question::{Circumstances, Label, Limits, Question};
+
+/// One of a site's own examples, as it is learnt from.
+pub struct Lesson<'a> {
+    /// A correction reads the site's own names, which are often what it is about.
+    pub folded: &'a str,
+    pub generic: &'a str,
+    pub class: Class,
+    /// It teaches only within these.
+    pub limits: Limits,
+}
+
+#[derive(Default)]
+pub struct Corrections {
+    vocabulary: Vocabulary,
+    /// One for each set of limits that some lesson has. Those that admit a question add up.
+    models: Vec<(Limits, LinearModel)>,
+    /// The positions of the lessons that were left out, in order.
+    doubtful: Vec<usize>,
+}
+
+impl Lesson<'_> {
+    pub fn guess_without_examples(&self) -> Label {
+        let guess = Guess::new(BuiltIn::get().scores(self.generic), &Situation::default());
+        if guess.none > guess.confidence {
+            return Label::None;
+        }
+        Label::Type(guess.kind)
+    }
+}
+
+impl Corrections {
+    pub fn fit(lessons: &[Lesson<'_>]) -> Self {
+        let mut vocabulary = Vocabulary::default();
+        let mut rows = Vec::with_capacity(lessons.len());
+        for lesson in lessons {
+            rows.push(Row {
+                features: vocabulary.add(lesson.folded),
+                built_in: BuiltIn::get().scores(lesson.generic),
+                class: lesson.class,
+            });
+        }
+
+        let mut groups: Vec<(&Limits, Vec<usize>)> = Vec::new();
+        let mut group_of = HashMap::default();
+        for (position, lesson) in lessons.iter().enumerate() {
+            let group = *group_of.entry(&lesson.limits).or_insert_with(|| {
+                groups.push((&lesson.limits, Vec::new()));
+                groups.len() - 1
+            });
+            groups[group].1.push(position);
+        }
+
+        let doubtful = support::doubtful(&vocabulary, &rows, &groups);
+        let mut models = Vec::new();
+        for (limits, mut positions) in groups {
+            positions.retain(|position| doubtful.binary_search(position).is_err());
+            // A table is often sorted by label. Unlike a shuffle, this keeps the order when a row is added.
+            positions.sort_by_cached_key(|position| xxh3_64(lessons[*position].folded.as_bytes()));
+            let trusted: Vec<_> = positions.iter().map(|position| &rows[*position]).collect();
+            if !trusted.is_empty() {
+                models.push((limits.clone(), LinearModel::fit(&vocabulary, &trusted)));
+            }
+        }
+        Self {
+            vocabulary,
+            models,
+            doubtful,
+        }
+    }
+
+    /// What to add to the other models' scores.
+    pub fn scores(&self, question: &Question, asked: &Circumstances<'_>) -> Scores {
+        let mut admitting = self
+            .models
+            .iter()
+            .filter(|(limits, _)| limits.admit(asked))
+            .peekable();
+        if admitting.peek().is_none() {
+            return Scores::default();
+        }
+        let mut known = Vec::new();
+        // A question that shares one word with an example, and has many others, is little like it.
+        let mut squared_length = 0.0;
+        for key in features::keys(question.folded()) {
+            let feature = self.vocabulary.find(key);
+            known.extend(feature);
+            let rarity = feature.map_or_else(
+                || BuiltIn::get().rarity(key),
+                |feature| self.vocabulary.rarity(feature),
+            );
+            squared_length += rarity * rarity;
+        }
+        admitting.fold(Scores::default(), |sum, (_, model)| {
+            sum + model.scores(&known, squared_length)
+        })
+    }
+
+    /// The positions of the lessons that go against a sure model, and that no others support.
+    pub fn doubtful(&self) -> &[usize] {
+        &self.doubtful
+    }
+}

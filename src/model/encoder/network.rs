@@ -1,0 +1,88 @@
+//! Runs one language's BERT.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use rten::{Model, ModelOptions, RunOptions, ThreadPool, Value, op_registry};
+use tokenizers::Tokenizer;
+
+use super::MAX_TOKENS;
+use super::folder::{self, Files};
+use crate::model::Scores;
+
+pub struct Network {
+    model: Model,
+    tokenizer: Tokenizer,
+    threads: Arc<ThreadPool>,
+}
+
+impl Network {
+    pub fn load(files: Files, threads: Arc<ThreadPool>) -> Result<Self> {
+        let model = threads.run(|| load_graph(files.graph, files.weights));
+        let mut tokenizer =
+            Tokenizer::from_bytes(files.tokenizer).map_err(|error| anyhow!(error))?;
+        // A base model's file may ask for either.
+        tokenizer
+            .with_padding(None)
+            .with_truncation(None)
+            .map_err(|error| anyhow!(error))?;
+        Ok(Self {
+            model: model.context(folder::GRAPH)?,
+            tokenizer,
+            threads,
+        })
+    }
+
+    pub fn scores(&self, text: &str) -> Result<Scores> {
+        let ids = self.token_ids(text)?;
+        let count = ids.len();
+        let positions = (0..count as i32).collect();
+        let node = |name| self.model.node_id(name);
+        let inputs = vec![
+            (node("ids")?, Value::from_shape([count], ids)?.into()),
+            (
+                node("positions")?,
+                Value::from_shape([count], positions)?.into(),
+            ),
+        ];
+        let options = RunOptions::default().with_thread_pool(Some(self.threads.clone()));
+        let [scores] = self.model.run_n(inputs, [node("scores")?], Some(options))?;
+        let (_, scores) = scores.into_shape_vec::<f32, 2>()?;
+        Ok(Scores(scores.as_slice().try_into()?))
+    }
+
+    fn token_ids(&self, text: &str) -> Result<Vec<i32>> {
+        let encoding = self.tokenizer.encode_fast(text, true);
+        let encoding = encoding.map_err(|error| anyhow!(error))?;
+        let mut ids: Vec<_> = encoding.get_ids().iter().map(|id| *id as i32).collect();
+        if ids.len() > MAX_TOKENS {
+            ids.drain(MAX_TOKENS / 2..ids.len() - MAX_TOKENS / 2);
+        }
+        Ok(ids)
+    }
+}
+
+fn load_graph(graph: Vec<u8>, weights: Vec<u8>) -> Result<Model> {
+    let operators = op_registry!(
+        Abs,
+        Add,
+        Cast,
+        Div,
+        DynamicQuantizeLinear,
+        Gather,
+        Gelu,
+        LayerNormalization,
+        MatMul,
+        MatMulInteger,
+        Mul,
+        ReduceMax,
+        ReduceMean,
+        Reshape,
+        Softmax,
+        Transpose
+    );
+    let mut options = ModelOptions::with_ops(operators);
+    options.external_data(folder::WEIGHTS, weights);
+    options.prepack_weights(true);
+    options.load(graph).map_err(|error| anyhow!("{error}"))
+}

@@ -1,0 +1,119 @@
+//! A linear model on top of the built-in one, over the features of a site's examples.
+//!
+//! It is fitted by the passive-aggressive algorithm: each example changes the weights by the least
+//! that gives its label a margin. That falls mostly on rare features, such as the site's own terms,
+//! so an example moves the questions that are like it, and little else.
+
+use foldhash::HashMap;
+
+use super::scores::CLASSES;
+use super::vocabulary::{FeatureId, Vocabulary};
+use super::{Class, Scores};
+
+/// In log-odds, for one example and for [`MANY_EXAMPLES`]. A few say little beyond their own words,
+/// and many say how the site's questions differ from those that the model was trained on.
+const LEAST_MARGIN: f32 = 7.0;
+const MOST_MARGIN: f32 = 12.0;
+const MANY_EXAMPLES: f32 = 300.0;
+/// A question's features are divided by their length, or by this if it is more. It keeps a short
+/// example from teaching as much about each of its few words as a long one does about all of its.
+const MIN_LENGTH: f32 = 40.0;
+
+pub struct Row {
+    pub features: Vec<FeatureId>,
+    /// What the built-in model makes of it.
+    pub built_in: Scores,
+    pub class: Class,
+}
+
+#[derive(Default)]
+pub struct LinearModel {
+    /// Each is multiplied by its feature's rarity already.
+    weights: HashMap<FeatureId, Scores>,
+}
+
+impl LinearModel {
+    /// Takes the rows once, in this order.
+    pub fn fit(vocabulary: &Vocabulary, rows: &[&Row]) -> Self {
+        let share_of_many = (rows.len() as f32 / MANY_EXAMPLES).min(1.0);
+        let margin = LEAST_MARGIN + (MOST_MARGIN - LEAST_MARGIN) * share_of_many;
+        let mut model = Self::default();
+        for row in rows {
+            let squared_rarity = |feature: &FeatureId| vocabulary.rarity(*feature).powi(2);
+            let squared_length = row.features.iter().map(squared_rarity).sum();
+            let scores = row.start() + model.scores(&row.features, squared_length);
+            let step = least_step(scores, row.class, margin) * (1.0 / length(squared_length));
+            for feature in &row.features {
+                let weights = model.weights.entry(*feature).or_default();
+                *weights = *weights + step * squared_rarity(feature);
+            }
+        }
+        model
+    }
+
+    /// `squared_length` is the sum of the squared rarities of all the question's features.
+    pub fn scores(&self, features: &[FeatureId], squared_length: f32) -> Scores {
+        let known = features
+            .iter()
+            .filter_map(|feature| self.weights.get(feature));
+        let sum = known.fold(Scores::default(), |sum, weights| sum + *weights);
+        sum * (1.0 / length(squared_length))
+    }
+}
+
+impl Row {
+    /// A correction has to outweigh the built-in model where that is wrong. Where it is right, the
+    /// example still says as much about the site's words, so it gets no head start.
+    fn start(&self) -> Scores {
+        let own = self.built_in.0[self.class.index()];
+        if self.built_in.0.iter().any(|score| *score > own) {
+            self.built_in
+        } else {
+            Scores::default()
+        }
+    }
+}
+
+/// The smallest change to `scores` that puts `class` ahead of every other by `margin`.
+fn least_step(scores: Scores, class: Class, margin: f32) -> Scores {
+    let own = class.index();
+    let mut shortfalls = scores.0.map(|score| score + margin - scores.0[own]);
+    shortfalls[own] = 0.0;
+    let mut largest_first = shortfalls;
+    largest_first.sort_by(|a, b| b.total_cmp(a));
+    // The class rises by as much as its rivals fall in all.
+    let mut rise = 0.0;
+    for rivals in 1..CLASSES {
+        if largest_first[rivals - 1] > rise {
+            rise = largest_first[..rivals].iter().sum::<f32>() / (rivals + 1) as f32;
+        }
+    }
+    let mut step = shortfalls.map(|shortfall| -(shortfall - rise).max(0.0));
+    step[own] = rise;
+    Scores(step)
+}
+
+/// Dividing by it keeps a long question from being surer than a short one.
+fn length(squared_length: f32) -> f32 {
+    squared_length.sqrt().max(MIN_LENGTH)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_just_reaches_the_margin_and_moves_only_the_rivals() {
+        let mut chance = fastrand::Rng::with_seed(0);
+        for _ in 0..1000 {
+            let scores = Scores(std::array::from_fn(|_| chance.f32() * 30.0 - 15.0));
+            let lead = |scores: Scores| {
+                let (own, others) = scores.0.split_last().unwrap();
+                own - others.iter().copied().fold(f32::MIN, f32::max)
+            };
+            let step = least_step(scores, Class::FollowUp, 7.0);
+            assert!((lead(scores + step) - lead(scores).max(7.0)).abs() < 1e-3);
+            assert!(step.0.iter().sum::<f32>().abs() < 1e-3);
+        }
+    }
+}

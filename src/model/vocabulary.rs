@@ -1,0 +1,44 @@
+//! Numbers the [`features`] of a site's examples.
+
+use foldhash::HashMap;
+
+use super::{BuiltIn, features};
+
+/// Past this, a new feature is ignored.
+const MAX_FEATURES: usize = 1_000_000;
+
+pub type FeatureId = u32;
+
+#[derive(Default)]
+pub struct Vocabulary {
+    /// By a feature's key.
+    ids: HashMap<u64, FeatureId>,
+    rarities: Vec<f32>,
+}
+
+impl Vocabulary {
+    /// Returns the text's features.
+    pub fn add(&mut self, folded: &str) -> Vec<FeatureId> {
+        let keys = features::keys(folded);
+        let mut found = Vec::with_capacity(keys.len());
+        for key in keys {
+            if self.ids.len() < MAX_FEATURES {
+                self.ids.entry(key).or_insert_with(|| {
+                    self.rarities.push(BuiltIn::get().rarity(key));
+                    (self.rarities.len() - 1) as FeatureId
+                });
+            }
+            found.extend(self.find(key));
+        }
+        found
+    }
+
+    pub fn find(&self, key: u64) -> Option<FeatureId> {
+        self.ids.get(&key).copied()
+    }
+
+    /// Its inverse document frequency among the training examples.
+    pub fn rarity(&self, feature: FeatureId) -> f32 {
+        self.rarities[feature as usize]
+    }
+}

@@ -1,0 +1,92 @@
+//! Words that hint at a question's type, and what follows from their being there or not.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use crate::text::{fold, less_end_punctuation};
+
+/// Words such as 原因, which point away from 问数据. `training/tokens.py` reads them too.
+const CUE_WORDS: &str = include_str!("../../models/cue-words.txt");
+/// Words that make a phrase more than a term: question words, particles, periods and requests.
+const ASKING_WORDS: &str = "的 了 吗 呢 吧 啥 哪 谁 几 咋 怎 何 么 每 各 按 最 是 多少 多久 能否 有没 \
+    可以 今 昨 去年 本月 上月 个月 本周 上周 季度 排名 排行 趋势 走势 同比 环比 分布 对比 统计 列出 查 看 帮 请";
+const ENGLISH_ASKING_WORDS: &str = "what why how who which when where is are do does did can show \
+    list define explain top by per last this today yesterday";
+
+/// A longer name is a sentence that someone saved as a value, and isn't searched.
+const MAX_NAME_BYTES: usize = 200;
+const MAX_TERM_CHARACTERS: usize = 10;
+const MAX_TERM_WORDS: usize = 3;
+const MAX_TERM_BYTES: usize = 40;
+
+static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(CUE_WORDS));
+static ASKING: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(ASKING_WORDS));
+
+fn searcher(words: &str) -> AhoCorasick {
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(words.split_whitespace())
+        .expect("a few words fit in an automaton")
+}
+
+/// Whether the name of a column holds a cue word and something more, as 退货原因 does. One that is
+/// cue words alone, such as 原因 or 计算公式, is far likelier meant as those words.
+pub fn is_misleading_name(name: &str) -> bool {
+    if name.len() > MAX_NAME_BYTES {
+        return false;
+    }
+    let name = fold(name.trim());
+    let cue_bytes: usize = CUES.find_iter(&name).map(|cue| cue.len()).sum();
+    // One byte more is a plural's ending, or a space between two cues.
+    cue_bytes > 0 && name.len() > cue_bytes + 1
+}
+
+/// Whether folded text only names something, as 人效 does, and asks nothing about it.
+pub fn is_bare_term(folded: &str) -> bool {
+    let text = less_end_punctuation(folded);
+    if text.len() > MAX_TERM_BYTES || CUES.is_match(text) {
+        return false;
+    }
+    if text.is_ascii() {
+        let is_plain = |word: &str| {
+            word.bytes().all(|byte| byte.is_ascii_alphabetic())
+                && !ENGLISH_ASKING_WORDS.split(' ').any(|asking| asking == word)
+        };
+        return text.split(' ').count() <= MAX_TERM_WORDS && text.split(' ').all(is_plain);
+    }
+    text.chars().count() <= MAX_TERM_CHARACTERS
+        && text.chars().all(char::is_alphabetic)
+        && !ASKING.is_match(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_misleads_only_if_it_holds_a_cue_and_more() {
+        for name in ["退货原因", "退貨原因", "评估日期", "Return Reason"] {
+            assert!(is_misleading_name(name), "{name}");
+        }
+        for name in ["原因", "计算公式", "影响因素", "Reasons", "销售额", ""] {
+            assert!(!is_misleading_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_term_is_bare_until_something_is_asked_about_it() {
+        for text in ["人效", "导购提成比例?", "gmv", "roi达成率", "gross margin"] {
+            assert!(is_bare_term(text), "{text}");
+        }
+        for text in [
+            "每个月的销售额",
+            "2024年人效",
+            "人效口径",
+            "华东 人效",
+            "top stores",
+        ] {
+            assert!(!is_bare_term(text), "{text}");
+        }
+    }
+}

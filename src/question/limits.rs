@@ -1,0 +1,58 @@
+//! The circumstances that an example can be limited to.
+
+use serde::Serialize;
+
+use crate::protocol::QueryType;
+
+/// How a question came to be asked.
+#[derive(Clone, Copy)]
+pub struct Circumstances<'a> {
+    pub subject_id: Option<&'a str>,
+    pub subject_name: Option<&'a str>,
+    /// The type of the turn before.
+    pub previous: Option<QueryType>,
+    /// The mode that the user picked.
+    pub incoming: QueryType,
+}
+
+/// Each that is missing admits anything.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Limits {
+    /// Its id or its name.
+    pub subject: Option<Box<str>>,
+    pub previous: Option<QueryType>,
+    pub incoming: Option<QueryType>,
+}
+
+impl Limits {
+    pub fn admit(&self, asked: &Circumstances<'_>) -> bool {
+        let is_its_subject = |subject: &str| {
+            let mut known_as = asked.subject_id.into_iter().chain(asked.subject_name);
+            known_as.any(|name| name.eq_ignore_ascii_case(subject))
+        };
+        self.incoming.is_none_or(|kind| kind == asked.incoming)
+            && self
+                .previous
+                .is_none_or(|kind| Some(kind) == asked.previous)
+            && self.subject.as_deref().is_none_or(is_its_subject)
+    }
+
+    /// Of two examples that both admit a question, the one for which this is greater counts.
+    pub fn narrowness(&self) -> (bool, bool, bool) {
+        (
+            self.subject.is_some(),
+            self.previous.is_some(),
+            self.incoming.is_some(),
+        )
+    }
+
+    /// Whether some question could be within both.
+    pub fn overlap(&self, other: &Self) -> bool {
+        fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+            one.is_none() || other.is_none() || one == other
+        }
+        agree(&self.subject, &other.subject)
+            && agree(&self.previous, &other.previous)
+            && agree(&self.incoming, &other.incoming)
+    }
+}

@@ -1,0 +1,85 @@
+//! Which requests an example speaks for: its question, within its limits.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::model::{BuiltIn, Class};
+use crate::protocol::QueryType;
+use crate::question::{Circumstances, Label, Limits, Name, Question, Trial};
+use crate::tables::Row;
+use crate::text::less_end_punctuation;
+
+/// A labelled row, as an example.
+pub struct Claim {
+    pub question: Question,
+    pub key: u64,
+    pub label: Label,
+    pub class: Class,
+    pub limits: Limits,
+    /// These three are as the row has them, whether or not it is limited to them.
+    subject_id: Option<String>,
+    previous: Option<QueryType>,
+    incoming: Option<QueryType>,
+}
+
+impl Claim {
+    pub fn new(row: Row) -> Self {
+        let Trial { request, context } = row.trial;
+        let question = Question::from(request);
+        let previous = context.history.first().map(|turn| turn.kind);
+        let mut limits = row.limits;
+        let mut class = Class::Label(row.expected);
+        if let Some(previous) = previous {
+            let scores = BuiltIn::get().scores(question.generic());
+            // 那去年呢 means another thing after each kind of turn. 谢谢 doesn't.
+            if row.expected != Label::None && scores.follows(previous) {
+                limits.previous = Some(previous);
+            }
+            // After an analysis it teaches "as before", and not "analysis".
+            if row.expected == Label::Type(previous) && scores.is_likely_follow_up() {
+                class = Class::FollowUp;
+            }
+        }
+        // To say that one user picked rightly is not to say that another, who picks otherwise, is wrong.
+        if row.incoming.map(Label::Type) == Some(row.expected) && class != Class::FollowUp {
+            limits.incoming = row.incoming;
+        }
+        let subject_id = context.overridden(&Name::SubjectId);
+        let subject_id = subject_id.or(question.request().subject_id.as_deref());
+        Self {
+            key: key(&question),
+            label: row.expected,
+            class,
+            subject_id: subject_id.map(str::to_owned),
+            limits,
+            previous,
+            incoming: row.incoming,
+            question,
+        }
+    }
+
+    /// Whether this mark corrects an earlier one, rather than make an exception to it or speak of
+    /// other requests.
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        let asked = Circumstances {
+            subject_id: self.subject_id.as_deref(),
+            subject_name: self.limits.subject.as_deref(),
+            previous: self.previous,
+            incoming: self.incoming.unwrap_or_default(),
+        };
+        if self.key != earlier.key || !earlier.limits.admit(&asked) {
+            return false;
+        }
+        let (subject, previous, confirms_pick) = self.limits.narrowness();
+        let (earlier_subject, earlier_previous, _) = earlier.limits.narrowness();
+        let is_exception = (subject, previous) > (earlier_subject, earlier_previous)
+            || (confirms_pick
+                && (subject, previous) == (earlier_subject, earlier_previous)
+                && earlier.incoming.is_some_and(|pick| pick != asked.incoming));
+        !is_exception
+    }
+}
+
+/// The same for questions that differ only in what folding removes, or in end punctuation.
+pub fn key(question: &Question) -> u64 {
+    xxh3_64(less_end_punctuation(question.folded()).as_bytes())
+}

@@ -1,0 +1,32 @@
+//! Knows the examples that releases once put in a site's rules directory. The built-in model has
+//! learnt them, and they are not the site's own.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::question::Label;
+
+/// Sorted big-endian XXH3 hashes: of each such row's question, a tab and its label, and of each such
+/// file's name without its ending. No later release copies examples, so this never changes.
+const HASHES: &[u8] = include_bytes!("../../../models/released-examples.bin");
+
+/// A copy that was renamed, or pasted into another table, has at least this many of the rows.
+const MIN_ROWS_OF_A_COPY: usize = 100;
+
+pub fn has_row(question: &str, label: Label) -> bool {
+    has(&format!("{}\t{}", question.trim(), label.name()))
+}
+
+/// Whether a table with `released` such rows among its `rows` began as a copy. In any other, such a row
+/// is a mark that happens to be the same.
+pub fn is_copy(file_name: &str, released: usize, rows: usize) -> bool {
+    let stem = std::path::Path::new(file_name).file_stem();
+    stem.is_some_and(|stem| has(&stem.to_string_lossy()))
+        || (released >= MIN_ROWS_OF_A_COPY && 2 * released > rows)
+}
+
+fn has(text: &str) -> bool {
+    let (hashes, _) = HASHES.as_chunks();
+    hashes
+        .binary_search(&xxh3_64(text.as_bytes()).to_be_bytes())
+        .is_ok()
+}

@@ -1,0 +1,44 @@
+//! The column `only`, which limits an example to its row's subject, its turn before, or both.
+
+use super::cells::items;
+use crate::diagnostics::{Message, messages};
+use crate::question::{Limits, Name, Trial};
+use crate::text::fold;
+
+#[derive(Clone, Copy, Default)]
+pub struct Only {
+    subject: bool,
+    previous: bool,
+}
+
+impl Only {
+    pub fn parse(cell: &str) -> Result<Self, Message> {
+        let mut only = Self::default();
+        for word in items(&fold(cell)).flat_map(str::split_whitespace) {
+            match word {
+                "subject" | "主题" => only.subject = true,
+                "previous" | "上一轮" => only.previous = true,
+                _ => return Err(messages::not_a_limit(cell)),
+            }
+        }
+        Ok(only)
+    }
+
+    /// Fails if the row doesn't say what it is limited to.
+    pub fn limits_of(self, trial: &Trial) -> Result<Limits, Message> {
+        let mut limits = Limits::default();
+        if self.subject {
+            let context = &trial.context;
+            let subject = context
+                .overridden(&Name::SubjectId)
+                .or(trial.request.subject_id.as_deref())
+                .or(context.overridden(&Name::SubjectName));
+            limits.subject = Some(subject.ok_or_else(messages::limit_without_subject)?.into());
+        }
+        if self.previous {
+            let turn = trial.context.history.first();
+            limits.previous = Some(turn.ok_or_else(messages::limit_without_previous)?.kind);
+        }
+        Ok(limits)
+    }
+}
