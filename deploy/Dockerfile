@@ -5,6 +5,10 @@ WORKDIR /src
 COPY . .
 # The chmod undoes a strict umask in the checkout, which would hide the rules from the image's user.
 RUN cargo build --profile dist --locked && chmod -R a+rX rules docs deploy/prometheus
+# Most sites have no internet, so the image carries the encoder, unless built with --build-arg ENCODER=none.
+ARG ENCODER=download
+ARG HF_ENDPOINT=
+RUN mkdir -p /model && if [ "$ENCODER" != none ]; then target/dist/intentgate model install /model; fi
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -15,6 +19,7 @@ RUN apt-get update \
     && install -d -o intentgate -g intentgate /var/lib/intentgate
 COPY --from=build /src/target/dist/intentgate /usr/bin/intentgate
 COPY --from=build /src/rules /usr/share/intentgate/rules
+COPY --from=build /model /usr/share/intentgate/model
 COPY --from=build /src/docs /usr/share/doc/intentgate/docs
 COPY --from=build /src/deploy/prometheus/alerts.yml /usr/share/doc/intentgate/deploy/prometheus/
 

@@ -4,5 +4,4 @@ s|^# A list runs in order.*|# These run in order: the site's own, which upgrades
 s|^dir = "\.\./rules"|dir = ["/etc/intentgate/rules", "/usr/share/intentgate/rules"]|
 s|^dir = "\.\./state"|dir = "/var/lib/intentgate"|
 s|"\.\./access.log"|"/var/log/intentgate/access.log"|
-s|"\.\./model"|"/var/lib/intentgate/model"|
 s|"\.\./decisions"|"/var/log/intentgate"|

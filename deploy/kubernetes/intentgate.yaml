@@ -69,8 +69,9 @@ spec:
               exec:
                 command: [sleep, "5"]
           resources:
-            requests: { cpu: 250m, memory: 256Mi }
-            limits: { memory: 512Mi }
+            # Most of the memory is the encoder's.
+            requests: { cpu: 500m, memory: 512Mi }
+            limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
