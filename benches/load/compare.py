@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 from servers import HERE, LOAD_CORE, ROOT, SERVER_CORE, Bench, Server, options
-from workloads import BODY, Load, body, conversations, examples, interleave, print_table, ratio
+from workloads import BODY, Load, conversations, interleave, print_table, ratio
 
 UPLOAD_BYTES = 8 << 20
 RATIOS = [
@@ -86,12 +86,10 @@ def start_all(bench: Bench, model: Path | None) -> dict[str, Load]:
 
 
 def with_encoder(bench: Bench, model: Path) -> Load:
-    """Each question is new to the encoder's cache, and there are too few connections to fill its queue."""
-    config = bench.folder({"s.toml": f"model.dir = '{model.resolve()}'"}) / "s.toml"
-    rules = bench.folder({"1.rule": "@if (guess.confidence > 0) DataQuery @endif"})
-    server = bench.intentgate(rules, "--config", str(config))
-    bodies = [body(f"{question} ROUND", tokens=0) for question, _ in examples()[:1000]]
-    return Load("intentgate: answering by the encoder", server, "/preprocess", bodies, "DataQuery", 2)
+    """The mix, with each question new to the encoder's cache, on too few connections to fill its queue."""
+    server = bench.intentgate(ROOT / "rules", *bench.with_encoder(model))
+    name = "intentgate: answering the mix, with the encoder"
+    return Load(name, server, "/preprocess", conversations(ending="谢谢 ROUND"), connections=4)
 
 
 def row(load: Load) -> list[str]:

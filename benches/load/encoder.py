@@ -1,32 +1,31 @@
 #!/usr/bin/env python3
-"""Measures the encoder's time for a question on one core, its memory, and how soon it learns."""
+"""Measures the time for a question on one core with and without the encoder, and the memory."""
 
 import csv
 import http.client
-import json
+import re
 import time
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
-from servers import ROOT, Bench, Server, options, wait_until
+from servers import ROOT, Bench, Server, options
 from workloads import body, print_table
 
-LABELS = 150
 
-
-def development_rows() -> list[dict[str, str]]:
-    rows: list[dict[str, str]] = []
-    for name in ("near", "wide", "english"):
+def development_questions() -> list[str]:
+    """The models have never seen these, so they are less often sure than on the training examples."""
+    questions: list[str] = []
+    for name in ("near", "wide", "styles"):
         with (ROOT / f"tests/development/{name}.csv").open(encoding="utf-8-sig", newline="") as file:
-            rows += csv.DictReader(file)
-    return rows
+            questions += [row["query"] for row in csv.DictReader(file)]
+    return list(dict.fromkeys(questions))
 
 
 def milliseconds(server: Server, questions: list[str]) -> list[float]:
     connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=10)
     times = []
     for question in questions:
-        request = body(question, session="", tokens=0).encode()
+        request = body(question, session="", tokens=0).replace("AnalysisBreak", "DataQuery").encode()
         began = time.monotonic()
         connection.request("POST", "/preprocess", request)
         connection.getresponse().read()
@@ -35,30 +34,16 @@ def milliseconds(server: Server, questions: list[str]) -> list[float]:
 
 
 def measure(bench: Bench, model: Path | None) -> list[str]:
-    rows = development_rows()
-    site = bench.folder({"examples/README.md": ""})
-    config = bench.folder({"s.toml": f"model.dir = '{model.resolve()}'" if model else ""}) / "s.toml"
     began = time.monotonic()
-    server = bench.intentgate(site, "--rules", str(ROOT / "rules"), "--config", str(config))
+    server = bench.intentgate(ROOT / "rules", *bench.with_encoder(model))
     start = time.monotonic() - began
-    times = milliseconds(server, [row["query"] for row in rows[LABELS:]])
-    if model and f'outcome="ok"}} {len(times)}\n' not in server.get("/metrics"):
-        raise SystemExit("the encoder didn't answer every question")
-    resident = server.megabytes("VmRSS")
-
-    revision = json.loads(server.get("/status"))["revision"]
-
-    def has_learnt() -> bool:
-        status = json.loads(server.get("/status"))
-        time.sleep(0.02)
-        return bool(status["revision"] != revision and not (status["encoder"] or {}).get("examplesToLearn"))
-
-    began = time.monotonic()
-    (site / "examples/site.jsonl").write_text("\n".join(json.dumps(row) for row in rows[:LABELS]))
-    wait_until("it has learnt", has_learnt)
-    learning = time.monotonic() - began
-    figures = [f"{median(times):.1f}", f"{quantiles(times, n=100)[-1]:.1f}", f"{resident:.0f}"]
-    figures += [f"{server.megabytes():.0f}", f"{start:.2f}", f"{learning:.2f}"]
+    times = milliseconds(server, development_questions())
+    outcomes = dict(re.findall(r'encoder_answers_total{outcome="(\w+)"} ([1-9]\d*)', server.get("/metrics")))
+    if set(outcomes) - {"ok"}:
+        raise SystemExit(f"the encoder didn't answer every question that it was asked: {outcomes}")
+    figures = [f"{int(outcomes.get('ok', 0)) / len(times):.0%}", f"{1000 / mean(times):,.0f}"]
+    figures += [f"{median(times):.1f}", f"{quantiles(times, n=100)[-1]:.1f}"]
+    figures += [f"{server.megabytes('VmRSS'):.0f}", f"{server.megabytes():.0f}", f"{start:.2f}"]
     server.stop()
     return figures
 
@@ -69,7 +54,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     with Bench(arguments.binary) as bench:
         print_table(
-            ["", "Median ms", "p99 ms", "MB", "Peak MB", "Start, s", f"{LABELS} saved labels to learnt, s"],
+            ["", "Read by the encoder", "A second", "Median ms", "p99 ms", "MB", "Peak MB", "Start, s"],
             ["Built in", *measure(bench, None)],
             ["With the encoder", *measure(bench, arguments.model)],
         )

@@ -91,6 +91,12 @@ class Bench(ExitStack):
             )
         self.binary = (binary or ROOT / "target/dist/intentgate").resolve()
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self.environment = {
+            "PATH": os.environ["PATH"] + ":/usr/sbin",
+            "INTENTGATE_LOG__LEVEL": "warn",
+            # An encoder that this user has installed must not be found.
+            "XDG_DATA_HOME": str(self.scratch),
+        }
 
     def folder(self, files: dict[str, str]) -> Path:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -101,9 +107,8 @@ class Bench(ExitStack):
 
     def start(self, command: Sequence[str | Path], url: str = "", quiet: bool = False) -> Server:
         log = subprocess.DEVNULL if quiet else None
-        environment = {"PATH": os.environ["PATH"] + ":/usr/sbin", "INTENTGATE_LOG__LEVEL": "warn"}
         process = subprocess.Popen(
-            command, cwd=self.scratch, env=environment, stdout=subprocess.PIPE, stderr=log, text=True
+            command, cwd=self.scratch, env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True
         )
         server = Server(process, url)
         self.callback(server.stop)
@@ -124,6 +129,11 @@ class Bench(ExitStack):
         assert server.process.stdout
         server.url, server.admin = (server.process.stdout.readline().split()[-1] for _ in range(2))
         return server
+
+    def with_encoder(self, model: Path | None) -> list[str]:
+        """The flags that make intentgate use this folder, if there is one."""
+        settings = self.folder({"s.toml": f"model.dir = '{model.resolve()}'" if model else ""})
+        return ["--config", str(settings / "s.toml")]
 
     def bare_pingora(self, backend: Server) -> Server:
         """The example that was built with the binary."""
