@@ -4,7 +4,7 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 # The chmod undoes a strict umask in the checkout, which would hide the rules from the image's user.
-RUN cargo build --profile dist --locked && chmod -R a+rX rules docs deploy/prometheus
+RUN cargo build --profile dist --locked && chmod -R a+rX rules CHANGELOG.md docs deploy/prometheus
 # Most sites have no internet, so the image carries the encoder, unless built with --build-arg ENCODER=none.
 ARG ENCODER=download
 ARG HF_ENDPOINT=
@@ -20,6 +20,7 @@ RUN apt-get update \
 COPY --from=build /src/target/dist/intentgate /usr/bin/intentgate
 COPY --from=build /src/rules /usr/share/intentgate/rules
 COPY --from=build /model /usr/share/intentgate/model
+COPY --from=build /src/CHANGELOG.md /usr/share/doc/intentgate/
 COPY --from=build /src/docs /usr/share/doc/intentgate/docs
 COPY --from=build /src/deploy/prometheus/alerts.yml /usr/share/doc/intentgate/deploy/prometheus/
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 /// The built-in model is unsure of it, so the encoder is asked.
-const QUESTION: &str = "上季度二号冷库的损耗是被哪些环节拉高的";
+const QUESTION: &str = "二号冷库的损耗主要是被哪些环节拉高的";
 const FILES: [&str; 4] = [
     "encoder.onnx",
     "model.json",

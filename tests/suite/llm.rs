@@ -196,9 +196,9 @@ fn the_shipped_rules_ask_only_when_unsure_and_their_tests_never() {
         ),
         ("DataQuery", 0)
     );
-    assert_eq!(server.ask("退货政策和退货率"), "Knowledge");
+    assert_eq!(server.ask("退货政策与退货量"), "Knowledge");
     assert_eq!(
         llm.last().json()["messages"][1]["content"],
-        "问题：退货政策和退货率"
+        "问题：退货政策与退货量"
     );
 }

@@ -119,7 +119,7 @@ fn the_names_of_the_users_own_data_mislead_no_model() {
         "DataQuery"
     );
     assert_eq!(
-        decide("为什么坪效降了", "tokens.METRIC=坪效"),
+        decide("为什么坪效下降了", "tokens.METRIC=坪效"),
         "AnalysisBreak"
     );
 }

@@ -80,8 +80,8 @@ super::messages! {
     }
     no_rule_file() { "there is no .rule file", "没有任何 .rule 文件" }
     add_a_rule_file() {
-        "add one; `intentgate init DIR` writes the shipped rules",
-        "请添加一个；`intentgate init 目录` 会写出自带的规则"
+        "add one, or put \":shipped\" last in rules.dir for the shipped rules",
+        "请添加一个；要用自带的规则，就在 rules.dir 的最后加上 \":shipped\""
     }
 
     not_loaded() { "this file is not loaded", "这个文件不会被加载" }

@@ -106,8 +106,8 @@ super::messages! {
         "规则读取了 `llm.type`，也配置了 `llm.url`，但没有提示词"
     }
     add_prompt() {
-        "add llm.prompt to the rules directory; `intentgate init` writes one to start from",
-        "请在规则目录里添加 llm.prompt；`intentgate init` 会生成一份供参考"
+        "add llm.prompt to the rules directory; the shipped rules have one to start from",
+        "请在规则目录里添加 llm.prompt；自带的规则里有一份可供参考"
     }
 
     too_many_lists(limit) { "this regex names a list more than {limit} times", "这个正则表达式引用词表超过了 {limit} 次" }

@@ -190,7 +190,10 @@ export const WORDS = /** @type {const} */ ({
   subjectsEmpty: ["No question has named a subject yet.", "还没有带主题 ID 的问题。"],
   site: ["This server", "服务信息"],
   rulesDirs: ["Rules from", "规则来源"],
-  builtIn: ["Built in. Run `intentgate init DIR` for files to edit.", "内置规则。运行 `intentgate init DIR` 可生成规则文件。"],
+  builtIn: [
+    "Built in. Run `intentgate init DIR` for a directory of your own rules.",
+    "内置规则。运行 `intentgate init DIR` 可生成本单位的规则目录。",
+  ],
   loadedAt: ["Loaded", "加载时间"],
   modes: ["Modes", "启用的模式"],
   examples: ["Examples", "示例数"],

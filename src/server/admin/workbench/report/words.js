@@ -32,8 +32,8 @@ export const WORDS = /** @type {const} */ ({
   noQuestions: ["There were no questions in this period.", "这段时间没有提问。"],
   observed: ["{0} were only observed, and went on as the user chose.", "其中 {0} 个只是观察，实际仍按用户所选处理。"],
   glossary: [
-    "Rerouted: given another mode than the user chose. Asked again: a rerouted question came once more in its conversation, which often means that it was rerouted wrongly.",
-    "改判：判定的模式与用户所选不同。重复提问：问题被改判后，用户在同一段对话里又问了一遍，往往说明改判错了。",
+    "Rerouted: given another mode than the user chose. Asked again: a question came once more in its conversation, after it was rerouted or with another mode picked, which often means that it got the wrong one.",
+    "改判：判定的模式与用户所选不同。重复提问：问题被改判后，或者用户换了模式，在同一段对话里又问了一遍，往往说明判错了。",
   ],
   byDay: ["By day", "按日期"],
   bySubject: ["By subject", "按主题"],
