@@ -1,7 +1,7 @@
-"""What a request's tokens do to the text that the models read, as src/protocol/wording.rs has it.
+"""What a request's tokens can do to the text that the models read, as src/protocol/wording.rs has it.
 
 A name of the user's own data is read as typed, unless it holds a cue word, as 退货原因 does. Then an
-everyday name stands in for it.
+everyday name may stand in for it.
 """
 
 import dataclasses
@@ -43,6 +43,10 @@ class Schema:
     def cut(self, example: Example, chance: random.Random) -> Example:
         """The example as the models would read it in a request from such a site."""
         if chance.random() > IN_SCHEMA:
+            return example
+        # Beside another cue word, as in 分析退货原因, the name is likely meant as its words.
+        rest = self.pattern.sub(" ", example.text)
+        if any(cue in rest for cue in CUE_WORDS):
             return example
         text = self.pattern.sub(lambda _: chance.choice(STAND_INS), example.text)
         return dataclasses.replace(example, text=text)

@@ -15,8 +15,8 @@ use tracing::info;
 
 use crate::bounds::{Backlog, Lane, LaneError};
 use crate::diagnostics::{Message, messages};
-use crate::model::Scores;
 use crate::model::encoder::{Encoder, part_read};
+use crate::model::{Scores, generic_text};
 use crate::question::{EncoderAnswer, EncoderFault, Question};
 use crate::settings;
 
@@ -94,7 +94,7 @@ impl EncoderService {
 
     /// For a thread that has other requests to serve.
     pub async fn ask(&self, question: &Question) -> EncoderAnswer {
-        let text = part_read(question.generic());
+        let text = part_read(generic_text(question));
         if let Some(answer) = self.shared.answer_at_once(&text) {
             return answer;
         }
@@ -116,7 +116,7 @@ impl EncoderService {
 
     /// For a thread that may take its time.
     pub fn ask_and_wait(&self, question: &Question) -> EncoderAnswer {
-        let text = part_read(question.generic());
+        let text = part_read(generic_text(question));
         let cached = self.shared.answer_at_once(&text);
         cached.unwrap_or_else(|| self.shared.read(text))
     }

@@ -87,7 +87,7 @@ impl BuiltIn {
         found.into_iter().copied().collect()
     }
 
-    /// Takes a question's [generic](crate::question::Question::generic) text.
+    /// Takes a question's [generic text](super::generic_text).
     pub fn scores(&self, generic: &str) -> Scores {
         let rows = self.rows_of(generic);
         let (positions, _) = rows.as_chunks::<4>();

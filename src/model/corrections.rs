@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::features;
 use super::linear::{LinearModel, Row};
 use super::vocabulary::Vocabulary;
-use super::{BuiltIn, Class, Guess, Scores, Situation, support};
+use super::{BuiltIn, Class, Guess, Pick, Scores, Situation, support};
 use crate::question::{Circumstances, Label, Limits, Question};
 
 /// One of a site's own examples, as it is learnt from.
@@ -14,6 +14,7 @@ pub struct Lesson<'a> {
     /// A correction reads the site's own names, which are often what it is about.
     pub folded: &'a str,
     pub generic: &'a str,
+    pub is_bare_term: bool,
     pub class: Class,
     /// It teaches only within these.
     pub limits: Limits,
@@ -30,11 +31,39 @@ pub struct Corrections {
 
 impl Lesson<'_> {
     pub fn guess_without_examples(&self) -> Label {
-        let guess = Guess::new(BuiltIn::get().scores(self.generic), &Situation::default());
-        if guess.none > guess.confidence {
+        let guess = self.guess(BuiltIn::get().scores(self.generic));
+        // A follow-up with nothing to follow is left alone too.
+        if guess.none.max(guess.follow_up) > guess.confidence {
             return Label::None;
         }
         Label::Type(guess.kind)
+    }
+
+    fn guess(&self, built_in: Scores) -> Guess {
+        let pick = match self.limits.incoming {
+            Some(pick) if self.is_bare_term => Pick::WithBareTerm(pick),
+            Some(pick) => Pick::Standing(pick),
+            None => Pick::Default,
+        };
+        let situation = Situation {
+            previous: self.limits.previous,
+            pick,
+            retry: None,
+        };
+        Guess::new(built_in, &situation)
+    }
+
+    /// The probability that the built-in model gives its class, where it would teach.
+    pub(super) fn probability(&self, built_in: Scores) -> f32 {
+        if self.class == Class::FollowUp {
+            return built_in.probabilities()[Class::FOLLOW_UP];
+        }
+        let by_words = built_in.in_conversation(self.limits.previous)[self.class.index()];
+        let guess = self.guess(built_in);
+        if guess.keeps_pick {
+            return by_words.max(guess.confidence as f32);
+        }
+        by_words
     }
 }
 
@@ -60,7 +89,7 @@ impl Corrections {
             groups[group].1.push(position);
         }
 
-        let doubtful = support::doubtful(&vocabulary, &rows, &groups);
+        let doubtful = support::doubtful(&vocabulary, lessons, &rows, &groups);
         let mut models = Vec::new();
         for (limits, mut positions) in groups {
             positions.retain(|position| doubtful.binary_search(position).is_err());

@@ -32,6 +32,11 @@ use crate::question::Question;
 
 /// In log-odds. To take a plain data question away from 问数据 is the costliest error.
 const LEAN_TOWARDS_DATA: f32 = 0.5;
+/// From this probability up, a question is read as it was typed, whatever its tokens.
+const SURE_AS_TYPED: f32 = 0.9;
+/// Under that, the chance that a column's name such as 流失原因 was meant as its words. It is too small to decide by
+/// itself, and large enough that a pick which agrees with those words stands.
+const MEANT_AS_WORDS: f32 = 0.04;
 
 /// How the models are weighed in one language.
 struct Blend {
@@ -54,14 +59,17 @@ const ENGLISH: Blend = Blend {
 /// What the built-in model makes of a question.
 pub struct Reading {
     scores: Scores,
+    /// Of the question as it was typed, if a name in it was replaced.
+    as_typed: Option<Scores>,
     blend: Blend,
 }
 
 impl Reading {
     pub fn new(question: &Question) -> Self {
-        let text = question.generic();
+        let (text, typed) = (generic_text(question), question.folded());
         Self {
             scores: BuiltIn::get().scores(text),
+            as_typed: (typed != text).then(|| BuiltIn::get().scores(typed)),
             blend: if has_chinese(text) { CHINESE } else { ENGLISH },
         }
     }
@@ -79,8 +87,24 @@ impl Reading {
             Some(encoder) => encoder * share + self.scores * (1.0 - share),
             None => self.scores,
         };
+        if let Some(as_typed) = self.as_typed {
+            scores = scores.mixed_with(as_typed, MEANT_AS_WORDS);
+        }
         scores.0[QueryType::DataQuery as usize] += LEAN_TOWARDS_DATA;
         scores
+    }
+}
+
+/// What the trained models read. Tokens change it only where a column's name holds a cue word, and
+/// the words alone leave doubt: 下降的根本原因是什么 is a "why" even if 根本原因 is a column.
+pub fn generic_text(question: &Question) -> &str {
+    let is_in_doubt = || {
+        let probabilities = BuiltIn::get().scores(question.folded()).probabilities();
+        probabilities.iter().all(|one| *one < SURE_AS_TYPED)
+    };
+    match question.with_stand_ins() {
+        Some(text) if is_in_doubt() => text,
+        _ => question.folded(),
     }
 }
 

@@ -40,6 +40,15 @@ impl Scores {
         odds.map(|odd| odd / total)
     }
 
+    /// As if the question were the other one, with this probability.
+    pub(super) fn mixed_with(self, other: Self, share: f32) -> Self {
+        let (own, others) = (self.probabilities(), other.probabilities());
+        Self(std::array::from_fn(|class| {
+            let probability = own[class] * (1.0 - share) + others[class] * share;
+            probability.max(f32::MIN_POSITIVE).ln()
+        }))
+    }
+
     pub fn is_likely_follow_up(self) -> bool {
         self.probabilities()[Class::FOLLOW_UP] > 0.5
     }

@@ -2,11 +2,12 @@
 //! examples with the same rare words and the same label.
 
 use foldhash::{HashMap, HashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::Lesson;
 use super::linear::Row;
 use super::scores::CLASSES;
 use super::vocabulary::{FeatureId, Vocabulary};
-use super::{Class, Lesson};
 use crate::question::Limits;
 
 /// A label that the built-in model gives less than this goes against it.
@@ -21,38 +22,53 @@ const MAX_CONTRADICTED: usize = 3;
 
 /// For each feature, how many rows of each class have it.
 type Votes = HashMap<FeatureId, [u32; CLASSES]>;
+/// Rows' positions, by a hash of their letters and their class. Those that differ only in spaces and
+/// punctuation are one mark made twice, which can't support itself.
+type Marks = HashMap<(u64, usize), Vec<usize>>;
 
 /// The positions of the rows that go against a sure model and lack support, in order. `groups` has the
 /// rows by their limits. A row is supported by those of its own group, and by those with no limits.
 pub fn doubtful(
     vocabulary: &Vocabulary,
+    lessons: &[Lesson<'_>],
     rows: &[Row],
     groups: &[(&Limits, Vec<usize>)],
 ) -> Vec<usize> {
     let is_unlimited = |limits: &Limits| *limits == Limits::default();
-    let unlimited = groups.iter().find(|(limits, _)| is_unlimited(limits));
-    let general_votes = unlimited.map(|(_, positions)| count_votes(rows, positions));
+    let general = groups.iter().find(|(limits, _)| is_unlimited(limits));
+    let general = general.map_or_else(Marks::default, |(_, all)| by_spelling(lessons, all));
+    let general_votes = count_votes(rows, &general);
+    let is_doubtful = |position: usize, support: &dyn Fn(&Row) -> f32| {
+        let probability = lessons[position].probability(rows[position].built_in);
+        if probability >= UNLIKELY {
+            return false;
+        }
+        let support = support(&rows[position]);
+        support < AMPLE_SUPPORT && probability * (SUPPORT_GAIN * support).exp() < UNLIKELY
+    };
+
     let mut doubtful = Vec::new();
-    for (limits, positions) in groups {
-        let own_votes = (!is_unlimited(limits)).then(|| count_votes(rows, positions));
-        for position in positions {
-            let row = &rows[*position];
-            let probability = probability_of_label(row, limits);
-            if probability >= UNLIKELY {
-                continue;
-            }
-            // A narrower mark is an exception to the general ones, so they can't count against it.
-            let support = match (&own_votes, &general_votes) {
-                (Some(own), Some(general)) => {
-                    support(vocabulary, row, own, 1) + support(vocabulary, row, general, 0).max(0.0)
-                }
-                (Some(votes), None) | (None, Some(votes)) => support(vocabulary, row, votes, 1),
-                (None, None) => 0.0,
+    for spellings in general.values() {
+        if is_doubtful(spellings[0], &|row| {
+            support(vocabulary, row, &general_votes, 1)
+        }) {
+            doubtful.extend(spellings);
+        }
+    }
+    for (_, positions) in groups.iter().filter(|(limits, _)| !is_unlimited(limits)) {
+        let marks = by_spelling(lessons, positions);
+        let own_votes = count_votes(rows, &marks);
+        for (key, spellings) in marks {
+            let whole_support = |row: &Row| {
+                let from_general = match general.get(&key) {
+                    Some(same) => support(vocabulary, &rows[same[0]], &general_votes, 1),
+                    None => support(vocabulary, row, &general_votes, 0),
+                };
+                // A narrower mark is an exception to the general ones, so they can't count against it.
+                support(vocabulary, row, &own_votes, 1) + from_general.max(0.0)
             };
-            let is_supported = support >= AMPLE_SUPPORT
-                || probability * (SUPPORT_GAIN * support).exp() >= UNLIKELY;
-            if !is_supported {
-                doubtful.push(*position);
+            if is_doubtful(spellings[0], &whole_support) {
+                doubtful.extend(spellings);
             }
         }
     }
@@ -60,16 +76,20 @@ pub fn doubtful(
     doubtful
 }
 
-fn probability_of_label(row: &Row, limits: &Limits) -> f32 {
-    if row.class == Class::FollowUp {
-        return row.built_in.probabilities()[Class::FOLLOW_UP];
+fn by_spelling(lessons: &[Lesson<'_>], positions: &[usize]) -> Marks {
+    let mut marks = Marks::default();
+    for position in positions {
+        let lesson = &lessons[*position];
+        let letters = lesson.folded.replace(|c: char| !c.is_alphanumeric(), "");
+        let key = (xxh3_64(letters.as_bytes()), lesson.class.index());
+        marks.entry(key).or_default().push(*position);
     }
-    row.built_in.in_conversation(limits.previous)[row.class.index()]
+    marks
 }
 
-fn count_votes(rows: &[Row], positions: &[usize]) -> Votes {
+fn count_votes(rows: &[Row], marks: &Marks) -> Votes {
     let mut votes = Votes::default();
-    for row in positions.iter().map(|position| &rows[*position]) {
+    for row in marks.values().map(|spellings| &rows[spellings[0]]) {
         for feature in &row.features {
             votes.entry(*feature).or_default()[row.class.index()] += 1;
         }

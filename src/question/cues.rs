@@ -10,7 +10,10 @@ use crate::text::{fold, less_end_punctuation};
 const CUE_WORDS: &str = include_str!("../../models/cue-words.txt");
 /// Words that make a phrase more than a term: question words, particles, periods and requests.
 const ASKING_WORDS: &str = "的 了 吗 呢 吧 啥 哪 谁 几 咋 怎 何 么 每 各 按 最 是 多少 多久 能否 有没 \
-    可以 今 昨 去年 本月 上月 个月 本周 上周 季度 排名 排行 趋势 走势 同比 环比 分布 对比 统计 列出 查 看 帮 请";
+    可以 今 昨 去年 本月 上月 个月 本周 上周 季度 排名 排行 前三 前五 前十 倒数 \
+    趋势 走势 同比 环比 分布 对比 统计 列出";
+/// These ask only at the start. Further on they are part of a word, as in 申请 or 检查.
+const OPENING_VERBS: [char; 4] = ['请', '帮', '查', '看'];
 const ENGLISH_ASKING_WORDS: &str = "what why how who which when where is are do does did can show \
     list define explain top by per last this today yesterday";
 
@@ -48,16 +51,25 @@ pub fn is_bare_term(folded: &str) -> bool {
     if text.len() > MAX_TERM_BYTES || CUES.is_match(text) {
         return false;
     }
+    if has_number(text) || text.contains([',', '。', ';', '?', '!']) {
+        return false;
+    }
     if text.is_ascii() {
-        let is_plain = |word: &str| {
-            word.bytes().all(|byte| byte.is_ascii_alphabetic())
-                && !ENGLISH_ASKING_WORDS.split(' ').any(|asking| asking == word)
-        };
-        return text.split(' ').count() <= MAX_TERM_WORDS && text.split(' ').all(is_plain);
+        let is_asking = |word: &str| ENGLISH_ASKING_WORDS.split(' ').any(|asking| asking == word);
+        return text.split(' ').count() <= MAX_TERM_WORDS
+            && !text.split([' ', '\'']).any(is_asking);
     }
     text.chars().count() <= MAX_TERM_CHARACTERS
-        && text.chars().all(char::is_alphabetic)
+        && !text.contains(' ')
+        && !text.starts_with(OPENING_VERBS)
         && !ASKING.is_match(text)
+}
+
+/// A digit before a letter is part of a name, as in 3C or B2B.
+fn has_number(text: &str) -> bool {
+    let mut after_digits = text.split(|c: char| c.is_ascii_digit()).skip(1);
+    text.ends_with(|c: char| c.is_ascii_digit())
+        || after_digits.any(|rest| rest.starts_with(|c: char| !c.is_ascii_alphabetic()))
 }
 
 #[cfg(test)]
@@ -76,15 +88,29 @@ mod tests {
 
     #[test]
     fn a_term_is_bare_until_something_is_asked_about_it() {
-        for text in ["人效", "导购提成比例?", "gmv", "roi达成率", "gross margin"] {
+        for text in [
+            "人效",
+            "导购提成比例?",
+            "gmv",
+            "roi达成率",
+            "gross margin",
+            "申请单量",
+            "3c品类",
+            "p&l",
+            "销售额(含税)",
+        ] {
             assert!(is_bare_term(text), "{text}");
         }
         for text in [
             "每个月的销售额",
             "2024年人效",
+            "门店销售额前十",
             "人效口径",
             "华东 人效",
             "top stores",
+            "what's churn",
+            "sales 2024",
+            "查人效",
         ] {
             assert!(!is_bare_term(text), "{text}");
         }

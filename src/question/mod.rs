@@ -32,8 +32,7 @@ pub struct Question {
     folded: OnceLock<String>,
     /// Holds nothing if no token is blanked, so that the wording is the question.
     blanked: OnceLock<Option<Blanked>>,
-    /// Holds nothing if no name is misleading, so that the generic text is the folded one.
-    generic: OnceLock<Option<String>>,
+    with_stand_ins: OnceLock<Option<String>>,
 }
 
 #[derive(Debug)]
@@ -80,19 +79,15 @@ impl Question {
         }
     }
 
-    /// What the trained models read: the folded text, with an everyday name in place of each column's
-    /// name that would mislead them. Other tokens change nothing, since a large schema has a column
-    /// for nearly every word.
-    pub fn generic(&self) -> &str {
+    /// The folded text, with an everyday name in place of each column's name that could mislead a model.
+    /// Nothing if there is no such name.
+    pub fn with_stand_ins(&self) -> Option<&str> {
         let replace = || {
             let text =
                 with_stand_ins(self.text(), self.request.tokens(), cues::is_misleading_name)?;
             Some(fold(text.trim()))
         };
-        match self.generic.get_or_init(replace) {
-            Some(generic) => generic,
-            None => self.folded(),
-        }
+        self.with_stand_ins.get_or_init(replace).as_deref()
     }
 
     /// Whether it only names something, so that any mode could be the one that is meant.

@@ -129,6 +129,8 @@ impl Loader {
         self.examples = Examples::load(snapshot, options, &self.examples);
         tolerated.extend(&self.examples.tolerated);
         diagnostics.extend(&self.examples.diagnostics);
+        self.examples
+            .check_subject_names(&subjects, &mut diagnostics);
 
         let Some(rules) = rules.filter(|_| diagnostics.errors() == 0) else {
             return Err(diagnostics);

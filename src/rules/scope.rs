@@ -94,7 +94,7 @@ impl<'s> QuestionScope<'s> {
         let repeat = self.context.repeat.filter(|repeat| !repeat.new_mode)?;
         Some(Retry {
             kind: self.context.repeated_type()?,
-            is_first_in_a_row: repeat.turns_ago == Some(1) && repeat.tries == Some(2),
+            is_first_in_a_row: repeat.tries == Some(2),
         })
     }
 

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::Options;
 use super::files::{File, Role, Snapshot, Tolerated};
-use crate::diagnostics::{Diagnostics, messages};
-use crate::text::clip;
+use crate::diagnostics::{Diagnostics, Message, messages};
+use crate::text::{clip, closest};
 
 const MAX_SHOWN_ID_BYTES: usize = 256;
 const ID_HEADERS: [&str; 4] = ["id", "主题ID", "subjectId", "sentence.subjectId"];
@@ -58,6 +58,16 @@ impl Subjects {
         subjects
     }
 
+    /// As many as can be read. Loading the rules reports any fault.
+    pub fn of(snapshot: &Snapshot, options: &Options) -> Self {
+        Self::read(
+            snapshot,
+            options,
+            &mut Tolerated::default(),
+            &mut Diagnostics::default(),
+        )
+    }
+
     pub fn has_table(&self) -> bool {
         self.names.is_some()
     }
@@ -78,6 +88,18 @@ impl Subjects {
 
     pub fn has_name(&self, name: &str) -> bool {
         self.lower_case_names.contains(&name.to_lowercase())
+    }
+
+    /// Nothing if a subject has this name.
+    pub fn help_with_unknown_name(&self, name: &str) -> Option<Message> {
+        if self.has_name(name) {
+            return None;
+        }
+        Some(match closest(name, self.names()) {
+            Some(name) => messages::did_you_mean(name),
+            None if self.has_table() => messages::name_the_subject(),
+            None => messages::add_subjects_table(),
+        })
     }
 
     /// In lower case.

@@ -91,13 +91,10 @@ impl Vocabulary for Names<'_> {
     }
 
     fn why_never_equal(&self, name: &Name, literal: &str) -> Option<Message> {
-        if *name != Name::SubjectName || self.subjects.has_name(literal) {
+        if *name != Name::SubjectName {
             return None;
         }
-        Some(match closest(literal, self.subjects.names()) {
-            Some(name) => messages::did_you_mean(name),
-            None => messages::name_the_subject(),
-        })
+        self.subjects.help_with_unknown_name(literal)
     }
 
     fn synonym(&self, literal: &str) -> Option<&'static str> {

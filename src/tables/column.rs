@@ -44,7 +44,7 @@ const HEADERS: [(&str, Column); 15] = [
 
 /// Other headers that people write, and those of FineChatBI's own export. They are folded, and
 /// without spaces or `_`.
-const USUAL_HEADERS: [(&str, &str); 7] = [
+const USUAL_HEADERS: [(&str, &str); 8] = [
     (
         "query",
         "查询语句 问句 提问 用户问题 用户提问 问题内容 问题描述 问法 text utterance",
@@ -55,6 +55,7 @@ const USUAL_HEADERS: [(&str, &str); 7] = [
     ),
     ("incoming", "查询类型 用户所选 原模式"),
     ("previous", "上一轮类型 上轮类型"),
+    ("only", "仅限于 限定 限于 生效范围"),
     ("sentence.subjectId", "主题id subjectid"),
     ("subject.name", "主题名称 subjectname"),
     (

@@ -1,6 +1,5 @@
 //! The column `only`, which limits an example to its row's subject, its turn before, or both.
 
-use super::cells::items;
 use crate::diagnostics::{Message, messages};
 use crate::question::{Limits, Name, Trial};
 use crate::text::fold;
@@ -14,8 +13,10 @@ pub struct Only {
 impl Only {
     pub fn parse(cell: &str) -> Result<Self, Message> {
         let mut only = Self::default();
-        for word in items(&fold(cell)).flat_map(str::split_whitespace) {
+        for word in fold(cell).split(|c: char| !c.is_alphanumeric()) {
             match word {
+                "" | "无" => {}
+                "both" => (only.subject, only.previous) = (true, true),
                 "subject" | "主题" => only.subject = true,
                 "previous" | "上一轮" => only.previous = true,
                 _ => return Err(messages::not_a_limit(cell)),

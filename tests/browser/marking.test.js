@@ -198,3 +198,17 @@ test("the page says in a sentence when the user's pick decided", async (t) => {
   await openDecision(page, "人效");
   await shows(page, ".pick", "按用户所选：问题只是一个词语，看不出要问什么。");
 });
+
+test("a mark on a follow-up shows that it holds only after its turn, and notes on other marks stay away", async (t) => {
+  const { server, page } = await start(t);
+  for (const question of ["昨天的销售额是多少", "那上海呢"]) await server.ask(question, { sessionId: "s" });
+  await openDecision(page, "昨天的销售额是多少");
+  await press(page.locator("#answer"), "问知识");
+  await mentions(page, ".doubtful", "昨天的销售额是多少");
+  await openDecision(page, "那上海呢");
+  await press(page.locator("#answer"), "问数据");
+  await mentions(page, ".mark-effect .after", "那上海呢");
+  const box = page.getByLabel("仅限上一轮是问数据时");
+  assert.deepEqual([await box.isChecked(), await box.isDisabled()], [true, true]);
+  await shows(page, ".doubtful");
+});

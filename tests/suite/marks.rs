@@ -196,3 +196,67 @@ fn a_limit_that_says_nothing_is_refused_with_the_cause() {
         assert_has(&site.failure(&["check"]), &["row 2", cause]);
     }
 }
+
+#[test]
+fn a_limit_to_a_name_that_no_subject_has_is_refused() {
+    let site = Site::ahead_of_shipped();
+    let table = |name: &str| format!("问题,类型,主题名称,仅限\n人效,问知识,{name},主题");
+    site.write("rules/examples/a.csv", table("员工手侧"));
+    assert_has(&site.failure(&["check"]), &["a.csv:2", "add subjects.csv"]);
+    site.write("rules/subjects.csv", "id,name\nhr,员工手册");
+    assert_has(&site.failure(&["check"]), &["员工手侧", "员工手册"]);
+    site.write("rules/examples/a.csv", table("员工手册"));
+    let server = site.serve(&[]);
+    assert_eq!(
+        server.route(&in_subject("hr", "人效", "DataQuery")),
+        "Knowledge"
+    );
+}
+
+#[test]
+fn a_slip_that_is_made_again_in_other_ways_is_still_one_slip() {
+    let site = Site::ahead_of_shipped();
+    let guess = || site.json(&["explain", "华南 昨日 销售额"])["guess"].clone();
+    let untaught = guess();
+    site.write(
+        "rules/examples/a.csv",
+        format!("问题,类型,主题ID,仅限\n{SLIP},问知识,,\n华东昨日销售额,问知识,,-\n{SLIP},问知识,s1,主题；"),
+    );
+    assert_eq!(guess(), untaught);
+    assert_eq!(
+        site.json(&["check"])["doubtful"].as_array().unwrap().len(),
+        3
+    );
+}
+
+#[test]
+fn a_mark_is_weighed_with_its_own_pick_and_turn_before() {
+    let site = Site::ahead_of_shipped();
+    site.write(
+        "rules/examples/a.csv",
+        "query,expected,incoming,previous\n销售额,问知识,问知识,\n那去年呢,问数据,,问思路",
+    );
+    assert_eq!(
+        site.json(&["check"])["doubtful"],
+        json!([{"file": "rules/examples/a.csv", "line": 3, "question": "那去年呢",
+            "expected": "DataQuery", "guess": "AnalysisBreak", "contradicts": []}])
+    );
+}
+
+#[test]
+fn a_mark_corrects_one_that_was_limited_by_its_subjects_name() {
+    let site = site_with_accounts();
+    site.write("rules/subjects.csv", "id,name\ns1,销售");
+    site.write(
+        "rules/examples/marks.csv",
+        "query,expected,subject.name,only\n坪效,Knowledge,销售,subject",
+    );
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    let cells = json!({"query": "坪效", "sentence.subjectId": "s1", "only": "subject"});
+    publish(&page, &server, cells, "AnalysisBreak");
+    assert_eq!(
+        server.route(&in_subject("s1", "坪效", "DataQuery")),
+        "AnalysisBreak"
+    );
+}

@@ -161,6 +161,18 @@ fn going_back_to_a_question_keeps_its_mode_but_a_follow_up_follows_the_new_turn(
 }
 
 #[test]
+fn the_same_words_about_other_figures_are_no_third_try() {
+    let site = Site::empty();
+    let why = ("为什么下降了", D, A);
+    let turns =
+        ["上月华东销售额", "上月华南销售额", "上月华北销售额"].map(|figure| [(figure, D, D), why]);
+    converse(
+        &site.serve(&[]),
+        &[turns.as_flattened(), &[why, ("为什么下降了", D, D)]].concat(),
+    );
+}
+
+#[test]
 fn a_third_try_of_a_follow_up_is_obeyed_unless_it_asks_for_more() {
     let site = Site::empty();
     let server = site.serve(&[]);
@@ -293,6 +305,13 @@ fn questions_that_once_went_astray_get_their_mode() {
             &[("分析一下本季度回款下滑的原因", D, A), (summary, D, A)],
         );
     }
+    for why in ["为什么", "为啥？", "原因呢", "怎么办", "分析一下"] {
+        converse(&server, &[("今年销售额", D, D), (why, D, A)]);
+    }
+    for objection in ["我只要数据，不要分析", "不对，我要的是数据", "只要数字"]
+    {
+        converse(&server, &[("为什么利润下降了", D, A), (objection, D, D)]);
+    }
     for about_the_assistant in ["你能帮我做什么", "我可以问你什么问题", "What can you do?"]
     {
         for pick in TYPES {
@@ -313,7 +332,7 @@ fn questions_that_once_went_astray_get_their_mode() {
 }
 
 #[test]
-fn a_column_that_is_only_a_cue_word_leaves_the_question_as_it_is() {
+fn a_column_hides_a_cue_word_only_where_the_words_leave_doubt() {
     let site = Site::empty();
     let server = site.serve(&[]);
     for (question, columns, kind) in [
@@ -322,12 +341,31 @@ fn a_column_that_is_only_a_cue_word_leaves_the_question_as_it_is() {
         ("毛利率计算公式", ["毛利率", "计算公式"], K),
         ("各退货原因的订单数", ["退货原因", "订单数"], D),
         ("销量下滑原因的门店数", ["销量下滑原因", "门店数"], D),
+        ("分析一下客户流失原因", ["客户", "流失原因"], A),
+        ("退货率上升的主要原因是什么", ["退货率", "主要原因"], A),
+        ("毛利率的指标定义", ["毛利率", "指标定义"], K),
+        (
+            "折旧方法为年数总和法的资产原值",
+            ["折旧方法", "资产原值"],
+            D,
+        ),
     ] {
         let mut request = chat(question, D);
         request["sentence"]["tokens"] = columns
             .iter()
             .map(|text| json!({"text": text, "type": "DIMENSION"}))
             .collect();
+        assert_eq!(server.route(&request), kind, "{question}");
+    }
+}
+
+#[test]
+fn a_pick_that_agrees_with_the_words_of_a_columns_name_stands() {
+    let site = Site::empty();
+    let server = site.serve(&[]);
+    for (question, kind) in [("流失原因分析", A), ("各流失原因的客户数", D)] {
+        let mut request = chat(question, A);
+        request["sentence"]["tokens"] = json!([{"text": "流失原因", "type": "DIMENSION"}]);
         assert_eq!(server.route(&request), kind, "{question}");
     }
 }

@@ -238,3 +238,21 @@ fn its_status_keys_metrics_and_log_fields_are_still_there() {
         assert!(keys.contains(key), "the decision log has lost {key}");
     }
 }
+
+#[test]
+fn a_copy_of_the_shipped_rules_moves_to_the_built_in_ones_as_the_changelog_says() {
+    let site = Site::ahead_of_shipped();
+    site.copy_in("tests/fixtures/releases/1beb67e/shipped-rules", "old");
+    site.write("rules/05-examples.rule", site.read("old/05-examples.rule"));
+    site.write(
+        "rules/07-site.rule",
+        "@if (contains(question, 库存)) Knowledge @endif",
+    );
+    site.write(
+        "rules/examples/marks.csv",
+        "query,expected\n上月库存是多少,DataQuery",
+    );
+    let decided =
+        ["上月库存是多少", "库存周转率", "为什么利润下降"].map(|question| site.decide(question));
+    assert_eq!(decided, ["DataQuery", "Knowledge", "AnalysisBreak"]);
+}

@@ -138,8 +138,8 @@ super::messages! {
     model_does_not_work(directory) { "{directory} was written, but doesn't work", "{directory} 已写入，但无法使用" }
     how_to_use_the_model() { "To use it, add this to the settings:", "要使用它，请在配置里加上：" }
     model_is_in_use() {
-        "intentgate uses it from now on. A server that is running takes it up within seconds.",
-        "intentgate 从现在起会使用它，正在运行的服务几秒内即可生效。"
+        "intentgate uses it from now on. A server that runs as this user, or with this folder as model.dir, takes it up within seconds.",
+        "intentgate 从现在起会使用它，以当前用户运行或者 model.dir 指向该目录的服务，几秒内即可生效。"
     }
     model_is_switched_off() { "It isn't used while model.enabled is false.", "model.enabled 为 false 时不会使用它。" }
     no_place_for_the_model() {

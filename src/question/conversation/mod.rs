@@ -52,7 +52,7 @@ struct Asking {
     /// Whether it went on as the user chose, whatever we decided.
     #[serde(default)]
     observed: bool,
-    /// How many times it had been asked before.
+    /// How many times in a row it had been asked before.
     #[serde(default)]
     earlier_tries: u8,
     /// Whether the user had just picked another mode. An echo needs to know.
@@ -166,7 +166,10 @@ impl Conversation {
         });
         let mut repeat = None;
         if let Some((turns_ago, earlier)) = earlier {
-            asking.earlier_tries = earlier.earlier_tries.saturating_add(1);
+            // After another question, words such as 为什么下降了 are about something else.
+            if turns_ago == 1 {
+                asking.earlier_tries = earlier.earlier_tries.saturating_add(1);
+            }
             repeat = Some(Repeat {
                 seconds: asking.seconds.saturating_sub(earlier.seconds),
                 new_mode: earlier.chosen != asking.chosen && !may_have_followed_us,

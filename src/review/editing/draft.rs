@@ -8,7 +8,7 @@ use super::marks::{self, Mark};
 use super::{Refusal, text_file};
 use crate::diagnostics::messages;
 use crate::revisions::unified_diff;
-use crate::rules::{Options, Snapshot};
+use crate::rules::{Options, Snapshot, Subjects};
 
 const MAX_FILES: usize = 100;
 const MAX_MARKS: usize = 10_000;
@@ -72,7 +72,8 @@ impl Draft {
             let table = earlier
                 .map(|file| text_file::decode(file, options))
                 .transpose()?;
-            let table = marks::merge(&table.unwrap_or_default(), &self.marks, author)
+            let subjects = Subjects::of(&edited, options);
+            let table = marks::merge(&table.unwrap_or_default(), &self.marks, author, &subjects)
                 .map_err(Refusal::BadRequest)?;
             let bytes = text_file::encode(marks::FILE, &table, earlier, options);
             changes.insert(marks::FILE.to_owned(), Some(bytes));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::diagnostics::{Message, messages};
 use crate::question::Label;
-use crate::rules::Claim;
+use crate::rules::{Claim, Subjects};
 use crate::tables::{Export, Row, fit_cell, row_from_cells, unguard};
 
 pub const FILE: &str = "examples/marks.csv";
@@ -62,20 +62,25 @@ fn is_read(header: &str) -> bool {
 struct NewClaims(HashMap<u64, Vec<Claim>>);
 
 impl NewClaims {
-    fn replace(&self, earlier: &Claim) -> bool {
+    fn replace(&self, earlier: &Claim, subjects: &Subjects) -> bool {
         let mut of_its_question = self.0.get(&earlier.key).into_iter().flatten();
-        of_its_question.any(|claim| claim.replaces(earlier))
+        of_its_question.any(|claim| claim.replaces(earlier, subjects))
     }
 }
 
 /// The table with these marks as its last rows, in place of any earlier rows that they correct.
 /// Other rows and columns stay, whoever added them.
-pub fn merge(table: &str, marks: &[Mark], author: &str) -> Result<String, Message> {
+pub fn merge(
+    table: &str,
+    marks: &[Mark],
+    author: &str,
+    subjects: &Subjects,
+) -> Result<String, Message> {
     let mut claims = NewClaims::default();
     let mut newest_marks = Vec::new();
     for mark in marks.iter().rev() {
         let claim = Claim::new(mark.row()?);
-        if !claims.replace(&claim) {
+        if !claims.replace(&claim, subjects) {
             claims.0.entry(claim.key).or_default().push(claim);
             newest_marks.push(mark);
         }
@@ -102,7 +107,7 @@ pub fn merge(table: &str, marks: &[Mark], author: &str) -> Result<String, Messag
         let cells = headers.iter().copied().zip(row.iter().map(unguard));
         let earlier = row_from_cells(cells.filter(|(header, _)| is_read(header)));
         // A row that can't be read stays, and is reported when the table is loaded.
-        if !earlier.is_ok_and(|earlier| claims.replace(&Claim::new(earlier))) {
+        if !earlier.is_ok_and(|earlier| claims.replace(&Claim::new(earlier), subjects)) {
             merged.push_in_order(row.iter().map(|cell| unguard(cell).to_owned()).collect());
         }
     }

@@ -6,7 +6,7 @@ use super::{Draft, Refusal};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostics, Language};
 use crate::engine::{Engine, Runtime};
-use crate::model::BuiltIn;
+use crate::model::{BuiltIn, generic_text};
 use crate::question::{Label, Question, Trial};
 use crate::revisions::changed_files;
 use crate::rules::{Loader, QuestionScope, RuleSet, Snapshot};
@@ -106,11 +106,12 @@ fn effect_of_marks(draft: &Draft, rules: &RuleSet) -> Vec<Value> {
         let outcome = rules.decide_offline(&question, &mut context);
         let scope = QuestionScope::new(rules, &question, &context);
         let example = scope.example();
-        let pins_follow_up = mark.expected != Label::None
+        let scores = BuiltIn::get().scores(generic_text(&question));
+        let is_question = mark.expected != Label::None;
+        let pins_follow_up = is_question
             && example.is_some_and(|example| example.limits.previous.is_none())
-            && BuiltIn::get()
-                .scores(question.generic())
-                .is_likely_follow_up();
+            && scores.is_likely_follow_up();
+        let previous = scope.previous();
         effects.push(json!({
             "question": question.text(),
             "expected": mark.expected,
@@ -118,6 +119,8 @@ fn effect_of_marks(draft: &Draft, rules: &RuleSet) -> Vec<Value> {
             "holds": outcome.satisfies(mark.expected),
             "limits": example.map(|example| example.limits),
             "isDoubtful": example.is_some_and(|example| example.is_doubtful),
+            "previous": previous,
+            "isFollowUp": is_question && previous.is_some_and(|previous| scores.follows(previous)),
             "pinsFollowUp": pins_follow_up,
             "decidedBy": outcome.site.map(|site| rules.locate(site)),
         }));

@@ -2,9 +2,10 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{BuiltIn, Class};
+use crate::model::{BuiltIn, Class, generic_text};
 use crate::protocol::QueryType;
 use crate::question::{Circumstances, Label, Limits, Name, Question, Trial};
+use crate::rules::Subjects;
 use crate::tables::Row;
 use crate::text::less_end_punctuation;
 
@@ -29,7 +30,7 @@ impl Claim {
         let mut limits = row.limits;
         let mut class = Class::Label(row.expected);
         if let Some(previous) = previous {
-            let scores = BuiltIn::get().scores(question.generic());
+            let scores = BuiltIn::get().scores(generic_text(&question));
             // 那去年呢 means another thing after each kind of turn. 谢谢 doesn't.
             if row.expected != Label::None && scores.follows(previous) {
                 limits.previous = Some(previous);
@@ -57,12 +58,20 @@ impl Claim {
         }
     }
 
+    pub fn names_its_subject(&self) -> bool {
+        self.limits.subject.is_some() && self.subject_id.is_none()
+    }
+
     /// Whether this mark corrects an earlier one, rather than make an exception to it or speak of
     /// other requests.
-    pub fn replaces(&self, earlier: &Self) -> bool {
+    pub fn replaces(&self, earlier: &Self, subjects: &Subjects) -> bool {
+        let subject_name = self
+            .subject_id
+            .as_deref()
+            .and_then(|id| subjects.name_of(id));
         let asked = Circumstances {
             subject_id: self.subject_id.as_deref(),
-            subject_name: self.limits.subject.as_deref(),
+            subject_name: subject_name.or(self.limits.subject.as_deref()),
             previous: self.previous,
             incoming: self.incoming.unwrap_or_default(),
         };

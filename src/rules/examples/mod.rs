@@ -14,7 +14,7 @@ pub use self::claim::{Claim, key};
 pub use self::doubt::Doubt;
 use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES, Size};
 use super::files::{Role, Snapshot, Tolerated};
-use super::{Location, Options};
+use super::{Location, Options, Subjects};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::model::{Corrections, Lesson};
 use crate::question::{Circumstances, Label, Limits, Question};
@@ -127,6 +127,24 @@ impl Examples {
             .warning()
             .help(messages::first_example_counts());
         self.diagnostics.push(warning);
+    }
+
+    /// A row that is limited to a name which no subject has would never hold.
+    pub(super) fn check_subject_names(&self, subjects: &Subjects, diagnostics: &mut Diagnostics) {
+        for place in &self.counted {
+            let example = self.at(*place);
+            let name = example.limits.subject.as_deref();
+            let Some(name) = name.filter(|_| example.names_its_subject) else {
+                continue;
+            };
+            if let Some(help) = subjects.help_with_unknown_name(name) {
+                let Location { file, line } = self.location(*place);
+                let message = messages::never_equal("subject.name", name);
+                let error = Diagnostic::in_file(codes::IMPOSSIBLE_LITERAL, &file, message);
+                diagnostics.push(error.on_line(line).help(help));
+                return;
+            }
+        }
     }
 
     fn lessons(&self) -> Vec<Lesson<'_>> {

@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 
 use super::{Claim, released};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::model::{Class, Lesson};
+use crate::model::{Class, Lesson, generic_text};
 use crate::protocol::{ChatRequest, QueryType};
 use crate::question::{Dialogues, Label, Limits};
 use crate::rules::files::File;
@@ -32,6 +32,9 @@ pub struct Example {
     pub label: Label,
     pub line: u32,
     pub limits: Limits,
+    /// Whether the subject in `limits` is a name, and not an id.
+    pub names_its_subject: bool,
+    is_bare_term: bool,
     pub question: Box<str>,
     /// These two are missing where they are the same as the one before, as they mostly are.
     folded: Option<Box<str>>,
@@ -126,9 +129,11 @@ impl Example {
             class: claim.class,
             label: claim.label,
             line,
+            names_its_subject: claim.names_its_subject(),
+            is_bare_term: question.is_bare_term(),
             question: question.text().into(),
             folded: if_other(question.folded(), question.text()),
-            generic: if_other(question.generic(), question.folded()),
+            generic: if_other(generic_text(question), question.folded()),
             limits: claim.limits,
         }
     }
@@ -147,6 +152,7 @@ impl Example {
         Lesson {
             folded: self.folded(),
             generic: self.generic.as_deref().unwrap_or(self.folded()),
+            is_bare_term: self.is_bare_term,
             class: self.class,
             limits,
         }

@@ -161,6 +161,7 @@
  * @typedef {{name: string, change: "added" | "edited" | "removed", directory?: number, diff?: string | null}} FileChange
  * @typedef {{name: string, hash: string | null, text: string | null, diff: string | null}} Conflict
  * @typedef {{question: string, expected: string, gets: string, holds: boolean, pinsFollowUp: boolean, isDoubtful: boolean,
+ *   previous: string | null, isFollowUp: boolean,
  *   limits: {subject: string | null, previous: string | null, incoming: string | null} | null, decidedBy: Place | null}} MarkResult
  *
  * @typedef {object} Preview

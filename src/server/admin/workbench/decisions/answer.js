@@ -50,7 +50,7 @@ function answer(result) {
       leftOut(result),
       Boolean(cells.query?.trim()) && markButtons(cells),
     ),
-    markOf(cells) !== null && markEffect(),
+    markOf(cells) !== null && markEffect(cells),
     facts(result),
     decision?.sessionId && conversation(decision),
   ];

@@ -32,32 +32,40 @@ export function markButtons(cells, choose = (label) => putMark(cells, label)) {
 /** A checkbox for each thing that this mark could be limited to. @param {Mark} mark */
 export function limitBoxes(mark) {
   const { cells } = mark;
-  /** @param {string} limit @param {string} text */
-  const box = (limit, text) => {
-    const checked = isLimitedTo(cells, limit);
-    const input = el("input", { type: "checkbox", name: limit, checked, onchange: () => limitMark(mark, limit, !checked) });
+  const result = preview().value?.marks.find(({ question, previous }) => isAbout(cells, question) && previous === cells.previous);
+  /** @param {string} limit @param {string} text @param {boolean} isImplied */
+  const box = (limit, text, isImplied) => {
+    const checked = isImplied || isLimitedTo(cells, limit);
+    const onchange = () => limitMark(mark, limit, !checked);
+    const input = el("input", { type: "checkbox", name: limit, checked, disabled: isImplied, onchange });
     return el("label.limit", {}, input, text);
   };
   return [
-    Boolean(subjectOf(cells)) && box("subject", say("onlyInSubject")),
-    cells.previous ? box("previous", say("onlyAfter", typeName(cells.previous))) : null,
+    Boolean(subjectOf(cells)) && box("subject", say("onlyInSubject"), false),
+    cells.previous ? box("previous", say("onlyAfter", typeName(cells.previous)), result?.isFollowUp ?? false) : null,
   ];
 }
 
-/** Which questions would change besides the marked ones, and the button that makes it so. */
-export function markEffect() {
+/** @param {Cells} cells @param {string} question */
+const isAbout = (cells, question) => cells.query?.trim() === question.trim();
+
+/**
+ * Which questions would change besides the marked ones, and the button that makes it so.
+ * @param {Cells} [shown] The question on the page, if there is just one. Notes on other marks are then left out.
+ */
+export function markEffect(shown) {
   const query = preview();
   return el(
     "div.mark-effect",
     { "aria-live": "polite" },
-    ...(query.fresh ? effect(query.fresh) : [awaiting(query, say("tryingOthers"))]),
+    ...(query.fresh ? effect(query.fresh, shown) : [awaiting(query, say("tryingOthers"))]),
     whyNotPublish(),
     actions(publishButton(), linkButton(say("seeDraft"), () => goTo("draft"))),
   );
 }
 
-/** @param {Preview} result */
-function effect(result) {
+/** @param {Preview} result @param {Cells} [shown] */
+function effect(result, shown) {
   const { ok, conflicts, diagnostics, trial } = result;
   if (conflicts.length > 0) return [note("bad", say("hasConflicts"))];
   if (!ok) return [note("bad", say("hasErrors")), diagnosticList(diagnostics)];
@@ -68,7 +76,7 @@ function effect(result) {
   return [
     overruledMarks(result),
     pinnedFollowUps(result),
-    ...markNotes(result),
+    ...markNotes(shown ? result.marks.filter(({ question }) => isAbout(shown, question)) : result.marks),
     el("p.summary", {}, trial?.questions ? summary : say("nothingToTry")),
     trial && changeList(trial, others, FIRST_CHANGES),
     heldNote(result),
@@ -99,13 +107,13 @@ export function pinnedFollowUps({ marks }) {
   return pinned.length > 0 && note("warn", el("ul.pinned", {}, ...firstOf(marks, pinned, FIRST_CHANGES, row)));
 }
 
-/** What an editor wouldn't expect of a mark: that it is doubted, or narrower than they asked. @param {Preview} result */
-export function markNotes({ marks }) {
+/** What an editor wouldn't expect of a mark: that it is doubted, or narrower than they asked. @param {MarkResult[]} marks */
+export function markNotes(marks) {
   /** @param {string} name @param {(mark: MarkResult) => string | false} sentence */
   const list = (name, sentence) => {
     const sentences = marks.map(sentence).filter((one) => one !== false);
     const rows = firstOf(marks, sentences, FIRST_CHANGES, (one) => el("li", {}, one));
-    return sentences.length > 0 && note("info", el(`ul.${name}`, {}, ...rows));
+    return sentences.length > 0 && note(name === "doubtful" ? "warn" : "info", el(`ul.${name}`, {}, ...rows));
   };
   return [
     list("doubtful", ({ question, isDoubtful }) => isDoubtful && say("doubtful", question)),

@@ -52,7 +52,7 @@ function checks(result) {
     tests && el("p.tests", {}, testResult(tests)),
     overruledMarks(result),
     pinnedFollowUps(result),
-    ...markNotes(result),
+    ...markNotes(result.marks),
     heldNote(result),
     diagnosticList(diagnostics),
   ];
