@@ -53,7 +53,7 @@ const CHINESE: Blend = Blend {
 /// The built-in model knows English less well, and the encoder reads it sooner.
 const ENGLISH: Blend = Blend {
     sure: 0.99,
-    encoder_share: 0.7,
+    encoder_share: 0.5,
 };
 
 /// What the built-in model makes of a question.
