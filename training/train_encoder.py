@@ -6,7 +6,7 @@ import random
 import time
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 import examples
 from encoder import BASES, Base, Batch, Encoder, token_ids
@@ -27,15 +27,19 @@ SMOOTHING = 0.05
 # The share of tokens that are hidden, so that no one word has to carry a question.
 MASKED = 0.05
 MIN_TOKENS_TO_MASK = 11
+# To add a few files, each of their examples is taken this often, among so many of the others for each.
+ADDED_REPEATS = 3
+OTHERS_FOR_EACH = 4
+ADDED_RATE_SHARE = 0.3
 
 
-def fit(base: Base, training: list[Example]) -> Encoder:
-    torch.manual_seed(SEED)
+def fit(
+    base: Base, encoder: Encoder, training: list[Example], rounds: tuple[float, ...], rate_share: float
+) -> None:
     torch.set_flush_denormal(True)
     chance = random.Random(SEED)
     tokenizer = base.tokenizer()
     mask = tokenizer.token_to_id("[MASK]")
-    encoder = Encoder(base.weights())
     schema = Schema(training)
     right = examples.right_classes(training)
     errors = torch.ones(len(training))
@@ -48,7 +52,7 @@ def fit(base: Base, training: list[Example]) -> Encoder:
             ids[1:-1] = [mask if chance.random() < MASKED else token for token in ids[1:-1]]
         return ids
 
-    counts = [int(share * len(training)) for share in ROUNDS[base.language]]
+    counts = [int(share * len(training)) for share in rounds]
     seen = 0
     began = time.monotonic()
     for count in counts:
@@ -61,21 +65,41 @@ def fit(base: Base, training: list[Example]) -> Encoder:
             done = seen / sum(counts)
             share_of_rate = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             for group, rate in zip(optimizer.param_groups, RATES[base.language], strict=True):
-                group["lr"] = rate * share_of_rate
+                group["lr"] = rate * rate_share * share_of_rate
             torch.nn.utils.clip_grad_norm_(encoder.parameters(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
             if step % 25 == 0:
                 error = errors[indexes].mean()
                 print(f"{time.monotonic() - began:.0f} s: {done:.1%} done, error {error:.3f}", flush=True)
-    return encoder
+
+
+def with_rehearsal(training: list[Example], kinds: list[str]) -> list[Example]:
+    """The examples of these kinds, among enough of the others that those aren't forgotten."""
+    added = [one for one in training if one.kind in kinds]
+    others = [one for one in training if one.kind not in kinds]
+    if not added:
+        raise SystemExit(f"no example in this language is in {kinds}")
+    count = min(len(others), len(added) * OTHERS_FOR_EACH)
+    return added * ADDED_REPEATS + random.Random(SEED).sample(others, count)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("language", choices=BASES)
-    base = BASES[parser.parse_args().language]
-    encoder = fit(base, [one for one in examples.read(examples.EXAMPLES) if base.reads(one.text)])
+    parser.add_argument(
+        "--add", nargs="+", metavar="NAME", help="go on from the saved adapters, to learn examples/NAME.csv"
+    )
+    arguments = parser.parse_args()
+    base = BASES[arguments.language]
+    training = [one for one in examples.read(examples.EXAMPLES) if base.reads(one.text)]
+    torch.manual_seed(SEED)
+    encoder = Encoder(base.weights())
+    if arguments.add:
+        encoder.load_state_dict(load_file(base.adapters))
+        fit(base, encoder, with_rehearsal(training, arguments.add), (1.0,), ADDED_RATE_SHARE)
+    else:
+        fit(base, encoder, training, ROUNDS[base.language], 1.0)
     save_file({name: tensor.bfloat16() for name, tensor in encoder.state_dict().items()}, base.adapters)
 
 

@@ -11,7 +11,7 @@ const FOLLOW_UP_ODDS_AT_A_START: f32 = 0.2;
 /// A conversation more often goes on in its mode than leaves it.
 const SAME_TYPE_ODDS: f32 = 3.0;
 /// Follow-ups are far commoner after a turn than they are among the examples.
-const FOLLOW_UP_ODDS_AFTER_A_TURN: f32 = 30.0;
+const FOLLOW_UP_ODDS_AFTER_A_TURN: f32 = 50.0;
 /// How many times likelier the words must make another type, to overrule a pick of 问思路 or 问知识.
 const PICK_ODDS: f32 = 70.0;
 

@@ -42,18 +42,22 @@ const MEANT_AS_WORDS: f32 = 0.04;
 struct Blend {
     /// From this sureness up, the built-in model answers alone.
     sure: f64,
-    /// The encoder's part in the scores. The two make different mistakes, so together they beat either.
-    encoder_share: f32,
+    /// What each model's scores are multiplied by where both answer. They make different mistakes, so
+    /// together they beat either, and may be a little surer: the weights add up to more than 1.
+    encoder: f32,
+    built_in: f32,
 }
 
 const CHINESE: Blend = Blend {
     sure: 0.95,
-    encoder_share: 0.7,
+    encoder: 0.66,
+    built_in: 0.44,
 };
 /// The built-in model knows English less well, and the encoder reads it sooner.
 const ENGLISH: Blend = Blend {
     sure: 0.99,
-    encoder_share: 0.5,
+    encoder: 0.55,
+    built_in: 0.55,
 };
 
 /// What the built-in model makes of a question.
@@ -82,9 +86,8 @@ impl Reading {
 
     /// `encoder` is what the encoder made of the question, if it was asked and answered.
     pub fn with_encoder(&self, encoder: Option<Scores>) -> Scores {
-        let share = self.blend.encoder_share;
         let mut scores = match encoder {
-            Some(encoder) => encoder * share + self.scores * (1.0 - share),
+            Some(encoder) => encoder * self.blend.encoder + self.scores * self.blend.built_in,
             None => self.scores,
         };
         if let Some(as_typed) = self.as_typed {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 /// The built-in model is unsure of it, so the encoder is asked.
-const QUESTION: &str = "二号冷库的损耗主要是被哪些环节拉高的";
+const QUESTION: &str = "上季度2号冷库损耗偏高在哪些环节";
 const FILES: [&str; 4] = [
     "encoder.onnx",
     "model.json",
@@ -227,7 +227,7 @@ fn a_damaged_folder_is_named_and_is_used_as_soon_as_it_is_mended() {
 fn when_it_is_late_or_overloaded_every_question_is_still_answered_and_replays_exactly() {
     let Some(folder) = model_folder() else { return };
     // All numbers are alike to the built-in model, but not to the encoder's cache.
-    let numbered = |n: usize| QUESTION.replace('二', &n.to_string());
+    let numbered = |n: usize| QUESTION.replace('2', &n.to_string());
     for (settings, outcome) in [
         ("model.timeout_ms = 1", "timeout"),
         ("model.timeout_ms = 60000\nmodel.max_queued = 0", "busy"),
@@ -297,6 +297,17 @@ fn marks_that_agree_teach_a_convention_and_absurd_ones_move_little() {
     let moved =
         crate::learning::share_moved_by_absurd_marks(&site_with(folder, ""), "AnalysisBreak", 15);
     assert!(moved < 0.015, "{moved}");
+}
+
+#[test]
+fn a_turn_that_asks_for_another_mode_is_no_follow_up() {
+    let Some(folder) = model_folder() else { return };
+    let site = site_with(folder, "");
+    site.write(
+        "t.csv",
+        "query,expected,previous\n为什么,问思路,问数据\n原因呢,问思路,问数据\n只要数字,问数据,问思路\n那上海呢,问思路,问思路",
+    );
+    assert_eq!(site.json(&["eval", "t.csv"])["misses"], json!([]));
 }
 
 #[test]
