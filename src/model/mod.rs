@@ -93,16 +93,20 @@ impl Reading {
         if let Some(as_typed) = self.as_typed {
             scores = scores.mixed_with(as_typed, MEANT_AS_WORDS);
         }
-        scores.0[QueryType::DataQuery as usize] += LEAN_TOWARDS_DATA;
-        scores
+        leaning(scores)
     }
+}
+
+fn leaning(mut scores: Scores) -> Scores {
+    scores.0[QueryType::DataQuery as usize] += LEAN_TOWARDS_DATA;
+    scores
 }
 
 /// What the trained models read. Tokens change it only where a column's name holds a cue word, and
 /// the words alone leave doubt: 下降的根本原因是什么 is a "why" even if 根本原因 is a column.
 pub fn generic_text(question: &Question) -> &str {
     let is_in_doubt = || {
-        let probabilities = BuiltIn::get().scores(question.folded()).probabilities();
+        let probabilities = leaning(BuiltIn::get().scores(question.folded())).probabilities();
         probabilities.iter().all(|one| *one < SURE_AS_TYPED)
     };
     match question.with_stand_ins() {

@@ -8,23 +8,23 @@ use crate::harness::*;
 
 /// Each table, the figure in `eval`'s report, and its floors without and with the encoder.
 const FLOORS: [(&str, &str, f64, f64); 12] = [
-    ("near", "/macroF1", 0.964, 0.985),
-    ("near", "/types/DataQuery/recall", 0.964, 0.987),
-    ("wide", "/macroF1", 0.959, 0.978),
-    ("styles", "/macroF1", 0.9, 0.9),
-    ("short", "/macroF1", 0.933, 0.966),
-    ("fields", "/accuracy", 0.9, 0.9),
-    ("english", "/macroF1", 0.94, 0.936),
-    ("english-hard", "/macroF1", 0.9, 0.9),
-    ("conversations", "/accuracy", 0.95, 0.96),
-    ("turns", "/accuracy", 0.9, 0.9),
+    ("near", "/macroF1", 0.965, 0.989),
+    ("near", "/types/DataQuery/recall", 0.977, 0.993),
+    ("wide", "/macroF1", 0.974, 0.982),
+    ("styles", "/macroF1", 0.965, 0.981),
+    ("short", "/macroF1", 0.952, 0.976),
+    ("fields", "/accuracy", 0.985, 0.985),
+    ("english", "/macroF1", 0.973, 0.977),
+    ("english-hard", "/macroF1", 0.952, 0.982),
+    ("conversations", "/accuracy", 0.975, 0.985),
+    ("turns", "/accuracy", 0.98, 0.985),
     ("small-talk", "/accuracy", 0.925, 0.96),
-    ("chat", "/accuracy", 0.9, 0.9),
+    ("chat", "/accuracy", 0.94, 0.94),
 ];
 /// On `near`, with 问思路 and then 问知识 picked: the shares of right picks that stand, and of wrong ones
 /// that are mended. Each is without and with the encoder.
-const STANDING_FLOORS: [f64; 2] = [0.99, 0.99];
-const MENDED_FLOORS: [f64; 2] = [0.8, 0.85];
+const STANDING_FLOORS: [f64; 2] = [0.997, 0.995];
+const MENDED_FLOORS: [f64; 2] = [0.805, 0.875];
 
 fn eval(site: &Site, table: &str, incoming: &str) -> Value {
     site.write("t.jsonl", json_lines(&development_rows(table)));

@@ -113,19 +113,20 @@ fn it_agrees_with_the_training_code() {
     }
     server.stop();
 
-    // The weights here are rounded to bytes, and those in training were not.
+    // The weights here are rounded to bytes, and those in training were not. Twelve layers add that up.
     let mut differences = Vec::new();
     for (row, line) in reference.iter().zip(logged_lines(&site)) {
         for (theirs, ours) in numbers(&row["scores"])
             .iter()
             .zip(numbers(&line["encoder"]["scores"]))
         {
-            assert!((theirs - ours).abs() < 0.6, "{row} {}", line["encoder"]);
+            assert!((theirs - ours).abs() < 1.0, "{row} {}", line["encoder"]);
             differences.push((theirs - ours).abs());
         }
     }
     assert_eq!(differences.len(), reference.len() * 5);
     let mean = differences.iter().sum::<f64>() / differences.len() as f64;
+    println!("the mean difference is {mean}");
     assert!(mean < 0.05, "{mean}");
 }
 

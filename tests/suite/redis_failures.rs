@@ -8,18 +8,16 @@ use crate::history::{replica, share_history, start_redis, start_redis_with};
 
 const PATIENT: &str = "history.redis_timeout_ms = 1000";
 
+/// The reply or the error. During a failover, Sentinel closes a node's connections.
 fn say(address: SocketAddr, command: &str) -> String {
-    let mut connection = redis::Client::open(format!("redis://{address}"))
-        .unwrap()
-        .get_connection()
-        .unwrap();
+    let client = redis::Client::open(format!("redis://{address}")).unwrap();
     let words: Vec<_> = command.split(' ').collect();
-    format!(
-        "{:?}",
+    let reply = client.get_connection().and_then(|mut connection| {
         redis::cmd(words[0])
             .arg(&words[1..])
             .query::<redis::Value>(&mut connection)
-    )
+    });
+    format!("{reply:?}")
 }
 
 fn wait_for_history(server: &Server) {
