@@ -124,8 +124,7 @@ class Layer(nn.Module):
 
     def forward(self, x: torch.Tensor, batch: Batch) -> torch.Tensor:
         query, key, value = (
-            part(x).unflatten(2, (HEADS, -1)).transpose(1, 2)
-            for part in (self.query, self.key, self.value)
+            part(x).unflatten(2, (HEADS, -1)).transpose(1, 2) for part in (self.query, self.key, self.value)
         )
         attended = functional.scaled_dot_product_attention(query, key, value, batch.may_attend)
         x = self.mix_norm(x + self.mix(attended.transpose(1, 2).flatten(2)))

@@ -2,7 +2,6 @@
 """Measures intentgate beside nginx + Lua on one core, and prints the tables."""
 
 import random
-from pathlib import Path
 
 from servers import HERE, LOAD_CORE, ROOT, SERVER_CORE, Bench, Server, options
 from workloads import BODY, Load, conversations, interleave, print_table, ratio
@@ -36,10 +35,9 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--seconds", type=int, default=2, help="of each run")
-    parser.add_argument("--model", type=Path, help="the encoder's folder, for a row with it")
     arguments = parser.parse_args()
     with Bench(arguments.binary) as bench:
-        loads = start_all(bench, arguments.model)
+        loads = start_all(bench)
         interleave(bench, list(loads.values()), arguments.rounds, arguments.seconds)
         head = ["", "Requests a second", "Range", "p99 ms", "CPU µs a request", "Peak MB"]
         print_table(head, *map(row, loads.values()))
@@ -47,7 +45,7 @@ def main() -> None:
         print_table(["", "Median (range)"], *ratios)
 
 
-def start_all(bench: Bench, model: Path | None) -> dict[str, Load]:
+def start_all(bench: Bench) -> dict[str, Load]:
     backend = bench.nginx(LOAD_CORE)
     peer = bench.nginx(SERVER_CORE, backend)
     bare = bench.bare_pingora(backend)
@@ -80,16 +78,7 @@ def start_all(bench: Bench, model: Path | None) -> dict[str, Load]:
         ),
         "uploads": Load("intentgate: an upload of 8 MiB", ten, "/upload", upload, "Done", 4),
     }
-    if model:
-        loads["encoder"] = with_encoder(bench, model)
     return loads
-
-
-def with_encoder(bench: Bench, model: Path) -> Load:
-    """The mix, with each question new to the encoder's cache, on too few connections to fill its queue."""
-    server = bench.intentgate(ROOT / "rules", *bench.with_encoder(model))
-    name = "intentgate: answering the mix, with the encoder"
-    return Load(name, server, "/preprocess", conversations(ending="谢谢 ROUND"), connections=4)
 
 
 def row(load: Load) -> list[str]:

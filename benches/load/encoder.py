@@ -9,35 +9,36 @@ from pathlib import Path
 from statistics import mean, median, quantiles
 
 from servers import ROOT, Bench, Server, options
-from workloads import body, print_table
+from workloads import body, conversations, print_table
 
 
-def development_questions() -> list[str]:
+def development_requests() -> list[str]:
     """The models have never seen these, so they are less often sure than on the training examples."""
     questions: list[str] = []
     for name in ("near", "wide", "styles"):
         with (ROOT / f"tests/development/{name}.csv").open(encoding="utf-8-sig", newline="") as file:
             questions += [row["query"] for row in csv.DictReader(file)]
-    return list(dict.fromkeys(questions))
+    requests = (body(question, session="", tokens=0) for question in dict.fromkeys(questions))
+    return [request.replace("AnalysisBreak", "DataQuery") for request in requests]
 
 
-def milliseconds(server: Server, questions: list[str]) -> list[float]:
+def milliseconds(server: Server, requests: list[str]) -> list[float]:
     connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=10)
     times = []
-    for question in questions:
-        request = body(question, session="", tokens=0).replace("AnalysisBreak", "DataQuery").encode()
+    for request in requests:
         began = time.monotonic()
-        connection.request("POST", "/preprocess", request)
+        connection.request("POST", "/preprocess", request.encode())
         connection.getresponse().read()
         times.append((time.monotonic() - began) * 1e3)
     return times
 
 
-def measure(bench: Bench, model: Path | None) -> list[str]:
+def measure(bench: Bench, model: Path | None, requests: list[str]) -> list[str]:
+    """On a new server, so that the encoder's cache is empty."""
     began = time.monotonic()
     server = bench.intentgate(ROOT / "rules", *bench.with_encoder(model))
     start = time.monotonic() - began
-    times = milliseconds(server, development_questions())
+    times = milliseconds(server, requests)
     outcomes = dict(re.findall(r'encoder_answers_total{outcome="(\w+)"} ([1-9]\d*)', server.get("/metrics")))
     if set(outcomes) - {"ok"}:
         raise SystemExit(f"the encoder didn't answer every question that it was asked: {outcomes}")
@@ -55,6 +56,7 @@ if __name__ == "__main__":
     with Bench(arguments.binary) as bench:
         print_table(
             ["", "Read by the encoder", "A second", "Median ms", "p99 ms", "MB", "Peak MB", "Start, s"],
-            ["Built in", *measure(bench, None)],
-            ["With the encoder", *measure(bench, arguments.model)],
+            ["Built in, the mix", *measure(bench, None, conversations())],
+            ["With the encoder, the mix", *measure(bench, arguments.model, conversations())],
+            ["With the encoder, new questions", *measure(bench, arguments.model, development_requests())],
         )

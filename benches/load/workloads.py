@@ -38,9 +38,9 @@ def body(question: str, session: str = "5e90c1a47b2", tokens: int = 4) -> str:
     return json.dumps(request | {"sessionId": session}, ensure_ascii=False, separators=(",", ":"))
 
 
-def conversations(count: int = 1000, ending: str = "谢谢") -> list[str]:
+def conversations(count: int = 1000) -> list[str]:
     """Each has a question, a follow-up and another question. None is an example word for word."""
-    questions = [f"{question.rstrip('?？。.')}，{ending}" for question, _ in examples()]
+    questions = [f"{question.rstrip('?？。.')}，谢谢" for question, _ in examples()]
     turns = [questions[:count], FOLLOW_UPS * (count // len(FOLLOW_UPS)), questions[count : 2 * count]]
     return [body(question, f"ROUND-{number}") for turn in turns for number, question in enumerate(turn)]
 

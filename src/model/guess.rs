@@ -99,6 +99,12 @@ impl Guess {
         self.confidence.max(self.none).max(self.follow_up)
     }
 
+    /// Whether it is a question of another type than a pick that may be left over.
+    pub(super) fn overrules(self, pick: Pick) -> bool {
+        let is_question = self.follow_up < 0.5 && self.none < 0.5;
+        is_question && matches!(pick, Pick::Standing(picked) if picked != self.kind)
+    }
+
     fn certain_of(self, kind: QueryType, keeps_pick: bool) -> Self {
         Self {
             kind,

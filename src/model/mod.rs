@@ -42,6 +42,8 @@ const MEANT_AS_WORDS: f32 = 0.04;
 struct Blend {
     /// From this sureness up, the built-in model answers alone.
     sure: f64,
+    /// The same where it overrules a pick. The pick has been weighed, so the words are far surer than this.
+    sure_against_pick: f64,
     /// What each model's scores are multiplied by where both answer. They make different mistakes, so
     /// together they beat either, and may be a little surer: the weights add up to more than 1.
     encoder: f32,
@@ -50,12 +52,14 @@ struct Blend {
 
 const CHINESE: Blend = Blend {
     sure: 0.95,
+    sure_against_pick: 0.7,
     encoder: 0.66,
     built_in: 0.44,
 };
 /// The built-in model knows English less well, and the encoder reads it sooner.
 const ENGLISH: Blend = Blend {
     sure: 0.99,
+    sure_against_pick: 0.95,
     encoder: 0.55,
     built_in: 0.55,
 };
@@ -81,7 +85,11 @@ impl Reading {
     /// Whether the encoder is worth asking. A site's examples have no part in this, so a past decision
     /// has the encoder's answer wherever other examples would need it.
     pub fn is_unsure(&self, situation: &Situation) -> bool {
-        Guess::new(self.with_encoder(None), situation).sureness() < self.blend.sure
+        let guess = Guess::new(self.with_encoder(None), situation);
+        if guess.overrules(situation.pick) {
+            return guess.confidence < self.blend.sure_against_pick;
+        }
+        guess.sureness() < self.blend.sure
     }
 
     /// `encoder` is what the encoder made of the question, if it was asked and answered.
