@@ -49,7 +49,7 @@ pub struct Repeat {
     /// The mode that the user picked then.
     #[serde(default)]
     pub chosen: Option<QueryType>,
-    /// How many times it has been asked, with this one.
+    /// How many times in a row it has been asked, with this one.
     #[serde(default)]
     pub tries: Option<u8>,
     /// Which turn that was: 1 is the turn before.

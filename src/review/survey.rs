@@ -58,6 +58,9 @@ pub struct Routed {
     /// Whether the site has an example of it.
     #[serde(skip)]
     is_taught: bool,
+    /// Missing if it was asked with several.
+    #[serde(skip)]
+    only_pick: Option<QueryType>,
     #[serde(skip)]
     is_as_labelled: bool,
 }
@@ -72,7 +75,8 @@ impl Survey {
         expected: Option<Label>,
     ) {
         let scope = QuestionScope::new(rules, question, context);
-        let is_rerouted = outcome.kind != question.request().incoming_type();
+        let incoming = question.request().incoming_type();
+        let is_rerouted = outcome.kind != incoming;
         self.all.add(is_rerouted);
         if let Some(subject) = scope.subject()
             && (self.subjects.len() < MAX_SUBJECTS || self.subjects.contains_key(&subject))
@@ -86,6 +90,7 @@ impl Survey {
         if let Some(seen) = self.questions.get_mut(&key) {
             seen.count += 1;
             seen.asked_again += asked_again;
+            seen.only_pick.take_if(|pick| *pick != incoming);
             if seen.expected.is_none() {
                 seen.expected = expected;
                 seen.is_as_labelled = is_as_labelled;
@@ -118,6 +123,8 @@ impl Survey {
             previous: context.history.first().cloned(),
             is_as_labelled,
             is_taught: scope.example().is_some(),
+            only_pick: Some(incoming)
+                .filter(|_| !context.repeat.is_some_and(|repeat| repeat.new_mode)),
         };
         self.questions.insert(key, routed);
     }
@@ -215,7 +222,12 @@ impl Routed {
         let mut described = json!(self);
         described["subject"] = json!(self.subject);
         described["previous"] = json!(self.previous);
-        described["cells"] = Value::from_iter(self.cells.clone());
+        let mut cells = self.cells.clone();
+        // With a pick, a mark might only confirm it, and would leave the other askings as they are.
+        if self.only_pick.is_none() {
+            cells.retain(|(header, _)| header != "incoming");
+        }
+        described["cells"] = Value::from_iter(cells);
         described
     }
 }

@@ -107,11 +107,11 @@ test("the questions that the model was unsure of can be shown alone", async (t) 
   const examples = "query,expected\n本月销售额,DataQuery\n为什么下降,AnalysisBreak\n报销流程,Knowledge\n";
   const files = { "05.rule": "{example.type}\n", "10.rule": "{guess.type}\n", "examples/a.csv": examples };
   const { server, page } = await start(t, { files });
-  for (const question of ["本月销售额", "鲸鱼"]) await server.ask(question);
-  await shows(page, QUESTIONS, "鲸鱼", "本月销售额");
+  for (const question of ["本月销售额", "海豚怎样"]) await server.ask(question);
+  await shows(page, QUESTIONS, "海豚怎样", "本月销售额");
   await press(page, "筛选");
   await press(page, "没把握");
-  await shows(page, QUESTIONS, "鲸鱼");
+  await shows(page, QUESTIONS, "海豚怎样");
   await shows(page, ".row .tag.warn", "没把握");
 });
 
