@@ -10,9 +10,8 @@ from statistics import mean
 from typing import Any
 
 from servers import LOAD_CORE, ROOT, Bench, Server, options
-from workloads import print_table
+from workloads import TYPES, print_table, query_of, read_requests
 
-TYPES = ["DataQuery", "AnalysisBreak", "Knowledge"]
 # The shipped rules give each of these its type, so they can stand for a row's turn before.
 OPENINGS = {"DataQuery": "今年销售额是多少", "AnalysisBreak": "为什么利润下降", "Knowledge": "毛利率计算公式"}
 SESSIONS = count()
@@ -30,7 +29,7 @@ class Routed:
 
     @property
     def is_chinese(self) -> bool:
-        return any("一" <= character <= "鿿" for character in self.row["request"]["sentence"]["query"])
+        return any("一" <= character <= "鿿" for character in query_of(self.row))
 
 
 def route(server: Server, path: str, row: dict[str, Any], picked: str) -> Routed:
@@ -98,7 +97,7 @@ if __name__ == "__main__":
     parser.add_argument("table", type=Path, help="JSON Lines with request, expected and any previous")
     parser.add_argument("model", type=Path, help="the encoder's folder")
     arguments = parser.parse_args()
-    table = [json.loads(line) for line in arguments.table.read_text(encoding="utf-8").splitlines()]
+    table = read_requests(arguments.table)
     with Bench(arguments.binary) as bench:
         built_in, with_encoder = (measure(bench, model, table) for model in (None, arguments.model))
     rows = [[name, figure, with_encoder[name]] for name, figure in built_in.items()]

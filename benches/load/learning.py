@@ -9,9 +9,8 @@ from statistics import mean
 from typing import Any
 
 from servers import ROOT, Bench, options
-from workloads import print_table
+from workloads import TYPES, print_table, query_of, read_requests
 
-TYPES = ["DataQuery", "AnalysisBreak", "Knowledge"]
 SIZES = (75, 150, 300)
 SPLITS = 5
 FLIPPED = 0.08
@@ -34,20 +33,17 @@ def misses(bench: Bench, model: Path | None, labels: Rows, questions: Rows) -> d
     return {miss["question"]: miss["got"] for miss in json.loads(ran.stdout)["misses"]}
 
 
-def text_of(row: dict[str, Any]) -> str:
-    return str(row["request"]["sentence"]["query"])
-
-
-def moved_by_absurd_marks(bench: Bench, model: Path | None, rows: Rows) -> list[float]:
+def moved_by_absurd_marks(
+    bench: Bench, model: Path | None, rows: Rows, before: dict[str, str]
+) -> list[float]:
     """For each split, the share of other questions that change when data questions are marked Knowledge."""
-    before = misses(bench, model, [], rows)
     data_questions = [row for row in rows if row["expected"] == "DataQuery"]
     shares = []
     for split in range(SPLITS):
         marked = random.Random(split).sample(data_questions, ABSURD_MARKS)
         others = [row for row in rows if row not in marked]
         after = misses(bench, model, [row | {"expected": "Knowledge"} for row in marked], others)
-        shares.append(mean(before.get(text) != after.get(text) for text in map(text_of, others)))
+        shares.append(mean(before.get(text) != after.get(text) for text in map(query_of, others)))
     return shares
 
 
@@ -60,8 +56,7 @@ def with_some_flipped(labels: Rows, chance: random.Random) -> Rows:
     return wrong + labels[count:]
 
 
-def curve(bench: Bench, model: Path | None, rows: Rows) -> list[list[str]]:
-    missed_untaught = misses(bench, model, [], rows)
+def curve(bench: Bench, model: Path | None, rows: Rows, missed_untaught: dict[str, str]) -> list[list[str]]:
     table = []
     for size in SIZES:
         before = after = after_flipping = 0
@@ -69,7 +64,7 @@ def curve(bench: Bench, model: Path | None, rows: Rows) -> list[list[str]]:
             chance = random.Random(split)
             shuffled = chance.sample(rows, len(rows))
             labels, others = shuffled[:size], shuffled[size:]
-            before += sum(text_of(row) in missed_untaught for row in others)
+            before += sum(query_of(row) in missed_untaught for row in others)
             after += len(misses(bench, model, labels, others))
             after_flipping += len(misses(bench, model, with_some_flipped(labels, chance), others))
         removed = [f"{1 - errors / before:.0%}" for errors in (after, after_flipping)]
@@ -82,16 +77,18 @@ if __name__ == "__main__":
     parser.add_argument("table", type=Path, help="JSON Lines with request and expected")
     parser.add_argument("--model", type=Path, help="the encoder's folder")
     arguments = parser.parse_args()
-    read = [json.loads(line) for line in arguments.table.read_text(encoding="utf-8").splitlines()]
+    read = read_requests(arguments.table)
     alone = {
-        text_of(row): {key: row[key] for key in ("request", "expected")}
+        query_of(row): {key: row[key] for key in ("request", "expected")}
         for row in read
         if not row.get("previous")
     }
     with Bench(arguments.binary) as bench:
+        rows = list(alone.values())
+        missed_untaught = misses(bench, arguments.model, [], rows)
         head = ["Labels", "Other errors before", "Removed", "Removed, with 8% of labels wrong"]
-        print_table(head, *curve(bench, arguments.model, list(alone.values())))
-        moved = moved_by_absurd_marks(bench, arguments.model, list(alone.values()))
+        print_table(head, *curve(bench, arguments.model, rows, missed_untaught))
+        moved = moved_by_absurd_marks(bench, arguments.model, rows, missed_untaught)
         print(
             f"{ABSURD_MARKS} absurd marks move {mean(moved):.1%} of the others, and at most {max(moved):.1%}"
         )

@@ -5,13 +5,25 @@ import json
 import random
 import subprocess
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import median
+from typing import Any
 
 from servers import HERE, LOAD_CORE, ROOT, Bench, Server, pinned
 
 CONNECTIONS = 64
 BODY = (HERE / "body.json").read_text(encoding="utf-8").strip()
+TYPES = ["DataQuery", "AnalysisBreak", "Knowledge"]
 FOLLOW_UPS = ["那华南呢", "换成按季度", "为什么会这样", "再详细一点", "其中哪个最高"]
+
+
+def read_requests(table: Path) -> list[dict[str, Any]]:
+    """The rows of a JSON Lines table of whole requests."""
+    return [json.loads(line) for line in table.read_text(encoding="utf-8").splitlines()]
+
+
+def query_of(row: dict[str, Any]) -> str:
+    return str(row["request"]["sentence"]["query"])
 
 
 def examples() -> list[list[str]]:
