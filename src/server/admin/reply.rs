@@ -14,7 +14,7 @@ const JSON: &str = "application/json";
 pub const HTML: &str = "text/html; charset=utf-8";
 
 static WORKBENCH: include_dir::Dir<'_> =
-    include_dir::include_dir!("$CARGO_MANIFEST_DIR/src/server/admin/workbench");
+    include_dir::include_dir!("$CARGO_MANIFEST_DIR/workbench/src");
 
 pub type Reply = Response<Vec<u8>>;
 pub type Answer = Result<Reply, Failure>;
