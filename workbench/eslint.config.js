@@ -14,11 +14,11 @@ const PARSE_MARKUP = [
 ];
 
 export default [
-  { ignores: ["src/server/admin/workbench/vendor/"] },
+  { ignores: ["workbench/src/vendor/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["src/server/admin/workbench/**/*.js"],
+    files: ["workbench/src/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-restricted-properties": [
@@ -28,7 +28,7 @@ export default [
     },
   },
   {
-    files: ["tests/browser/*.js", "deploy/editor/*.js"],
+    files: ["workbench/*.js", "workbench/tests/*.js", "deploy/editor/*.js"],
     // Some of a test's functions run in the page.
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },

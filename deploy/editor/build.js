@@ -7,7 +7,7 @@ import { readFile, writeFile } from "node:fs/promises";
 
 import { build } from "esbuild";
 
-const VENDOR = "../../src/server/admin/workbench/vendor";
+const VENDOR = "../../workbench/src/vendor";
 
 const { metafile } = await build({
   entryPoints: ["entry.js"],

@@ -93,7 +93,7 @@ test("the language follows the browser, the server's messages follow the switch,
 
 test("every phrase has a Chinese form, with the same gaps as its English", async (t) => {
   const { page } = await start(t);
-  const files = await readdir(path.join(ROOT, "src/server/admin/workbench"), { recursive: true });
+  const files = await readdir(path.join(ROOT, "workbench/src"), { recursive: true });
   const modules = files.filter((file) => file.endsWith("/words.js"));
   assert.ok(modules.length > 0);
   const gaps = (phrase) => [...new Set(phrase.match(/\{\d/g))].sort();
