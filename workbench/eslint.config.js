@@ -25,6 +25,10 @@ export default [
         "error",
         ...PARSE_MARKUP.map((property) => ({ property, message: "Users' questions are text: use el()." })),
       ],
+      "no-restricted-syntax": [
+        "error",
+        { selector: "Identifier[name='dangerouslySetInnerHTML']", message: "Users' questions are text: use el()." },
+      ],
     },
   },
   {

@@ -1,4 +1,4 @@
-// Bundles CodeMirror into the one file that the workbench serves, and gathers its licences.
+// Bundles CodeMirror and Preact, each into one file that the workbench serves, and gathers their licences.
 // The result is committed, so that building intentgate needs no Node.js. To make it again:
 //
 //   npm --prefix deploy/editor ci && npm --prefix deploy/editor run build
@@ -10,13 +10,13 @@ import { build } from "esbuild";
 const VENDOR = "../../workbench/src/vendor";
 
 const { metafile } = await build({
-  entryPoints: ["entry.js"],
-  outfile: `${VENDOR}/codemirror.js`,
+  entryPoints: ["codemirror.js", "preact.js"],
+  outdir: VENDOR,
   bundle: true,
   minify: true,
   format: "esm",
   target: "es2022",
-  banner: { js: "// CodeMirror 6, bundled by deploy/editor/build.js. Don't edit. LICENSE.txt has its licences." },
+  banner: { js: "// Bundled by deploy/editor/build.js. Don't edit. LICENSE.txt has its licences." },
   metafile: true,
 });
 

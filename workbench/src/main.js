@@ -40,11 +40,11 @@ drawWith(() => {
   document.documentElement.lang = language;
   document.title = title();
   document.body.dataset.health = health() ?? "";
-  render(byId("header"), header());
-  render(byId("alerts"), alerts());
-  render(byId("notices"), showsTab() ? notices() : []);
-  render(byId("view"), [content()]);
-  render(byId("dock"), showsTab() ? [liveNotice(), draftBar()] : []);
+  render(header(), byId("header"));
+  render(alerts(), byId("alerts"));
+  render(showsTab() ? notices() : [], byId("notices"));
+  render(content(), byId("view"));
+  render(showsTab() ? [liveNotice(), draftBar()] : [], byId("dock"));
 });
 
 document.addEventListener("keydown", (event) => {

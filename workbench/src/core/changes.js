@@ -1,5 +1,6 @@
 // What an edit changes: lines of files, and the types of recent questions.
 
+/** @import { Child } from "./dom.js" */
 /** @import { Change, FileChange, Trial } from "./types.js" */
 import { el } from "./dom.js";
 import { hint, linkButton, place, shift, userText } from "./parts.js";
@@ -15,7 +16,7 @@ const shownWhole = new WeakSet();
  * The first of a list's items, and a button for the rest.
  * @template T
  * @param {object} owner Stays the same from one draw to the next.
- * @param {T[]} items @param {number} limit @param {(item: T) => Element} draw
+ * @param {T[]} items @param {number} limit @param {(item: T) => Child} draw
  */
 export function firstOf(owner, items, limit, draw) {
   if (items.length <= limit || shownWhole.has(owner)) return items.map(draw);

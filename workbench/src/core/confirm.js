@@ -1,6 +1,6 @@
 // Asks before something that is hard to take back.
 
-import { el } from "./dom.js";
+import { el, render } from "./dom.js";
 import { actions, button, primaryButton } from "./parts.js";
 import { say } from "./words.js";
 
@@ -9,7 +9,7 @@ export function confirmed(question, yes) {
   const dialog = document.createElement("dialog");
   dialog.ariaLabel = question;
   const cancel = button(say("cancel"), () => dialog.close(), { autofocus: true });
-  dialog.append(el("p", {}, question), actions(cancel, primaryButton(yes, () => dialog.close("yes"))));
+  render([el("p", {}, question), actions(cancel, primaryButton(yes, () => dialog.close("yes")))], dialog);
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

@@ -62,7 +62,7 @@ export const field = (label, control) => el("label.field", {}, el("span", {}, la
 
 /** @param {string} value @param {(value: string) => unknown} change @param {Attributes} [attributes] */
 export const input = (value, change, attributes) =>
-  el("input", { value, oninput: (event) => change(event.target.value), spellcheck: "false", ...attributes });
+  el("input", { value, oninput: (event) => change(event.target.value), spellcheck: false, ...attributes });
 
 /**
  * @param {string} value @param {(value: string) => unknown} change

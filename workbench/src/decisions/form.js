@@ -25,7 +25,7 @@ export function trialForm() {
   const query = el("textarea", {
     id: "query",
     rows: 1,
-    spellcheck: "false",
+    spellcheck: false,
     placeholder: say("tryHint"),
     value: form.query,
     oninput: (event) => Object.assign(form, { query: event.target.value, isBlank: false, damage: null }),
