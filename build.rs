@@ -26,8 +26,9 @@ const RADICALS: &str = "
 ";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    // The shipped rules are built into the binary, so a new file among them must cause a rebuild.
+    // The shipped rules and the page are built into the binary, so a new file among them must cause a rebuild.
     println!("cargo::rerun-if-changed=rules");
+    println!("cargo::rerun-if-changed=workbench/src");
 
     let simplifier = OpenCC::from_config(BuiltinConfig::T2s)?;
     let mut changes = vec![0_u64; CHARACTERS as usize / 64];

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use bytes::Bytes;
 
+use crate::bounds::Heartbeat;
 pub use crate::invariants::{
     of_body as check_body, of_table as check_table, of_template as check_template,
 };
 use crate::protocol::{ChatRequest, QueryType};
 use crate::question::Context;
-use crate::rules::{Loader, Options, RuleSet};
+use crate::rules::{Loader, Options, RuleSet, Snapshot};
 use crate::settings::Settings;
 
 /// Rules that have loaded.
@@ -22,7 +23,9 @@ impl Rules {
             dirs,
             ..Settings::default().rule_options()
         };
-        Self(Loader::load(&options).expect("the rules load"))
+        let snapshot = Snapshot::take(&options.dirs, &Heartbeat::default());
+        let compiled = Loader::default().compile(&snapshot, &options);
+        Self(compiled.expect("the rules load"))
     }
 
     /// Parses a body and decides it.

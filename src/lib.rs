@@ -5,21 +5,26 @@
 
 #![deny(missing_docs)]
 
+mod admin;
+mod analysis;
 mod bounds;
 mod cli;
 mod diagnostics;
 mod engine;
 #[cfg(any(test, feature = "internals"))]
 mod invariants;
+mod migration;
 mod model;
 mod monitoring;
+mod process;
 mod protocol;
+mod proxy;
 mod question;
-mod review;
+mod reloading;
 mod revisions;
 mod rules;
-mod server;
 mod settings;
+mod store;
 mod tables;
 mod template;
 mod text;
@@ -31,4 +36,4 @@ pub mod internals;
 
 #[doc(hidden)]
 pub use cli::main;
-pub use server::{Router, Routing, StartError};
+pub use proxy::{Router, Routing, StartError};

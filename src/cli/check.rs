@@ -7,10 +7,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Common, output};
+use super::{Common, output, site};
 use crate::diagnostics::{Diagnostic, Diagnostics, Language, Message, codes, messages};
 use crate::engine::{Runtime, ServerState, Tried};
-use crate::rules::{Doubt, Loader, RuleSet};
+use crate::migration;
+use crate::reloading::check_listeners;
+use crate::rules::{Doubt, RuleSet};
 use crate::settings::{Configuration, Flags, Purpose};
 
 const MAX_DOUBTS_LISTED: usize = 200;
@@ -57,7 +59,9 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 fn build(common: &Common) -> Result<Runtime, Diagnostics> {
     let mut sources = common.sources(Flags::default());
     let configuration = Configuration::read(&mut sources, Purpose::Server).map_err(bad_settings)?;
-    let rules = Loader::load(&configuration.settings.rule_options())?;
+    let settings = &configuration.settings;
+    check_listeners(&configuration, || migration::has_accounts(settings)).map_err(bad_settings)?;
+    let rules = site::load_rules(settings, &settings.rule_options())?;
     Runtime::build(configuration, Arc::new(rules), None, &Arc::default()).map_err(bad_settings)
 }
 

@@ -10,9 +10,9 @@ use serde_json::json;
 
 use super::output::{self, Progress};
 use super::{Common, Decider, LlmUse, TableFile};
+use crate::analysis::Survey;
 use crate::diagnostics::{Diagnostics, messages};
 use crate::question::{Dialogues, Question, Trial};
-use crate::review::Survey;
 use crate::tables::ExportFormat;
 
 #[derive(clap::Args)]
@@ -80,7 +80,7 @@ fn print_json(survey: &Survey) -> std::io::Result<()> {
     output::json(&json!({
         "rows": survey.all.rows,
         "rerouted": survey.all.rerouted,
-        "subjects": survey.subjects_as_json(),
+        "subjects": survey.by_subject(),
         "unlisted": survey.unlisted,
         "questions": survey.questions(),
     }))

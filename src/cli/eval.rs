@@ -10,10 +10,10 @@ use serde_json::json;
 
 use super::output::{self, Progress};
 use super::{Common, Decider, LlmUse, TableFile};
+use crate::analysis::Scores;
 use crate::diagnostics::{Diagnostics, Language, Localize, messages};
 use crate::protocol::{Incoming, QueryType};
 use crate::question::{Dialogues, Label, Question, Trial};
-use crate::review::Scores;
 use crate::rules::{Location, QuestionScope};
 use crate::tables::{Place, Row};
 

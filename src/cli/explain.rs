@@ -8,10 +8,10 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::{Common, Decider, LlmUse, output};
+use crate::analysis::explain;
 use crate::diagnostics::Diagnostics;
 use crate::protocol::QueryType;
 use crate::question::Trial;
-use crate::review::explain;
 use crate::rules::read_source;
 use crate::tables::trial_from_cells;
 

@@ -1,10 +1,12 @@
 //! The command line: one file a command.
 
-mod approve;
+mod backup;
+mod changes;
 mod check;
 mod classify;
 mod eval;
 mod explain;
+mod export;
 mod init;
 mod model;
 mod output;
@@ -14,6 +16,7 @@ mod report;
 mod revisions;
 mod rollback;
 mod serve;
+mod site;
 mod table_file;
 mod user;
 
@@ -30,7 +33,7 @@ use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::{Evaluator, Thread};
 use crate::monitoring::log;
 use crate::question::{Context, Dialogues, Question};
-use crate::rules::{Loader, Options, Outcome, RuleSet};
+use crate::rules::{Options, Outcome, RuleSet};
 use crate::settings::{self, Configuration, Flags, Purpose, Settings, Sources};
 
 /// Routes each FineChatBI question to the mode that can answer it. With no command, it serves.
@@ -59,16 +62,28 @@ enum Command {
     Eval(eval::Args),
     /// Show what the rules would do with a table of questions that needn't be labelled
     Classify(classify::Args),
-    /// Show which logged questions these rules would decide differently
+    /// Show which past questions these rules would decide differently
     Replay(replay::Args),
-    /// Sum up decision logs by day and subject, with the accuracy that audits found
+    /// Sum up the decisions by day and subject, with the accuracy that audits found
     Report(report::Args),
-    /// List the revisions that have served, or show what one changed
+    /// List the changes to the rules, or show what one did
     Revisions(revisions::Args),
-    /// Put the site's own rules directory back as it was in a revision
+    /// Go back to a revision, and write the site's own rules directory as it was then
     Rollback(rollback::Args),
-    /// Let an edit that is held go live
-    Approve(approve::Args),
+    /// Let a change that is held go live
+    Approve(changes::Args),
+    /// Give up a change that is held
+    Drop(changes::Args),
+    /// Take back one live change, and leave the later ones
+    Revert(changes::Args),
+    /// Write a revision as one rules directory
+    Export(export::Export),
+    /// Propose the marks and other items of an export, beside those that the site has
+    Import(export::Import),
+    /// Copy the whole store to a file
+    Backup(backup::Args),
+    /// Make the store hold what a backup does
+    Restore(backup::Args),
     /// Manage the workbench's accounts
     #[command(subcommand)]
     User(user::Command),
@@ -144,10 +159,13 @@ impl Common {
     /// looked into.
     fn load(&self) -> Result<(Settings, Arc<RuleSet>)> {
         let settings = self.settings()?;
-        let rules = Loader::load(&Options {
-            require_tests: false,
-            ..settings.rule_options()
-        })?;
+        let rules = site::load_rules(
+            &settings,
+            &Options {
+                require_tests: false,
+                ..settings.rule_options()
+            },
+        )?;
         output::warn(&rules.warnings, self.lang);
         Ok((settings, Arc::new(rules)))
     }
@@ -257,7 +275,13 @@ pub fn main() -> ExitCode {
         Command::User(command) => user::run(&command, &common),
         Command::Revisions(args) => revisions::run(&args, &common),
         Command::Rollback(args) => rollback::run(&args, &common),
-        Command::Approve(args) => approve::run(&args, &common),
+        Command::Approve(args) => changes::approve(&args, &common),
+        Command::Drop(args) => changes::drop(&args, &common),
+        Command::Revert(args) => changes::revert(&args, &common),
+        Command::Export(args) => export::export(&args, &common),
+        Command::Import(args) => export::import(&args, &common),
+        Command::Backup(args) => backup::back_up(&args, &common),
+        Command::Restore(args) => backup::restore(&args, &common),
         Command::Model(command) => model::run(&command, &common),
         Command::Render(args) => render::run(&args, &common),
     };

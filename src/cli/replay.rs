@@ -1,21 +1,24 @@
-//! `intentgate replay`: decides logged requests again, offline, and reports what differs.
+//! `intentgate replay`: decides past requests again, offline, and reports what differs.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::Common;
 use super::output::{self, Progress};
-use crate::diagnostics::{Language, Message, messages};
-use crate::engine::{LogFault, read_logs};
-use crate::review::{Questions, Replay, Report};
+use super::{Common, site};
+use crate::analysis::{Questions, Replay, Report};
+use crate::engine::LogReader;
+use crate::question::Question;
+use crate::store::{Filter, Record};
 use crate::tables::ExportFormat;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Decision logs, oldest first, or directories of them
-    #[arg(required = true, value_name = "LOG")]
+    /// Decision logs, oldest first, or directories of them [default: the decisions in the store]
+    #[arg(value_name = "LOG")]
     logs: Vec<PathBuf>,
     /// Exit with 1 if any decision would change
     #[arg(long)]
@@ -39,19 +42,51 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let mut report = Report::default();
     let mut questions = Questions::default();
     let mut progress = Progress::new(common.lang);
-    report.skipped = read_logs(
-        &args.logs,
-        |mut line, question| {
-            progress.count_decisions();
-            let replayed = replay.decide(&mut line, question);
-            let is_changed = replayed.change.from != replayed.change.to;
-            if format.is_some() && (is_changed || !args.changed_only) {
-                questions.add(question.request(), &line.context, &replayed);
+    let mut truncated = 0;
+    let mut decide_again = |mut record: Record, question: Question| {
+        progress.count_decisions();
+        if record.is_truncated {
+            truncated += 1;
+            return;
+        }
+        let replayed = replay.decide(&mut record, &question);
+        let is_changed = replayed.change.from != replayed.change.to;
+        if format.is_some() && (is_changed || !args.changed_only) {
+            questions.add(question.request(), &record.context, &replayed);
+        }
+        report.add(replayed.change, replayed.caveats, replayed.subject);
+    };
+    let mut reader = LogReader::default();
+    if args.logs.is_empty() {
+        site::existing_store(&settings)?.read(|transaction| {
+            let mut newest_first = Vec::new();
+            let filter = Filter {
+                with_echoes: true,
+                ..Filter::default()
+            };
+            transaction.find_positions(
+                &filter,
+                Instant::now() + Duration::from_secs(3600),
+                |position| {
+                    newest_first.push(position);
+                    Ok(ControlFlow::Continue(()))
+                },
+            )?;
+            for position in newest_first.into_iter().rev() {
+                if let Some(decision) = transaction.decision_at(position)? {
+                    decide_again(decision.record, decision.question);
+                }
             }
-            report.add(replayed.change, replayed.caveats, replayed.subject);
-        },
-        |fault| print_fault(fault, common.lang),
-    )?;
+            Ok(())
+        })?;
+    } else {
+        reader.read_logs(&args.logs, decide_again)?;
+    }
+    for fault in reader.faults {
+        eprintln!("{}", fault.text(common.lang));
+    }
+    report.skipped = reader.skipped;
+    report.skipped.truncated = truncated;
 
     if args.json {
         output::json(&report.summary())?;
@@ -76,15 +111,4 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     } else {
         ExitCode::SUCCESS
     })
-}
-
-fn print_fault(fault: LogFault, language: Language) {
-    let line = match fault {
-        LogFault::Gone { place } => messages::as_warning(messages::log_file_gone(place)),
-        LogFault::Torn { place } => messages::as_warning(messages::log_line_torn(place)),
-        LogFault::Damaged { place, cause } => {
-            messages::as_error(messages::log_line_damaged(place, Message::of_error(&cause)))
-        }
-    };
-    eprintln!("{}", line.text(language));
 }

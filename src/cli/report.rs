@@ -1,25 +1,23 @@
 //! `intentgate report`
 
 use std::io::Write;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use jiff::civil::Date;
 
-use super::Common;
 use super::output::{self, Progress};
+use super::{Common, site};
+use crate::analysis::{Period, Score, Usage};
 use crate::diagnostics::messages;
-use crate::engine::lines;
-use crate::review::{Period, Usage};
-use crate::revisions::write_whole;
-use crate::rules::{Loader, Options, Subjects};
+use crate::rules::{Options, Subjects};
+use crate::store::{DailyCounts, Store, write_whole};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Decision logs, as files or directories: one for each replica
-    #[arg(required = true, value_name = "LOG")]
+    /// Decision logs, as files or directories: one for each replica [default: the counts in the store]
+    #[arg(value_name = "LOG")]
     logs: Vec<PathBuf>,
     /// The first day, in local time
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
@@ -47,13 +45,15 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         return Err(common.error(&messages::report_endings(path.display().to_string())));
     }
     let period = Period::new(args.since, args.until).map_err(|why| common.error(&why))?;
-    let files = lines::files(&args.logs)?;
     let settings = common.settings()?;
     // Only the subjects' names come from the rules, so broken rules needn't stop a report.
-    let names = match Loader::load(&Options {
-        require_tests: false,
-        ..settings.rule_options()
-    }) {
+    let names = match site::load_rules(
+        &settings,
+        &Options {
+            require_tests: false,
+            ..settings.rule_options()
+        },
+    ) {
         Ok(rules) => rules.subjects,
         Err(_) => {
             eprintln!("{}", messages::subjects_go_by_id().text(common.lang));
@@ -61,10 +61,22 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         }
     };
     let mut progress = Progress::new(common.lang);
-    let usage = Usage::gather(&files, period, &settings, &names, || {
-        progress.count_decisions();
-        ControlFlow::Continue(())
-    })?;
+    let mut counts = DailyCounts::default();
+    if args.logs.is_empty() {
+        counts = site::existing_store(&settings)?
+            .read(|transaction| transaction.daily_counts(args.since, args.until))?;
+    }
+    let audits = Store::existing(&settings)
+        .map(|store| store.read(Score::of_newest))
+        .transpose()?;
+    let usage = Usage::gather(
+        counts,
+        &args.logs,
+        period,
+        audits.unwrap_or_default(),
+        &names,
+        || progress.count_decisions(),
+    )?;
 
     for path in &args.export {
         let bytes = if has_ending(path, "xlsx") {
@@ -75,9 +87,6 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         write_whole(path, &bytes).with_context(|| path.display().to_string())?;
     }
     if args.json {
-        for warning in &usage.warnings {
-            eprintln!("{}", warning.text(common.lang));
-        }
         output::json(&usage)?;
     } else {
         let mut out = output::stdout();

@@ -7,14 +7,15 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
+use super::site::Site;
 use super::{Common, output};
-use crate::diagnostics::{Language, messages};
-use crate::review::{Entry, Standing, Timeline};
-use crate::revisions::{Action, FileChange};
+use crate::diagnostics::{Language, Message, messages};
+use crate::revisions::{Action, FileChange, Standing, Summary, find_change};
+use crate::store::{self, Origin, State};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Show only this revision, with its diff
+    /// Show only this change, with its diff: its number, or its revision's name
     revision: Option<String>,
     /// Show the diff of every revision
     #[arg(long)]
@@ -25,89 +26,100 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let timeline = Timeline::read(&common.settings()?).map_err(|why| common.error(&why))?;
-    let mut entries = timeline.entries();
-    if let Some(name) = &args.revision {
-        entries.retain(|entry| entry.revision.starts_with(name));
-        if entries.is_empty() {
-            return Err(common.error(&messages::no_such_revision(name)));
-        }
-    }
+    let site = Site::open(common)?;
     let with_diffs = args.diff || args.revision.is_some();
-    if args.json {
-        let revisions: Vec<_> = entries
+    let changes = match &args.revision {
+        Some(name) => vec![
+            site.store
+                .read(|transaction| Ok(find_change(transaction, name, |_| true)))??,
+        ],
+        None => site
+            .store
+            .read(|transaction| transaction.changes_before(i64::MAX, i64::MAX))?,
+    };
+    let summaries = site.store.read(|transaction| {
+        let summaries = changes
             .iter()
-            .map(|entry| entry.to_json(with_diffs))
-            .collect();
-        output::json(&json!({ "revisions": revisions }))?;
+            .map(|change| Summary::read(transaction, change, with_diffs, common.lang));
+        summaries.collect::<store::Result<Vec<_>>>()
+    })?;
+
+    if args.json {
+        output::json(&json!({ "revisions": summaries }))?;
         return Ok(ExitCode::SUCCESS);
     }
     let mut out = output::stdout();
-    for entry in &entries {
-        write(entry, &mut out, with_diffs, common.lang)?;
+    for summary in &summaries {
+        write(summary, &mut out, with_diffs, common.lang)?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
+fn remarks(change: &Summary) -> impl Iterator<Item = Message> {
+    let [author, by] = [&change.author, &change.by]
+        .map(|name| name.as_ref().map(|name| name.escape_debug().to_string()));
+    let standing = match change.state {
+        State::Live if change.standing == Standing::Current => Some(messages::standing_current()),
+        State::Live => change.is_reverted.then(messages::standing_reverted),
+        State::Held => Some(messages::standing_held()),
+        State::Refused => Some(messages::standing_refused()),
+        State::Dropped => Some(messages::standing_dropped(by.as_deref().unwrap_or("?"))),
+        State::Replaced => Some(messages::standing_replaced()),
+    };
+    let origin = match change.origin {
+        Origin::Workbench => author.map(messages::published_by),
+        Origin::Import => author.map(messages::imported_by),
+        Origin::Revert => change
+            .target
+            .zip(author)
+            .map(|(target, author)| messages::reverts(target, author)),
+        Origin::Restore => author.map(messages::rolled_back_by),
+        Origin::Upgrade => Some(messages::moved_to_the_store()),
+        Origin::Disk => None,
+    };
+    let approval = by
+        .filter(|_| matches!(change.action, Some(Action::Approved)))
+        .map(messages::approved_by);
+    [standing, origin, approval].into_iter().flatten()
+}
+
 fn write(
-    entry: &Entry,
+    change: &Summary,
     out: &mut impl Write,
     with_diffs: bool,
     language: Language,
 ) -> io::Result<()> {
-    let mut parts = vec![entry.revision.clone()];
-    if let Some(time) = entry.time {
-        parts.push(
-            time.to_zoned_datetime(TimeZone::system())
-                .strftime("%F %T %:z")
-                .to_string(),
-        );
+    let time = change.time.to_zoned_datetime(TimeZone::system());
+    write!(
+        out,
+        "{}  #{}  {}",
+        change.revision,
+        change.id,
+        time.strftime("%F %T %:z")
+    )?;
+    for remark in remarks(change) {
+        write!(out, "  {}", remark.text(language))?;
     }
-    let standing = match entry.standing {
-        Standing::Held => Some(messages::standing_held()),
-        Standing::NotLive => Some(messages::standing_not_live()),
-        Standing::Current => Some(messages::standing_current()),
-        Standing::SetAside => Some(messages::standing_set_aside()),
-        Standing::Earlier => None,
-    };
-    let action = entry.approval.as_ref().map(|approval| {
-        let by = approval
-            .by
-            .as_deref()
-            .unwrap_or("?")
-            .escape_debug()
-            .to_string();
-        match approval.action {
-            Action::Approved => messages::approved_by(by),
-            Action::RolledBack => messages::rolled_back_by(by),
-        }
-    });
-    let author = entry
-        .author
-        .as_ref()
-        .map(|author| messages::published_by(author.escape_debug().to_string()));
-    parts.extend(
-        [standing, author, action]
-            .iter()
-            .flatten()
-            .map(|message| message.text(language).to_owned()),
-    );
-    writeln!(out, "{}", parts.join("  "))?;
-
-    let Some(files) = &entry.files else {
-        return writeln!(
-            out,
-            "    {}",
-            messages::nothing_to_compare_with().text(language)
-        );
-    };
-    if !with_diffs {
+    writeln!(out)?;
+    if change.marks + change.routes + change.subjects > 0 {
+        let items = messages::items_changed(change.marks, change.routes, change.subjects);
+        writeln!(out, "    {}", items.text(language))?;
+    }
+    let files = &change.files;
+    if !files.is_empty() && !with_diffs {
         return writeln!(out, "    {}", FileChange::list(files));
+    }
+    if !with_diffs {
+        return Ok(());
+    }
+    if let Some(reason) = &change.reason {
+        writeln!(out, "\n{reason}")?;
     }
     for file in files {
         let diff = file
-            .diff()
+            .diff
+            .clone()
             .unwrap_or_else(|| format!("{}\n", messages::no_diff().text(language)));
         // A rule file is no place for a terminal's control codes to come from.
         let diff = diff.replace(

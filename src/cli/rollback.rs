@@ -1,15 +1,19 @@
-//! `intentgate rollback`
+//! `intentgate rollback`, the only thing that writes a rules directory.
+//!
+//! The store goes first, so the files that are written are those that already serve. If the command is
+//! killed half-way, the watcher finds nothing to propose, and running it again writes the rest.
 
+use std::fs;
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::approve::leave_approval;
-use super::{Common, output};
+use super::Common;
+use super::site::{Site, report};
 use crate::diagnostics::messages;
-use crate::review::editing::{Refusal, roll_back};
-use crate::revisions::{Action, FileChange};
-use crate::rules::Snapshot;
+use crate::revisions::{FileChange, Judgement, Verdict};
+use crate::store::{Change, Edit, Kind, Origin, State, check_writable, write_whole};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,21 +22,117 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let settings = common.settings()?;
-    let approve = |revision: &str| leave_approval(revision, Action::RolledBack, &settings, common);
-    let done =
-        roll_back(&settings, args.revision.as_deref(), None, approve).map_err(|refusal| {
-            if let Refusal::Faults(_, faults) = &refusal {
-                output::warn(faults, common.lang);
-            }
-            common.error(&refusal.message())
-        })?;
-    let dir = Snapshot::describe(&settings.rules.dir[..1]);
-    common.say(&if done.changes.is_empty() {
-        messages::already_there(dir, done.to)
-    } else {
-        let undo = format!("intentgate{} rollback {}", common.as_flags(), done.from);
-        messages::rolled_back(dir, done.to, FileChange::list(&done.changes), undo)
-    })?;
+    let mut site = Site::open(common)?;
+    let dir = site.settings.rules.dir.first().cloned();
+    if let Some(dir) = dir.as_ref().filter(|dir| !dir.exists()) {
+        fs::create_dir_all(dir).with_context(|| dir.display().to_string())?;
+        site = Site::open(common)?;
+    }
+    if site.on_disk.diagnostics.errors() > 0 {
+        return Err(site.on_disk.diagnostics.into());
+    }
+    site.load_encoder()?;
+    let target = args
+        .revision
+        .as_deref()
+        .map(|name| site.find(name, State::Live))
+        .transpose()?;
+    let serving = site
+        .store
+        .read(|transaction| transaction.live_change_before(i64::MAX))?;
+    let differs_on_disk = !files_to_write(&site)?.is_empty();
+
+    let judgement = match target {
+        Some(target) if target.state == State::Live => {
+            Some(site.revisions.restore(target.id, &site.user)?)
+        }
+        Some(target) => Some(site.revisions.retry(target.id, &site.user)?),
+        None if differs_on_disk => None,
+        None => step_back(&mut site, common)?,
+    };
+    let mut undo = None;
+    if let Some(judgement) = &judgement {
+        report(judgement, common)?;
+        match judgement.verdict {
+            Verdict::Live => undo = serving,
+            Verdict::Unchanged => {}
+            Verdict::Held(_) | Verdict::Refused(_) => return Ok(ExitCode::SUCCESS),
+        }
+    }
+
+    let edits = files_to_write(&site)?;
+    if let Some(dir) = dir.filter(|_| !edits.is_empty()) {
+        let not_written = || messages::files_not_written(dir.display().to_string());
+        for edit in &edits {
+            check_writable(&dir, &edit.key.name).with_context(not_written)?;
+        }
+        undo = undo.or(site.revisions.set_aside(&site.on_disk, &site.user)?);
+        write(&dir, &edits).with_context(not_written)?;
+        let files = FileChange::list(&FileChange::of_edits(&edits, false));
+        common.say(&messages::rolled_back(dir.display().to_string(), files))?;
+    }
+    if let Some(Change { revision, .. }) = undo {
+        common.say(&messages::to_undo(format!(
+            "intentgate{} rollback {revision}",
+            common.as_flags()
+        )))?;
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn files_to_write(site: &Site) -> Result<Vec<Edit>> {
+    let mut edits = site.revisions.edits_to_disk(&site.on_disk)?;
+    edits.retain(|edit| site.revisions.is_sites_own(edit.key.kind));
+    Ok(edits)
+}
+
+/// Drops the newest change if it is held. Otherwise reverts the newest that still counts, so that each
+/// rollback goes further back.
+fn step_back(site: &mut Site, common: &Common) -> Result<Option<Judgement>> {
+    let is_own = |kind: Kind| site.revisions.is_sites_own(kind);
+    let newest = site.store.read(|transaction| {
+        let is_sites_own = |change: &Change| {
+            transaction
+                .edited_keys(change.id)
+                .map(|keys| keys.iter().any(|(key, ..)| is_own(key.kind)))
+        };
+        let newest = transaction.changes_before(i64::MAX, 1)?.pop();
+        if let Some(held) = newest.filter(|change| change.state == State::Held) {
+            return Ok(Some(held));
+        }
+        let mut candidate = transaction.live_change_before(i64::MAX)?;
+        while let Some(change) = candidate.filter(|change| change.position > Some(1)) {
+            candidate = match (change.origin, change.target) {
+                (Origin::Restore, Some(target)) => transaction.change(target)?,
+                (Origin::Revert | Origin::Upgrade, _) => {
+                    transaction.live_change_before(change.position.unwrap_or(0))?
+                }
+                _ if is_sites_own(&change)? && !transaction.is_reverted(change.id)? => {
+                    return Ok(Some(change));
+                }
+                _ => transaction.live_change_before(change.position.unwrap_or(0))?,
+            };
+        }
+        Ok(None)
+    })?;
+    let change = newest.ok_or_else(messages::nothing_to_go_back_to)?;
+    if change.state == State::Held {
+        site.revisions.drop_change(change.id, &site.user)?;
+        common.say(&messages::change_is_dropped(change.id))?;
+        return Ok(None);
+    }
+    Ok(Some(site.revisions.revert(change.id, &site.user)?))
+}
+
+/// Files that don't load, such as a README or a `.bak`, are left as they are.
+fn write(dir: &Path, edits: &[Edit]) -> Result<()> {
+    for Edit { key, new, .. } in edits {
+        let path = dir.join(&*key.name);
+        let done = match new {
+            Some(blob) => write_whole(&path, &blob.bytes),
+            None => fs::remove_file(&path),
+        };
+        done.with_context(|| path.display().to_string())?;
+    }
+    Ok(())
 }

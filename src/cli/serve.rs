@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use super::Common;
 use crate::monitoring::log;
-use crate::server::{self, Start};
+use crate::process::{self, Start};
 use crate::settings::Flags;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -45,6 +45,6 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<ExitCode> {
     } else {
         Start::Afresh
     };
-    server::serve(sources, start)?;
+    process::serve(sources, start)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,17 +1,16 @@
 //! `intentgate user`
 
 use std::io::{self, Read};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 use super::Common;
 use crate::diagnostics::{Message, messages};
-use crate::revisions::write_private;
-use crate::settings::{Account, Accounts, Permission};
+use crate::migration;
+use crate::store::{Account, Permission, Store};
 use crate::text::read_text;
 
 const MAX_NAME_CHARS: usize = 64;
@@ -42,31 +41,29 @@ pub struct Add {
 }
 
 pub fn run(command: &Command, common: &Common) -> Result<ExitCode> {
-    let path = common.settings()?.users_file();
-    let path = path.ok_or_else(|| common.error(&messages::nowhere_for_accounts()))?;
-    let mut accounts = Accounts::read(&path)?;
+    let store = migration::open_store(&common.settings()?);
     match command {
-        Command::Add(args) => add(args, accounts, &path, common)?,
+        Command::Add(args) => add(args, &store, common)?,
         Command::Remove { name } => {
-            if accounts.users.remove(name).is_none() {
+            if !store.write(|transaction| transaction.remove_account(name))? {
                 return Err(common.error(&messages::no_such_user(name)));
             }
-            save(&accounts, &path)?;
             common.say(&messages::user_removed(name))?;
         }
-        Command::List if accounts.users.is_empty() => {
-            eprintln!("{}", messages::no_users().text(common.lang));
-        }
         Command::List => {
-            for (name, account) in &accounts.users {
-                common.say(&describe(name, account.role))?;
+            let accounts = store.read(|transaction| transaction.accounts())?;
+            if accounts.is_empty() {
+                eprintln!("{}", messages::no_users().text(common.lang));
+            }
+            for (name, account) in accounts {
+                common.say(&describe(&name, account.role))?;
             }
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn add(args: &Add, mut accounts: Accounts, path: &Path, common: &Common) -> Result<()> {
+fn add(args: &Add, store: &Store, common: &Common) -> Result<()> {
     let name = args.name.trim();
     if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) || name.contains(char::is_control) {
         return Err(common.error(&messages::bad_user_name(MAX_NAME_CHARS)));
@@ -83,10 +80,8 @@ fn add(args: &Add, mut accounts: Accounts, path: &Path, common: &Common) -> Resu
     } else {
         Permission::Viewer
     };
-    accounts
-        .users
-        .insert(name.to_owned(), Account::new(role, password.as_deref())?);
-    save(&accounts, path)?;
+    let account = Account::new(role, password.as_deref())?;
+    store.write(|transaction| transaction.set_account(name, &account))?;
     common.say(&describe(name, role))?;
     if let Some(password) = password.filter(|_| !args.password_stdin) {
         common.say(&messages::first_password(password))?;
@@ -111,9 +106,4 @@ fn describe(name: &str, role: Permission) -> Message {
         Permission::Editor => messages::is_an_editor(name),
         Permission::Viewer => messages::is_a_viewer(name),
     }
-}
-
-fn save(accounts: &Accounts, path: &Path) -> Result<()> {
-    write_private(path, &serde_json::to_vec_pretty(accounts)?)
-        .with_context(|| path.display().to_string())
 }

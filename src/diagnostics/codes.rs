@@ -38,7 +38,6 @@ pub const BACKUP_COPY: Code = Code("IG307");
 pub const ODD_KEYWORD: Code = Code("IG308");
 pub const NO_PROMPT: Code = Code("IG309");
 pub const STALE_COPY: Code = Code("IG310");
-pub const UNFINISHED_WRITE: Code = Code("IG311");
 
 pub const BAD_HEADER: Code = Code("IG401");
 pub const BAD_ROW: Code = Code("IG402");
@@ -53,3 +52,4 @@ pub const NEEDS_ATTENTION: Code = Code("IG502");
 pub const UNREACHABLE_SERVER: Code = Code("IG503");
 
 pub const HELD: Code = Code("IG601");
+pub const UNDONE: Code = Code("IG602");

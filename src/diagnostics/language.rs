@@ -43,6 +43,10 @@ impl Message {
         }
     }
 
+    pub fn in_both(english: String, chinese: String) -> Self {
+        Self { english, chinese }
+    }
+
     /// Text that has no translation, such as what the operating system said.
     pub fn verbatim(text: &str) -> Self {
         Self::new(|_| text.to_owned())

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 pub use self::codes::Code;
 pub use self::language::{Language, Localize, Message};
+pub use self::render::DiagnosticJson;
 use crate::text::{NotText, Source, Span};
 
 /// The most errors, and the most warnings, that one run reports.
@@ -188,10 +189,10 @@ impl Diagnostics {
         self.warnings = warnings;
     }
 
-    pub fn note_on_errors(&mut self, note: &Message) {
-        for diagnostic in self.reported.iter_mut().filter(|one| one.is_error()) {
-            diagnostic.0.notes.push(note.clone());
-        }
+    pub fn has_error_in(&self, file: &str) -> bool {
+        self.reported
+            .iter()
+            .any(|one| one.is_error() && one.0.file == file)
     }
 
     pub fn make_warnings(&mut self) {

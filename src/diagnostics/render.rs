@@ -3,9 +3,35 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::{Details, Diagnostics, Excerpt, Language, Localize, MAX_REPORTED, Severity, messages};
+use super::{
+    Code, Details, Diagnostics, Excerpt, Language, Localize, MAX_REPORTED, Severity, messages,
+};
+
+#[derive(Serialize)]
+pub struct DiagnosticJson {
+    severity: Severity,
+    code: Code,
+    message: String,
+    pub file: String,
+    /// The file's name alone, if it is an analyst's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    line: Option<usize>,
+    column: Option<usize>,
+    notes: Vec<String>,
+    help: Option<String>,
+    excerpt: Option<ExcerptJson>,
+}
+
+/// In three parts, so that a page can mark the middle one without counting columns.
+#[derive(Serialize)]
+pub struct ExcerptJson {
+    before: String,
+    marked: String,
+    after: String,
+}
 
 impl Diagnostics {
     pub fn to_text(&self, language: Language) -> String {
@@ -20,7 +46,7 @@ impl Diagnostics {
         blocks.join("\n\n")
     }
 
-    pub fn to_json(&self, language: Language) -> Value {
+    pub fn to_json(&self, language: Language) -> Vec<DiagnosticJson> {
         let all = self.reported.iter();
         all.map(|one| one.0.to_json(language)).collect()
     }
@@ -72,28 +98,32 @@ impl Details {
         origin
     }
 
-    fn to_json(&self, language: Language) -> Value {
-        let notes: Vec<_> = self.notes.iter().map(|note| note.text(language)).collect();
-        json!({
-            "severity": self.severity,
-            "code": self.code,
-            "message": self.message.text(language),
-            "file": self.file,
-            "line": self.line,
-            "column": self.column,
-            "notes": notes,
-            "help": self.help.as_ref().map(|help| help.text(language)),
-            "excerpt": self.excerpt.as_ref().and_then(Excerpt::to_json),
-        })
+    fn to_json(&self, language: Language) -> DiagnosticJson {
+        DiagnosticJson {
+            severity: self.severity,
+            code: self.code,
+            message: self.message.localize(language),
+            file: self.file.clone(),
+            name: None,
+            line: self.line,
+            column: self.column,
+            notes: self
+                .notes
+                .iter()
+                .map(|note| note.localize(language))
+                .collect(),
+            help: self.help.as_ref().map(|help| help.localize(language)),
+            excerpt: self.excerpt.as_ref().and_then(Excerpt::to_json),
+        }
     }
 }
 
 impl Excerpt {
-    /// In three parts, so that a page can mark the middle one without counting columns.
-    fn to_json(&self) -> Option<Value> {
-        let before = self.line.get(..self.underlined.start)?;
-        let marked = self.line.get(self.underlined.clone())?;
-        let after = self.line.get(self.underlined.end..)?;
-        Some(json!({"before": before, "marked": marked, "after": after}))
+    fn to_json(&self) -> Option<ExcerptJson> {
+        Some(ExcerptJson {
+            before: self.line.get(..self.underlined.start)?.to_owned(),
+            marked: self.line.get(self.underlined.clone())?.to_owned(),
+            after: self.line.get(self.underlined.end..)?.to_owned(),
+        })
     }
 }

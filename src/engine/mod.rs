@@ -1,22 +1,20 @@
 //! A question and its history become a [`Decision`], which is then remembered, counted and logged.
 //!
 //! The [`Engine`] lasts as long as the process. All that settings and rules can change is in its
-//! [`Runtime`], which the [`reloader`] replaces whole.
+//! [`Runtime`], which is replaced whole.
 
 mod decision_log;
 mod echoes;
 mod encoder;
 mod evaluator;
-mod guard;
 mod history;
 mod llm;
-mod recent;
-mod record;
-mod reloader;
+mod recorder;
 mod replay;
 mod rollout;
 mod runtime;
 mod servers;
+mod sightings;
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -33,38 +31,37 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::info;
 
-pub use self::decision_log::{LogFault, Position, Skipped, lines, read_logs};
-pub use self::echoes::Echoes;
+pub use self::decision_log::{LogReader, Skipped, log_files};
+use self::echoes::Echoes;
+pub use self::encoder::EncoderService;
 pub use self::evaluator::{Evaluator, Thread};
-use self::guard::{FromPage, Traffic};
-pub use self::guard::{Review, Trial};
-use self::recent::Recent;
-pub use self::record::{LogLine, Record};
-pub use self::reloader::{Reloads, Status};
+use self::recorder::Recorder;
 pub use self::replay::Replay;
 pub use self::runtime::Runtime;
 pub use self::servers::{ServerState, Tried};
+pub use self::sightings::{ChatPath, Sightings};
 use crate::bounds::{Budget, Lane};
-use crate::diagnostics::Message;
 use crate::monitoring::{DecisionLabels, Metrics, PassedOver, RuleLabel};
 use crate::protocol::{ChatRequest, QueryType, Unreadable};
 use crate::question::{
     Context, Conversation, DecisionId, EncoderAnswer, EncoderFault, Entry, LlmAnswer, Question,
 };
-use crate::revisions::Approval;
-use crate::rules::{Outcome, Reason, RuleSet};
+use crate::rules::{Outcome, Reason};
+use crate::store::{Record, Store};
 
 /// A body up to this size is read and decided on the thread that received it, if the rules allow.
 const QUICK_BODY_BYTES: usize = 16 << 10;
 
+/// A slow disk mustn't hold up a stop for longer.
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
+
 pub struct Engine {
-    live: ArcSwap<Live>,
+    live: ArcSwap<Runtime>,
+    /// Runtimes that requests may still use. Freeing large rules takes too long for a traffic thread.
+    retired: Mutex<Vec<Arc<Runtime>>>,
     pub metrics: Arc<Metrics>,
-    pub recent: Recent,
-    /// Why the server can't be upgraded without a gap, if it can't.
-    pub hand_over_fault: Mutex<Option<Message>>,
-    traffic: Arc<Traffic>,
-    from_page: Arc<Mutex<FromPage>>,
+    pub recorder: Recorder,
+    pub sightings: Sightings,
     echoes: Mutex<Echoes>,
     /// The memory that the bodies being inspected take.
     pub held_bodies: Budget,
@@ -72,15 +69,9 @@ pub struct Engine {
     heavy_work: Lane,
     next_id: AtomicU64,
     /// How many questions have gone on unchanged because the rules took too long.
-    too_costly: AtomicU64,
+    pub too_costly: AtomicU64,
     /// How many questions the encoder had no time for.
-    encoder_overloads: AtomicU64,
-}
-
-/// Replaced as a whole, so that a reader never sees a mix.
-pub struct Live {
-    pub runtime: Arc<Runtime>,
-    pub status: Status,
+    pub encoder_overloads: AtomicU64,
 }
 
 /// How a request reached us.
@@ -101,51 +92,49 @@ pub struct Decision {
 }
 
 impl Engine {
-    fn new(live: Live, metrics: Arc<Metrics>, guard: &guard::Guard) -> Self {
+    pub fn start(
+        runtime: Runtime,
+        store: Arc<Store>,
+        metrics: Arc<Metrics>,
+    ) -> std::io::Result<Self> {
+        runtime.start()?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self {
-            live: ArcSwap::from_pointee(live),
+        Ok(Self {
+            recorder: Recorder::start(store, runtime.configuration.clone(), metrics.clone())?,
+            live: ArcSwap::from_pointee(runtime),
+            retired: Mutex::default(),
             metrics,
-            recent: Recent::default(),
-            hand_over_fault: Mutex::new(None),
-            traffic: guard.traffic.clone(),
-            from_page: guard.from_page.clone(),
+            sightings: Sightings::default(),
             echoes: Mutex::default(),
             held_bodies: Budget::default(),
             heavy_work: Lane::new((cores / 2).clamp(2, 8)),
             next_id: AtomicU64::new(fastrand::u64(..)),
             too_costly: AtomicU64::new(0),
             encoder_overloads: AtomicU64::new(0),
-        }
+        })
     }
 
-    pub fn live(&self) -> Guard<Arc<Live>> {
+    /// Cheaper than [`runtime`](Self::runtime), for what isn't held across an `await`.
+    pub fn live(&self) -> Guard<Arc<Runtime>> {
         self.live.load()
     }
 
     /// Hold the result only briefly, since it keeps the rules in memory after an edit.
     pub fn runtime(&self) -> Arc<Runtime> {
-        self.live().runtime.clone()
+        self.live.load_full()
     }
 
-    /// The reloader takes this up at its next look.
-    pub fn approve(&self, approval: Approval) {
-        self.from_page.lock().approval = Some(approval);
+    /// `next` runs again if another thread has replaced the runtime meanwhile.
+    pub fn replace_runtime(&self, next: impl Fn(&Runtime) -> Runtime) {
+        let old = self.live.rcu(|old| next(old));
+        self.recorder.configure(self.live().configuration.clone());
+        self.retired.lock().push(old);
     }
 
-    /// Says whose work a revision is, before its files are written.
-    pub fn credit(&self, revision: &str, author: &str) {
-        self.from_page.lock().published = Some((revision.to_owned(), author.to_owned()));
-    }
-
-    /// What the guard would find if these rules were saved now, with every question that changes.
-    pub fn try_edit(&self, edit: &RuleSet) -> Trial {
-        Trial::run(
-            &self.traffic.samples(),
-            &self.runtime().rules,
-            edit,
-            usize::MAX,
-        )
+    pub fn free_retired_runtimes(&self) {
+        self.retired
+            .lock()
+            .retain(|runtime| Arc::strong_count(runtime) > 1);
     }
 
     pub async fn read_question(&self, body: &Bytes) -> Result<Arc<Question>, Unreadable> {
@@ -231,9 +220,10 @@ impl Engine {
             Some(kind) => Some(conversation.with_turn(id, question, kind, observed)),
             None => conversation.with_remark(),
         });
-        if let Some(update) = update {
-            runtime.history.remember(question, update).await;
-        }
+        let conversation = match update {
+            Some(update) => runtime.history.remember(question, update).await,
+            None => None,
+        };
 
         let record = Record {
             id,
@@ -246,6 +236,7 @@ impl Engine {
             observed,
             confidence: outcome.confidence,
             is_echo,
+            is_truncated: false,
             context: with_only_what_was_read(context, &outcome),
             body: request.body().clone(),
         };
@@ -255,7 +246,11 @@ impl Engine {
             record.kind
         };
         self.count(&record, started.elapsed());
-        self.keep(runtime, record, request);
+        let record = Arc::new(record);
+        if let Some(log) = &runtime.decision_log {
+            log.write(&record);
+        }
+        self.recorder.push(record, conversation);
         Some(Decision { id, kind })
     }
 
@@ -288,19 +283,9 @@ impl Engine {
         }
     }
 
-    fn keep(&self, runtime: &Runtime, record: Record, request: &ChatRequest) {
-        let record = Arc::new(record);
-        if let Some(log) = &runtime.decision_log {
-            log.write(&record);
-        }
-        self.traffic
-            .push(&record, request, runtime.settings().rules.trial_questions);
-        self.recent
-            .push(record, request, runtime.settings().admin.recent_decisions);
-    }
-
-    /// Waits, but not for long, until the logs have all that was decided and served.
+    /// Waits, but not for long, until the store and the logs have all that was decided and served.
     pub fn flush(&self) {
+        self.recorder.flush(FLUSH_TIMEOUT);
         if let Some(log) = &self.runtime().decision_log {
             log.flush();
         }

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use lru::LruCache;
 
+use super::EncoderService;
 use crate::protocol::QueryType;
 use crate::question::{Context, DecisionId, Question};
 use crate::rules::{Outcome, RuleSet};
@@ -13,16 +14,17 @@ const MAX_CHANGED_TURNS: NonZeroUsize = NonZeroUsize::new(300_000).unwrap();
 
 pub struct Replay<'a> {
     pub rules: &'a RuleSet,
-    modes: &'a [QueryType],
+    encoder: Option<&'a EncoderService>,
     /// The new types of earlier decisions.
     changed: LruCache<DecisionId, QueryType>,
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(rules: &'a RuleSet, modes: &'a [QueryType]) -> Self {
+    /// With an encoder, it is asked where these rules want an answer that wasn't recorded.
+    pub fn new(rules: &'a RuleSet, encoder: Option<&'a EncoderService>) -> Self {
         Self {
             rules,
-            modes,
+            encoder,
             changed: LruCache::sparse(MAX_CHANGED_TURNS),
         }
     }
@@ -43,7 +45,14 @@ impl<'a> Replay<'a> {
                 follows_a_change = true;
             }
         }
-        let outcome = self.rules.decide_offline_in(self.modes, question, context);
+        let mut outcome = self.rules.decide_offline(question, context);
+        if let Some(encoder) = self.encoder
+            && outcome.wanted_encoder
+            && context.encoder.scores().is_none()
+        {
+            context.encoder = encoder.ask_and_wait(question);
+            outcome = self.rules.decide_offline(question, context);
+        }
         if outcome.kind != logged {
             self.changed.put(id, outcome.kind);
         }

@@ -1,9 +1,8 @@
 //! All that is built from the settings and the rules. `serve` and `check` build it alike.
 
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use globset::GlobSet;
 use http::HeaderName;
 
@@ -14,7 +13,7 @@ use crate::diagnostics::messages;
 use crate::monitoring::{AccessLog, Alert, AlertKind, Metrics};
 use crate::rules::RuleSet;
 use crate::settings::tls::Identity;
-use crate::settings::{Configuration, Purpose, Settings};
+use crate::settings::{Configuration, Preprocess, Purpose, Settings};
 use crate::upstreams::Upstreams;
 
 /// It never changes: an edit makes a new one, which shares the parts that are the same.
@@ -27,6 +26,8 @@ pub struct Runtime {
     pub access_log: Option<Arc<AccessLog>>,
     pub(super) decision_log: Option<Arc<DecisionLog>>,
     pub chat_paths: GlobSet,
+    /// What `preprocess.path` was before it last changed, or else its default. A caller may still use it.
+    pub former_endpoint_path: String,
     /// Each rule name that a header fills, with that header.
     pub mapped_headers: Vec<(String, HeaderName)>,
     /// The listener's certificate.
@@ -49,7 +50,6 @@ impl Runtime {
         let mut admin_identity = None;
         let mut upstreams = None;
         if configuration.purpose == Purpose::Server {
-            check_listeners(&configuration)?;
             if let (Some(chain), Some(key)) = (&configuration.tls_cert, &configuration.tls_key) {
                 identity = Some(Identity::new(chain, key)?);
             }
@@ -75,6 +75,13 @@ impl Runtime {
                 earlier.and_then(|earlier| earlier.access_log.as_ref()),
                 metrics,
             )?,
+            former_endpoint_path: match earlier {
+                None => Preprocess::default().path,
+                Some(same) if same.settings().preprocess.path == settings.preprocess.path => {
+                    same.former_endpoint_path.clone()
+                }
+                Some(earlier) => earlier.settings().preprocess.path.clone(),
+            },
             chat_paths: settings.gateway.chat_globs()?,
             mapped_headers: settings.mapped_headers()?,
             identity,
@@ -85,7 +92,7 @@ impl Runtime {
     }
 
     /// Starts the parts that are new, and waits briefly for them to be ready.
-    pub(super) fn start(&self) -> std::io::Result<()> {
+    pub fn start(&self) -> std::io::Result<()> {
         if let Some(upstreams) = &self.upstreams {
             upstreams.start()?;
         }
@@ -102,12 +109,19 @@ impl Runtime {
         Ok(())
     }
 
-    pub(super) fn reopen_logs(&self) {
+    pub fn reopen_logs(&self) {
         if let Some(log) = &self.decision_log {
             log.reopen();
         }
         if let Some(log) = &self.access_log {
             log.open();
+        }
+    }
+
+    pub fn with_rules(&self, rules: &Arc<RuleSet>) -> Self {
+        Self {
+            rules: rules.clone(),
+            ..self.clone()
         }
     }
 
@@ -154,9 +168,6 @@ impl Runtime {
         {
             alerts.push(AlertKind::Llm.saying(messages::llm_failing(failure.to_string())));
         }
-        if self.settings().rules.max_change.is_some() && self.settings().state.dir.is_none() {
-            alerts.push(AlertKind::HoldNotKept.saying(messages::hold_needs_state_dir()));
-        }
         if let Some(fault) = rollout::unknown_subjects(self) {
             alerts.push(AlertKind::Rollout.saying(fault));
         }
@@ -184,41 +195,4 @@ impl Runtime {
             log.probe();
         }
     }
-}
-
-/// Whether a port is free isn't asked, since the server that is running has it.
-fn check_listeners(configuration: &Configuration) -> Result<()> {
-    let settings = &configuration.settings;
-    let public = own_address("server.listen", &settings.server.listen)?;
-    let admin = own_address("admin.listen", &settings.admin.listen)?;
-    let hosts_overlap =
-        public.ip() == admin.ip() || public.ip().is_unspecified() || admin.ip().is_unspecified();
-    ensure!(
-        admin.port() == 0 || admin.port() != public.port() || !hosts_overlap,
-        "server.listen and admin.listen can't share the port {}",
-        admin.port()
-    );
-    let is_guarded = admin.ip().to_canonical().is_loopback()
-        || configuration.admin_token.is_some()
-        || settings.admin.user_header.is_some()
-        || settings.users_file().is_some_and(|path| path.exists());
-    ensure!(
-        is_guarded,
-        "admin.listen: {admin} is not loopback, so it needs a token; set admin.token_file to a file \
-         that holds one, or admin.token_env to the name of an environment variable that does; \
-         or else make an account with `intentgate user add`"
-    );
-    Ok(())
-}
-
-/// The first address of this name that is one of this machine's.
-fn own_address(setting: &str, address: &str) -> Result<SocketAddr> {
-    let failure = || format!("{setting}: can't listen on {address}");
-    let mut candidates: Vec<_> = address.to_socket_addrs().with_context(failure)?.collect();
-    let port = candidates.first().map_or(0, SocketAddr::port);
-    for candidate in &mut candidates {
-        candidate.set_port(0);
-    }
-    let socket = TcpListener::bind(candidates.as_slice()).with_context(failure)?;
-    Ok(SocketAddr::new(socket.local_addr()?.ip(), port))
 }

@@ -9,11 +9,31 @@ use super::vocabulary::Vocabulary;
 use super::{BuiltIn, Class, Guess, Pick, Scores, Situation, support};
 use crate::question::{Circumstances, Label, Limits, Question};
 
+/// What the models make of an example's words. It is worked out once, however often they are fitted.
+pub struct LessonText {
+    /// Of the folded text: a correction reads the site's own names, which are often what it is about.
+    pub(super) features: Box<[u64]>,
+    built_in: Scores,
+    /// Of the folded text, and of its letters alone.
+    hash: u64,
+    pub(super) letters_hash: u64,
+}
+
+impl LessonText {
+    pub fn new(folded: &str, generic: &str) -> Self {
+        let letters = folded.replace(|c: char| !c.is_alphanumeric(), "");
+        Self {
+            features: features::keys(folded).into(),
+            built_in: BuiltIn::get().scores(generic),
+            hash: xxh3_64(folded.as_bytes()),
+            letters_hash: xxh3_64(letters.as_bytes()),
+        }
+    }
+}
+
 /// One of a site's own examples, as it is learnt from.
 pub struct Lesson<'a> {
-    /// A correction reads the site's own names, which are often what it is about.
-    pub folded: &'a str,
-    pub generic: &'a str,
+    pub text: &'a LessonText,
     pub is_bare_term: bool,
     pub class: Class,
     /// It teaches only within these.
@@ -31,7 +51,7 @@ pub struct Corrections {
 
 impl Lesson<'_> {
     pub fn guess_without_examples(&self) -> Label {
-        let guess = self.guess(BuiltIn::get().scores(self.generic));
+        let guess = self.guess(self.text.built_in);
         // A follow-up with nothing to follow is left alone too.
         if guess.none.max(guess.follow_up) > guess.confidence {
             return Label::None;
@@ -73,8 +93,8 @@ impl Corrections {
         let mut rows = Vec::with_capacity(lessons.len());
         for lesson in lessons {
             rows.push(Row {
-                features: vocabulary.add(lesson.folded),
-                built_in: BuiltIn::get().scores(lesson.generic),
+                features: vocabulary.add(&lesson.text.features),
+                built_in: lesson.text.built_in,
                 class: lesson.class,
             });
         }
@@ -94,7 +114,7 @@ impl Corrections {
         for (limits, mut positions) in groups {
             positions.retain(|position| doubtful.binary_search(position).is_err());
             // A table is often sorted by label. Unlike a shuffle, this keeps the order when a row is added.
-            positions.sort_by_cached_key(|position| xxh3_64(lessons[*position].folded.as_bytes()));
+            positions.sort_by_key(|position| lessons[*position].text.hash);
             let trusted: Vec<_> = positions.iter().map(|position| &rows[*position]).collect();
             if !trusted.is_empty() {
                 models.push((limits.clone(), LinearModel::fit(&vocabulary, &trusted)));

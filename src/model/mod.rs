@@ -22,7 +22,7 @@ mod tensors;
 mod vocabulary;
 
 pub use self::built_in::BuiltIn;
-pub use self::corrections::{Corrections, Lesson};
+pub use self::corrections::{Corrections, Lesson, LessonText};
 pub use self::evidence::{Feature, evidence};
 pub use self::guess::{Guess, Pick, Retry, Situation};
 pub use self::scores::{Class, Scores};

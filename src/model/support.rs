@@ -2,7 +2,6 @@
 //! examples with the same rare words and the same label.
 
 use foldhash::{HashMap, HashSet};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Lesson;
 use super::linear::Row;
@@ -80,8 +79,7 @@ fn by_spelling(lessons: &[Lesson<'_>], positions: &[usize]) -> Marks {
     let mut marks = Marks::default();
     for position in positions {
         let lesson = &lessons[*position];
-        let letters = lesson.folded.replace(|c: char| !c.is_alphanumeric(), "");
-        let key = (xxh3_64(letters.as_bytes()), lesson.class.index());
+        let key = (lesson.text.letters_hash, lesson.class.index());
         marks.entry(key).or_default().push(*position);
     }
     marks
@@ -121,7 +119,7 @@ pub fn contradicted(lessons: &[Lesson<'_>], positions: &[usize]) -> Vec<Vec<usiz
     let mut vocabulary = Vocabulary::default();
     let features: Vec<_> = lessons
         .iter()
-        .map(|lesson| vocabulary.add(lesson.folded))
+        .map(|lesson| vocabulary.add(&lesson.text.features))
         .collect();
     let weight = |feature: &FeatureId| vocabulary.rarity(*feature).powi(2);
     let length = |features: &Vec<FeatureId>| features.iter().map(weight).sum::<f32>().sqrt();

@@ -1,8 +1,8 @@
-//! Numbers the [`features`] of a site's examples.
+//! Numbers the features of a site's examples.
 
 use foldhash::HashMap;
 
-use super::{BuiltIn, features};
+use super::BuiltIn;
 
 /// Past this, a new feature is ignored.
 const MAX_FEATURES: usize = 1_000_000;
@@ -17,11 +17,10 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Returns the text's features.
-    pub fn add(&mut self, folded: &str) -> Vec<FeatureId> {
-        let keys = features::keys(folded);
+    /// Returns the features that have these keys.
+    pub fn add(&mut self, keys: &[u64]) -> Vec<FeatureId> {
         let mut found = Vec::with_capacity(keys.len());
-        for key in keys {
+        for &key in keys {
             if self.ids.len() < MAX_FEATURES {
                 self.ids.entry(key).or_insert_with(|| {
                     self.rarities.push(BuiltIn::get().rarity(key));

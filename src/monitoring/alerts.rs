@@ -23,8 +23,6 @@ pub enum AlertKind {
     SlowRules,
     Encoder,
     EncoderOverloaded,
-    LargeChange,
-    HoldNotKept,
     Rollout,
     RevisionsDiffer,
     OpenFiles,
@@ -32,11 +30,11 @@ pub enum AlertKind {
     Llm,
     AccessLog,
     HandOver,
-    PartialRules,
+    CallsRefused,
 }
 
 impl AlertKind {
-    const ALL: [Self; 20] = [
+    const ALL: [Self; 18] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -47,8 +45,6 @@ impl AlertKind {
         Self::SlowRules,
         Self::Encoder,
         Self::EncoderOverloaded,
-        Self::LargeChange,
-        Self::HoldNotKept,
         Self::Rollout,
         Self::RevisionsDiffer,
         Self::OpenFiles,
@@ -56,7 +52,7 @@ impl AlertKind {
         Self::Llm,
         Self::AccessLog,
         Self::HandOver,
-        Self::PartialRules,
+        Self::CallsRefused,
     ];
 
     pub fn label(self) -> &'static str {
@@ -71,8 +67,6 @@ impl AlertKind {
             Self::SlowRules => "slow_rules",
             Self::Encoder => "encoder",
             Self::EncoderOverloaded => "encoder_overloaded",
-            Self::LargeChange => "large_change",
-            Self::HoldNotKept => "hold_not_kept",
             Self::Rollout => "rollout",
             Self::RevisionsDiffer => "revisions_differ",
             Self::OpenFiles => "open_files",
@@ -80,7 +74,7 @@ impl AlertKind {
             Self::Llm => "llm",
             Self::AccessLog => "access_log",
             Self::HandOver => "hand_over",
-            Self::PartialRules => "partial_rules",
+            Self::CallsRefused => "calls_refused",
         }
     }
 

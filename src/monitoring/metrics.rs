@@ -91,6 +91,7 @@ pub struct Metrics {
     revision: ByText<Gauge>,
     refused: Gauge,
     pub held: Gauge,
+    stored: By<Counter>,
     edit_share: Gauge<f64, AtomicU64>,
     edit_questions: Family<[(&'static str, &'static str); 2], Gauge>,
     edit_tried: Gauge,
@@ -140,7 +141,7 @@ impl Default for Metrics {
             reloads: metric!("reloads", "Edits to the rules"),
             revision: metric!("rules_revision", "1 for the revision that is serving"),
             refused: metric!("rules_refused", "1 while the files on disk are refused"),
-            held: metric!("rules_held", "1 while the files on disk wait for approval"),
+            held: metric!("rules_held", "1 while any change waits for approval"),
             edit_share: metric!(
                 "edit_changed_ratio",
                 "The share of recent questions that the last edit changes"
@@ -185,6 +186,7 @@ impl Default for Metrics {
                 "Rerouted questions that were asked again, which are likely misses"
             ),
             redis: metric!("redis_calls", "Reads and writes of history in Redis"),
+            stored: metric!("stored_decisions", "Decisions on their way to the store"),
             log_lines: metric!("decision_log_lines", "Lines of the decision log"),
             headers_refused: metric!(
                 "headers_refused",
@@ -330,6 +332,15 @@ impl Metrics {
         self.access_lines
             .get_or_create(&[("result", result)])
             .inc_by(count as u64);
+    }
+
+    pub fn dropped_decisions(&self) -> u64 {
+        self.stored.get_or_create(&[("result", "dropped")]).get()
+    }
+
+    pub fn stored(&self, result: &'static str, count: usize) {
+        let counter = self.stored.get_or_create(&[("result", result)]);
+        counter.inc_by(count as u64);
     }
 
     pub fn log_lines(&self, result: &'static str, count: usize) {

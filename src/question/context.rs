@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Name;
 use crate::diagnostics::{Message, messages};
 use crate::protocol::QueryType;
+use crate::text::clip;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -162,6 +163,11 @@ pub struct Turn {
 }
 
 impl Turn {
+    /// As much of a question as a turn keeps.
+    pub fn clip(question: &str) -> &str {
+        clip(question, 300)
+    }
+
     /// A turn of which only the type is known.
     pub fn of_type(kind: QueryType) -> Self {
         Self {

@@ -37,6 +37,14 @@ impl Limits {
             && self.subject.as_deref().is_none_or(is_its_subject)
     }
 
+    /// The same for equal limits, and for no others.
+    pub fn name(&self) -> String {
+        let [previous, incoming] =
+            [self.previous, self.incoming].map(|kind| kind.map_or("", QueryType::name));
+        let subject = self.subject.as_deref().unwrap_or_default();
+        format!("/{previous}/{incoming}/{}", subject.to_ascii_lowercase())
+    }
+
     /// Of two examples that both admit a question, the one for which this is greater counts.
     pub fn narrowness(&self) -> (bool, bool, bool) {
         (

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 pub use self::context::{
     Context, DecisionId, EncoderAnswer, EncoderFault, Entry, LlmAnswer, NoAnswer, Repeat, Turn,
 };
-pub use self::conversation::{Conversation, ConversationKey, Packed, Stored, Update};
+pub use self::conversation::{Conversation, ConversationKey, Stored, Update};
 pub use self::dialogues::Dialogues;
 pub use self::label::Label;
 pub use self::limits::{Circumstances, Limits};

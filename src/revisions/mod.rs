@@ -1,19 +1,78 @@
-//! Files over time: [`Watched`] notices edits, and [`Keeper`] saves the accepted rules in `state.dir`.
+//! The one owner of which rules serve.
 //!
-//! Both do their reading and writing on threads of their own, since a disk can hang. The commands
-//! read the same [`State`], compare revisions with [`changed_files`], and go back with a [`Rewrite`].
+//! A revision is the operators' files and the analysts' items: its [`Content`]. A change is a set of
+//! differences from what serves, with an author. The watcher, the workbench and the commands all take theirs
+//! to [`Revisions`], which compiles it, tests it, has the [`guard`] try it, and stores it with its [`Verdict`].
+//!
+//! ```text
+//! proposed ─┬─ live ◀── approved ─┐
+//!           ├─ held ──────────────┴─ dropped, or replaced by a later save
+//!           └─ refused ───────────── the same, if it lies on disk
+//! ```
 
-mod approval;
-mod changes;
-mod events;
-mod keeper;
-mod rewrite;
-mod state;
-mod watch;
+mod comparison;
+mod content;
+mod diff;
+mod disk;
+mod draft;
+mod export;
+mod guard;
+mod items;
+pub mod last_good;
+mod marks_table;
+mod merge;
+mod operations;
+mod owner;
+#[cfg(test)]
+mod properties;
+mod summary;
 
-pub use approval::{Action, Approval};
-pub use changes::{FileChange, changed_files, unified_diff};
-pub use keeper::Keeper;
-pub use rewrite::{Rewrite, check_writable, write_private, write_whole};
-pub use state::{Holds, Kept, Note, State};
-pub use watch::{Content, Reading, Wake, Watched};
+pub use self::comparison::Comparison;
+pub use self::content::Content;
+pub use self::disk::files_of;
+pub use self::draft::{Draft, text_of};
+pub use self::export::{Files, ITEMS_FILE, export, export_items, read_items};
+pub use self::items::{Route, SubjectName};
+pub use self::marks_table::{adoption_hash, read_marks};
+pub use self::merge::Conflict;
+pub use self::owner::{Judgement, Revisions, Verdict, compile};
+pub use self::summary::{Action, FileChange, Standing, Summary, find_change};
+use crate::diagnostics::{Message, messages};
+use crate::store::StoreError;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a change got no verdict. Nothing was stored.
+#[derive(Debug)]
+pub enum Error {
+    Invalid(Message),
+    /// The history isn't as the request supposes.
+    Mismatch(Message),
+    Conflicts(Vec<Conflict>),
+    Store(StoreError),
+}
+
+impl Error {
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Invalid(why) | Self::Mismatch(why) => why.clone(),
+            Self::Conflicts(conflicts) => {
+                let names: Vec<_> = conflicts.iter().map(|one| one.name.as_str()).collect();
+                messages::same_lines_changed(names.join(", "))
+            }
+            Self::Store(error) => error.message(),
+        }
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl From<Error> for anyhow::Error {
+    fn from(error: Error) -> Self {
+        error.message().into()
+    }
+}

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 
 use super::examples::key;
-use super::files::{File, Role, Snapshot, Tolerated};
+use super::files::{File, Role, Snapshot};
 use super::{Options, Outcome, QuestionScope, RuleSet};
 use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::protocol::QueryType;
@@ -16,10 +16,14 @@ use crate::template::{Event, Site};
 /// For all the tests together. Later edits wait while they run.
 const MAX_TIME: Duration = Duration::from_secs(60);
 
+/// A question's key, and the name of the label that is expected.
+pub type TestId = (u64, &'static str);
+
 #[derive(Debug, Default)]
 pub struct Coverage {
     pub tests: usize,
     pub failed: usize,
+    pub(super) failing: HashSet<TestId>,
     /// Among the first directory's branches.
     pub unreached: Vec<Site>,
 }
@@ -30,14 +34,14 @@ pub fn run(
     snapshot: &Snapshot,
     rule_files: &[&File],
     options: &Options,
-    tolerated: &mut Tolerated,
+    excused: &HashSet<TestId>,
     diagnostics: &mut Diagnostics,
 ) -> Coverage {
     let deadline = Instant::now() + MAX_TIME;
     let mut gate = Gate {
         rules,
         options,
-        has_own_examples: rules.examples.count() > 0,
+        excused,
         coverage: Coverage::default(),
         taken: HashSet::default(),
         tested_in_layer: HashMap::default(),
@@ -61,14 +65,17 @@ pub fn run(
             let error = Diagnostic::in_file(codes::TOO_LARGE, &file.path, message);
             faults.push(error.help(messages::remove_some()));
         }
-        tolerated.report(file, &faults, diagnostics);
+        if !file.is_own() {
+            faults.make_warnings();
+        }
+        diagnostics.extend(&faults);
         if is_late {
             break;
         }
     }
 
     rules.program().visit(|site, output| {
-        let is_own_branch = output.is_none() && rule_files[site.file].layer == 0;
+        let is_own_branch = output.is_none() && rule_files[site.file].is_own();
         if is_own_branch && !gate.taken.contains(&site) && !names_an_empty_list(rules, site) {
             gate.coverage.unreached.push(site);
         }
@@ -90,7 +97,7 @@ fn names_an_empty_list(rules: &RuleSet, site: Site) -> bool {
 struct Gate<'a> {
     rules: &'a RuleSet,
     options: &'a Options,
-    has_own_examples: bool,
+    excused: &'a HashSet<TestId>,
     coverage: Coverage,
     /// The branches that some test has taken.
     taken: HashSet<Site>,
@@ -113,7 +120,7 @@ impl Gate<'_> {
             .tested_in_layer
             .entry(key(&question))
             .or_insert(file.layer);
-        if first_layer < file.layer || (file.layer > 0 && self.rules.examples.has(&question)) {
+        if !file.is_own() && (first_layer != file.layer || self.rules.examples.has(&question)) {
             return;
         }
 
@@ -139,7 +146,9 @@ impl Gate<'_> {
             Some(place) => self.with_help(failure, messages::example_against_test(place)),
             None => self.with_cause_and_help(failure, file, &outcome),
         };
-        diagnostics.push(failure);
+        let id = (key(&question), row.expected.name());
+        self.coverage.failing.insert(id);
+        diagnostics.push(failure.warning_if(self.excused.contains(&id)));
     }
 
     /// Where the site's own examples give this very question another label, if they do.
@@ -181,10 +190,10 @@ impl Gate<'_> {
             ),
         };
         let mut failure = failure.note(cause);
-        if outcome.read_guess && self.has_own_examples {
+        if outcome.read_guess && self.rules.examples.count() > 0 {
             failure = failure.note(messages::an_example_may_be_the_cause());
         }
-        if file.layer > 0 {
+        if !file.is_own() {
             let mut help = messages::override_shipped_test();
             if let Some(place) = place {
                 help = messages::check_deciding_rule(place, help);

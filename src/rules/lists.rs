@@ -1,10 +1,9 @@
 //! Keyword lists: `lists/NAME.txt`, or a column of a spreadsheet such as `lists/NAME.xlsx`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use super::Options;
-use super::files::{File, Role, Snapshot, TextReader, Tolerated};
+use super::files::{File, Role, Snapshot, TextReader};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::template::odd_line;
 use crate::text::Source;
@@ -33,35 +32,26 @@ pub fn read(
     snapshot: &Snapshot,
     options: &Options,
     texts: &mut TextReader,
-    tolerated: &mut Tolerated,
     diagnostics: &mut Diagnostics,
 ) -> Lists {
     let mut lists = Lists::new();
     for file in snapshot.files(Role::List) {
         if file.name.to_lowercase().ends_with(".txt") {
             // A list that can't be read still counts as known, so that its fault is reported once.
-            let list = lists.entry(name(file)).or_default();
+            let list = lists.entry(file.list_name()).or_default();
             if let Some(source) = texts.read(file, diagnostics) {
                 add_lines(&source, list, diagnostics);
             }
             continue;
         }
-        let mut faults = Diagnostics::default();
-        let keywords = read_column(file, options, &mut faults);
+        let keywords = read_column(file, options, diagnostics);
         if let Err(error) = texts.count(file, keywords.len()) {
             diagnostics.push(error);
             break;
         }
-        if tolerated.report(file, &faults, diagnostics) {
-            lists.entry(name(file)).or_default().extend(keywords);
-        }
+        lists.entry(file.list_name()).or_default().extend(keywords);
     }
     lists
-}
-
-fn name(file: &File) -> String {
-    let stem = Path::new(&file.name).file_stem().unwrap_or_default();
-    stem.to_string_lossy().to_lowercase()
 }
 
 fn add_lines(source: &Source, list: &mut Vec<String>, diagnostics: &mut Diagnostics) {
@@ -86,7 +76,7 @@ fn add_lines(source: &Source, list: &mut Vec<String>, diagnostics: &mut Diagnost
 }
 
 fn read_column(file: &File, options: &Options, faults: &mut Diagnostics) -> Vec<String> {
-    let own_name = name(file);
+    let own_name = file.list_name();
     let headers = [[own_name.as_str()].as_slice(), &HEADERS].concat();
     let mut keywords = Vec::new();
     let mut warnings = Diagnostics::default();

@@ -7,10 +7,9 @@ use encoding_rs::Encoding;
 use foldhash::{HashMap, HashSet};
 
 use super::examples::Examples;
-use super::files::{File, Role, Snapshot, TextReader, Tolerated};
+use super::files::{File, Role, Snapshot, TextReader};
 use super::vocabulary::{FileKind, Names};
 use super::{Output, RuleSet, Subjects, gate, lists};
-use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::protocol::QueryType;
 use crate::question::Name;
@@ -46,21 +45,14 @@ impl Options {
 pub struct Loader {
     examples: Arc<Examples>,
     searches: SearchCache,
+    /// The tests whose failure only warns.
+    excused: HashSet<gate::TestId>,
 }
 
 impl Loader {
-    /// Starts with the examples that `rules` have read and fitted.
-    pub fn sharing(rules: &RuleSet) -> Self {
-        Self {
-            examples: rules.examples.clone(),
-            ..Self::default()
-        }
-    }
-
-    /// Reads and compiles the rules once.
-    pub fn load(options: &Options) -> Result<RuleSet, Diagnostics> {
-        let snapshot = Snapshot::take(&options.dirs, &Heartbeat::default());
-        Self::default().compile(&snapshot, options)
+    /// A test that fails under the rules that serve, as after an upgrade, is no fault of the next edit.
+    pub fn excuse_failures_of(&mut self, rules: &RuleSet) {
+        self.excused.clone_from(&rules.coverage.failing);
     }
 
     pub fn compile(
@@ -69,19 +61,18 @@ impl Loader {
         options: &Options,
     ) -> Result<RuleSet, Diagnostics> {
         let mut diagnostics = snapshot.diagnostics.clone();
+        if diagnostics.errors() == 0 && snapshot.files(Role::Rule).next().is_none() {
+            let dirs = Snapshot::describe(&options.dirs);
+            let error = Diagnostic::in_file(codes::NO_RULE_FILE, &dirs, messages::no_rule_file());
+            diagnostics.push(error.help(messages::add_a_rule_file()));
+        }
         if diagnostics.errors() > 0 {
             return Err(diagnostics);
         }
+
         let mut texts = TextReader::default();
-        let mut tolerated = snapshot.tolerated.clone();
-        let lists = lists::read(
-            snapshot,
-            options,
-            &mut texts,
-            &mut tolerated,
-            &mut diagnostics,
-        );
-        let subjects = Subjects::read(snapshot, options, &mut tolerated, &mut diagnostics);
+        let lists = lists::read(snapshot, options, &mut texts, &mut diagnostics);
+        let subjects = Subjects::read(snapshot, options, &mut diagnostics);
         let names = Names {
             lists: &lists,
             headers: &options.headers,
@@ -89,7 +80,7 @@ impl Loader {
             file: FileKind::Rule,
         };
 
-        let mut rule_files: Vec<_> = snapshot.files(Role::Rule).collect();
+        let mut rule_files = snapshot.rule_files();
         let mut sources = Vec::new();
         for file in &rule_files {
             sources.extend(texts.read(file, &mut diagnostics));
@@ -102,7 +93,7 @@ impl Loader {
             file: FileKind::After,
             ..names
         };
-        for file in after_files(snapshot) {
+        for file in snapshot.after_files() {
             rule_files.push(file);
             let sources = texts.read(file, &mut diagnostics).into_iter().collect();
             stages.push(Stage {
@@ -127,7 +118,6 @@ impl Loader {
         }
 
         self.examples = Examples::load(snapshot, options, &self.examples);
-        tolerated.extend(&self.examples.tolerated);
         diagnostics.extend(&self.examples.diagnostics);
         self.examples
             .check_subject_names(&subjects, &mut diagnostics);
@@ -147,33 +137,21 @@ impl Loader {
             prompt,
             lists,
             subjects,
-            tolerated: Tolerated::default(),
         };
         rule_set.coverage = gate::run(
             &rule_set,
             snapshot,
             &rule_files,
             options,
-            &mut tolerated,
+            &self.excused,
             &mut diagnostics,
         );
-        rule_set.tolerated = tolerated;
         if diagnostics.errors() > 0 {
             return Err(diagnostics);
         }
         rule_set.warnings = diagnostics;
         Ok(rule_set)
     }
-}
-
-/// The files in `after/`, in the order that they run. The first directory's come last, so that a site
-/// has the last word, and each takes the place of any later directory's file of that name.
-fn after_files(snapshot: &Snapshot) -> Vec<&File> {
-    let mut names = HashSet::default();
-    let mut files: Vec<_> = snapshot.files(Role::After).collect();
-    files.retain(|file| names.insert(&file.name));
-    files.sort_by_key(|file| std::cmp::Reverse(file.layer));
-    files
 }
 
 /// Each file's name, or its whole path where two directories have that name.
@@ -201,6 +179,7 @@ fn reads_llm(rules: &Rules<Name, Output>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bounds::Heartbeat;
 
     #[test]
     fn the_model_is_refitted_only_when_examples_change() {

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::examples::Examples;
-use super::files::Tolerated;
 use super::gate::Coverage;
 use super::lists::Lists;
-use super::{QuestionScope, Snapshot, Subjects};
+use super::{QuestionScope, Subjects};
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::protocol::QueryType;
 use crate::question::{Context, EncoderAnswer, Label, LlmAnswer, Name, Question};
@@ -22,7 +21,7 @@ const MAX_QUOTED_BYTES: usize = 2000;
 
 /// Only a [`Loader`](super::Loader) makes one, after its tests have run.
 pub struct RuleSet {
-    /// A hash of the files' names and contents.
+    /// A hash of the files' names and contents, and of the marks.
     pub revision: Arc<str>,
     pub loaded_at: jiff::Timestamp,
     pub warnings: Diagnostics,
@@ -36,8 +35,7 @@ pub struct RuleSet {
     /// For each rule file, the shortest name that tells it from the others.
     pub(super) file_names: Vec<Arc<str>>,
     pub(super) prompt: Option<Prompt<Name>>,
-    pub(super) lists: Lists,
-    pub(super) tolerated: Tolerated,
+    pub lists: Lists,
 }
 
 /// What a rule writes.
@@ -173,21 +171,15 @@ impl RuleSet {
 
     /// Decides with what the context has. An LLM answer that it lacks is null.
     pub fn decide_offline(&self, question: &Question, context: &mut Context) -> Outcome {
-        self.decide_offline_in(&self.modes, question, context)
-    }
-
-    /// The same, with other modes switched on.
-    pub fn decide_offline_in(
-        &self,
-        modes: &[QueryType],
-        question: &Question,
-        context: &mut Context,
-    ) -> Outcome {
         context.llm.get_or_insert(LlmAnswer::OFF);
         if context.encoder == EncoderAnswer::Pending {
             context.encoder = EncoderAnswer::Off;
         }
-        self.trace(&QuestionScope::new(self, question, context), modes, |_| {})
+        self.trace(
+            &QuestionScope::new(self, question, context),
+            &self.modes,
+            |_| {},
+        )
     }
 
     /// Decides a question whose context lacks nothing, and shows each step to `observer`.
@@ -288,12 +280,6 @@ impl RuleSet {
         };
         let scope = QuestionScope::new(self, question, context);
         prompt.render(&scope, limit).map(Some)
-    }
-
-    /// The errors in files that these rules leave out, and that `earlier` were using.
-    pub fn newly_broken(&self, earlier: &Self, earlier_files: &Snapshot) -> Diagnostics {
-        self.tolerated
-            .newly_broken(&earlier.tolerated, earlier_files)
     }
 
     pub fn program(&self) -> &Program<Name, Output> {

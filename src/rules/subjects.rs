@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::Options;
-use super::files::{File, Role, Snapshot, Tolerated};
+use super::files::{File, Role, Snapshot};
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::text::{clip, closest};
 
@@ -20,7 +20,7 @@ const NAME_HEADERS: [&str; 7] = [
     "subject.name",
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Subjects {
     /// By the lower-cased id. Missing if there is no table.
     names: Option<HashMap<String, String>>,
@@ -38,16 +38,11 @@ impl Subjects {
     pub(super) fn read(
         snapshot: &Snapshot,
         options: &Options,
-        tolerated: &mut Tolerated,
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let mut subjects = Self::default();
         for file in snapshot.files(Role::Subjects) {
-            let mut faults = Diagnostics::default();
-            let rows = read_rows(file, options, &mut faults);
-            if !tolerated.report(file, &faults, diagnostics) {
-                continue;
-            }
+            let rows = read_rows(file, options, diagnostics);
             let names = subjects.names.get_or_insert_default();
             for (id, name) in rows {
                 subjects
@@ -56,16 +51,6 @@ impl Subjects {
             }
         }
         subjects
-    }
-
-    /// As many as can be read. Loading the rules reports any fault.
-    pub fn of(snapshot: &Snapshot, options: &Options) -> Self {
-        Self::read(
-            snapshot,
-            options,
-            &mut Tolerated::default(),
-            &mut Diagnostics::default(),
-        )
     }
 
     pub fn has_table(&self) -> bool {

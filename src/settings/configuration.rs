@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
+use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Settings, Sources};
@@ -14,6 +15,31 @@ use crate::text::read_text;
 
 /// For the settings file, a certificate, a key or a secret.
 const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// Without one of these, questions fail or are routed otherwise, a door opens, or records are lost.
+const COSTLY_TO_LOSE: [&str; 21] = [
+    "admin.token_env",
+    "admin.token_file",
+    "admin.user_header",
+    "gateway.chat_paths",
+    "gateway.observe",
+    "gateway.upstreams",
+    "history.redis_url",
+    "history.redis_url_file",
+    "llm.url",
+    "log.access",
+    "log.decisions",
+    "preprocess.allow",
+    "preprocess.cors_origins",
+    "preprocess.path",
+    "preprocess.path_file",
+    "rollout.percent",
+    "rollout.subjects",
+    "rules.dir",
+    "rules.modes",
+    "store.keep_days",
+    "store.max_bytes",
+];
 
 /// What the settings are read for. Files that this doesn't need are not opened.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -127,6 +153,10 @@ impl Configuration {
     /// the names of those that differed.
     pub fn keep_fixed_settings_of(&mut self, running: &Self) -> Vec<&'static str> {
         let mut changed = Vec::new();
+        if self.settings.state != running.settings.state {
+            changed.push("state.dir");
+            self.settings.state.clone_from(&running.settings.state);
+        }
         if self.purpose != Purpose::Server {
             return changed;
         }
@@ -164,6 +194,20 @@ impl Configuration {
             admin.listen.clone_from(&old.admin.listen);
         }
         changed
+    }
+
+    /// The settings in use that these would drop, as a file does that is cut short.
+    pub fn dropped_from(&self, running: &Self) -> Vec<&'static str> {
+        let (old, new) = (&running.settings, &self.settings);
+        let values = [old, new].map(|settings| serde_json::to_value(settings).unwrap_or_default());
+        let is_dropped = |name: &&str| {
+            let path = format!("/{}", name.replace('.', "/"));
+            let [before, after] = values.each_ref().map(|values| values.pointer(&path));
+            let is_emptied = after.and_then(Value::as_array).is_some_and(Vec::is_empty);
+            let has_left_the_file = old.in_file.contains(*name) && !new.in_file.contains(*name);
+            before != after && (is_emptied || has_left_the_file)
+        };
+        COSTLY_TO_LOSE.into_iter().filter(is_dropped).collect()
     }
 
     /// Differs between two configurations unless they would give the same runtime.

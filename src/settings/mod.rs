@@ -1,21 +1,20 @@
 //! Every setting and its default. `docs/settings.md` describes them.
 
-mod accounts;
 mod configuration;
 mod sources;
 pub mod tls;
 mod validate;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
 use ipnet::IpNet;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub use self::accounts::{Account, Accounts, Permission};
 pub use self::configuration::{Configuration, NamedFile, Purpose};
 pub use self::sources::{Flags, Sources};
 use crate::diagnostics::Language;
@@ -54,6 +53,7 @@ pub struct Settings {
     pub rollout: Rollout,
     pub rules: Rules,
     pub state: State,
+    pub store: Store,
     /// From a rule name to the header that fills it.
     #[serde(deserialize_with = "dotted_keys")]
     pub headers: BTreeMap<String, String>,
@@ -62,6 +62,9 @@ pub struct Settings {
     pub history: History,
     pub log: Log,
     pub reports: Reports,
+    /// The settings that the file names, as `section.key`.
+    #[serde(skip)]
+    pub in_file: BTreeSet<String>,
 }
 
 section!(Server {
@@ -137,15 +140,22 @@ section!(Rules {
     #[serde(deserialize_with = "one_or_many")]
     modes: Vec<QueryType> = QueryType::ALL.into(),
     require_tests: bool = true,
+    /// Has no effect. Settings files are stored data, so one that has this key must still open.
+    #[serde(skip_serializing)]
     start_on_usable_dirs: bool = false,
     table_encoding: String = "utf-8".into(),
-    max_change: Option<f64> = None,
+    max_change: f64 = 0.05,
     min_questions: usize = 50,
     trial_questions: usize = 2_000,
 });
 
 section!(State {
-    dir: Option<PathBuf> = None,
+    dir: PathBuf = "state".into(),
+});
+
+section!(Store {
+    keep_days: u16 = 90,
+    max_bytes: u64 = 2 << 30,
 });
 
 section!(Model {
@@ -204,12 +214,6 @@ section!(Reports {
 });
 
 impl Settings {
-    /// Where the workbench's accounts are kept, if anywhere.
-    pub fn users_file(&self) -> Option<PathBuf> {
-        let in_state_dir = || Some(self.state.dir.as_ref()?.join("users.json"));
-        self.admin.users_file.clone().or_else(in_state_dir)
-    }
-
     pub fn rule_options(&self) -> rules::Options {
         rules::Options {
             dirs: self.rules.dir.clone(),
@@ -233,8 +237,23 @@ impl Settings {
 }
 
 impl Rules {
+    /// With fewer samples than it takes to judge, the guard could never let a change through.
+    pub fn samples(&self) -> usize {
+        self.trial_questions.max(self.min_questions)
+    }
+
     fn encoding(&self) -> Option<&'static Encoding> {
         Encoding::for_label_no_replacement(self.table_encoding.as_bytes())
+    }
+}
+
+impl Store {
+    /// A question from before this has expired.
+    pub fn cutoff(&self, now: Timestamp) -> Timestamp {
+        match self.keep_days {
+            0 => Timestamp::MAX,
+            days => now - SignedDuration::from_hours(24 * i64::from(days)),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads settings from the file, and lays the environment and the flags over them.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -12,8 +13,8 @@ use crate::text::{NotText, Source, closest, read_text};
 
 const DEFAULT_FILE: &str = "conf/intentgate.toml";
 const PREFIX: &str = "INTENTGATE_";
-/// While these are unset, nothing shows that they aren't text.
-const OPTIONAL_NUMBERS: [(&str, &str); 2] = [("rules", "max_change"), ("rollout", "percent")];
+/// Their defaults don't show what they take: a fraction, and a number where there is none.
+const ANY_NUMBER: [(&str, &str); 2] = [("rules", "max_change"), ("rollout", "percent")];
 
 /// Where settings come from. They are read from here again at each reload.
 #[derive(Clone)]
@@ -76,11 +77,13 @@ impl Sources {
 
     fn read_over(&self, file: Option<Source>) -> Result<Settings> {
         let mut settings = Settings::default();
+        let in_file = file.as_ref().map(keys_in).unwrap_or_default();
         if let (Some(source), Some(path)) = (file, &self.file) {
             settings = toml::from_str(&source.text).map_err(|error| located(&source, &error))?;
             settings.make_paths_relative_to(path.parent().unwrap_or(Path::new("")));
         }
         let mut settings = settings.with_environment()?;
+        settings.in_file = in_file;
         self.flags.apply(&mut settings);
         settings.validate()?;
         Ok(settings)
@@ -119,7 +122,6 @@ impl Settings {
             &mut self.admin.users_file,
             &mut self.preprocess.path_file,
             &mut self.gateway.ca_file,
-            &mut self.state.dir,
             &mut self.model.dir,
             &mut self.llm.api_key_file,
             &mut self.llm.ca_file,
@@ -133,7 +135,8 @@ impl Settings {
             .dir
             .iter_mut()
             .filter(|dir| !is_shipped_dir(dir))
-            .chain(&mut self.reports.other_logs);
+            .chain(&mut self.reports.other_logs)
+            .chain([&mut self.state.dir]);
         for path in optional.into_iter().flatten().chain(listed) {
             *path = relative_to(base, path);
         }
@@ -169,6 +172,7 @@ impl Settings {
         let key = key.replace("__", ".");
         let value = match keys.get(&key) {
             _ if section == "headers" => text.into(),
+            None if (section, key.as_str()) == ("rules", "start_on_usable_dirs") => false.into(),
             None => bail!(
                 "unknown setting `{section}.{key}`{}",
                 did_you_mean(&key, keys.keys())
@@ -185,14 +189,17 @@ impl Settings {
                 serde_json::from_str(text).context("expected JSON such as {\"a\": false}")?
             }
             Some(Value::Bool(_)) => text.to_lowercase().parse::<bool>()?.into(),
-            Some(_) if OPTIONAL_NUMBERS.contains(&(section, &key)) => match text {
-                "" => Value::Null,
+            Some(_) if ANY_NUMBER.contains(&(section, &key)) => match text {
+                "" => serde_json::to_value(Self::default())?[section][&key].take(),
                 _ => Value::Number(text.parse().context("expected a number")?),
             },
             Some(Value::Number(_)) => text
                 .parse::<u64>()
                 .context("expected a whole number")?
                 .into(),
+            Some(_) if text.is_empty() && (section, key.as_str()) == ("state", "dir") => {
+                bail!("state.dir can't be empty")
+            }
             Some(_)
                 if text.is_empty()
                     && serde_json::to_value(Self::default())?[section][&key].is_null() =>
@@ -204,6 +211,15 @@ impl Settings {
         keys.insert(key, value);
         Ok(serde_json::from_value(tree)?)
     }
+}
+
+fn keys_in(source: &Source) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for (section, keys) in source.text.parse::<toml::Table>().unwrap_or_default() {
+        let keys = keys.as_table().into_iter().flat_map(toml::Table::keys);
+        names.extend(keys.map(|key| format!("{section}.{key}")));
+    }
+    names
 }
 
 /// Names the place and the key, but doesn't quote the line, which may hold a secret.

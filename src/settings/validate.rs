@@ -20,6 +20,14 @@ impl Settings {
         ensure!(self.model.threads > 0, "model.threads must be at least 1");
         self.llm.validate()?;
         self.history.validate()?;
+        ensure!(
+            self.store.max_bytes >= 1 << 20,
+            "store.max_bytes must be at least 1048576; to keep no question, set store.keep_days = 0"
+        );
+        ensure!(
+            self.store.keep_days > 0 || self.log.decisions.is_none(),
+            "log.decisions would write the questions that store.keep_days = 0 keeps off the disk; remove one of them"
+        );
         self.log
             .level
             .parse::<tracing::Level>()
@@ -121,7 +129,7 @@ impl Admin {
 
 impl Rules {
     fn validate(&self) -> Result<()> {
-        // The first directory is the one that is written to.
+        // The first directory is the one that `rollback` writes to.
         ensure!(
             !self.dir.first().is_some_and(|dir| is_shipped_dir(dir)),
             "rules.dir: {SHIPPED_DIR} goes after the site's own directory; to run the shipped rules alone, name none"
@@ -139,16 +147,10 @@ impl Rules {
             self.trial_questions <= 100_000,
             "rules.trial_questions must be at most 100000"
         );
-        if let Some(max_change) = self.max_change {
-            ensure!(
-                (0.0..=1.0).contains(&max_change),
-                "rules.max_change is a fraction from 0 to 1, such as 0.05 for 5%"
-            );
-            ensure!(
-                self.min_questions <= self.trial_questions,
-                "rules.max_change could never hold an edit, since rules.trial_questions is less than rules.min_questions"
-            );
-        }
+        ensure!(
+            (0.0..=1.0).contains(&self.max_change),
+            "rules.max_change is a fraction from 0 to 1, such as 0.05 for 5%"
+        );
         Ok(())
     }
 }

@@ -75,18 +75,12 @@ impl Export {
         self.rows.push(row);
     }
 
-    /// Adds a row whose cells stand in the order of the headers. Any past those get blank headers.
-    pub fn push_in_order(&mut self, row: Vec<String>) {
-        self.headers
-            .resize(self.headers.len().max(row.len()), String::new());
-        self.rows.push(row);
-    }
-
-    /// With no byte-order mark.
-    pub fn to_csv(&self) -> Result<String> {
-        let mut bytes = Vec::new();
-        self.write_delimited(&mut bytes, b',')?;
-        Ok(String::from_utf8(bytes)?)
+    /// With a byte-order mark, which keeps Excel and `rules.table_encoding` from taking it for GBK.
+    pub fn to_csv(&self) -> String {
+        let mut bytes = Vec::from("\u{feff}");
+        // Writing to memory can't fail.
+        _ = self.write_delimited(&mut bytes, b',');
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// Replaces the file whole or not at all. A new one is private, since it holds users' questions.

@@ -152,6 +152,11 @@ impl Upstreams {
         pool.status()
     }
 
+    /// As [`UpstreamStatus`] has it.
+    pub fn name_of(url: &url::Url) -> String {
+        discovery::name(url)
+    }
+
     pub fn roots(&self) -> &Roots {
         &self.pool.roots
     }

@@ -117,22 +117,9 @@ super::messages! {
     keyword_on_own_line() { "put each keyword on a line of its own", "请每行只写一个关键词" }
     leave_quotes_out() { "leave the quotes out", "请去掉引号" }
 
-    looks_like_a_copy(copy, original) { "{copy} looks like a copy of {original}", "{copy} 像是 {original} 的副本" }
-    both_load(first) {
-        "both are loaded, {first} first, so it can hide an edit to the other",
-        "两个文件都会加载，{first} 在前，可能会盖住对另一个文件的修改"
-    }
+    looks_like_a_copy(copy, original) { "{copy} looks like a copy of {original}, so it is not loaded", "{copy} 像是 {original} 的副本，因此没有加载" }
     remove_the_stale_one() {
-        "move the stale one out of the rules directory, or rename it if both should load",
-        "请把旧的那个移出规则目录；如果两个都需要，请改名"
-    }
-    file_left_out() { "the whole file is left out until this is mended", "改正之前，整个文件都不会生效" }
-    unfinished_write(journal) {
-        "this directory is being rewritten, or that was cut short, so its files are read from {journal} in it",
-        "这个目录正在改写，或者改写中途被打断，目前读取的是其中 {journal} 里的文件"
-    }
-    finish_the_write() {
-        "if this lasts, run `intentgate rollback` with the revision that you want; until then, edits here are not seen",
-        "如果一直如此，请运行 `intentgate rollback 版本`；在此之前，对这个目录的修改不会被读取"
+        "move it out of the rules directory; or rename it, in place of the other or so that both load",
+        "请把它移出规则目录；如果要用它替换原文件，或两个都需要，请改名"
     }
 }

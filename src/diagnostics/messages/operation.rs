@@ -8,6 +8,18 @@ super::messages! {
         "the saved settings are refused, and the ones from before serve on\n{cause}",
         "保存的配置被拒绝，仍沿用之前的配置\n{cause}"
     }
+    settings_dropped(settings) {
+        "they drop what is in use, as a file does that is cut short: {settings}; if that is meant, send SIGHUP or restart",
+        "这份配置去掉了正在使用的项，文件没写完时会这样：{settings}；如果确实要去掉，请发送 SIGHUP 或重启"
+    }
+    no_new_upstream_is_healthy(cause) {
+        "they take effect once one of the new gateway.upstreams is healthy, or on SIGHUP: {cause}",
+        "新的 gateway.upstreams 中有一个健康后（或收到 SIGHUP 时）才会生效：{cause}"
+    }
+    calls_refused() {
+        "in the last minute, calls for the preprocessing URL came to another path or from another address, and none got through; check preprocess.path and preprocess.allow",
+        "最近一分钟内，发往预处理地址的调用因路径或来源地址不符被拒绝，没有一个成功；请检查 preprocess.path 和 preprocess.allow"
+    }
     restart_pending(settings) {
         "these settings have changed, but take effect only at a restart: {settings}",
         "这些配置已修改，但要重启后才生效：{settings}"
@@ -27,11 +39,6 @@ super::messages! {
     system_roots_skipped(cause) {
         "some of the system's certificates can't be used: {cause}",
         "系统证书中有一部分无法使用：{cause}"
-    }
-    state_not_kept(directory, cause) {
-        "the rules that serve could not be kept in state.dir ({directory}), \
-         so a start with broken rules would go back to older ones; this is being retried: {cause}",
-        "当前规则未能保存到 state.dir（{directory}），若启动时规则有误，会退回更早的版本；正在重试：{cause}"
     }
     decision_log_unwritable(directory, cause) {
         "the decision log can't be written in log.decisions ({directory}), so its lines are dropped: {cause}",
@@ -62,38 +69,6 @@ super::messages! {
         "最近一分钟内，有问题因规则耗时过长而未作处理"
     }
 
-    edit_held(revision, cause) { "revision {revision} is held: {cause}", "版本 {revision} 已暂缓生效：{cause}" }
-    changes_too_much(limit) {
-        "it changes more of the recent questions than the {limit} that rules.max_change allows",
-        "它改变的近期问题超过了 rules.max_change 允许的 {limit}"
-    }
-    was_held_before() { "it was held before, and nobody has approved it", "它之前已被暂缓，至今无人批准" }
-    follows_a_held_edit() {
-        "the edit before it was held, and there are too few recent questions to judge this one",
-        "上一次修改已被暂缓，而近期问题太少，无法判断这一次"
-    }
-    directory_emptied(directory) {
-        "{directory} had files and now has none, as after a deletion or a failed mount",
-        "{directory} 原来有文件，现在一个也没有了；误删或挂载失败时会这样"
-    }
-    edited_files(files) { "the files are {files}", "涉及的文件：{files}" }
-    changes_nothing(questions) { "none of {questions} distinct recent questions changes", "近期 {questions} 个不同的问题都没有变化" }
-    changes_questions(changed, questions, share, changes) {
-        "{changed} of {questions} distinct recent questions change ({share}): {changes}",
-        "近期 {questions} 个不同的问题中有 {changed} 个改变（{share}）：{changes}"
-    }
-    approve_or_undo(revision) {
-        "if this is meant, run `intentgate approve {revision}` or approve it in the workbench; if not, mend the files or run `intentgate rollback`",
-        "如果确实要这样，请在工作台批准，或运行 `intentgate approve {revision}`；否则请改回文件，或运行 `intentgate rollback`"
-    }
-    large_change(revision, summary) {
-        "revision {revision} is live, and {summary}; set rules.max_change to hold such edits",
-        "版本 {revision} 已生效，{summary}；设置 rules.max_change 可暂缓这类修改"
-    }
-    hold_needs_state_dir() {
-        "rules.max_change is set but state.dir isn't, so a restart would let a held edit through",
-        "设置了 rules.max_change 但没有设置 state.dir，重启后被暂缓的修改会直接生效"
-    }
     unknown_rollout_subjects(names) {
         "rollout.subjects has names that the subjects table lacks, so their questions are only observed: {names}",
         "rollout.subjects 里的这些名称不在主题表中，相应的问题只会被观察：{names}"
@@ -102,7 +77,6 @@ super::messages! {
         "this replica serves revision {own}, and others that share its Redis serve {others}",
         "本副本运行的版本是 {own}，而共用同一 Redis 的其他副本运行的是 {others}"
     }
-    not_held(revision) { "revision {revision} is not the one that is held", "被暂缓的不是版本 {revision}" }
     token_may_not_approve() {
         "the admin token can't approve edits unless admin.token_approves is set; run `intentgate approve`",
         "未设置 admin.token_approves 时，不能凭管理令牌批准修改；请运行 `intentgate approve`"
@@ -123,10 +97,6 @@ super::messages! {
     }
     no_hand_over(cause) { "no new process can take over from this one: {cause}", "新进程无法从本进程接管：{cause}" }
     successor_failed(cause) { "the new process failed to take over, so this one serves on; its log says why: {cause}", "新进程接管失败，本进程继续服务；原因见它的日志：{cause}" }
-    partial_rules(left_out) {
-        "the rules don't load and there are no last good ones, so ONLY SOME serve; these directories are left out: {left_out}",
-        "规则无法加载，也没有可用的旧版本，目前只有部分规则生效；未生效的目录：{left_out}"
-    }
     llm_slow(took, timeout) {
         "the LLM took {took} ms, and a question waits only {timeout} ms for it",
         "大模型用了 {took} 毫秒才回答，而每个问题只等它 {timeout} 毫秒"

@@ -37,10 +37,6 @@ super::messages! {
         "依据：从 {first} 至 {last} 的 {population} 个问题中随机抽取并标注的 {marked} 个；另有 {unclear} 个说不清，未计入"
     }
     log_lines_unreadable(count) { "{count} lines of the log can't be read, and are left out", "日志中有 {count} 行无法读取，未计入" }
-    report_is_partial() {
-        "Reading the log took too long, so later questions are missing. Choose a shorter period, or run `intentgate report`",
-        "读取日志超时，较晚的问题未计入。请缩短时间范围，或运行 `intentgate report`"
-    }
     report_endings(path) { "{path}: a report's name ends in .xlsx or .html", "{path}：报表的文件名应以 .xlsx 或 .html 结尾" }
     subjects_go_by_id() {
         "warning: the rules don't load, so subjects go by their ids; `intentgate check` says why",
@@ -49,11 +45,9 @@ super::messages! {
     period_backwards() { "the first day is after the last", "开始日期晚于结束日期" }
     period_too_long() { "that period has too many decisions to read in time; choose a shorter one", "这段时间的判定太多，来不及读完；请缩短时间范围" }
     no_decisions_then() { "The log has no question in that period", "日志里没有这段时间的问题" }
-    no_decision_log() { "this needs the decision log; ask an operator to set log.decisions", "此功能需要判定日志；请让运维人员设置 log.decisions" }
     log_unreadable(cause) { "the decision log can't be read: {cause}", "无法读取判定日志：{cause}" }
     audit_size(least, most) { "an audit has from {least} to {most} questions", "一次抽检的问题数应在 {least} 到 {most} 之间" }
     no_such_audit(name) { "there is no audit named {name:?}", "没有名为 {name:?} 的抽检" }
     not_in_the_audit() { "that question isn't in this audit", "这次抽检里没有这个问题" }
-    audit_unreadable(cause) { "An audit can't be read, and is left out: {cause}", "有一次抽检无法读取，未计入：{cause}" }
     no_log_file_here() { "there is no decisions-*.jsonl here", "这里没有 decisions-*.jsonl 文件" }
 }

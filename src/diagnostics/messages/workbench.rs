@@ -13,7 +13,6 @@ super::messages! {
     sign_in_first() { "sign in first", "请先登录" }
     wrong_password() { "the name or the password is wrong", "用户名或密码不正确" }
     too_many_tries(minutes) { "too many tries; wait {minutes} minutes", "尝试次数过多，请 {minutes} 分钟后再试" }
-    accounts_unreadable(cause) { "the accounts can't be read: {cause}", "无法读取账号文件：{cause}" }
     editors_only() {
         "only an editor can do this; an operator makes one with `intentgate user add NAME --editor`",
         "只有编辑账号才能进行此操作；请让运维人员运行 `intentgate user add 用户名 --editor` 创建"
@@ -25,12 +24,15 @@ super::messages! {
     too_busy() { "too much is being asked at once", "同时进行的操作太多，请稍后再试" }
     admin_panicked() { "a bug caused a panic; the log says where", "程序内部出错，详情见日志" }
     bad_parameter(name) { "`{name}` is missing or has a value that can't be used", "参数 `{name}` 缺失或取值不正确" }
+    bad_query(cause) { "a parameter is missing or has a value that can't be used: {cause}", "有参数缺失或取值不正确：{cause}" }
+    draft_is_full(entries) { "a draft can hold {entries} entries; publish or remove some", "一份草稿最多保存 {entries} 项；请先发布或删除一部分" }
+    route_catches_all() { "a word route needs a word or a subject", "按词分流至少需要一个词或一个主题" }
+    not_one_line(text) { "{text:?} must be one short line that isn't blank", "{text:?} 必须是一行不太长的非空文字" }
     bad_body(cause) { "the body isn't what this page takes: {cause}", "请求内容的格式不正确：{cause}" }
     decision_gone() { "that decision is no longer kept", "这条判定已不再保留" }
     questions_are_hidden() { "past questions aren't shown, since admin.recent_decisions is 0", "admin.recent_decisions 为 0，不显示以往的问题" }
     table_unreadable() { "the table can't be read", "无法读取这张表格" }
 
-    nowhere_for_accounts() { "set state.dir or admin.users_file, for the accounts to be kept in", "请先设置 state.dir 或 admin.users_file，用来保存账号" }
     bad_user_name(most) { "a name has from 1 to {most} characters, on one line", "用户名应为 1 到 {most} 个字符，且不能换行" }
     bad_password(least, most) { "a password has from {least} to {most} characters, on one line", "密码应为 {least} 到 {most} 个字符，且不能换行" }
     no_such_user(name) { "there is no account named {name:?}", "没有名为 {name:?} 的账号" }
@@ -46,28 +48,14 @@ super::messages! {
         "无法在这里打开 {name}：编辑器只能打开不超过 {mebibytes} MiB 的文本文件"
     }
     bad_file_name(name) {
-        "{name:?} can't be written; use a name such as 07-site.rule, after/site.rule, lists/words.txt, tests/site.csv or subjects.csv",
-        "不能写入 {name:?}；文件名应形如 07-site.rule、after/site.rule、lists/words.txt、tests/site.csv 或 subjects.csv"
+        "{name:?} can't be published as a file; use a name such as 07-site.rule, after/site.rule, lists/terms.txt or tests/site.csv",
+        "{name:?} 不能作为文件发布；文件名应形如 07-site.rule、after/site.rule、lists/terms.txt 或 tests/site.csv"
     }
-    draft_too_large() { "a file of the draft is larger than any rules file may be", "草稿里有文件超过了规则文件的大小上限" }
     too_many_changes(files, marks) { "a draft can have {files} files and {marks} marks", "一份草稿最多包含 {files} 个文件和 {marks} 条标注" }
     question_fits_no_cell() {
         "this question can't be marked: it is too long for a spreadsheet's cell, or has a NUL",
         "无法标注这个问题：它超出了表格单元格的长度上限，或含有空字符"
     }
-    marks_table_changed(name) {
-        "marks can't be added to {name}, since its first row no longer has `query` and `expected` with commas between; rename that file, and a new one is made",
-        "无法把标注写入 {name}：它的第一行已不是用逗号分隔的 `query` 和 `expected`；请给这个文件改名，系统会另建一个"
-    }
-    draft_has_errors() { "the draft has errors, so nothing was written", "草稿有错误，没有改动任何文件" }
-    draft_conflicts() {
-        "someone has changed these files since they were opened, so nothing was written",
-        "这些文件在你打开之后被别人改过，因此没有改动任何文件"
-    }
-    files_changed_meanwhile() { "the files have just changed, so nothing was written; look again, and retry", "文件刚被改动过，因此这次没有写入；请重新查看后再试" }
-    files_unreadable() { "some rule files can't be read, so nothing was written", "有规则文件无法读取，因此没有改动任何文件" }
-    cannot_write(cause) { "the rules directory can't be written: {cause}", "无法写入规则目录：{cause}" }
     link_leads_out(folder) { "{folder} is a link that leads out of the rules directory", "{folder} 是指向规则目录之外的链接" }
     is_a_folder(name) { "{name} is a folder", "{name} 是一个文件夹" }
-    not_a_plain_file(name) { "{name} is a link or can't be read, so it must be changed by hand", "{name} 是链接或无法读取，只能手工修改" }
 }

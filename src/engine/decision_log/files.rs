@@ -1,12 +1,11 @@
 //! The decision log's files: their names, their privacy and their rotation.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
-use tracing::warn;
 
 use super::Place;
 use crate::monitoring::is_still_at;
@@ -60,23 +59,8 @@ impl Files {
         bytes as u64 >= self.place.max_file_bytes / 4
     }
 
-    /// Writes all of `lines` or none of it. On a full disk, the oldest files make room.
+    /// Writes all of `lines` or none of it.
     pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
-        loop {
-            let written = self.try_append(lines);
-            let is_full = |error: &io::Error| {
-                matches!(
-                    error.kind(),
-                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded
-                )
-            };
-            if !written.as_ref().is_err_and(is_full) || !self.remove_oldest()? {
-                return written;
-            }
-        }
-    }
-
-    fn try_append(&mut self, lines: &[u8]) -> io::Result<()> {
         let length = lines.len() as u64;
         let open = match self.open.take() {
             Some((file, path)) if is_still_at(&file, &path) && self.has_room(&file, length) => {
@@ -97,19 +81,6 @@ impl Files {
         file.metadata().is_ok_and(|about| {
             about.len() == 0 || about.len() + length <= self.place.max_file_bytes
         })
-    }
-
-    /// Returns whether there was a file with anything in it.
-    fn remove_oldest(&self) -> io::Result<bool> {
-        let has_lines = |path: &PathBuf| path.metadata().is_ok_and(|about| about.len() > 0);
-        let Some(oldest) = self.list()?.into_iter().find(has_lines) else {
-            return Ok(false);
-        };
-        warn!(
-            "the decision log's disk is full, so its oldest file is deleted; lower log.max_total_bytes"
-        );
-        fs::remove_file(oldest)?;
-        Ok(true)
     }
 
     /// Starts a new file, after deleting the oldest to make room for all of it.

@@ -1,7 +1,6 @@
 //! The decision log. A thread of its own does the writing; what it can't keep up with is dropped.
 
 mod files;
-pub mod lines;
 mod read;
 
 use std::io;
@@ -13,13 +12,12 @@ use parking_lot::Mutex;
 use tracing::info;
 
 use self::files::Files;
-pub use self::lines::Position;
-pub use self::read::{LogFault, Skipped, read_logs, read_newest};
-use super::Record;
+pub use self::read::{LogReader, Skipped, log_files};
 use crate::bounds::{Spool, SpoolLimits};
 use crate::diagnostics::{Message, messages};
 use crate::monitoring::Metrics;
 use crate::settings;
+use crate::store::Record;
 
 const QUEUE: SpoolLimits = SpoolLimits {
     items: 8192,
@@ -153,12 +151,12 @@ impl Writer {
                     continue;
                 }
             };
-            let start = lines.len();
-            if record.write_line(&mut lines).is_err() {
-                lines.truncate(start);
+            let Ok(line) = record.to_line(&record.request()) else {
                 self.metrics.log_lines("dropped", 1);
                 continue;
-            }
+            };
+            lines.extend_from_slice(line.as_bytes());
+            lines.push(b'\n');
             count += 1;
             if self.files.is_a_full_write(lines.len()) {
                 self.append(&lines, count);

@@ -2,18 +2,18 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use bytes::Bytes;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::files::is_log_file;
-use crate::diagnostics::messages;
-use crate::engine::record::{LOG_FORMAT, LogLine};
-use crate::protocol::ChatRequest;
+use crate::diagnostics::{Message, messages};
+use crate::engine::Echoes;
 use crate::question::Question;
+use crate::store::Record;
 
 /// Far more than a line that the log writes.
 const MAX_LINE_BYTES: u64 = 64 << 20;
@@ -24,160 +24,121 @@ pub struct Skipped {
     /// Last lines that were cut short, as a crash or a write in progress leaves them.
     pub torn: usize,
     pub damaged: usize,
-    /// Decisions whose request was too large to be logged whole.
+    /// Decisions whose request was too large to be logged whole, which a replay passes over.
     pub truncated: usize,
 }
 
-/// A line that was skipped, with its file and number.
-pub enum LogFault {
-    /// A directory's file was deleted before its turn, as rotation does to the oldest.
-    Gone {
-        place: String,
-    },
-    Torn {
-        place: String,
-    },
-    Damaged {
-        place: String,
-        cause: anyhow::Error,
-    },
+#[derive(Default)]
+pub struct LogReader {
+    pub skipped: Skipped,
+    /// The first few, each with its file and line.
+    pub faults: Vec<Message>,
+    /// In format 1, an echo needn't be marked as one.
+    echoes: Echoes,
 }
 
-/// Passes each decision to `each`, and the first few faults to `report`.
-pub fn read_logs(
-    paths: &[PathBuf],
-    mut each: impl FnMut(LogLine<&RawValue>, &Question),
-    mut report: impl FnMut(LogFault),
-) -> Result<Skipped> {
-    let mut skipped = Skipped::default();
-    for path in paths {
-        for file in files_at(path).with_context(|| path.display().to_string())? {
-            let read = read_file(&file, 0, &mut skipped, &mut each, &mut report);
-            if read.is_err() && file != *path && !file.exists() {
-                report(LogFault::Gone {
-                    place: file.display().to_string(),
-                });
-                continue;
-            }
-            read.with_context(|| file.display().to_string())?;
-        }
+/// A log is a file, or a directory whose files are given oldest first.
+pub fn log_files(log: &Path) -> Result<Vec<PathBuf>> {
+    if !log.is_dir() {
+        return Ok(vec![log.to_owned()]);
     }
-    Ok(skipped)
-}
-
-/// Passes on the decisions in the last `max_bytes` of a log's directory, oldest first.
-pub fn read_newest(
-    dir: &Path,
-    max_bytes: u64,
-    mut each: impl FnMut(LogLine<&RawValue>, &Question),
-) -> Result<()> {
-    let mut files = files_at(dir)?;
-    let mut starts = Vec::new();
-    let mut room = max_bytes;
-    while room > 0
-        && let Some(file) = files.pop()
-    {
-        let length = file.metadata()?.len();
-        starts.push((file, length.saturating_sub(room)));
-        room = room.saturating_sub(length);
+    let mut files = Vec::new();
+    for entry in fs::read_dir(log)? {
+        files.push(entry?.path());
     }
-    for (file, from_byte) in starts.iter().rev() {
-        read_file(
-            file,
-            *from_byte,
-            &mut Skipped::default(),
-            &mut each,
-            &mut |_| {},
-        )?;
-    }
-    Ok(())
-}
-
-pub(super) fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let mut files = fs::read_dir(path)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<Vec<_>>>()?;
     files.retain(|file| is_log_file(file));
     files.sort();
-    ensure!(!files.is_empty(), messages::no_log_file_here());
     Ok(files)
 }
 
-fn read_file(
-    path: &Path,
-    from_byte: u64,
-    skipped: &mut Skipped,
-    each: &mut impl FnMut(LogLine<&RawValue>, &Question),
-    report: &mut impl FnMut(LogFault),
-) -> Result<()> {
-    let mut reader = BufReader::new(File::open(path)?);
-    if from_byte > 0 {
-        reader.seek(SeekFrom::Start(from_byte))?;
-        reader.skip_until(b'\n')?;
-    }
-    let mut bytes = Vec::new();
-    for number in 1.. {
-        bytes.clear();
-        // Bytes, not text: a line can be torn in the middle of a character.
-        if reader
-            .by_ref()
-            .take(MAX_LINE_BYTES)
-            .read_until(b'\n', &mut bytes)?
-            == 0
-        {
-            break;
-        }
-        let json = bytes
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&bytes)
-            .trim_ascii();
-        if json.is_empty() {
-            continue;
-        }
-        let place = || format!("{}:{number}", path.display());
-        match parse(json) {
-            Ok((line, _)) if line.truncated => skipped.truncated += 1,
-            Ok((line, request)) => each(line, &request.into()),
-            Err(_) if is_cut_short(json) && reader.fill_buf()?.is_empty() => {
-                skipped.torn += 1;
-                report(LogFault::Torn { place: place() });
-            }
-            Err(cause) => {
-                skipped.damaged += 1;
-                if skipped.damaged <= MAX_REPORTED {
-                    report(LogFault::Damaged {
-                        place: place(),
-                        cause,
-                    });
+impl LogReader {
+    /// Reads each file once, however often it is named.
+    pub fn read_logs(
+        &mut self,
+        logs: &[PathBuf],
+        mut each: impl FnMut(Record, Question),
+    ) -> Result<()> {
+        let mut known = foldhash::HashSet::default();
+        for log in logs {
+            let shown = || log.display().to_string();
+            let files = log_files(log).with_context(shown)?;
+            ensure!(
+                !files.is_empty(),
+                messages::caused_by(shown(), messages::no_log_file_here())
+            );
+            for file in files {
+                let place = || file.display().to_string();
+                if file != *log && !file.exists() {
+                    // Rotation deletes the oldest files at any time.
+                    self.faults
+                        .push(messages::as_warning(messages::log_file_gone(place())));
+                } else if known.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+                    self.read_part(&file, 0..u64::MAX, &mut each)
+                        .with_context(place)?;
                 }
             }
         }
-    }
-    Ok(())
-}
-
-pub(super) fn parse(json: &[u8]) -> Result<(LogLine<&RawValue>, ChatRequest)> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
+        Ok(())
     }
 
-    let line = serde_json::from_slice::<LogLine<&RawValue>>(json);
-    let version = match &line {
-        Ok(line) => line.version,
-        Err(_) => serde_json::from_slice::<Versioned>(json)?.version,
-    };
-    ensure!(
-        version <= LOG_FORMAT,
-        "its format is {version}, which takes a newer intentgate"
-    );
-    let line = line?;
-    let body = Bytes::from(line.request.get().to_owned());
-    let request = ChatRequest::parse(&body).map_err(|why| anyhow!(why.message()))?;
-    Ok((line, request))
+    /// Reads the lines that start within these bytes.
+    pub fn read_part(
+        &mut self,
+        path: &Path,
+        part: Range<u64>,
+        mut each: impl FnMut(Record, Question),
+    ) -> Result<()> {
+        let mut reader = BufReader::new(File::open(path)?);
+        let mut offset = 0;
+        if let Some(before) = part.start.checked_sub(1) {
+            reader.seek(SeekFrom::Start(before))?;
+            offset = before + reader.skip_until(b'\n')? as u64;
+        }
+        // Bytes, not text: a line can be torn in the middle of a character.
+        let mut bytes = Vec::new();
+        for number in 1.. {
+            bytes.clear();
+            if offset >= part.end
+                || reader
+                    .by_ref()
+                    .take(MAX_LINE_BYTES)
+                    .read_until(b'\n', &mut bytes)?
+                    == 0
+            {
+                break;
+            }
+            offset += bytes.len() as u64;
+            let json = bytes
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&bytes)
+                .trim_ascii();
+            if json.is_empty() {
+                continue;
+            }
+            let place = || format!("{}:{number}", path.display());
+            match Record::from_line(json) {
+                Ok((mut record, question)) => {
+                    record.is_echo |=
+                        self.echoes
+                            .is_echo(record.context.entry, question.request(), record.time);
+                    each(record, question);
+                }
+                Err(_) if is_cut_short(json) && reader.fill_buf()?.is_empty() => {
+                    self.skipped.torn += 1;
+                    self.faults
+                        .push(messages::as_warning(messages::log_line_torn(place())));
+                }
+                Err(cause) => {
+                    self.skipped.damaged += 1;
+                    if self.skipped.damaged <= MAX_REPORTED {
+                        let fault = messages::log_line_damaged(place(), Message::of_error(&cause));
+                        self.faults.push(messages::as_error(fault));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 fn is_cut_short(json: &[u8]) -> bool {

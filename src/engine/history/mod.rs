@@ -1,9 +1,7 @@
 //! The last few turns of each conversation, in memory or in Redis.
 
-mod blocks;
 mod memory;
 mod redis;
-mod transfer;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -21,14 +19,15 @@ use crate::settings::{self, Configuration};
 pub struct History {
     settings: settings::History,
     sentinel_password: Option<String>,
-    store: Store,
+    keeps_text: bool,
+    backend: Backend,
     /// Where conversations were kept before the settings changed, and until when one of those can
     /// still be going on.
-    former: Option<(Store, Instant)>,
+    former: Option<(Backend, Instant)>,
 }
 
 #[derive(Clone)]
-enum Store {
+enum Backend {
     Memory(Arc<Memory>),
     Redis(Arc<Redis>),
 }
@@ -41,6 +40,7 @@ impl History {
         metrics: &Arc<Metrics>,
     ) -> anyhow::Result<Self> {
         let settings = configuration.settings.history.clone();
+        let keeps_text = configuration.settings.store.keep_days > 0;
         if let Some(earlier) = earlier
             && earlier.settings.redis_url == settings.redis_url
             && earlier.settings.redis_nodes == settings.redis_nodes
@@ -49,34 +49,36 @@ impl History {
         {
             return Ok(Self {
                 settings,
+                keeps_text,
                 ..earlier.clone()
             });
         }
-        let store = match &settings.redis_url {
-            Some(url) => Store::Redis(Arc::new(Redis::new(url, configuration, metrics.clone())?)),
-            None => Store::Memory(Arc::default()),
+        let backend = match &settings.redis_url {
+            Some(url) => Backend::Redis(Arc::new(Redis::new(url, configuration, metrics.clone())?)),
+            None => Backend::Memory(Arc::default()),
         };
         let until = Instant::now() + settings.ttl_ms.get();
-        let former = earlier.map(|earlier| (earlier.store.clone(), until));
+        let former = earlier.map(|earlier| (earlier.backend.clone(), until));
         Ok(Self {
             settings,
+            keeps_text,
             sentinel_password: configuration.sentinel_password.clone(),
-            store,
+            backend,
             former,
         })
     }
 
     pub fn start(&self) -> std::io::Result<()> {
-        match &self.store {
-            Store::Memory(memory) => memory.shrink_to(self.settings.max_conversations),
-            Store::Redis(redis) => redis.start(self.settings.redis_timeout_ms.get())?,
+        match &self.backend {
+            Backend::Memory(memory) => memory.shrink_to(self.settings.max_conversations),
+            Backend::Redis(redis) => redis.start(self.settings.redis_timeout_ms.get())?,
         }
         Ok(())
     }
 
     /// Nothing without Redis.
     pub fn redis_state(&self) -> Option<ServerState> {
-        let Store::Redis(redis) = &self.store else {
+        let Backend::Redis(redis) = &self.backend else {
             return None;
         };
         Some(match redis.fault() {
@@ -88,7 +90,7 @@ impl History {
 
     /// For a history that is never started.
     pub async fn try_redis(&self) -> Option<Result<(), String>> {
-        let Store::Redis(redis) = &self.store else {
+        let Backend::Redis(redis) = &self.backend else {
             return None;
         };
         Some(redis.try_once().await)
@@ -96,14 +98,14 @@ impl History {
 
     /// Tells any other replicas which revision of the rules this one serves.
     pub fn announce(&self, revision: &Arc<str>) {
-        if let Store::Redis(redis) = &self.store {
+        if let Backend::Redis(redis) = &self.backend {
             redis.replicas().serve(revision);
         }
     }
 
     /// The revisions that other replicas have long been serving in place of ours.
     pub fn other_revisions(&self) -> Option<Vec<String>> {
-        let Store::Redis(redis) = &self.store else {
+        let Backend::Redis(redis) = &self.backend else {
             return None;
         };
         redis
@@ -111,11 +113,11 @@ impl History {
             .other_revisions(self.settings.revision_grace_ms.get())
     }
 
-    /// Nothing if the request is no turn of a conversation, or the store can't be reached.
+    /// Nothing if the request is no turn of a conversation, or Redis can't be reached.
     pub async fn recall(&self, question: &Question, now: Timestamp) -> Option<Conversation> {
         let key = Conversation::key(question)?;
         let now_millis = now.as_millisecond();
-        let mut stored = self.get(&self.store, key, now_millis).await?;
+        let mut stored = self.get(&self.backend, key, now_millis).await?;
         if stored.turns.is_empty()
             && let Some((former, until)) = &self.former
             && Instant::now() < *until
@@ -126,20 +128,32 @@ impl History {
         Some(Conversation::new(stored, question, now_millis))
     }
 
-    async fn get(&self, store: &Store, key: Key, now_millis: i64) -> Option<Stored> {
-        match store {
-            Store::Memory(memory) => Some(memory.get(key, now_millis, &self.settings)),
-            Store::Redis(redis) => Box::pin(redis.get(key)).await,
+    async fn get(&self, backend: &Backend, key: Key, now_millis: i64) -> Option<Stored> {
+        match backend {
+            Backend::Memory(memory) => Some(memory.get(key, now_millis, &self.settings)),
+            Backend::Redis(redis) => Box::pin(redis.get(key)).await,
         }
     }
 
-    pub async fn remember(&self, question: &Question, update: Update) {
-        let Some(key) = Conversation::key(question) else {
-            return;
-        };
-        match &self.store {
-            Store::Memory(memory) => memory.put(key, update, &self.settings),
-            Store::Redis(redis) => Box::pin(redis.put(key, update, &self.settings)).await,
+    /// Returns the conversation if only this process has it.
+    pub async fn remember(&self, question: &Question, mut update: Update) -> Option<(Key, Stored)> {
+        let key = Conversation::key(question)?;
+        match &self.backend {
+            Backend::Memory(memory) => Some((key, memory.put(key, update, &self.settings))),
+            Backend::Redis(redis) => {
+                if !self.keeps_text {
+                    update.stored.forget_text();
+                }
+                Box::pin(redis.put(key, update, &self.settings)).await;
+                None
+            }
+        }
+    }
+
+    /// Takes a conversation that an earlier process had. With Redis there is no need.
+    pub fn adopt(&self, key: Key, stored: Stored) {
+        if let Backend::Memory(memory) = &self.backend {
+            memory.adopt(key, stored, &self.settings);
         }
     }
 }

@@ -1,7 +1,8 @@
-//! What a site's `examples/` teach: the labels of the very questions, and corrections for like ones.
+//! What a site's marks and `examples/` teach: the labels of the very questions, and corrections for like ones.
 
 mod claim;
 mod doubt;
+mod mark;
 mod released;
 mod table;
 
@@ -12,8 +13,9 @@ use foldhash::HashMap;
 
 pub use self::claim::{Claim, key};
 pub use self::doubt::Doubt;
-use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES, Size};
-use super::files::{Role, Snapshot, Tolerated};
+pub use self::mark::{MARKS_FILE, Mark, StoredMark};
+use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES};
+use super::files::{Role, Snapshot};
 use super::{Location, Options, Subjects};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::model::{Corrections, Lesson};
@@ -22,7 +24,7 @@ use crate::question::{Circumstances, Label, Limits, Question};
 #[derive(Default)]
 pub struct Examples {
     pub(super) diagnostics: Diagnostics,
-    pub(super) tolerated: Tolerated,
+    /// The first has the marks, so that a mark corrects a row of any file.
     tables: Vec<Arc<ExampleTable>>,
     /// The rows that count, in load order: all but those that repeat an earlier row's question and limits.
     counted: Vec<Place>,
@@ -38,6 +40,7 @@ pub struct Found<'e> {
     pub limits: &'e Limits,
     pub location: Location,
     pub is_doubtful: bool,
+    pub is_mark: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,16 +53,23 @@ impl Examples {
     /// Reuses as much of `earlier` as the files allow.
     pub(super) fn load(snapshot: &Snapshot, options: &Options, earlier: &Arc<Self>) -> Arc<Self> {
         let files: Vec<_> = snapshot.files(Role::Example).collect();
-        let mut pairs = files.iter().zip(&earlier.tables);
-        let has_same_files = files.len() == earlier.tables.len()
-            && pairs.all(|(file, table)| table.is_from(file, options));
-        if has_same_files {
+        let marks = ExampleTable::of_marks(&snapshot.marks, earlier.tables.first());
+        if let Some((earlier_marks, tables)) = earlier.tables.split_first()
+            && Arc::ptr_eq(earlier_marks, &marks)
+            && files.len() == tables.len()
+            && files
+                .iter()
+                .zip(tables)
+                .all(|(file, table)| table.is_from(file, options))
+        {
             return earlier.clone();
         }
+
         let known: HashMap<&str, _> = earlier.tables.iter().map(|one| (&*one.path, one)).collect();
 
         let mut examples = Self::default();
-        let mut size = Size::default();
+        let mut size = marks.size;
+        examples.add(marks);
         for file in files {
             let table = match known.get(file.path.as_str()) {
                 Some(&table) if table.is_from(file, options) => table.clone(),
@@ -74,9 +84,6 @@ impl Examples {
                     .push(error.help(messages::remove_some()));
                 break;
             }
-            examples
-                .tolerated
-                .report(file, &table.diagnostics, &mut examples.diagnostics);
             examples.add(table);
         }
         if examples.diagnostics.errors() == 0 {
@@ -86,6 +93,7 @@ impl Examples {
     }
 
     fn add(&mut self, table: Arc<ExampleTable>) {
+        self.diagnostics.extend(&table.diagnostics);
         let table_index = self.tables.len() as u32;
         self.tables.push(table.clone());
         for (row, later) in (0..).zip(&table.rows) {
@@ -98,6 +106,8 @@ impl Examples {
                 .find(|(_, first)| first.limits == later.limits);
             match first.map(|(position, first)| (position, first.class)) {
                 Some((_, class)) if class == later.class => {}
+                // To correct a row is what a mark is for.
+                Some((first, _)) if self.counted[first].table == 0 => {}
                 Some((first, _)) => {
                     self.warn_of_disagreement(&later.question, self.counted[first], place)
                 }
@@ -166,6 +176,7 @@ impl Examples {
             label: example.label,
             limits: &example.limits,
             location: self.location(self.counted[position]),
+            is_mark: self.counted[position].table == 0,
             is_doubtful: self.corrections.doubtful().binary_search(&position).is_ok(),
         })
     }
@@ -191,6 +202,6 @@ impl Examples {
     }
 
     fn location(&self, place: Place) -> Location {
-        self.tables[place.table as usize].locate(self.at(place))
+        self.tables[place.table as usize].locate(place.row as usize)
     }
 }

@@ -1,15 +1,16 @@
-//! One file of a site's examples.
+//! One file of a site's examples, or its marks.
 
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
+use foldhash::HashMap;
 
-use super::{Claim, released};
+use super::{Claim, MARKS_FILE, StoredMark, released};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::model::{Class, Lesson, generic_text};
+use crate::model::{Class, Lesson, LessonText, generic_text};
 use crate::protocol::{ChatRequest, QueryType};
 use crate::question::{Dialogues, Label, Limits};
-use crate::rules::files::File;
+use crate::rules::files::{File, PUBLISHED_DIR};
 use crate::rules::{Location, Options};
 use crate::tables::Row;
 
@@ -21,7 +22,9 @@ pub struct ExampleTable {
     pub path: Arc<str>,
     content_hash: u64,
     encoding: &'static Encoding,
-    pub rows: Vec<Example>,
+    pub rows: Vec<Arc<Example>>,
+    /// For the marks, the hash of each.
+    marks: Vec<u128>,
     pub size: Size,
     pub diagnostics: Diagnostics,
 }
@@ -30,15 +33,14 @@ pub struct Example {
     pub key: u64,
     pub class: Class,
     pub label: Label,
-    pub line: u32,
+    /// Missing for a mark, which stands in no file.
+    line: Option<u32>,
     pub limits: Limits,
     /// Whether the subject in `limits` is a name, and not an id.
     pub names_its_subject: bool,
     is_bare_term: bool,
     pub question: Box<str>,
-    /// These two are missing where they are the same as the one before, as they mostly are.
-    folded: Option<Box<str>>,
-    generic: Option<Box<str>>,
+    text: LessonText,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -78,12 +80,13 @@ impl ExampleTable {
                     return;
                 }
                 recall_earlier_rows(&mut row, &mut dialogues);
-                let example = Example::new(row);
+                let line = row.place.row as u32;
+                let example = Example::new(row, Some(line));
                 size.add(Size {
                     rows: 1,
-                    text_bytes: example.question.len().max(example.folded().len()),
+                    text_bytes: example.question.len(),
                 });
-                rows.push(example);
+                rows.push(Arc::new(example));
             });
         if diagnostics.errors() > 0 {
             rows.clear();
@@ -99,9 +102,50 @@ impl ExampleTable {
             content_hash: file.hash,
             encoding: options.table_encoding,
             rows,
+            marks: Vec::new(),
             size,
             diagnostics,
         }
+    }
+
+    /// Reads only the marks that `earlier` lacks.
+    pub fn of_marks(marks: &[StoredMark], earlier: Option<&Arc<Self>>) -> Arc<Self> {
+        let hashes: Vec<_> = marks.iter().map(|mark| mark.hash).collect();
+        if let Some(same) = earlier.filter(|earlier| earlier.marks == hashes) {
+            return same.clone();
+        }
+        let known = earlier
+            .iter()
+            .flat_map(|one| one.marks.iter().zip(&one.rows));
+        let known: HashMap<_, _> = known.collect();
+        let mut table = Self {
+            path: format!("{PUBLISHED_DIR}/{MARKS_FILE}").into(),
+            content_hash: 0,
+            encoding: UTF_8,
+            rows: Vec::new(),
+            marks: Vec::new(),
+            size: Size::default(),
+            diagnostics: Diagnostics::default(),
+        };
+        for mark in marks {
+            let example = match known.get(&mark.hash) {
+                Some(&example) => Ok(example.clone()),
+                None => mark.row().map(|row| Arc::new(Example::new(row, None))),
+            };
+            match example {
+                Ok(example) => {
+                    table.size.rows += 1;
+                    table.size.text_bytes += example.question.len();
+                    table.rows.push(example);
+                    table.marks.push(mark.hash);
+                }
+                Err(cause) => {
+                    let error = Diagnostic::in_file(codes::BAD_ROW, &table.path, cause);
+                    table.diagnostics.push(error);
+                }
+            }
+        }
+        Arc::new(table)
     }
 
     pub fn is_from(&self, file: &File, options: &Options) -> bool {
@@ -110,20 +154,19 @@ impl ExampleTable {
             && self.encoding == options.table_encoding
     }
 
-    pub fn locate(&self, example: &Example) -> Location {
+    /// A mark's line is the one that it has in an export, under the header.
+    pub fn locate(&self, row: usize) -> Location {
         Location {
             file: self.path.clone(),
-            line: example.line as usize,
+            line: self.rows[row].line.map_or(row + 2, |line| line as usize),
         }
     }
 }
 
 impl Example {
-    fn new(row: Row) -> Self {
-        let line = row.place.row as u32;
+    fn new(row: Row, line: Option<u32>) -> Self {
         let claim = Claim::new(row);
         let question = &claim.question;
-        let if_other = |text: &str, before: &str| (text != before).then(|| text.into());
         Self {
             key: claim.key,
             class: claim.class,
@@ -132,14 +175,9 @@ impl Example {
             names_its_subject: claim.names_its_subject(),
             is_bare_term: question.is_bare_term(),
             question: question.text().into(),
-            folded: if_other(question.folded(), question.text()),
-            generic: if_other(generic_text(question), question.folded()),
+            text: LessonText::new(question.folded(), generic_text(question)),
             limits: claim.limits,
         }
-    }
-
-    fn folded(&self) -> &str {
-        self.folded.as_deref().unwrap_or(&self.question)
     }
 
     pub fn lesson(&self) -> Lesson<'_> {
@@ -150,8 +188,7 @@ impl Example {
             .take_if(|pick| *pick == QueryType::default());
         limits.previous.take_if(|_| self.class == Class::FollowUp);
         Lesson {
-            folded: self.folded(),
-            generic: self.generic.as_deref().unwrap_or(self.folded()),
+            text: &self.text,
             is_bare_term: self.is_bare_term,
             class: self.class,
             limits,

@@ -1,4 +1,4 @@
-//! Warns of a file that looks like a copy of one beside it. Both load, and the first one wins.
+//! Leaves out a file that looks like a copy of one beside it, with a warning.
 
 use foldhash::HashMap;
 
@@ -25,32 +25,21 @@ const WORDS: [&str; 8] = [
     "bak", "backup", "old", "orig", "copy", "tmp", "desktop", "laptop",
 ];
 
-/// `files` are in load order.
-pub fn warn_of_copies(files: &[File], diagnostics: &mut Diagnostics) {
-    let by_name: HashMap<_, _> = files
+pub fn leave_out_copies(files: &mut Vec<File>, diagnostics: &mut Diagnostics) {
+    let names: HashMap<_, _> = files
         .iter()
-        .enumerate()
-        .map(|(at, file)| ((file.layer, file.name.to_lowercase()), at))
+        .map(|file| ((file.layer, file.name.to_lowercase()), file.name.clone()))
         .collect();
-    for (at, copy) in files.iter().enumerate() {
-        let names = original_names(&copy.name.to_lowercase(), copy.role);
-        let Some(original_at) = names
-            .into_iter()
-            .find_map(|name| by_name.get(&(copy.layer, name)))
-        else {
-            continue;
+    files.retain(|file| {
+        let mut candidates = original_names(&file.name.to_lowercase(), file.role).into_iter();
+        let Some(original) = candidates.find_map(|name| names.get(&(file.layer, name))) else {
+            return true;
         };
-        let original = &files[*original_at];
-        let first = &files[at.min(*original_at)];
-        let warning = Diagnostic::in_file(
-            codes::STALE_COPY,
-            &copy.path,
-            messages::looks_like_a_copy(&copy.name, &original.name),
-        )
-        .note(messages::both_load(&first.name))
-        .help(messages::remove_the_stale_one());
-        diagnostics.push(warning.warning());
-    }
+        let message = messages::looks_like_a_copy(&file.name, original);
+        let warning = Diagnostic::in_file(codes::STALE_COPY, &file.path, message);
+        diagnostics.push(warning.help(messages::remove_the_stale_one()).warning());
+        false
+    });
 }
 
 /// The names that this one could be that of a copy of.

@@ -19,8 +19,6 @@ pub enum Role {
     Subjects,
 }
 
-/// The folder in which the workbench keeps audits. They are no part of the rules.
-pub const AUDITS: &str = "audits";
 const FOLDERS: [&str; 4] = ["after", "lists", "examples", "tests"];
 /// What people save rules, keywords and tables as by mistake.
 const DOCUMENTS: [&str; 7] = ["txt", "numbers", "json", "ndjson", "doc", "docx", "rtf"];
@@ -49,6 +47,10 @@ pub fn is_needed_folder(name: &str) -> bool {
             .any(|folder| top.eq_ignore_ascii_case(folder))
 }
 
+pub fn role_of(name: &str) -> Option<Role> {
+    classify(name, name).ok().flatten()
+}
+
 /// A file's role, if it has one. The error is a warning about a file that was probably meant to
 /// have one.
 pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
@@ -70,7 +72,9 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
         ("lists", "txt") if folder == top && !stem.ends_with(".txt") => Role::List,
         ("examples", _) if is_table(ending) => Role::Example,
         ("tests", _) if is_table(ending) => Role::Test,
-        (AUDITS, "json") => return Ok(None),
+        // An export's list of items, and audits that a site may still have from before the store.
+        ("", "json") if stem == "published" => return Ok(None),
+        ("audits", "json") => return Ok(None),
         _ => {
             let Some(help) = advice(top, stem, ending) else {
                 return Ok(None);
@@ -92,20 +96,6 @@ fn is_spreadsheet(ending: &str) -> bool {
 
 fn is_table(ending: &str) -> bool {
     is_spreadsheet(ending) || ending == "jsonl"
-}
-
-/// Whether some release passed over this file, so that a site may have a faulty one lying about.
-pub fn was_once_ignored(role: Role, layer: usize, name: &str) -> bool {
-    let ending = name.rsplit('.').next().unwrap_or(name).to_lowercase();
-    match role {
-        Role::Rule | Role::After | Role::Prompt => false,
-        Role::Subjects => true,
-        Role::List => ending != "txt",
-        Role::Test if layer > 0 => true,
-        Role::Example | Role::Test => {
-            ending != "xlsx" && WORKBOOK_ENDINGS.contains(&ending.as_str())
-        }
-    }
 }
 
 /// How to make a file load, if it looks meant to.

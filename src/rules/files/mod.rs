@@ -1,23 +1,22 @@
 //! Reads the rules directories into memory at one go, so that all later work sees one state.
 
 mod copies;
-mod edited;
 mod layout;
 mod read;
-mod tolerated;
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
+use foldhash::HashSet;
 use include_dir::{Dir, DirEntry, include_dir};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-pub use self::layout::{AUDITS, Role};
+pub use self::layout::{Role, role_of};
 pub use self::read::{TextReader, read_source};
-pub use self::tolerated::Tolerated;
+use super::examples::StoredMark;
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 
@@ -26,18 +25,23 @@ static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
 /// Stands for those rules in a list of directories.
 pub const SHIPPED_DIR: &str = ":shipped";
+/// Stands for them in a path.
+const BUILT_IN_DIR: &str = "(built in)";
 
 const MAX_TOTAL_BYTES: usize = 128 << 20;
 /// Files and folders in one directory. It stops a scan of what was never a rules directory.
 const MAX_ENTRIES: usize = 10_000;
 
-/// While a directory is being rewritten, this folder in it has all the files that it will have, and
-/// is read in its place. So a reader sees the old files or the new, even after a crash.
-pub const JOURNAL: &str = ".intentgate-writing";
+/// The layer of what analysts have published, which is in no directory.
+pub const PUBLISHED: usize = usize::MAX;
+/// Stands for that layer in a path.
+pub const PUBLISHED_DIR: &str = "(published)";
+/// The rule file that gives a marked question its type. The analysts' rules run right after it.
+const EXAMPLES_RULE: &str = "05-examples.rule";
 
 #[derive(Clone, Debug)]
 pub struct File {
-    /// Which of the directories it is in.
+    /// Which of the directories it is in, or [`PUBLISHED`].
     pub layer: usize,
     /// Within that directory.
     pub name: String,
@@ -46,6 +50,19 @@ pub struct File {
     pub role: Role,
     pub bytes: Bytes,
     pub hash: u64,
+}
+
+impl File {
+    /// What rules call it, if it is a list.
+    pub fn list_name(&self) -> String {
+        let stem = Path::new(&self.name).file_stem().unwrap_or_default();
+        stem.to_string_lossy().to_lowercase()
+    }
+
+    /// Whether it is in the site's own directory, or an analyst's.
+    pub fn is_own(&self) -> bool {
+        self.layer == 0 || self.layer == PUBLISHED
+    }
 }
 
 pub fn is_shipped_dir(dir: &Path) -> bool {
@@ -71,76 +88,88 @@ fn shipped_files() -> Vec<(String, &'static [u8])> {
 }
 
 /// The files that load, in load order, and what was amiss in finding them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub all: Vec<File>,
-    pub layers: usize,
+    pub marks: Vec<StoredMark>,
     pub diagnostics: Diagnostics,
-    /// Whether some file that should load could not be read.
-    pub is_partial: bool,
-    pub(super) tolerated: Tolerated,
     total_bytes: usize,
 }
 
 impl Snapshot {
     /// Reads these directories, or with none the shipped rules.
     pub fn take(dirs: &[PathBuf], heartbeat: &Heartbeat) -> Self {
-        let mut snapshot = Self {
-            layers: dirs.len().max(1),
-            ..Self::default()
-        };
+        let mut snapshot = Self::default();
         if dirs.is_empty() {
             snapshot.add_shipped(0);
         }
         for (layer, dir) in dirs.iter().enumerate() {
             if is_shipped_dir(dir) {
                 snapshot.add_shipped(layer);
-                continue;
-            }
-            let mut dir = dir.clone();
-            if dir.join(JOURNAL).is_dir() {
-                let warning = Diagnostic::in_file(
-                    codes::UNFINISHED_WRITE,
-                    &dir.display().to_string(),
-                    messages::unfinished_write(JOURNAL),
-                );
-                snapshot
-                    .diagnostics
-                    .push(warning.help(messages::finish_the_write()).warning());
-                dir.push(JOURNAL);
-            }
-            if let Err(error) = snapshot.add_directory(layer, &dir, heartbeat) {
+            } else if let Err(error) = snapshot.add_directory(layer, dir, heartbeat) {
                 snapshot.diagnostics.push(error);
             }
         }
-        snapshot.finish(dirs);
+        snapshot.sort();
+        copies::leave_out_copies(&mut snapshot.all, &mut snapshot.diagnostics);
         snapshot
     }
 
-    /// Puts the files in load order, and checks them as a set.
-    fn finish(&mut self, dirs: &[PathBuf]) {
-        self.all.sort_by(|a, b| {
-            let by_layer = a.layer.cmp(&b.layer);
-            by_layer.then_with(|| layout::name_order(&a.name, &b.name))
-        });
-        self.is_partial = self.diagnostics.errors() > 0;
-        copies::warn_of_copies(&self.all, &mut self.diagnostics);
-        if !self.is_partial && self.files(Role::Rule).next().is_none() {
-            let error = Diagnostic::in_file(
-                codes::NO_RULE_FILE,
-                &Self::describe(dirs),
-                messages::no_rule_file(),
-            );
-            self.diagnostics
-                .push(error.help(messages::add_a_rule_file()));
+    /// From each file's layer, name and content. `dirs` only gives the paths that are shown.
+    pub fn assemble(
+        dirs: &[PathBuf],
+        files: impl IntoIterator<Item = (usize, String, Bytes)>,
+        marks: Vec<StoredMark>,
+    ) -> Self {
+        let mut snapshot = Self {
+            marks,
+            ..Self::default()
+        };
+        for (layer, name, bytes) in files {
+            let dir = match dirs.get(layer) {
+                Some(dir) if !is_shipped_dir(dir) => dir,
+                _ if layer == PUBLISHED => Path::new(PUBLISHED_DIR),
+                _ => Path::new(BUILT_IN_DIR),
+            };
+            let path = dir.join(&name).display().to_string();
+            if let Some(role) = role_of(&name) {
+                snapshot.add(layer, name, path, role, bytes);
+            }
         }
+        snapshot.sort();
+        snapshot
     }
 
-    /// The files that are really in one directory, whether or not it has a [`JOURNAL`].
-    pub fn files_in(dir: &Path) -> Result<Vec<File>, Diagnostic> {
-        let mut snapshot = Self::default();
-        snapshot.add_directory(0, dir, &Heartbeat::default())?;
-        Ok(snapshot.all)
+    /// The analysts' files come first, so that their name for a subject is the one that counts.
+    fn sort(&mut self) {
+        self.all.sort_by(|a, b| {
+            let rank = |file: &File| (file.layer != PUBLISHED, file.layer);
+            let by_layer = rank(a).cmp(&rank(b));
+            by_layer.then_with(|| layout::name_order(&a.name, &b.name))
+        });
+    }
+
+    /// The rules proper, in the order that they run.
+    pub fn rule_files(&self) -> Vec<&File> {
+        let (published, mut files): (Vec<_>, Vec<_>) = self
+            .files(Role::Rule)
+            .partition(|file| file.layer == PUBLISHED);
+        let examples_rule = files
+            .iter()
+            .position(|file| file.name.ends_with(EXAMPLES_RULE));
+        let at = examples_rule.map_or(files.len(), |position| position + 1);
+        files.splice(at..at, published);
+        files
+    }
+
+    /// The files in `after/`, in the order that they run. The first directory's come last, so that
+    /// operators have the last word, and each takes the place of a later directory's of that name.
+    pub fn after_files(&self) -> Vec<&File> {
+        let mut names = HashSet::default();
+        let mut files: Vec<_> = self.files(Role::After).collect();
+        files.retain(|file| file.layer == PUBLISHED || names.insert(&file.name));
+        files.sort_by_key(|file| (file.is_own(), std::cmp::Reverse(file.layer)));
+        files
     }
 
     /// Words for some directories, to stand where a diagnostic names its file.
@@ -151,24 +180,6 @@ impl Snapshot {
 
     pub fn files(&self, role: Role) -> impl Iterator<Item = &File> {
         self.all.iter().filter(move |file| file.role == role)
-    }
-
-    pub fn layer(&self, layer: usize) -> impl Iterator<Item = &File> {
-        self.all.iter().filter(move |file| file.layer == layer)
-    }
-
-    pub fn find(&self, layer: usize, name: &str) -> Option<&File> {
-        self.layer(layer).find(|file| file.name == name)
-    }
-
-    /// What a snapshot would be if the first directory held what that of `other` does.
-    pub fn with_first_layer_of(&self, other: &Self) -> Self {
-        let later_layers = self.all.iter().filter(|file| file.layer > 0);
-        Self {
-            all: other.layer(0).chain(later_layers).cloned().collect(),
-            layers: self.layers,
-            ..Self::default()
-        }
     }
 
     pub fn revision(&self) -> String {
@@ -182,19 +193,21 @@ impl Snapshot {
         hasher.digest()
     }
 
-    /// Covers the files' places, names and contents. Revisions in `state.dir` are known by it, so
-    /// it must never change.
+    /// Covers the files' places, names and contents, and the marks.
     fn hasher(&self) -> Xxh3 {
         let mut hasher = Xxh3::new();
         for file in &self.all {
             hasher.update(format!("{}/{}\0{:x}\0", file.layer, file.name, file.hash).as_bytes());
+        }
+        for mark in &self.marks {
+            hasher.update(&mark.hash.to_be_bytes());
         }
         hasher
     }
 
     fn add_shipped(&mut self, layer: usize) {
         for (name, bytes) in shipped_files() {
-            let path = format!("(built in)/{name}");
+            let path = format!("{BUILT_IN_DIR}/{name}");
             if let Ok(Some(role)) = layout::classify(&name, &path) {
                 self.add(layer, name, path, role, bytes.into());
             }
@@ -220,7 +233,7 @@ impl Snapshot {
             heartbeat.beat();
             let added = match entry {
                 Ok(entry) => self.add_entry(layer, dir, &entry),
-                Err(error) => report_unless_harmless(layer, dir, &error),
+                Err(error) => report_unless_harmless(dir, &error),
             };
             if let Err(fault) = added {
                 self.diagnostics.push(fault);
@@ -250,29 +263,12 @@ impl Snapshot {
         let Some(role) = layout::classify(&name, &shown)? else {
             return Ok(());
         };
-        let read = if entry.file_type().is_file() {
-            read::read_limited(entry.path(), &shown)
-        } else {
-            Err(Diagnostic::unreadable(
-                &shown,
-                &io::Error::other("it is not a regular file"),
-            ))
-        };
-        match read {
-            Ok(bytes) => self.add(layer, name, shown, role, bytes.into()),
-            Err(fault) => {
-                let file = File {
-                    layer,
-                    name,
-                    path: shown,
-                    role,
-                    bytes: Bytes::new(),
-                    hash: 0,
-                };
-                self.tolerated
-                    .report(&file, &fault.into(), &mut self.diagnostics);
-            }
+        if !entry.file_type().is_file() {
+            let cause = io::Error::other("it is not a regular file");
+            return Err(Diagnostic::unreadable(&shown, &cause));
         }
+        let bytes = read::read_limited(entry.path(), &shown)?;
+        self.add(layer, name, shown, role, bytes.into());
         Ok(())
     }
 
@@ -295,22 +291,14 @@ fn name_within(dir: &Path, path: &Path) -> String {
 }
 
 /// An entry that can't be read is an error only if something that loads could be missed.
-fn report_unless_harmless(
-    layer: usize,
-    dir: &Path,
-    error: &walkdir::Error,
-) -> Result<(), Diagnostic> {
+fn report_unless_harmless(dir: &Path, error: &walkdir::Error) -> Result<(), Diagnostic> {
     let path = error.path().unwrap_or(dir);
     let name = name_within(dir, path);
     let shown = path.display().to_string();
-    let role = layout::classify(&name, &shown);
-    let is_needed = match role {
-        Ok(Some(role)) => !layout::was_once_ignored(role, layer, &name),
-        _ => layout::is_needed_folder(&name),
-    };
-    if !is_needed && !matches!(role, Ok(Some(_))) {
-        return role.map(|_| ());
+    if !layout::is_needed_folder(&name) && layout::classify(&name, &shown)?.is_none() {
+        return Ok(());
     }
     let looped = io::Error::other("it links to itself");
-    Err(Diagnostic::unreadable(&shown, error.io_error().unwrap_or(&looped)).warning_if(!is_needed))
+    let cause = error.io_error().unwrap_or(&looped);
+    Err(Diagnostic::unreadable(&shown, cause))
 }

@@ -1,0 +1,329 @@
+//! Who is calling the admin listener, and what they may do.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::Request;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::header::{self, AsHeaderName};
+use http::uri::Authority;
+use http::{HeaderMap, StatusCode};
+use jiff::Timestamp;
+use subtle::ConstantTimeEq;
+
+use super::App;
+use super::admission::Connection;
+use super::failure::Failure;
+use crate::diagnostics::{Language, messages};
+use crate::settings::{Configuration, Network};
+use crate::store::{Permission, StoreError};
+
+/// No cookie is used, since a browser would send it to every port of the host, FineBI's included.
+const SESSION: &str = "x-intentgate-session";
+/// CSRF defence: a custom header forces a CORS preflight, which we never allow.
+const PAGE: &str = "x-intentgate-page";
+const MAX_NAME_BYTES: usize = 256;
+
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Whom a route is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// Open where there are accounts, since it is part of signing in.
+    Nothing,
+    /// As for a monitor, and the store isn't asked who one is.
+    Metrics,
+    Monitor,
+    Viewer,
+    Editor,
+}
+
+#[derive(Clone)]
+pub struct Identity {
+    pub caller: Caller,
+    /// Accounts that can't be read admit nobody, and still count as being there.
+    pub has_accounts: bool,
+    pub has_session: bool,
+    /// Why they can't be read, if they can't.
+    pub fault: Option<StoreError>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Languages {
+    /// By `?lang=`.
+    pub asked: Option<Language>,
+    pub of_browser: Option<Language>,
+}
+
+#[derive(Clone)]
+pub enum Caller {
+    /// Has shown nothing, or nothing right.
+    Stranger,
+    /// On this machine, where there is neither a token nor an account.
+    Local,
+    Token,
+    User {
+        name: String,
+        role: Permission,
+    },
+}
+
+impl Caller {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::User { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn role(&self) -> Option<Permission> {
+        match self {
+            Self::Stranger => None,
+            Self::Local | Self::Token => Some(Permission::Viewer),
+            Self::User { role, .. } => Some(*role),
+        }
+    }
+}
+
+pub struct Access<'a> {
+    app: &'a App,
+    headers: &'a HeaderMap,
+    peer: Option<IpAddr>,
+    configuration: Arc<Configuration>,
+}
+
+impl<'a> Access<'a> {
+    pub fn new(app: &'a App, request: &'a Request) -> Self {
+        Self {
+            app,
+            headers: request.headers(),
+            peer: request
+                .extensions()
+                .get::<Connection>()
+                .and_then(|connection| connection.peer),
+            configuration: app.service.engine.runtime().configuration.clone(),
+        }
+    }
+
+    /// Refuses what another site's page has made a browser send.
+    pub fn check_origin(&self) -> Result<(), Failure> {
+        // A web page can point its own name at 127.0.0.1, but can't hide that name.
+        if self.app.listens_on_loopback && !self.has_own_host(|address| address.is_loopback()) {
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                messages::host_not_allowed(),
+            ));
+        }
+        let Some(origin) = self.text(header::ORIGIN) else {
+            return Ok(());
+        };
+        let origin_host = origin.split_once("://").map_or(origin, |(_, host)| host);
+        if Some(origin_host) != self.text(header::HOST)
+            && self.text("sec-fetch-site") != Some("same-origin")
+        {
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                messages::from_another_site(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// The accounts are read for each request, so that a change to one counts at once.
+    pub async fn identify(&self, need: Need) -> Identity {
+        let by_token = if self.has_token() {
+            Caller::Token
+        } else {
+            Caller::Stranger
+        };
+        let mut identity = Identity {
+            caller: by_token,
+            has_accounts: true,
+            has_session: false,
+            fault: None,
+        };
+        if need == Need::Metrics && self.admits_monitor() {
+            return identity;
+        }
+        let store = self.app.service.store.clone();
+        let (session, named) = (self.session().map(str::to_owned), self.named_by_proxy());
+        let look_up = move || {
+            store.read(|transaction| {
+                let signed_in = session
+                    .map(|key| transaction.signed_in(&key, Timestamp::now()))
+                    .transpose()?
+                    .flatten();
+                let has_session = signed_in.is_some();
+                let mut user = None;
+                if let Some(name) = signed_in.or(named) {
+                    let role = transaction
+                        .account(&name)?
+                        .map_or(Permission::Viewer, |account| account.role);
+                    user = Some(Caller::User { name, role });
+                }
+                Ok((user, has_session, transaction.has_accounts()?))
+            })
+        };
+        let found = tokio::time::timeout(
+            LOOKUP_TIMEOUT,
+            self.app.identities.run(LOOKUP_TIMEOUT, look_up),
+        )
+        .await;
+        match found {
+            Ok(Ok(Ok((user, has_session, has_accounts)))) => {
+                let local = (self.is_open() && !has_accounts).then_some(Caller::Local);
+                identity = Identity {
+                    caller: user.or(local).unwrap_or(identity.caller),
+                    has_accounts,
+                    has_session,
+                    fault: None,
+                };
+            }
+            Ok(Ok(Err(fault))) => identity.fault = Some(fault),
+            _ => identity.fault = Some(StoreError::Other(messages::disk_does_not_answer())),
+        }
+        identity
+    }
+
+    pub fn authorize(&self, identity: &Identity, need: Need) -> Result<(), Failure> {
+        let caller = &identity.caller;
+        let is_admitted = match need {
+            _ if caller.role().is_some() => true,
+            Need::Nothing => identity.has_accounts,
+            Need::Metrics | Need::Monitor => self.admits_monitor(),
+            Need::Viewer | Need::Editor => false,
+        };
+        if !is_admitted {
+            let is_page_with_sign_in = self.text(PAGE).is_some() && identity.has_accounts;
+            if !is_page_with_sign_in && self.configuration.admin_token.is_some() {
+                return Err(Failure::asking_for_the_token());
+            }
+            let unknown = || Failure::new(StatusCode::UNAUTHORIZED, messages::sign_in_first());
+            return Err(identity.fault.clone().map_or_else(unknown, Failure::from));
+        }
+        if need == Need::Editor && caller.role() != Some(Permission::Editor) {
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                messages::editors_only(),
+            ));
+        }
+        if need == Need::Editor && self.text(PAGE).is_none() {
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                messages::page_header_missing(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Making an account doesn't shut out what watches the server.
+    fn admits_monitor(&self) -> bool {
+        self.has_token() || self.is_open()
+    }
+
+    /// A token is often handed to a monitor, or to everyone who should only look.
+    pub fn may_approve(&self, caller: &Caller) -> bool {
+        match caller {
+            Caller::Stranger => false,
+            Caller::Local => true,
+            Caller::Token => self.configuration.settings.admin.token_approves,
+            Caller::User { role, .. } => *role == Permission::Editor && self.text(PAGE).is_some(),
+        }
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.text(SESSION)
+    }
+
+    /// The address of the browser, as far as it can be believed.
+    pub fn client(&self) -> Option<IpAddr> {
+        let forwarded = self.headers.get_all("x-forwarded-for").iter().next_back();
+        let last_hop =
+            forwarded.and_then(|hops| hops.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        last_hop
+            .filter(|_| self.is_from_trusted_proxy())
+            .or(self.peer)
+    }
+
+    fn is_open(&self) -> bool {
+        self.app.listens_on_loopback && self.configuration.admin_token.is_none()
+    }
+
+    fn has_token(&self) -> bool {
+        let Some(token) = &self.configuration.admin_token else {
+            return false;
+        };
+        let offered = self.text(header::AUTHORIZATION).and_then(offered_token);
+        offered.unwrap_or_default().ct_eq(token.as_bytes()).into()
+    }
+
+    fn is_from_trusted_proxy(&self) -> bool {
+        let proxies = &self.configuration.settings.admin.trusted_proxies;
+        self.peer
+            .is_some_and(|peer| Network::any_contains(proxies, peer))
+    }
+
+    fn named_by_proxy(&self) -> Option<String> {
+        let header = self.configuration.settings.admin.user_header.as_deref()?;
+        // A page under a rebound name, in a browser on the proxy's machine, could set the header too.
+        if !self.is_from_trusted_proxy() || !self.has_own_host(|_| true) {
+            return None;
+        }
+        let values: Vec<_> = self.headers.get_all(header).iter().collect();
+        let [value] = values[..] else { return None };
+        let name = std::str::from_utf8(value.as_bytes()).ok()?.trim();
+        let is_name =
+            (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control);
+        is_name.then(|| name.to_owned())
+    }
+
+    /// Whether `Host` is one that nobody else can point at us.
+    fn has_own_host(&self, is_own_address: fn(IpAddr) -> bool) -> bool {
+        let Some(host) = self.text(header::HOST) else {
+            return true;
+        };
+        let Ok(authority) = host.parse::<Authority>() else {
+            return false;
+        };
+        let host = authority.host().trim_matches(['[', ']']);
+        let listed = &self.configuration.settings.admin.hosts;
+        host.eq_ignore_ascii_case("localhost")
+            || host.parse().is_ok_and(is_own_address)
+            || listed.iter().any(|name| host.eq_ignore_ascii_case(name))
+    }
+
+    /// A header that isn't ASCII counts as empty, and not as missing.
+    fn text(&self, name: impl AsHeaderName) -> Option<&str> {
+        Some(self.headers.get(name)?.to_str().unwrap_or_default())
+    }
+}
+
+impl Languages {
+    pub fn of(request: &Request) -> Self {
+        let mut parameters =
+            url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+        let tags = request.headers().get(header::ACCEPT_LANGUAGE);
+        Self {
+            asked: parameters
+                .find(|(name, _)| name == "lang")
+                .and_then(|(_, tag)| tag.parse().ok()),
+            of_browser: tags
+                .and_then(|tags| tags.to_str().ok()?.split([',', ';']).next()?.parse().ok()),
+        }
+    }
+}
+
+/// A bearer token or, as a browser sends it, the password of Basic authentication.
+fn offered_token(authorization: &str) -> Option<Vec<u8>> {
+    let (scheme, credentials) = authorization.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") {
+        return Some(credentials.trim().into());
+    }
+    let pair = BASE64_STANDARD
+        .decode(credentials.trim())
+        .ok()
+        .filter(|_| scheme.eq_ignore_ascii_case("basic"))?;
+    pair.splitn(2, |byte| *byte == b':').nth(1).map(Vec::from)
+}

@@ -1,0 +1,199 @@
+//! The middleware before each handler: it admits the caller, reads the body, and moves the work to a lane.
+//!
+//! The sockets share a thread with signals, and handlers block on the store. So a handler runs on a lane's thread.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{FromRequest, FromRequestParts, Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
+use bytes::Bytes;
+use http::request::Parts;
+use http::{Method, StatusCode};
+use serde::de::DeserializeOwned;
+use tokio::runtime::Handle;
+use tokio::sync::{mpsc, oneshot};
+
+use super::App;
+use super::access::{Access, Identity, Languages, Need};
+use super::failure::Failure;
+use crate::bounds::{Lane, LaneError, Share};
+use crate::diagnostics::{Language, messages};
+use crate::engine::Runtime;
+use crate::reloading::Service;
+use crate::store::{self, Transaction};
+
+/// How long a request may wait for its turn in a lane.
+const MAX_WAIT: Duration = Duration::from_secs(10);
+
+/// What a request needs of the Pingora session that it came by.
+#[derive(Clone)]
+pub struct Connection {
+    pub peer: Option<IpAddr>,
+    pub body_requests: mpsc::Sender<BodyRequest>,
+}
+
+pub struct BodyRequest {
+    pub max_bytes: usize,
+    /// Dropped if the body is too large, or doesn't come.
+    pub reply: oneshot::Sender<(Bytes, Share)>,
+}
+
+/// What some routes have in common.
+#[derive(Clone)]
+pub struct Policy {
+    pub app: Arc<App>,
+    pub need: Need,
+    pub lane: Arc<Lane>,
+    /// Missing where it is as for the traffic.
+    pub max_body_bytes: Option<usize>,
+}
+
+/// A request that has been admitted.
+#[derive(Clone)]
+pub struct Call {
+    pub app: Arc<App>,
+    pub identity: Identity,
+    pub language: Language,
+    pub client: Option<IpAddr>,
+    pub session: Option<String>,
+    pub may_approve: bool,
+}
+
+/// A JSON body, whatever its `Content-Type` says.
+pub struct Form<T>(pub T);
+
+pub struct Query<T>(pub T);
+
+pub async fn admit(
+    State(policy): State<Policy>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Failure> {
+    let access = Access::new(&policy.app, &request);
+    let identity = access.identify(policy.need).await;
+    access.authorize(&identity, policy.need)?;
+    let call = Call {
+        app: policy.app.clone(),
+        language: Languages::of(&request).asked.unwrap_or_default(),
+        client: access.client(),
+        session: access.session().map(str::to_owned),
+        may_approve: access.may_approve(&identity.caller),
+        identity,
+    };
+
+    let mut memory = Share::default();
+    if request.method() == Method::POST {
+        let max_bytes = policy
+            .max_body_bytes
+            .unwrap_or_else(|| call.runtime().settings().server.max_body_bytes as usize);
+        let (reply, body) = oneshot::channel();
+        if let Some(connection) = request.extensions().get::<Connection>() {
+            _ = connection
+                .body_requests
+                .try_send(BodyRequest { max_bytes, reply });
+        }
+        let mebibytes = (max_bytes as f64 / f64::from(1 << 20) * 1000.0).round() / 1000.0;
+        let too_large = |_| {
+            Failure::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                messages::body_refused(mebibytes),
+            )
+        };
+        let (body, share) = body.await.map_err(too_large)?;
+        (*request.body_mut(), memory) = (body.into(), share);
+    }
+    request.extensions_mut().insert(call);
+
+    let job = move || {
+        let _memory = memory;
+        Handle::current().block_on(next.run(request))
+    };
+    policy
+        .lane
+        .run(MAX_WAIT, job)
+        .await
+        .map_err(|error| match error {
+            LaneError::Busy => Failure::new(StatusCode::SERVICE_UNAVAILABLE, messages::too_busy()),
+            LaneError::Panicked => Failure::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                messages::admin_panicked(),
+            ),
+        })
+}
+
+impl Call {
+    pub fn service(&self) -> &Service {
+        &self.app.service
+    }
+
+    pub fn runtime(&self) -> Arc<Runtime> {
+        self.service().engine.runtime()
+    }
+
+    /// The user's name, or else where the call came from.
+    pub fn author(&self) -> String {
+        match (self.identity.caller.name(), self.client) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(address)) => format!("workbench@{address}"),
+            (None, None) => "workbench".to_owned(),
+        }
+    }
+
+    pub fn shows_questions(&self) -> bool {
+        self.runtime().settings().admin.recent_decisions > 0
+            && self.identity.caller.role().is_some()
+    }
+
+    /// Reads the decisions, with every question that has been answered among them. Where they aren't to be
+    /// shown, the result is empty.
+    pub fn read_questions<T: Default>(
+        &self,
+        work: impl FnOnce(&Transaction<'_>) -> store::Result<T>,
+    ) -> store::Result<T> {
+        if !self.shows_questions() {
+            return Ok(T::default());
+        }
+        self.service().flush_questions();
+        self.service()
+            .store
+            .questions(self.runtime().settings())
+            .read(work)
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Call {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        let unadmitted = || Failure::new(StatusCode::UNAUTHORIZED, messages::sign_in_first());
+        parts.extensions.remove().ok_or_else(unadmitted)
+    }
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        match axum::extract::Query::try_from_uri(&parts.uri) {
+            Ok(query) => Ok(Self(query.0)),
+            Err(error) => Err(Failure::bad_request(messages::bad_query(error.body_text()))),
+        }
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        let bad_body = |cause: String| Failure::bad_request(messages::bad_body(cause));
+        let body = Bytes::from_request(request, state)
+            .await
+            .map_err(|error| bad_body(error.body_text()))?;
+        serde_json::from_slice(&body)
+            .map(Self)
+            .map_err(|error| bad_body(error.to_string()))
+    }
+}

@@ -1,0 +1,361 @@
+//! Listing decisions, finding them, and explaining them.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::extract::Path;
+use bytes::Bytes;
+use jiff::civil::Date;
+use jiff::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::Reply;
+use crate::admin::admission::{Call, Query};
+use crate::admin::failure::Failure;
+use crate::analysis::{Explanation, Period, cells, explain};
+use crate::diagnostics::messages;
+use crate::engine::{Replay, Thread};
+use crate::protocol::QueryType;
+use crate::question::{DecisionId, Entry, Question};
+use crate::rules::{Location, RuleSet, Subject};
+use crate::store::{self, Filter, Record, StoredDecision, Transaction};
+use crate::tables::trial_from_json;
+use crate::text::clip;
+
+const PAGE_LENGTH: usize = 50;
+/// The page asks for more by itself.
+const SEARCH_TIME: Duration = Duration::from_millis(1500);
+const MAX_RECENT_BYTES: usize = 8 << 20;
+const MAX_SUBJECTS: i64 = 100;
+/// A subject's count is of this many days.
+const COUNTED_DAYS: i64 = 30;
+const MAX_LISTED_QUESTION_BYTES: usize = 600;
+const MAX_LISTED_ID_BYTES: usize = 1024;
+/// A longer question is listed without the cells that marking it takes.
+const MAX_MARKED_BYTES: usize = 16 << 10;
+
+/// A decision as it was made.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Decision {
+    id: DecisionId,
+    /// Where the store has it.
+    at: i64,
+    time: Timestamp,
+    entry: Entry,
+    question: String,
+    incoming: QueryType,
+    observed: bool,
+    #[serde(rename = "type")]
+    kind: QueryType,
+    decided_by: Option<Location>,
+    revision: Arc<str>,
+    /// What the live rules make of it, if other rules made it.
+    now: Option<DecisionNow>,
+    subject: Option<Subject>,
+    session_id: Option<String>,
+    confidence: Option<f64>,
+    rerouted: bool,
+    unsure: bool,
+    asked_again: bool,
+    cells: BTreeMap<String, String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DecisionNow {
+    #[serde(rename = "type")]
+    kind: QueryType,
+    decided_by: Option<Location>,
+    lacks_llm_answer: bool,
+}
+
+#[derive(Serialize)]
+pub struct Recent {
+    enabled: bool,
+    revision: Arc<str>,
+    decisions: Vec<Decision>,
+    subjects: Vec<SeenSubject>,
+}
+
+#[derive(Serialize)]
+pub struct SeenSubject {
+    #[serde(flatten)]
+    subject: Subject,
+    sample: String,
+    count: usize,
+    cells: BTreeMap<String, String>,
+}
+
+/// A flag is on if it is there.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Search {
+    text: Option<String>,
+    subject: Option<String>,
+    session: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<QueryType>,
+    since: Option<Date>,
+    until: Option<Date>,
+    rerouted: Option<String>,
+    unsure: Option<String>,
+    asked_again: Option<String>,
+    cursor: Option<i64>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Found {
+    decisions: Vec<Decision>,
+    next: Option<i64>,
+    back_to: Option<Timestamp>,
+    source: &'static str,
+}
+
+#[derive(Deserialize)]
+pub struct Position {
+    at: Option<i64>,
+}
+
+impl Decision {
+    fn new(
+        StoredDecision {
+            position,
+            record,
+            question,
+        }: &StoredDecision,
+        rules: &RuleSet,
+    ) -> Self {
+        let request = question.request();
+        Self {
+            id: record.id,
+            at: *position,
+            time: record.time,
+            entry: record.context.entry,
+            question: clip(question.text(), MAX_LISTED_QUESTION_BYTES).to_owned(),
+            incoming: record.incoming,
+            observed: record.observed,
+            kind: record.kind,
+            decided_by: record.location.clone(),
+            revision: record.revision.clone(),
+            now: None,
+            subject: rules.subjects.describe(request.subject_id.as_deref()),
+            session_id: request
+                .session_id
+                .clone()
+                .filter(|id| id.len() <= MAX_LISTED_ID_BYTES),
+            confidence: record.confidence,
+            rerouted: record.is_rerouted(),
+            unsure: record.is_unsure(),
+            asked_again: record.is_asked_again(),
+            cells: cells_of(record, question),
+        }
+    }
+}
+
+fn cells_of(record: &Record, question: &Question) -> BTreeMap<String, String> {
+    if record.is_truncated || question.text().len() > MAX_MARKED_BYTES {
+        return BTreeMap::new();
+    }
+    let cells = cells(question.request(), &record.context).into_iter();
+    cells
+        .filter(|(_, cell)| cell.len() <= MAX_MARKED_BYTES)
+        .collect()
+}
+
+/// The newest decisions, oldest first, with the echoes, since a follow-up may lean on one. Each that other
+/// rules made has what `rules` make of it, and the history that it would have had.
+fn replay_newest(
+    transaction: &Transaction<'_>,
+    most: usize,
+    rules: &RuleSet,
+) -> store::Result<Vec<(StoredDecision, Option<DecisionNow>)>> {
+    let deadline = Instant::now() + SEARCH_TIME;
+    let mut newest = Vec::new();
+    let mut bytes = 0;
+    transaction.search(
+        &Filter {
+            with_echoes: true,
+            ..Filter::default()
+        },
+        deadline,
+        |decision| {
+            bytes += decision.record.weight();
+            newest.push(decision);
+            if newest.len() >= most || bytes > MAX_RECENT_BYTES {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        },
+    )?;
+
+    let mut replay = Replay::new(rules, None);
+    let decide = |mut decision: StoredDecision| {
+        let StoredDecision {
+            record, question, ..
+        } = &mut decision;
+        let is_wanted =
+            record.revision != rules.revision && !record.is_truncated && Instant::now() < deadline;
+        let now = is_wanted.then(|| {
+            let lacks_llm_answer = record.context.llm.is_none();
+            let (outcome, _) = replay.decide(record.id, record.kind, question, &mut record.context);
+            DecisionNow {
+                kind: outcome.kind,
+                decided_by: outcome.site.map(|site| rules.locate(site)),
+                lacks_llm_answer: outcome.read_llm && lacks_llm_answer,
+            }
+        });
+        (decision, now)
+    };
+    Ok(newest.into_iter().rev().map(decide).collect())
+}
+
+pub async fn recent(call: Call) -> Reply<Recent> {
+    let runtime = call.runtime();
+    let rules = &runtime.rules;
+    let (newest, samples) = call.read_questions(|transaction| {
+        let newest = replay_newest(
+            transaction,
+            runtime.settings().admin.recent_decisions,
+            rules,
+        )?;
+        Ok((newest, transaction.subject_samples(MAX_SUBJECTS)?))
+    })?;
+    let since = Period::today()
+        .checked_sub(Span::new().days(COUNTED_DAYS))
+        .ok();
+    let mut counts = BTreeMap::<_, usize>::new();
+    for ((_, subject, _), of_a_day) in call
+        .service()
+        .store
+        .read(|transaction| transaction.daily_counts(since, None))?
+        .rows
+    {
+        *counts.entry(subject).or_default() += of_a_day.questions;
+    }
+    let describe = |(record, question): (Record, Question)| {
+        let subject = rules
+            .subjects
+            .describe(question.request().subject_id.as_deref())?;
+        Some(SeenSubject {
+            count: counts.get(&subject.id).copied().unwrap_or_default(),
+            subject,
+            sample: clip(question.text(), MAX_LISTED_QUESTION_BYTES).to_owned(),
+            cells: cells_of(&record, &question),
+        })
+    };
+    let listed = newest
+        .into_iter()
+        .rev()
+        .filter(|(decision, _)| !decision.record.is_echo);
+    Ok(Json(Recent {
+        enabled: call.shows_questions(),
+        revision: rules.revision.clone(),
+        decisions: listed
+            .map(|(decision, now)| Decision {
+                now,
+                ..Decision::new(&decision, rules)
+            })
+            .collect(),
+        subjects: samples.into_iter().filter_map(describe).collect(),
+    }))
+}
+
+pub async fn find(call: Call, Query(search): Query<Search>) -> Reply<Found> {
+    let is_on = |flag: Option<String>| flag.is_some_and(|value| value == "1" || value == "true");
+    let filter = Filter {
+        text: search.text,
+        subject_id: search.subject,
+        session_id: search.session,
+        kind: search.kind,
+        period: Some(
+            Period::new(search.since, search.until)
+                .map_err(Failure::bad_request)?
+                .times(),
+        ),
+        rerouted: is_on(search.rerouted),
+        unsure: is_on(search.unsure),
+        asked_again: is_on(search.asked_again),
+        before: search.cursor,
+        ..Filter::default()
+    };
+    let rules = &call.runtime().rules;
+    let mut decisions = Vec::new();
+    let progress = call.read_questions(|transaction| {
+        transaction.search(&filter, Instant::now() + SEARCH_TIME, |decision| {
+            decisions.push(Decision::new(&decision, rules));
+            if decisions.len() == PAGE_LENGTH {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })
+    })?;
+    let source = if call.shows_questions() {
+        "store"
+    } else {
+        "off"
+    };
+    Ok(Json(Found {
+        decisions,
+        next: progress.next,
+        back_to: progress.back_to,
+        source,
+    }))
+}
+
+pub async fn explain_trial(call: Call, body: Bytes) -> Reply<Explanation> {
+    let json =
+        std::str::from_utf8(&body).map_err(|_| Failure::bad_request(messages::body_not_utf8()))?;
+    let trial = trial_from_json(json).map_err(Failure::bad_request)?;
+    let runtime = call.runtime();
+    let question = Arc::new(trial.request.into());
+    let mut context = trial.context;
+    runtime
+        .evaluator
+        .decide(&runtime.rules, &question, &mut context, Thread::Own)
+        .await;
+    Ok(Json(explain(
+        &runtime.rules,
+        &runtime.evaluator,
+        &question,
+        context,
+    )))
+}
+
+/// Explains a past decision under the live rules, with the history and the answers that it had.
+pub async fn explain_past(
+    call: Call,
+    Path(id): Path<String>,
+    Query(Position { at }): Query<Position>,
+) -> Reply<Explanation> {
+    let runtime = call.runtime();
+    let found = call.read_questions(|transaction| {
+        let newest = replay_newest(
+            transaction,
+            runtime.settings().admin.recent_decisions,
+            &runtime.rules,
+        )?;
+        let older = at
+            .map(|at| transaction.decision_at(at))
+            .transpose()?
+            .flatten();
+        let mut candidates = newest
+            .into_iter()
+            .map(|(decision, _)| decision)
+            .chain(older);
+        Ok(candidates.find(|decision| decision.record.id.to_string() == id))
+    })?;
+    let found = found.ok_or_else(|| Failure::not_found(messages::decision_gone()))?;
+    Ok(Json(explain(
+        &runtime.rules,
+        &runtime.evaluator,
+        &found.question,
+        found.record.context,
+    )))
+}

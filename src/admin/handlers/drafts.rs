@@ -1,0 +1,160 @@
+//! Drafts: keeping one, finding out what it would do, and publishing it.
+
+use std::collections::BTreeMap;
+use std::io::{Cursor, Write};
+
+use axum::Json;
+use axum::response::Response;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use zip::write::SimpleFileOptions;
+
+use super::changes::{Outcome, diagnostics_of, trial_of};
+use super::{Done, Reply, attachment};
+use crate::admin::admission::{Call, Form};
+use crate::admin::failure::Failure;
+use crate::analysis::MarkEffect;
+use crate::diagnostics::{DiagnosticJson, messages};
+use crate::revisions::{
+    self, Comparison, Conflict, Content, Draft, FileChange, Files, Verdict, export_items,
+};
+
+const MAX_ENTRIES: i64 = 20_000;
+const MAX_CHARS: i64 = 32 << 20;
+
+/// Null removes an entry.
+#[derive(Serialize, Deserialize)]
+pub struct Entries<Entry> {
+    entries: BTreeMap<String, Entry>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Preview {
+    ok: bool,
+    diagnostics: Vec<DiagnosticJson>,
+    files: Vec<FileChange>,
+    conflicts: Vec<Conflict>,
+    tests: Option<TestCounts>,
+    trial: Option<Comparison>,
+    marks: Vec<MarkEffect>,
+    will_be_held: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct TestCounts {
+    run: usize,
+    failed: usize,
+}
+
+pub async fn entries(call: Call) -> Reply<Entries<Box<RawValue>>> {
+    let entries = call
+        .service()
+        .store
+        .read(|transaction| transaction.draft(&call.author()))?;
+    Ok(Json(Entries { entries }))
+}
+
+pub async fn save(
+    call: Call,
+    Form(Entries { entries }): Form<Entries<Option<Box<RawValue>>>>,
+) -> Reply<Done> {
+    let account = call.author();
+    let is_saved = call.service().store.write(|transaction| {
+        let (count, chars) = transaction.draft_size(&account)?;
+        let added = entries.values().flatten().count() as i64;
+        if added > 0 && (count + added > MAX_ENTRIES || chars > MAX_CHARS) {
+            return Ok(false);
+        }
+        for (name, entry) in &entries {
+            transaction.set_draft_entry(&account, name, entry.as_deref())?;
+        }
+        Ok(true)
+    })?;
+    is_saved
+        .then_some(Json(Done {}))
+        .ok_or_else(|| Failure::bad_request(messages::draft_is_full(MAX_ENTRIES)))
+}
+
+/// For an editor as someone types, so the guard isn't asked.
+pub async fn check(call: Call, Form(draft): Form<Draft>) -> Reply<Preview> {
+    judge(&call, draft, |revisions, draft| revisions.check(draft))
+}
+
+pub async fn preview(call: Call, Form(draft): Form<Draft>) -> Reply<Preview> {
+    judge(&call, draft, |revisions, draft| {
+        revisions.preview(draft, &call.author())
+    })
+}
+
+fn judge(
+    call: &Call,
+    mut draft: Draft,
+    work: impl FnOnce(&mut revisions::Revisions, &Draft) -> revisions::Result<revisions::Judgement>,
+) -> Reply<Preview> {
+    draft.sign(&call.author(), Timestamp::now())?;
+    let judgement = match call.service().revise(|revisions| work(revisions, &draft)) {
+        Err(revisions::Error::Conflicts(conflicts)) => {
+            return Ok(Json(Preview {
+                ok: true,
+                conflicts,
+                ..Preview::default()
+            }));
+        }
+        judged => judged?,
+    };
+    let rules = judgement.rules.as_deref();
+    Ok(Json(Preview {
+        ok: rules.is_some(),
+        diagnostics: diagnostics_of(&judgement, call),
+        files: judgement.files(true),
+        conflicts: Vec::new(),
+        tests: rules.map(|rules| TestCounts {
+            run: rules.coverage.tests,
+            failed: rules.coverage.failed,
+        }),
+        trial: trial_of(&judgement, call),
+        marks: draft
+            .marks
+            .iter()
+            .filter_map(|mark| MarkEffect::of(mark, rules?))
+            .collect(),
+        will_be_held: match &judgement.verdict {
+            Verdict::Held(why) => Some(why.text(call.language).to_owned()),
+            _ => None,
+        },
+    }))
+}
+
+pub async fn publish(call: Call, Form(mut draft): Form<Draft>) -> Result<Response, Failure> {
+    draft.sign(&call.author(), Timestamp::now())?;
+    let judgement = call
+        .service()
+        .revise(|revisions| revisions.publish(&draft, &call.author()))?;
+    Ok(Outcome::reply(&judgement, &call))
+}
+
+/// What the draft adds, as `intentgate import` reads it.
+pub async fn download(call: Call, Form(mut draft): Form<Draft>) -> Result<Response, Failure> {
+    draft.sign(&call.author(), Timestamp::now())?;
+    let judgement = call.service().revise(|revisions| revisions.check(&draft))?;
+    let files = export_items(&Content::default().with(&judgement.edits));
+    let archive = files
+        .and_then(|files| zipped(&files))
+        .map_err(Failure::internal)?;
+    Ok(attachment(
+        "intentgate-draft.zip",
+        "application/zip",
+        archive,
+    ))
+}
+
+fn zipped(files: &Files) -> anyhow::Result<Vec<u8>> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        zip.start_file(name, SimpleFileOptions::default())?;
+        zip.write_all(bytes)?;
+    }
+    Ok(zip.finish()?.into_inner())
+}

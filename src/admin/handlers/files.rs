@@ -1,0 +1,201 @@
+//! What serves: the files, and the analysts' items.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use axum::Json;
+use serde::{Deserialize, Serialize};
+
+use super::Reply;
+use crate::admin::admission::{Call, Query};
+use crate::admin::failure::Failure;
+use crate::diagnostics::messages;
+use crate::protocol::{ChatRequest, QueryType};
+use crate::revisions::{Route, SubjectName, text_of};
+use crate::rules::{Mark, Role, Subject, question_key, role_of};
+use crate::store::{Key, Kind};
+use crate::template::FUNCTIONS;
+use crate::text::fold;
+
+const MARKS_A_PAGE: usize = 50;
+
+#[derive(Serialize)]
+pub struct Sources {
+    revision: Arc<str>,
+    files: Vec<SourceText>,
+}
+
+#[derive(Serialize)]
+pub struct SourceText {
+    file: Arc<str>,
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    /// What a rule can read and call.
+    names: Vec<String>,
+    functions: Vec<&'static str>,
+    /// Those that have a name, whoever gave it.
+    subjects: BTreeSet<Subject>,
+    files: Vec<ListedFile>,
+    routes: Vec<Keyed<Route>>,
+    subject_names: Vec<Keyed<SubjectName>>,
+}
+
+#[derive(Serialize)]
+pub struct ListedFile {
+    name: Arc<str>,
+    /// Counted from 1. Missing for an analyst's file.
+    directory: Option<usize>,
+    role: Role,
+    bytes: usize,
+    hash: String,
+    editable: bool,
+}
+
+/// An item, with the key that a draft removes it by.
+#[derive(Serialize)]
+pub struct Keyed<Item> {
+    key: Arc<str>,
+    #[serde(flatten)]
+    item: Item,
+}
+
+#[derive(Deserialize)]
+pub struct FileName {
+    name: String,
+    directory: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub struct FileText {
+    name: String,
+    hash: String,
+    text: String,
+}
+
+#[derive(Deserialize)]
+pub struct MarkSearch {
+    /// The whole question, or words of it.
+    question: Option<String>,
+    text: Option<String>,
+    #[serde(default)]
+    offset: usize,
+}
+
+#[derive(Serialize)]
+pub struct Marks {
+    total: usize,
+    marks: Vec<Keyed<Mark>>,
+}
+
+fn keyed<Item>((key, item): (&Key, Item)) -> Keyed<Item> {
+    Keyed {
+        key: key.name.clone(),
+        item,
+    }
+}
+
+/// The text of each rule file, under the name that decisions give it.
+pub async fn sources(call: Call) -> Json<Sources> {
+    let rules = &call.runtime().rules;
+    let files = rules.file_names().iter().zip(rules.program().sources());
+    Json(Sources {
+        revision: rules.revision.clone(),
+        files: files
+            .map(|(file, source)| SourceText {
+                file: file.clone(),
+                text: source.text.to_string(),
+            })
+            .collect(),
+    })
+}
+
+pub async fn list(call: Call) -> Json<Listing> {
+    let status = call.service().rules_status();
+    let (rules, content) = (&status.rules, &status.content);
+    let mut files = Vec::new();
+    for (key, blob) in &content.0 {
+        let directory = match key.kind {
+            Kind::Directory(index) => Some(index + 1),
+            Kind::File => None,
+            Kind::Mark | Kind::Route | Kind::Subject => break,
+        };
+        files.extend(role_of(&key.name).map(|role| ListedFile {
+            name: key.name.clone(),
+            directory,
+            role,
+            bytes: blob.bytes.len(),
+            hash: blob.version(),
+            editable: directory.is_none(),
+        }));
+    }
+    let mut names = rules.names();
+    names.extend(call.runtime().settings().rule_options().headers);
+    Json(Listing {
+        names,
+        functions: FUNCTIONS.iter().map(|function| function.name).collect(),
+        subjects: rules
+            .subjects
+            .ids()
+            .filter_map(|id| rules.subjects.describe(Some(id)))
+            .collect(),
+        files,
+        routes: Route::all(content).into_iter().map(keyed).collect(),
+        subject_names: content.items(Kind::Subject, "").map(keyed).collect(),
+    })
+}
+
+pub async fn text(
+    call: Call,
+    Query(FileName { name, directory }): Query<FileName>,
+) -> Reply<FileText> {
+    let kind = directory.map_or(Kind::File, |number| Kind::Directory(number.wrapping_sub(1)));
+    let status = call.service().rules_status();
+    let blob = status.content.get(&Key::new(kind, &name));
+    let blob = blob.ok_or_else(|| Failure::not_found(messages::no_such_file(&name)))?;
+    let text = text_of(
+        &name,
+        &blob.bytes,
+        &call.runtime().settings().rule_options(),
+    );
+    let text = text.map_err(|why| Failure::new(http::StatusCode::UNPROCESSABLE_ENTITY, why))?;
+    Ok(Json(FileText {
+        name,
+        hash: blob.version(),
+        text,
+    }))
+}
+
+/// Newest first.
+pub async fn marks(call: Call, Query(search): Query<MarkSearch>) -> Json<Marks> {
+    let key_start = |question: String| {
+        Mark::key_start(question_key(
+            &ChatRequest::new(&question, QueryType::default()).into(),
+        ))
+    };
+    let start = search.question.map(key_start).unwrap_or_default();
+    let words = fold(&search.text.unwrap_or_default());
+    let has_words = |(_, mark): &(&Key, Mark)| {
+        let question = fold(mark.cells.get("query").map_or("", String::as_str));
+        words.split_whitespace().all(|word| question.contains(word))
+    };
+    let status = call.service().rules_status();
+    let mut found: Vec<_> = status
+        .content
+        .items(Kind::Mark, &start)
+        .filter(has_words)
+        .collect();
+    found.sort_by(|(_, one), (_, other)| other.marked_at.cmp(&one.marked_at));
+    Json(Marks {
+        total: found.len(),
+        marks: found
+            .into_iter()
+            .skip(search.offset)
+            .take(MARKS_A_PAGE)
+            .map(keyed)
+            .collect(),
+    })
+}

@@ -1,0 +1,37 @@
+//! What answers each route. A handler runs on a lane's thread, so it may block.
+
+pub mod changes;
+pub mod decisions;
+pub mod drafts;
+pub mod files;
+pub mod page;
+pub mod queue;
+pub mod reports;
+pub mod sessions;
+pub mod status;
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use http::header;
+use serde::Serialize;
+
+use super::failure::Failure;
+
+type Reply<T> = Result<Json<T>, Failure>;
+
+/// The reply that has nothing to say.
+#[derive(Serialize)]
+pub struct Done {}
+
+fn attachment(name: &str, content_type: &'static str, body: impl Into<Vec<u8>>) -> Response {
+    let disposition = [(
+        header::CONTENT_DISPOSITION,
+        format!("attachment; filename=\"{name}\""),
+    )];
+    (
+        [(header::CONTENT_TYPE, content_type)],
+        disposition,
+        body.into(),
+    )
+        .into_response()
+}

@@ -1,0 +1,232 @@
+//! How the server stands: its probes, its metrics and its status.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use http::{StatusCode, header};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::admin::App;
+use crate::admin::admission::Call;
+use crate::admin::failure::Failure;
+use crate::diagnostics::DiagnosticJson;
+use crate::engine::{ChatPath, Runtime, ServerState};
+use crate::protocol::QueryType;
+use crate::reloading::ListedChange;
+use crate::revisions::{Comparison, FileChange, Standing, Summary};
+use crate::upstreams::UpstreamStatus;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// `docs/monitoring.md` describes each field.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    version: &'static str,
+    revision: Arc<str>,
+    loaded_at: Timestamp,
+    error: Option<String>,
+    diagnostics: Vec<DiagnosticJson>,
+    warning: Option<String>,
+    last_edit: Option<LastEdit>,
+    held: Vec<Summary>,
+    may_approve: bool,
+    /// Differs whenever a change is made, or moves to another state.
+    history: String,
+    alerts: Vec<AlertStatus>,
+    settings: SettingsStatus,
+    certificate_expires: Option<Timestamp>,
+    source: Source,
+    rules_dirs: Vec<String>,
+    modes: Vec<QueryType>,
+    examples: usize,
+    encoder: Option<EncoderStatus>,
+    tests: usize,
+    observe: bool,
+    rollout: Option<RolloutStatus>,
+    chat_paths: Vec<ChatPath>,
+    upstreams: Vec<UpstreamStatus>,
+    llm: Option<ServerState>,
+    redis: Option<ServerState>,
+    pid: u32,
+}
+
+#[derive(Serialize)]
+pub struct LastEdit {
+    #[serde(flatten)]
+    comparison: Comparison,
+    change: i64,
+    revision: String,
+    time: Timestamp,
+    files: Vec<FileChange>,
+    held: Option<String>,
+    author: Option<String>,
+    by: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct AlertStatus {
+    kind: &'static str,
+    message: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SettingsStatus {
+    file: Option<String>,
+    loaded_at: Timestamp,
+    error: Option<String>,
+    pending_restart: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Source {
+    Files,
+    BuiltIn,
+    State,
+}
+
+#[derive(Serialize)]
+pub struct EncoderStatus {
+    ready: bool,
+    dir: String,
+}
+
+#[derive(Serialize)]
+pub struct RolloutStatus {
+    subjects: Vec<String>,
+    percent: Option<u8>,
+}
+
+pub async fn health() -> &'static str {
+    "ok\n"
+}
+
+pub async fn readiness(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
+    if *app.stopping.borrow() {
+        return (StatusCode::SERVICE_UNAVAILABLE, "stopping\n");
+    }
+    (StatusCode::OK, "ok\n")
+}
+
+pub async fn metrics(call: Call) -> Result<impl IntoResponse, Failure> {
+    let metrics = &call.service().engine.metrics;
+    let upstreams = upstreams(&call.runtime());
+    metrics.upstreams(upstreams.iter().map(|one| {
+        let address = one.address.as_deref().unwrap_or_default();
+        (one.upstream.as_str(), address, one.healthy)
+    }));
+    Ok((
+        [(header::CONTENT_TYPE, OPEN_METRICS)],
+        metrics.encode().map_err(Failure::internal)?,
+    ))
+}
+
+pub async fn status(call: Call) -> Json<Status> {
+    let language = call.language;
+    // In this order, settings that are said to be loaded are those of the runtime.
+    let of_settings = call.service().settings_status.load_full();
+    let of_rules = call.service().rules_status();
+    let runtime = call.runtime();
+    let settings = runtime.settings();
+    let rules = &of_rules.rules;
+    let is_signed_in = call.identity.caller.role().is_some();
+    let held = of_rules.held.iter().filter(|_| is_signed_in);
+    let (lineage, version) = of_rules.version.unwrap_or_default();
+
+    Json(Status {
+        version: env!("CARGO_PKG_VERSION"),
+        revision: rules.revision.clone(),
+        loaded_at: rules.loaded_at,
+        error: of_rules.fault.as_ref().map(|fault| fault.to_text(language)),
+        diagnostics: of_rules
+            .fault
+            .as_ref()
+            .unwrap_or(&of_rules.warnings)
+            .to_json(language),
+        warning: (!of_rules.warnings.is_empty()).then(|| of_rules.warnings.to_text(language)),
+        last_edit: of_rules
+            .last_edit
+            .as_ref()
+            .map(|(change, comparison)| last_edit(change, comparison, &call)),
+        held: held.map(|change| change.in_language(language)).collect(),
+        may_approve: call.may_approve,
+        history: format!("{lineage:x}-{version}"),
+        alerts: Vec::from_iter(of_settings.alerts.iter().map(|alert| AlertStatus {
+            kind: alert.kind.label(),
+            message: alert.message.text(language).to_owned(),
+        })),
+        settings: SettingsStatus {
+            file: of_settings.file.clone(),
+            loaded_at: of_settings.loaded_at,
+            error: of_settings.refusal.clone(),
+            pending_restart: of_settings.pending_restart.clone(),
+        },
+        certificate_expires: runtime.identity.as_ref().map(|identity| identity.expires),
+        source: match settings.rules.dir[..] {
+            _ if of_rules.is_restored && of_rules.fault.is_some() => Source::State,
+            [] => Source::BuiltIn,
+            _ => Source::Files,
+        },
+        rules_dirs: settings
+            .rules
+            .dir
+            .iter()
+            .map(|dir| dir.display().to_string())
+            .collect(),
+        modes: rules.modes.clone(),
+        examples: rules.examples.count(),
+        encoder: runtime
+            .evaluator
+            .encoder
+            .as_ref()
+            .map(|encoder| EncoderStatus {
+                ready: encoder.is_ready(),
+                dir: encoder.dir().display().to_string(),
+            }),
+        tests: rules.coverage.tests,
+        observe: settings.gateway.observe,
+        rollout: settings.rollout.is_partial().then(|| RolloutStatus {
+            subjects: settings.rollout.subjects.clone(),
+            percent: settings.rollout.percent,
+        }),
+        chat_paths: call.service().engine.sightings.chat_paths(),
+        upstreams: upstreams(&runtime),
+        llm: runtime.llm_state(),
+        redis: runtime.redis_state(),
+        pid: std::process::id(),
+    })
+}
+
+fn last_edit(change: &ListedChange, comparison: &Comparison, call: &Call) -> LastEdit {
+    let summary = change.in_language(call.language);
+    let is_signed_in = call.identity.caller.role().is_some();
+    LastEdit {
+        comparison: comparison.with_examples(if call.shows_questions() {
+            usize::MAX
+        } else {
+            0
+        }),
+        change: summary.id,
+        revision: summary.revision,
+        time: summary.time,
+        files: summary.files,
+        held: summary
+            .reason
+            .filter(|_| summary.standing == Standing::Held),
+        author: summary.author.filter(|_| is_signed_in),
+        by: summary.by.filter(|_| is_signed_in),
+    }
+}
+
+fn upstreams(runtime: &Runtime) -> Vec<UpstreamStatus> {
+    runtime
+        .upstreams
+        .iter()
+        .flat_map(|upstreams| upstreams.status())
+        .collect()
+}

@@ -1,0 +1,147 @@
+//! The admin listener: probes, metrics, status and the workbench.
+//!
+//! It is an axum [`router`] behind a Pingora listener, which gives it the TLS, the timeouts, the limits on
+//! headers and the hand-over that the public one has. [`admission`] stands before each of the [`handlers`].
+
+mod access;
+mod admission;
+mod failure;
+mod handlers;
+mod router;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use http::{HeaderValue, Uri, header};
+use pingora::apps::http_app::ServeHttp;
+use pingora::protocols::http::ServerSession;
+use pingora::server::ShutdownWatch;
+use tokio::sync::mpsc;
+use tower::ServiceExt;
+
+use self::access::Access;
+use self::admission::{BodyRequest, Connection};
+use self::failure::Failure;
+use self::handlers::sessions::WrongTries;
+use crate::bounds::{Budget, Lane, Share};
+use crate::proxy::{BodyLimits, header_is_whole};
+use crate::reloading::Service;
+
+/// The page runs only its own script, so a question that slipped in as markup could do nothing.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
+    img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+pub struct Admin {
+    app: Arc<App>,
+    router: axum::Router,
+    /// Apart from the traffic's, so that trials can't keep real questions from being routed.
+    held_bodies: Budget,
+}
+
+/// What outlasts a request.
+struct App {
+    service: Arc<Service>,
+    listens_on_loopback: bool,
+    stopping: ShutdownWatch,
+    wrong_tries: WrongTries,
+    /// Where callers are looked up in the store.
+    identities: Lane,
+}
+
+#[async_trait]
+impl ServeHttp for Admin {
+    async fn response(&self, session: &mut ServerSession) -> http::Response<Vec<u8>> {
+        header_is_whole();
+        let (body_requests, mut wanted) = mpsc::channel(1);
+        let peer = session.client_addr().and_then(|address| address.as_inet());
+        let connection = Connection {
+            peer: peer.map(|address| address.ip().to_canonical()),
+            body_requests,
+        };
+        let mut request = Request::from_parts(session.req_header().as_owned_parts(), Body::empty());
+        *request.uri_mut() = without_blank_parameters(request.uri());
+        let languages = access::Languages::of(&request);
+        request.extensions_mut().insert(connection);
+
+        let mut answering = std::pin::pin!(self.answer(request));
+        let response = loop {
+            tokio::select! {
+                response = &mut answering => break response,
+                Some(request) = wanted.recv() => self.read_body(session, request).await,
+            }
+        };
+        let (mut parts, body) = Failure::localize(response, languages).into_parts();
+        let body = Vec::from(
+            axum::body::to_bytes(body, usize::MAX)
+                .await
+                .unwrap_or_default(),
+        );
+        parts
+            .headers
+            .entry(header::CONTENT_LENGTH)
+            .or_insert(body.len().into());
+        for (name, value) in [
+            (header::CACHE_CONTROL, "no-store"),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+        ] {
+            parts.headers.insert(name, HeaderValue::from_static(value));
+        }
+        http::Response::from_parts(parts, body)
+    }
+}
+
+impl Admin {
+    pub fn new(service: Arc<Service>, address: SocketAddr, stopping: ShutdownWatch) -> Self {
+        let app = Arc::new(App {
+            service,
+            listens_on_loopback: address.ip().to_canonical().is_loopback(),
+            stopping,
+            wrong_tries: WrongTries::default(),
+            identities: Lane::new(2),
+        });
+        Self {
+            router: router::router(&app),
+            app,
+            held_bodies: Budget::default(),
+        }
+    }
+
+    async fn answer(&self, request: Request) -> Response {
+        if let Err(failure) = Access::new(&self.app, &request).check_origin() {
+            return failure.into_response();
+        }
+        let Ok(response) = self.router.clone().oneshot(request).await;
+        response
+    }
+
+    /// A body is read only once its caller has been admitted.
+    async fn read_body(&self, session: &mut ServerSession, request: BodyRequest) {
+        let mut limits = BodyLimits::of(&self.app.service.engine);
+        limits.budget = &self.held_bodies;
+        limits.max_bytes = request.max_bytes;
+        limits.max_held_bytes = limits.max_held_bytes.max(request.max_bytes);
+        let mut memory = Share::default();
+        if let Ok(Ok(body)) = limits.read(session, &mut memory).await {
+            _ = request.reply.send((body, memory));
+        }
+    }
+}
+
+/// A form's field that is left blank counts as missing.
+fn without_blank_parameters(uri: &Uri) -> Uri {
+    let pairs = uri.query().unwrap_or_default().split('&');
+    let filled: Vec<_> = pairs
+        .filter(|pair| {
+            pair.split_once('=')
+                .is_some_and(|(_, value)| !value.is_empty())
+        })
+        .collect();
+    format!("{}?{}", uri.path(), filled.join("&"))
+        .parse()
+        .unwrap_or_else(|_| uri.clone())
+}

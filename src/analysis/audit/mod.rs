@@ -1,0 +1,140 @@
+//! An audit is a random sample of a period's decisions, which a person marks without seeing what we
+//! decided. It is the only source of a site's accuracy: the review queue picks likely misses.
+
+mod score;
+
+use std::ops::{ControlFlow, RangeInclusive};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub use self::score::{Rate, Score};
+use super::Period;
+use crate::diagnostics::{Message, messages};
+use crate::question::DecisionId;
+use crate::rules::{Subject, Subjects};
+use crate::store::{self, Audit, AuditAnswer, AuditItem, Filter, StoredDecision, Transaction};
+use crate::text::clip;
+
+const SIZES: RangeInclusive<usize> = 20..=1000;
+const MAX_TIME: Duration = Duration::from_secs(45);
+const MAX_QUESTION_BYTES: usize = 2000;
+const MAX_ID_BYTES: usize = 256;
+
+/// For the person who marks it, so without our decision or the user's choice.
+#[derive(Serialize)]
+pub struct BlindAudit {
+    score: Score,
+    items: Vec<BlindItem>,
+}
+
+#[derive(Serialize)]
+pub struct BlindItem {
+    id: DecisionId,
+    time: Timestamp,
+    question: String,
+    subject: Option<Subject>,
+    history: Vec<String>,
+    mark: Option<AuditAnswer>,
+}
+
+/// Every stored question of the period is as likely to be drawn as any other.
+pub fn draw_audit(
+    transaction: &Transaction<'_>,
+    period: &Period,
+    size: usize,
+    by: &str,
+) -> store::Result<Result<Audit, Message>> {
+    if !SIZES.contains(&size) {
+        return Ok(Err(messages::audit_size(SIZES.start(), SIZES.end())));
+    }
+    let filter = Filter {
+        period: Some(period.times()),
+        routable: true,
+        ..Filter::default()
+    };
+    let mut population = 0;
+    let mut drawn = Vec::new();
+    let mut ends = None;
+    let progress = transaction.find_positions(&filter, Instant::now() + MAX_TIME, |position| {
+        // Reservoir sampling.
+        population += 1;
+        if drawn.len() < size {
+            drawn.push(position);
+        } else if let Some(place) = drawn.get_mut(fastrand::usize(..population)) {
+            *place = position;
+        }
+        ends.get_or_insert([position; 2])[0] = position;
+        Ok(ControlFlow::Continue(()))
+    })?;
+    if progress.next.is_some() {
+        return Ok(Err(messages::period_too_long()));
+    }
+    fastrand::shuffle(&mut drawn);
+    let read = |positions: &[i64]| -> store::Result<Vec<_>> {
+        let decisions = positions
+            .iter()
+            .filter_map(|position| transaction.decision_at(*position).transpose());
+        decisions.map(|decision| decision.map(item_of)).collect()
+    };
+    let [first, last] = &read(ends.as_ref().map_or(&[], |ends| ends))?[..] else {
+        return Ok(Err(messages::no_decisions_then()));
+    };
+    let drawn_at = Timestamp::now();
+    Ok(Ok(Audit {
+        name: drawn_at.strftime("%Y%m%dT%H%M%S%3fZ").to_string(),
+        drawn_at,
+        drawn_by: by.to_owned(),
+        since: first.time.min(last.time),
+        until: first.time.max(last.time),
+        population,
+        items: read(&drawn)?,
+    }))
+}
+
+fn item_of(
+    StoredDecision {
+        record, question, ..
+    }: StoredDecision,
+) -> AuditItem {
+    let subject_id = question.request().subject_id.as_deref();
+    let earlier_turns = record.context.history.iter().rev();
+    AuditItem {
+        id: record.id,
+        time: record.time,
+        question: clip(question.text(), MAX_QUESTION_BYTES).to_owned(),
+        subject_id: subject_id.map(|id| clip(id, MAX_ID_BYTES).to_owned()),
+        history: earlier_turns
+            .map(|turn| turn.question.to_string())
+            .collect(),
+        incoming: record.incoming,
+        kind: record.kind,
+        mark: None,
+        marked_by: None,
+        marked_at: None,
+    }
+}
+
+impl BlindAudit {
+    /// A question that has expired unmarked is left out.
+    pub fn new(audit: Audit, subjects: &Subjects) -> Self {
+        let blind = |item: AuditItem| BlindItem {
+            id: item.id,
+            time: item.time,
+            subject: subjects.describe(item.subject_id.as_deref()),
+            question: item.question,
+            history: item.history,
+            mark: item.mark,
+        };
+        Self {
+            score: Score::of(&audit),
+            items: audit
+                .items
+                .into_iter()
+                .filter(|item| !item.question.is_empty())
+                .map(blind)
+                .collect(),
+        }
+    }
+}

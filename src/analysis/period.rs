@@ -1,0 +1,58 @@
+//! Some days in local time.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use crate::diagnostics::{Message, messages};
+
+#[derive(Clone)]
+pub struct Period {
+    /// The first day and the last. Without one, that end is open.
+    pub since: Option<Date>,
+    pub until: Option<Date>,
+    pub zone: TimeZone,
+    pub start: Timestamp,
+    /// Just past the last moment.
+    pub end: Timestamp,
+}
+
+impl Period {
+    pub fn new(since: Option<Date>, until: Option<Date>) -> Result<Self, Message> {
+        if since.zip(until).is_some_and(|(since, until)| since > until) {
+            return Err(messages::period_backwards());
+        }
+        let zone = TimeZone::system();
+        let midnight = |day: Date| zone.to_timestamp(day.at(0, 0, 0, 0)).ok();
+        let day_after = until.and_then(|day| day.tomorrow().ok());
+        Ok(Self {
+            since,
+            until,
+            start: since.and_then(midnight).unwrap_or(Timestamp::MIN),
+            end: day_after.and_then(midnight).unwrap_or(Timestamp::MAX),
+            zone,
+        })
+    }
+
+    pub fn today() -> Date {
+        TimeZone::system().to_datetime(Timestamp::now()).date()
+    }
+
+    pub fn contains(&self, time: Timestamp) -> bool {
+        (self.start..self.end).contains(&time)
+    }
+
+    pub fn overlaps(&self, first: Timestamp, last: Timestamp) -> bool {
+        first < self.end && last >= self.start
+    }
+
+    pub fn day_of(&self, time: Timestamp) -> Date {
+        self.zone.to_datetime(time).date()
+    }
+
+    pub fn times(&self) -> Range<Timestamp> {
+        self.start..self.end
+    }
+}

@@ -1,0 +1,76 @@
+//! A report as one page that can be mailed: it has no script, and loads nothing.
+
+use quick_xml::escape::escape;
+
+use super::Usage;
+use super::outline::Table;
+use crate::diagnostics::Language;
+use crate::store::Counts;
+
+const STYLE: &str = include_str!("report.css");
+
+impl Usage {
+    pub fn to_html(&self, language: Language) -> String {
+        let outline = self.outline(language);
+        let tag = match language {
+            Language::English => "en",
+            Language::Chinese => "zh-CN",
+        };
+        let title = escape(&outline.title);
+        let summary = each_in("p", &outline.summary);
+        let accuracy = each_in("p", &outline.accuracy);
+        let [days, subjects] = outline.tables.each_ref().map(table);
+        format!(
+            r#"<!doctype html>
+<html lang="{tag}">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{STYLE}</style>
+<h1>{title}</h1>
+<section class="accuracy">{accuracy}</section>
+<section>{summary}</section>
+{days}
+{subjects}
+</html>
+"#
+        )
+    }
+}
+
+fn each_in(tag: &str, texts: &[String]) -> String {
+    let wrap = |text: &String| format!("<{tag}>{}</{tag}>", escape(text));
+    texts.iter().map(wrap).collect()
+}
+
+/// Each row ends in a bar, so the table is its own chart.
+fn table(table: &Table) -> String {
+    let Some(most) = table.rows.iter().map(|(_, counts)| counts.questions).max() else {
+        return String::new();
+    };
+    let mut rows = String::new();
+    for (label, counts) in &table.rows {
+        let label = escape(label);
+        let cells = each_in("td", &counts.cells());
+        let bar = bar(*counts, most);
+        rows.push_str(&format!(
+            "<tr><td><bdi>{label}</bdi></td>{cells}<td>{bar}</td></tr>\n"
+        ));
+    }
+    let title = escape(&table.title);
+    let headers = each_in("th", &table.headers);
+    let legend = each_in("span", &table.headers[1..4]);
+    format!(
+        r#"<h2>{title}</h2><table><tr>{headers}<th class="legend">{legend}</th></tr>{rows}</table>"#
+    )
+}
+
+fn bar(counts: Counts, most: usize) -> String {
+    let mut parts = String::new();
+    for count in counts.columns() {
+        let width = 100.0 * count as f64 / most.max(1) as f64;
+        parts.push_str(&format!(r#"<rect width="{width:.1}%" height="100%"/>"#));
+    }
+    format!(r#"<svg width="100%" height="12" aria-hidden="true">{parts}</svg>"#)
+}

@@ -1,0 +1,173 @@
+//! The report on a period: how much was asked, rerouted and asked again, and what audits found.
+
+mod html;
+mod outline;
+mod workbook;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::civil::Date;
+use jiff::{Span, Timestamp};
+use serde::Serialize;
+
+use super::Period;
+use super::audit::Score;
+use crate::engine::LogReader;
+use crate::protocol::QueryType;
+use crate::rules::{Subject, Subjects};
+use crate::store::{Counts, DailyCounts};
+
+/// Any more are counted with the questions that name no subject.
+const MAX_SUBJECTS: usize = 1000;
+/// Days without a question are filled in, back to this many before the last.
+const MAX_FILLED_DAYS: usize = 1000;
+const TREND_DAYS: usize = 7;
+/// With fewer marks, an audit is listed but gives no headline.
+const MIN_MARKS: usize = 20;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    since: Option<Date>,
+    until: Option<Date>,
+    time_zone: String,
+    total: Counts,
+    types: BTreeMap<QueryType, usize>,
+    days: Vec<Day>,
+    subjects: Vec<InSubject>,
+    trend: Option<Trend>,
+    /// Of decision logs, those that couldn't be read.
+    skipped_lines: usize,
+    /// Always false: a report covers its whole period.
+    is_partial: bool,
+    /// The newest of `audits` that has enough marks.
+    accuracy: Option<Score>,
+    /// Those that were drawn from decisions of the period, newest first.
+    audits: Vec<Score>,
+    #[serde(skip)]
+    period: Period,
+}
+
+#[derive(Serialize)]
+struct Day {
+    date: Date,
+    #[serde(flatten)]
+    counts: Counts,
+}
+
+#[derive(Serialize)]
+struct InSubject {
+    /// Its id is empty for the questions that name none.
+    #[serde(flatten)]
+    subject: Subject,
+    #[serde(flatten)]
+    counts: Counts,
+}
+
+/// The last days that have questions, beside as many before them.
+#[derive(Serialize)]
+struct Trend {
+    days: usize,
+    before: Counts,
+    latest: Counts,
+}
+
+impl Usage {
+    /// Adds what the logs have of the period to `counts`. `after_each` can show progress.
+    pub fn gather(
+        mut counts: DailyCounts,
+        logs: &[PathBuf],
+        period: Period,
+        mut audits: Vec<Score>,
+        names: &Subjects,
+        mut after_each: impl FnMut(),
+    ) -> Result<Self> {
+        let mut reader = LogReader::default();
+        reader.read_logs(logs, |record, question| {
+            if period.contains(record.time) {
+                counts.add(&record, &question);
+            }
+            after_each();
+        })?;
+
+        let no_subject = Subject {
+            id: String::new(),
+            name: None,
+        };
+        let mut total = Counts::default();
+        let mut types = BTreeMap::from(QueryType::ALL.map(|kind| (kind, 0)));
+        let mut days = BTreeMap::<Date, Counts>::new();
+        let mut subjects = BTreeMap::<Subject, Counts>::new();
+        for ((day, subject, kind), counts) in counts.rows {
+            total += counts;
+            *types.entry(kind).or_default() += counts.questions;
+            *days.entry(day).or_default() += counts;
+            let subject = names.describe(Some(&subject));
+            let subject = subject
+                .filter(|subject| subjects.len() < MAX_SUBJECTS || subjects.contains_key(subject));
+            *subjects
+                .entry(subject.unwrap_or_else(|| no_subject.clone()))
+                .or_default() += counts;
+        }
+
+        let days = with_empty_days(days);
+        let mut subjects: Vec<_> = subjects
+            .into_iter()
+            .map(|(subject, counts)| InSubject { subject, counts })
+            .collect();
+        subjects.sort_by_key(|one| std::cmp::Reverse(one.counts.questions));
+        audits.retain(|audit| period.overlaps(audit.since, audit.until));
+        let offset = || period.zone.to_offset(Timestamp::now()).to_string();
+        Ok(Self {
+            since: period.since,
+            until: period.until,
+            time_zone: period.zone.iana_name().map_or_else(offset, str::to_owned),
+            total,
+            types,
+            trend: Trend::of(&days),
+            days,
+            subjects,
+            skipped_lines: reader.skipped.torn + reader.skipped.damaged,
+            is_partial: false,
+            accuracy: audits
+                .iter()
+                .find(|audit| audit.marked >= MIN_MARKS)
+                .cloned(),
+            audits,
+            period,
+        })
+    }
+}
+
+fn with_empty_days(mut days: BTreeMap<Date, Counts>) -> Vec<Day> {
+    if let (Some(&first), Some(&last)) = (days.keys().next(), days.keys().next_back()) {
+        let backwards = last.series(Span::new().days(-1)).take(MAX_FILLED_DAYS);
+        for date in backwards.take_while(|date| *date > first) {
+            days.entry(date).or_default();
+        }
+    }
+    days.into_iter()
+        .map(|(date, counts)| Day { date, counts })
+        .collect()
+}
+
+impl Trend {
+    /// Where there are less than two weeks, each half has half of the days.
+    fn of(days: &[Day]) -> Option<Self> {
+        let length = TREND_DAYS.min(days.len() / 2);
+        let mut spans = days.rchunks_exact(length.max(1)).map(|span| {
+            let mut sum = Counts::default();
+            for day in span {
+                sum += day.counts;
+            }
+            sum
+        });
+        Some(Self {
+            days: length,
+            latest: spans.next()?,
+            before: spans.next()?,
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! `intentgate backup` and `restore`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Common;
+use super::site::Site;
+use crate::bounds::Heartbeat;
+use crate::diagnostics::messages;
+use crate::engine::LogReader;
+use crate::migration;
+use crate::revisions::files_of;
+use crate::rules::Snapshot;
+use crate::store::{Database, Kind};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The backup
+    file: PathBuf,
+}
+
+pub fn back_up(args: &Args, common: &Common) -> Result<ExitCode> {
+    let site = Site::open(common)?;
+    let database = &site.store.database;
+    common.require_other_file(Some(&args.file), &[database.path().to_owned()])?;
+    // Another host won't have the logs from before the store.
+    let mut reader = LogReader::default();
+    while migration::import_logs(&site.store, &site.settings, &mut reader)? {}
+    let shown = args.file.display().to_string();
+    database
+        .back_up(&args.file)
+        .map_err(|error| messages::caused_by(&shown, error.cause()))?;
+    common.say(&messages::backed_up(shown))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
+    let settings = common.settings()?;
+    let shown = args.file.display().to_string();
+    ensure!(
+        args.file.metadata().context(shown.clone())?.is_file(),
+        messages::is_a_folder(&shown)
+    );
+    let database = Database::in_dir(&settings.state.dir, None);
+    common.require_other_file(Some(&args.file), &[database.path().to_owned()])?;
+    let on_disk = Snapshot::take(&settings.rules.dir, &Heartbeat::default());
+    let mut has_other_files = false;
+    // The files that lie here now count as seen, or a server would at once propose them over the backup's.
+    let earlier = database.restore(&args.file, |transaction| {
+        let files = files_of(&on_disk, &settings.rule_options(), transaction)?;
+        let seen = transaction.seen_files()?;
+        let is_own = |kind| kind == Kind::Directory(0) && !settings.rules.dir.is_empty();
+        for key in seen
+            .keys()
+            .chain(files.0.keys())
+            .filter(|key| is_own(key.kind))
+        {
+            let hash = files.get(key).map(|blob| blob.hash);
+            has_other_files |= seen.get(key).copied() != hash;
+            transaction.set_seen_file(key, hash)?;
+        }
+        Ok(())
+    })?;
+    common.say(&messages::restored(shown))?;
+    if let Some(earlier) = earlier {
+        common.say(&messages::earlier_store_kept(earlier.display().to_string()))?;
+    }
+    if has_other_files {
+        common.say(&messages::restored_other_files(common.as_flags()))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

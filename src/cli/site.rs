@@ -1,0 +1,116 @@
+//! A site's store and revisions, as a command reaches them. No server need be running.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Common, output};
+use crate::bounds::Heartbeat;
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use crate::engine::EncoderService;
+use crate::migration;
+use crate::revisions::{Content, Judgement, Revisions, Verdict, files_of, find_change};
+use crate::rules::{Loader, Options, RuleSet, Snapshot};
+use crate::settings::Settings;
+use crate::store::{Change, Kind, State, Store};
+
+pub struct Site {
+    pub settings: Settings,
+    pub store: Arc<Store>,
+    pub revisions: Revisions,
+    pub on_disk: Snapshot,
+    /// Whoever runs the command.
+    pub user: String,
+}
+
+impl Site {
+    /// Makes the store and its first revision, if no server has.
+    pub fn open(common: &Common) -> Result<Self> {
+        let settings = common.settings()?;
+        let store = Arc::new(migration::open_store(&settings));
+        let on_disk = Snapshot::take(&settings.rules.dir, &Heartbeat::default());
+        migration::start_history(&store, &settings, &on_disk)??;
+        let mut revisions = Revisions::new(store.clone(), &settings);
+        revisions.catch_up()?;
+        let named = |variable| std::env::var(variable).ok().filter(|user| !user.is_empty());
+        let user = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(named);
+        let user = user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
+        Ok(Self {
+            settings,
+            store,
+            revisions,
+            on_disk,
+            user,
+        })
+    }
+
+    /// For a command whose change the guard judges, as the server's would.
+    pub fn load_encoder(&mut self) -> Result<()> {
+        if let Some(dir) = self.settings.model.dir_in_use() {
+            let encoder = EncoderService::new(&dir, &self.settings.model)?;
+            encoder.wait_until_loaded();
+            self.revisions.encoder = Some(Arc::new(encoder));
+        }
+        Ok(())
+    }
+
+    /// Of several changes that made the revision of this name, one in `state`.
+    pub fn find(&self, name: &str, state: State) -> Result<Change> {
+        Ok(self.store.read(|transaction| {
+            Ok(find_change(transaction, name, |change| {
+                change.state == state
+            }))
+        })??)
+    }
+}
+
+/// Says what became of a change. One that is held is no failure.
+pub fn report(judgement: &Judgement, common: &Common) -> Result<ExitCode> {
+    let Change { id, revision, .. } = &judgement.change;
+    if let Some(comparison) = &judgement.comparison {
+        common.say(&comparison.summary())?;
+    }
+    if judgement.skipped > 0 {
+        common.say(&messages::items_skipped(judgement.skipped))?;
+    }
+    match &judgement.verdict {
+        Verdict::Unchanged => common.say(&messages::nothing_changes())?,
+        Verdict::Live => common.say(&messages::change_is_live(id, revision))?,
+        Verdict::Held(why) => common.say(&messages::change_is_held(id, why, common.as_flags()))?,
+        Verdict::Refused(faults) => {
+            output::warn(faults, common.lang);
+            return Err(common.error(&messages::change_has_errors()));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn existing_store(settings: &Settings) -> Result<Store> {
+    let missing = || messages::no_revisions(settings.state.dir.display().to_string());
+    Ok(Store::existing(settings).ok_or_else(missing)?)
+}
+
+/// The files on disk with what analysts have published, which is what a server would propose. It makes no store.
+pub fn load_rules(settings: &Settings, options: &Options) -> Result<RuleSet, Diagnostics> {
+    let mut snapshot = Snapshot::take(&options.dirs, &Heartbeat::default());
+    if let Some(store) = Store::existing(settings) {
+        let content = store.read(|transaction| {
+            let mut content = Content::at(transaction, i64::MAX)?;
+            content
+                .0
+                .retain(|key, _| !matches!(key.kind, Kind::Directory(_)));
+            content
+                .0
+                .append(&mut files_of(&snapshot, options, transaction)?.0);
+            Ok(content)
+        });
+        let path = store.database.path().display().to_string();
+        let content = content
+            .map_err(|error| Diagnostic::in_file(codes::UNREADABLE, &path, error.message()))?;
+        let diagnostics =
+            std::mem::replace(&mut snapshot, content.snapshot(&options.dirs)).diagnostics;
+        snapshot.diagnostics = diagnostics;
+    }
+    Loader::default().compile(&snapshot, options)
+}

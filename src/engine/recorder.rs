@@ -1,0 +1,300 @@
+//! Takes decisions to the store through a bounded queue, so that no question waits for it.
+//!
+//! While the store can't be written, the queue is kept and tried again. What doesn't fit is dropped.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
+use foldhash::HashMap;
+use jiff::Timestamp;
+use parking_lot::{Condvar, Mutex};
+
+use crate::bounds::Heartbeat;
+use crate::monitoring::Metrics;
+use crate::question::{ConversationKey, Stored};
+use crate::settings::{Configuration, Settings};
+use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store};
+
+const MAX_QUEUED_BYTES: usize = 32 << 20;
+const MAX_BATCH: usize = 2000;
+/// The pause after a batch that emptied the queue, since a few large transactions cost less than many small ones.
+const BATCH_INTERVAL: Duration = Duration::from_millis(100);
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+const EXPIRY_INTERVAL: Duration = Duration::from_secs(10);
+/// For the latest decisions, where none may be written to disk.
+const MAX_BYTES_IN_MEMORY: u64 = 16 << 20;
+
+/// When this is dropped, its thread ends.
+pub struct Recorder(Arc<Shared>);
+
+struct Shared {
+    store: Arc<Store>,
+    configuration: ArcSwap<Configuration>,
+    metrics: Arc<Metrics>,
+    queue: Mutex<Queue>,
+    /// Both the writer and those who flush wait on this.
+    changed: Condvar,
+    heartbeat: Heartbeat,
+}
+
+#[derive(Default)]
+struct Queue {
+    entries: VecDeque<Entry>,
+    /// With those of the batch that is being written.
+    bytes: usize,
+    /// How many have been queued, and how many of those stored.
+    queued: u64,
+    stored: u64,
+    is_idle: bool,
+    is_flush_wanted: bool,
+    has_failed: bool,
+    is_closed: bool,
+}
+
+struct Entry {
+    record: Arc<Record>,
+    /// As the decision left it.
+    conversation: Option<(ConversationKey, Stored)>,
+}
+
+impl Recorder {
+    pub fn start(
+        store: Arc<Store>,
+        configuration: Arc<Configuration>,
+        metrics: Arc<Metrics>,
+    ) -> std::io::Result<Self> {
+        let shared = Arc::new(Shared {
+            store,
+            configuration: configuration.into(),
+            metrics,
+            queue: Mutex::default(),
+            changed: Condvar::new(),
+            heartbeat: Heartbeat::default(),
+        });
+        let writer = Writer {
+            shared: shared.clone(),
+            batch: Vec::new(),
+            totals: Totals::default(),
+            last_expiry: None,
+        };
+        let thread = std::thread::Builder::new().name("recorder".into());
+        thread.spawn(move || writer.run())?;
+        Ok(Self(shared))
+    }
+
+    pub(super) fn configure(&self, configuration: Arc<Configuration>) {
+        self.0.configuration.store(configuration);
+    }
+
+    pub(super) fn push(
+        &self,
+        record: Arc<Record>,
+        conversation: Option<(ConversationKey, Stored)>,
+    ) {
+        let weight = record.weight();
+        let mut queue = self.0.queue.lock();
+        if queue.bytes + weight > MAX_QUEUED_BYTES {
+            drop(queue);
+            return self.0.metrics.stored("dropped", 1);
+        }
+        queue.bytes += weight;
+        queue.queued += 1;
+        queue.entries.push_back(Entry {
+            record,
+            conversation,
+        });
+        if std::mem::take(&mut queue.is_idle) {
+            self.0.changed.notify_all();
+        }
+    }
+
+    /// Waits until all that is queued now is stored, the store fails, or the time is up.
+    pub fn flush(&self, timeout: Duration) {
+        let mut queue = self.0.queue.lock();
+        let wanted = queue.queued;
+        if queue.stored < wanted && !queue.has_failed {
+            queue.is_flush_wanted = true;
+            self.0.changed.notify_all();
+            let is_pending = |queue: &mut Queue| queue.stored < wanted && !queue.has_failed;
+            self.0
+                .changed
+                .wait_while_for(&mut queue, is_pending, timeout);
+        }
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.0.heartbeat.is_stalled()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.0.queue.lock().is_closed = true;
+        self.0.changed.notify_all();
+    }
+}
+
+struct Writer {
+    shared: Arc<Shared>,
+    /// Taken from the queue, and not yet stored.
+    batch: Vec<Entry>,
+    totals: Totals,
+    last_expiry: Option<Instant>,
+}
+
+/// What goes to disk even where the questions don't.
+#[derive(Default)]
+struct Totals {
+    decisions: u64,
+    counts: DailyCounts,
+    conversations: HashMap<ConversationKey, Stored>,
+    sampled_questions: usize,
+}
+
+impl Writer {
+    fn run(mut self) {
+        let shared = self.shared.clone();
+        loop {
+            let configuration = shared.configuration.load_full();
+            let written = shared
+                .heartbeat
+                .during(|| self.write(&configuration.settings));
+
+            let mut queue = shared.queue.lock();
+            queue.has_failed = written.is_err();
+            shared.changed.notify_all();
+            if queue.is_closed && (queue.has_failed || queue.entries.is_empty()) {
+                return;
+            }
+            if queue.has_failed {
+                shared
+                    .changed
+                    .wait_while_for(&mut queue, |queue| !queue.is_closed, RETRY_INTERVAL);
+            } else if queue.entries.len() < MAX_BATCH {
+                let may_pause = |queue: &mut Queue| !queue.is_flush_wanted && !queue.is_closed;
+                shared
+                    .changed
+                    .wait_while_for(&mut queue, may_pause, BATCH_INTERVAL);
+                if queue.entries.is_empty() && !queue.is_closed {
+                    queue.is_idle = true;
+                    shared.changed.wait_for(&mut queue, RETRY_INTERVAL);
+                }
+            }
+            queue.is_flush_wanted = false;
+            if self.batch.is_empty() {
+                let count = queue.entries.len().min(MAX_BATCH);
+                self.batch.extend(queue.entries.drain(..count));
+            }
+        }
+    }
+
+    fn write(&mut self, settings: &Settings) -> Result<()> {
+        // Totals that are left from a failure go first, so that they can't pile up.
+        self.write_totals()?;
+        self.write_questions(settings)?;
+        self.write_totals()?;
+        // Only a write shows that a fault has passed.
+        let has_fault = self.shared.store.database.fault().is_some();
+        if has_fault
+            || self
+                .last_expiry
+                .is_none_or(|last| last.elapsed() > EXPIRY_INTERVAL)
+        {
+            self.expire(settings)?;
+        }
+        Ok(())
+    }
+
+    fn write_questions(&mut self, settings: &Settings) -> Result<()> {
+        if self.batch.is_empty() {
+            return Ok(());
+        }
+        let decisions = self
+            .batch
+            .iter()
+            .map(|entry| NewDecision::new(&entry.record));
+        let decisions = decisions.collect::<Result<Vec<_>>>()?;
+        let keeps_text = settings.store.keep_days > 0;
+        let max_bytes = if keeps_text {
+            settings.store.max_bytes
+        } else {
+            MAX_BYTES_IN_MEMORY
+        };
+        let sampled = self
+            .shared
+            .store
+            .questions(settings)
+            .write_in_background(|transaction| {
+                transaction.add_decisions(&decisions, Series::Live)?;
+                transaction.expire_decisions(None, max_bytes)?;
+                transaction.add_samples(&decisions, settings.rules.samples())
+            })?;
+
+        self.totals.sampled_questions = sampled.unwrap_or_default();
+        for decision in decisions {
+            self.totals.counts.add(decision.record, &decision.question);
+        }
+        self.shared.metrics.stored("written", self.batch.len());
+        let mut bytes = 0;
+        for Entry {
+            record,
+            conversation,
+        } in self.batch.drain(..)
+        {
+            bytes += record.weight();
+            self.totals.decisions += 1;
+            if let Some((key, mut turns)) = conversation {
+                if !keeps_text || !settings.history.keep_across_restarts {
+                    turns.forget_text();
+                }
+                self.totals.conversations.insert(key, turns);
+            }
+        }
+        self.shared.queue.lock().bytes -= bytes;
+        Ok(())
+    }
+
+    fn write_totals(&mut self) -> Result<()> {
+        let totals = &self.totals;
+        if totals.decisions == 0 {
+            return Ok(());
+        }
+        self.shared
+            .store
+            .database
+            .write_in_background(|transaction| {
+                let now = Timestamp::now();
+                for (key, turns) in &totals.conversations {
+                    transaction.save_conversation(*key, turns, now)?;
+                }
+                transaction.note_sampled_questions(totals.sampled_questions)?;
+                transaction.add_counts(&totals.counts)
+            })?;
+        self.shared.queue.lock().stored += std::mem::take(&mut self.totals).decisions;
+        Ok(())
+    }
+
+    /// Deletes a little at a time, and is due again at once while there is more.
+    fn expire(&mut self, settings: &Settings) -> Result<()> {
+        let database = &self.shared.store.database;
+        let is_recovering = database.fault().is_some();
+        let now = Timestamp::now();
+        let cutoff = settings.store.cutoff(now);
+        let has_more = database.write_in_background(|transaction| {
+            if is_recovering {
+                transaction.probe()?;
+            }
+            let history = &settings.history;
+            transaction
+                .expire_conversations(now - history.ttl_ms.get(), history.max_conversations)?;
+            transaction.expire_samples(cutoff)?;
+            transaction.expire_audit_questions(cutoff)?;
+            transaction.expire_decisions(Some(cutoff), settings.store.max_bytes)
+        })?;
+        self.last_expiry = (!has_more).then(Instant::now);
+        self.shared.queue.lock().is_flush_wanted |= has_more;
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! Makes a site's store, and fills it from whatever the site had before there was one.
+//!
+//! This is the only code that reads those formats. Each step is one transaction, so a kill leaves it done
+//! or not begun, and the next start goes on from there. The old files stay, so the old release can still run.
+
+mod logs;
+mod revisions;
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::{fs, fs::File};
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tracing::warn;
+
+pub use self::logs::import_logs;
+use self::revisions::History;
+use crate::diagnostics::{Diagnostics, messages};
+use crate::question::{ConversationKey, Stored};
+use crate::rules::Snapshot;
+use crate::settings::Settings;
+use crate::store::{self, Account, Audit, Store, Transaction};
+use crate::text::read_text;
+
+/// Of every JSON file that is read here.
+const FORMAT: u32 = 1;
+/// These two in `state.dir` have users' questions, so they go once the store has those.
+const CONVERSATIONS: &str = "private/conversations.jsonl";
+const SAMPLES: &str = "private/trial.jsonl";
+
+/// The accounts are in it from its first moment, so that the workbench is never open meanwhile.
+pub fn open_store(settings: &Settings) -> Store {
+    let path = accounts_file(settings);
+    let populate = move |transaction: &Transaction<'_>| {
+        #[derive(Deserialize)]
+        struct Accounts {
+            users: BTreeMap<String, Account>,
+        }
+
+        if path.exists() {
+            for (name, account) in read_json::<Accounts>(&path)?.users {
+                transaction.set_account(&name, &account)?;
+            }
+        }
+        Ok(())
+    };
+    Store::new(settings, Box::new(populate))
+}
+
+/// Makes no store. Accounts that can't be read count as being there, since they admit nobody.
+pub fn has_accounts(settings: &Settings) -> bool {
+    match Store::existing(settings) {
+        Some(store) => store
+            .read(|transaction| transaction.has_accounts())
+            .unwrap_or(true),
+        None => accounts_file(settings).exists(),
+    }
+}
+
+fn accounts_file(settings: &Settings) -> PathBuf {
+    let named = settings.admin.users_file.clone();
+    named.unwrap_or_else(|| settings.state.dir.join("users.json"))
+}
+
+/// Gives the store its first revisions, unless it has some. The inner error says why a site that has never had
+/// a revision can't have its first.
+pub fn start_history(
+    store: &Store,
+    settings: &Settings,
+    on_disk: &Snapshot,
+) -> store::Result<Result<(), Diagnostics>> {
+    let (version, newest) = store.read(|transaction| {
+        Ok((
+            transaction.history_version()?,
+            transaction.live_change_before(i64::MAX)?,
+        ))
+    })?;
+    if newest.is_none() {
+        let history = match History::gather(settings, on_disk) {
+            Ok(history) => history,
+            Err(faults) => return Ok(Err(faults)),
+        };
+        store.write(|transaction| {
+            if transaction.advance_history(version)? {
+                history.save(transaction)?;
+                import_audits(settings, transaction)?;
+                import_conversations(settings, transaction)?;
+                logs::start(settings, transaction)?;
+            }
+            Ok(())
+        })?;
+    }
+    for name in [CONVERSATIONS, SAMPLES] {
+        _ = fs::remove_file(settings.state.dir.join(name));
+    }
+    Ok(Ok(()))
+}
+
+fn import_audits(settings: &Settings, transaction: &Transaction<'_>) -> store::Result<()> {
+    let folder = settings.rules.dir.first().map(|dir| dir.join("audits"));
+    for entry in folder.into_iter().flat_map(fs::read_dir).flatten() {
+        let path = entry?.path();
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let Some(name) = file_name.strip_suffix(".json").map(str::to_owned) else {
+            continue;
+        };
+        match read_json(&path) {
+            Ok(audit) => transaction.add_audit(&Audit { name, ..audit })?,
+            Err(cause) => warn!("an audit can't be read, so it stays where it is: {cause:#}"),
+        }
+    }
+    Ok(())
+}
+
+fn import_conversations(settings: &Settings, transaction: &Transaction<'_>) -> store::Result<()> {
+    let Ok(file) = File::open(settings.state.dir.join(CONVERSATIONS)) else {
+        return Ok(());
+    };
+    let mut conversations = Vec::new();
+    read_conversations(&mut BufReader::new(file), |key, turns| {
+        conversations.push((key, turns))
+    })?;
+    for (key, mut turns) in conversations {
+        if settings.store.keep_days == 0 {
+            turns.forget_text();
+        }
+        transaction.save_conversation(key, &turns, Timestamp::now())?;
+    }
+    Ok(())
+}
+
+/// Reads lines of JSON up to an empty one, and returns whether that came. A line that can't be read is one
+/// conversation forgotten.
+pub fn read_conversations(
+    lines: &mut impl BufRead,
+    mut each: impl FnMut(ConversationKey, Stored),
+) -> io::Result<bool> {
+    #[derive(Deserialize)]
+    struct Line {
+        key: String,
+        conversation: Stored,
+    }
+
+    for line in lines.split(b'\n') {
+        let line = line?;
+        if line.is_empty() {
+            return Ok(true);
+        }
+        if let Ok(Line { key, conversation }) = serde_json::from_slice(&line)
+            && let Ok(key) = ConversationKey::from_str_radix(&key, 16)
+        {
+            each(key, conversation);
+        }
+    }
+    Ok(false)
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+
+    let shown = || path.display().to_string();
+    ensure!(path.is_file(), "{} is not a file", shown());
+    let text = fs::read(path)
+        .and_then(|bytes| read_text(bytes.as_slice()))
+        .with_context(shown)?;
+    let Versioned { version } = serde_json::from_str(&text).with_context(shown)?;
+    ensure!(
+        version <= FORMAT,
+        messages::format_too_new(shown(), version)
+    );
+    serde_json::from_str(&text).with_context(shown)
+}

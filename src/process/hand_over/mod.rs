@@ -1,0 +1,56 @@
+//! Passes the listeners from one process to the next. The conversations go through the store.
+//!
+//! A new process asks the [`predecessor`] for them, and a running one waits for a [`successor`]:
+//!
+//! 1. The new one, fully ready, connects to the socket in [`private_dir`] and sends a [`Greeting`].
+//! 2. The old one answers with its own and both listeners, and an empty line once its conversations are stored. It serves on.
+//! 3. The new one starts to accept too, and says [`SERVING`]. If it never does, nothing has changed.
+//! 4. The old one stops accepting. Until it exits, the new one reads the turns that it still stores.
+//!
+//! Pingora's own passing of sockets doesn't fit: the old process gives up its listeners without
+//! hearing that the new one serves, and the socket is open to every user.
+//!
+//! Across a plain restart, [`systemd`] keeps the listeners.
+
+mod descriptors;
+pub mod predecessor;
+mod private_dir;
+pub mod successor;
+pub mod systemd;
+
+use std::net::TcpListener;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::private_dir::PrivateDir;
+
+const FORMAT: u32 = 1;
+const SERVING: &[u8] = b"serving\n";
+
+/// One line of JSON. Later versions may add fields.
+#[derive(Serialize, Deserialize)]
+struct Greeting {
+    version: u32,
+    pid: u32,
+    /// For each listener that comes with it, the address as the settings had it.
+    addresses: Vec<String>,
+}
+
+impl Greeting {
+    fn line(addresses: Vec<String>) -> std::io::Result<Vec<u8>> {
+        let mut line = serde_json::to_vec(&Self {
+            version: FORMAT,
+            pid: std::process::id(),
+            addresses,
+        })?;
+        line.push(b'\n');
+        Ok(line)
+    }
+}
+
+/// A listener that passes between processes.
+pub struct Inherited {
+    pub socket: TcpListener,
+    /// As the settings of the process that bound it had it, if that is known.
+    pub address: Option<String>,
+}

@@ -1,0 +1,97 @@
+//! The new process's side of a hand-over.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use tracing::info;
+
+use super::{Greeting, Inherited, PrivateDir, SERVING, descriptors};
+use crate::migration;
+use crate::reloading::Service;
+
+/// For each answer of the old process.
+const TIMEOUT: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(100);
+/// A turn is stored with the time at which its transaction began.
+const MAX_WRITE_TIME: Duration = Duration::from_secs(1);
+
+/// A process that has lent us its listeners, and goes on accepting until it is relieved.
+pub struct Predecessor {
+    link: BufReader<UnixStream>,
+    pid: u32,
+}
+
+impl Predecessor {
+    /// Nothing if no process is serving.
+    pub fn ask(dir: &PrivateDir, service: &Service) -> Result<Option<(Self, Vec<Inherited>)>> {
+        let Some(mut stream) = dir.connect()? else {
+            return Ok(None);
+        };
+        stream.set_read_timeout(Some(TIMEOUT))?;
+        stream.write_all(&Greeting::line(Vec::new())?)?;
+        // A process that is stopping has no listeners left, and hangs up.
+        let Some((first_byte, sockets)) = descriptors::receive(&stream)? else {
+            return Ok(None);
+        };
+        let mut link = BufReader::new(stream);
+        let mut line = vec![first_byte];
+        link.read_until(b'\n', &mut line)?;
+        let greeting: Greeting = serde_json::from_slice(&line)?;
+        ensure!(
+            sockets.len() == greeting.addresses.len(),
+            "its listeners didn't arrive"
+        );
+        // If it dies half-way, we have its listeners, and serving is all the more needed.
+        adopt_batch(&mut link, service)?;
+
+        let mut listeners = Vec::new();
+        for (socket, address) in sockets.into_iter().zip(greeting.addresses) {
+            listeners.push(Inherited {
+                socket: socket.into(),
+                address: Some(address),
+            });
+        }
+        Ok(Some((
+            Self {
+                link,
+                pid: greeting.pid,
+            },
+            listeners,
+        )))
+    }
+
+    /// Says that we are serving, and takes in the turns that it stores after `since`, until it exits.
+    pub fn relieve(mut self, service: Arc<Service>, mut since: Timestamp) -> std::io::Result<()> {
+        info!(pid = self.pid, "took over from the running process");
+        self.link.get_ref().set_read_timeout(None)?;
+        // This fails only if it has gone already.
+        _ = self.link.get_mut().write_all(SERVING);
+        let thread = || std::thread::Builder::new().name("hand-over".into());
+        let reader = service.clone();
+        let link = thread()
+            .spawn(move || while adopt_batch(&mut self.link, &reader).unwrap_or(false) {})?;
+        thread().spawn(move || {
+            loop {
+                let has_exited = link.is_finished();
+                let now = Timestamp::now();
+                service.adopt_conversations(since - MAX_WRITE_TIME);
+                if has_exited {
+                    return;
+                }
+                since = now;
+                std::thread::sleep(POLL);
+            }
+        })?;
+        Ok(())
+    }
+}
+
+/// A process from before the store sends its conversations here. Returns whether the link is still open.
+fn adopt_batch(link: &mut impl BufRead, service: &Service) -> std::io::Result<bool> {
+    let history = service.engine.runtime().history.clone();
+    migration::read_conversations(link, |key, turns| history.adopt(key, turns))
+}

@@ -1,0 +1,12 @@
+//! The server as a process: its start, its signals, its listeners and its end.
+//!
+//! [`startup`] does all that blocks, [`lifecycle`] runs the [`listener`]s, and [`hand_over`] passes them on.
+
+mod hand_over;
+mod lifecycle;
+mod listener;
+mod startup;
+mod threads;
+
+pub use self::lifecycle::serve;
+pub use self::startup::Start;

@@ -1,0 +1,120 @@
+//! All that blocks at a start: the engine, the listeners, and what an earlier process leaves.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use tracing::warn;
+
+use super::hand_over::predecessor::Predecessor;
+use super::hand_over::successor::Offer;
+use super::hand_over::{Inherited, PrivateDir, systemd};
+use super::listener::Listener;
+use crate::bounds::{Errand, STALL_TIMEOUT};
+use crate::diagnostics::messages;
+use crate::engine::Engine;
+use crate::reloading::{Reloads, Service};
+use crate::settings::{Purpose, Sources};
+
+/// Long enough for a save that was under way at the start to be seen whole.
+const SETTLING_TIME: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    Afresh,
+    TakingOver,
+}
+
+pub struct Started {
+    pub service: Arc<Service>,
+    pub reloads: Reloads,
+    pub public: Listener,
+    pub admin: Listener,
+    pub private_dir: PrivateDir,
+    /// With the time up to which its conversations have been read.
+    pub predecessor: Option<(Predecessor, Timestamp)>,
+}
+
+/// The ports are opened last, so that they are never open and mute.
+pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> Result<Started> {
+    let (service, reloads) = Service::start(sources, Purpose::Server)?;
+    let engine = service.engine.clone();
+    let private_dir = PrivateDir::in_state_dir(&engine.runtime().settings().state.dir);
+    let mut predecessor = None;
+    if start == Start::TakingOver {
+        wait_until_fully_ready(&engine);
+        let asked = Predecessor::ask(&private_dir, &service)
+            .with_context(|| format!("can't take over through {private_dir}"))?;
+        if let Some((old, listeners)) = asked {
+            predecessor = Some((old, Timestamp::now()));
+            inherited.extend(listeners);
+        }
+    }
+
+    let runtime = engine.runtime();
+    let settings = runtime.settings();
+    let public = Listener::open("server.listen", &settings.server.listen, &mut inherited)?
+        .with_tls(&engine, |runtime| runtime.identity.as_ref())?
+        .with_http2(settings.server.http2);
+    let admin = Listener::open("admin.listen", &settings.admin.listen, &mut inherited)?
+        .with_tls(&engine, |runtime| runtime.admin_identity.as_ref())?;
+    if predecessor.is_some() || settings.history.keep_across_restarts {
+        let service = service.clone();
+        let adopt = move || service.adopt_conversations(Timestamp::MIN);
+        if Errand::default().run(STALL_TIMEOUT, adopt).is_none() {
+            warn!("the store is slow, so this start is without some earlier conversations");
+        }
+    }
+    Ok(Started {
+        service,
+        reloads,
+        public,
+        admin,
+        private_dir,
+        predecessor,
+    })
+}
+
+/// An ordinary start serves as soon as it can. While another process serves, there is no hurry.
+fn wait_until_fully_ready(engine: &Engine) {
+    std::thread::sleep(SETTLING_TIME);
+    if let Some(encoder) = &engine.runtime().evaluator.encoder {
+        encoder.wait_until_loaded();
+    }
+}
+
+/// Whom to tell, once both listeners are accepting.
+pub struct Announcement {
+    pub service: Arc<Service>,
+    /// Each with its setting's name.
+    pub listeners: [(&'static str, Inherited); 2],
+    pub predecessor: Option<(Predecessor, Timestamp)>,
+    pub offer: Offer,
+    pub private_dir: PrivateDir,
+}
+
+impl Announcement {
+    pub fn make(self) {
+        for (setting, listener) in self.listeners {
+            systemd::store(setting, &listener.socket);
+        }
+        // Before the old process can exit, or systemd would take that for the service's end.
+        systemd::claim_service();
+        let has_taken_over = self.predecessor.is_some();
+        if let Some((predecessor, since)) = self.predecessor
+            && let Err(cause) = predecessor.relieve(self.service.clone(), since)
+        {
+            warn!(%cause, "the old process's last turns can't be taken in");
+        }
+        let (offer, dir) = (self.offer, self.private_dir);
+        let fault =
+            match Errand::default().run(STALL_TIMEOUT, move || offer.open(&dir, has_taken_over)) {
+                Some(opened) => opened
+                    .err()
+                    .map(|cause| messages::no_hand_over(format!("{cause:#}"))),
+                None => Some(messages::no_hand_over(messages::disk_does_not_answer())),
+            };
+        *self.service.hand_over_fault.lock() = fault;
+    }
+}

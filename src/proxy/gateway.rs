@@ -1,0 +1,333 @@
+//! The public listener's proxy: the endpoint on its path, and the backend on every other.
+
+use std::os::fd::RawFd;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{StatusCode, Version, header};
+use parking_lot::Mutex;
+use pingora::http::{RequestHeader, ResponseHeader};
+use pingora::modules::http::HttpModules;
+use pingora::protocols::Digest;
+use pingora::protocols::l4::socket::SocketAddr;
+use pingora::server::ShutdownWatch;
+use pingora::upstreams::peer::{HttpPeer, Peer};
+use pingora::{Error, ErrorSource, ErrorType, Result};
+use pingora_proxy::{FailToProxy, ProxyHttp, Session};
+use tracing::warn;
+
+use super::access::PendingAccess;
+use super::endpoint::Endpoint;
+use super::router::{Router, Routing};
+use super::workarounds::connection::{self, Counted};
+use super::workarounds::websocket::{self, Handshake};
+use super::workarounds::{header_memory, stages};
+use super::{forwarding, redirects};
+use crate::bounds::open_files;
+use crate::engine::Engine;
+use crate::settings::{Configuration, Settings};
+use crate::upstreams::{self, Upstreams};
+
+/// A backend that is down fails every request. Metrics count them all; the log needn't.
+const WARNING_INTERVAL: Duration = Duration::from_secs(1);
+const OUT_OF_FILES: u16 = 503;
+
+pub struct Gateway {
+    engine: Arc<Engine>,
+    router: Router,
+    stopping: ShutdownWatch,
+    last_warning: Mutex<Option<Instant>>,
+}
+
+/// One request and its response.
+pub struct Exchange {
+    /// A request keeps the settings and the upstreams that it started with.
+    configuration: Arc<Configuration>,
+    upstreams: Option<Arc<Upstreams>>,
+    routing: Routing,
+    upstream: Option<SocketAddr>,
+    handshake: Option<Handshake>,
+    access: Option<Box<PendingAccess>>,
+    /// Upstreams that this request couldn't connect to.
+    unreachable: Vec<SocketAddr>,
+    /// A stop waits for this.
+    in_flight: Option<Counted>,
+}
+
+impl Exchange {
+    fn settings(&self) -> &Settings {
+        &self.configuration.settings
+    }
+
+    /// Pingora doesn't time the reading of an HTTP/2 body.
+    fn time_http2_body(&self, session: &mut Session) {
+        if session.is_http2() {
+            let timeout = self.settings().server.client_timeout_ms.get();
+            connection::expect_client((!session.is_body_done()).then_some(timeout));
+        }
+    }
+}
+
+impl Gateway {
+    pub fn new(engine: Arc<Engine>, stopping: ShutdownWatch) -> Self {
+        Self {
+            router: Router::over(engine.clone()),
+            engine,
+            stopping,
+            last_warning: Mutex::new(None),
+        }
+    }
+
+    fn may_warn(&self) -> bool {
+        let mut last = self.last_warning.lock();
+        let is_due = last.is_none_or(|last| last.elapsed() >= WARNING_INTERVAL);
+        if is_due {
+            *last = Some(Instant::now());
+        }
+        is_due
+    }
+}
+
+// `error_while_proxy` keeps its default, which is what never sends a POST twice.
+#[async_trait]
+impl ProxyHttp for Gateway {
+    type CTX = Exchange;
+
+    /// Runs once a request's header has been read.
+    fn new_ctx(&self) -> Exchange {
+        connection::expect_client(None);
+        header_memory::header_is_whole();
+        let live = self.engine.live();
+        Exchange {
+            configuration: live.configuration.clone(),
+            upstreams: live.upstreams.clone(),
+            routing: Routing::default(),
+            upstream: None,
+            handshake: None,
+            access: None,
+            unreachable: Vec::new(),
+            in_flight: Some(Counted::new(&self.engine.metrics.in_flight)),
+        }
+    }
+
+    /// Leaves out the default, which is response compression.
+    fn init_downstream_modules(&self, _: &mut HttpModules) {}
+
+    async fn request_filter(&self, session: &mut Session, exchange: &mut Exchange) -> Result<bool> {
+        if let Some(log) = self.engine.live().access_log.clone() {
+            exchange.access = Some(Box::new(PendingAccess::new(
+                log,
+                session,
+                exchange.settings(),
+            )));
+        }
+        let settings = &exchange.configuration.settings;
+        session.set_read_timeout(Some(settings.server.client_timeout_ms.get()));
+        session.set_write_timeout(Some(settings.gateway.send_timeout_ms.get()));
+        let endpoint = Endpoint {
+            engine: &self.engine,
+            settings,
+        };
+        if endpoint.is_at(session.req_header().uri.path()) {
+            exchange.routing.decision = endpoint.answer(session).await?;
+            return Ok(true);
+        }
+        endpoint.note_stray_call(session, exchange.upstreams.is_some());
+        if exchange.upstreams.is_none() {
+            Box::pin(endpoint.not_found(session)).await?;
+            return Ok(true);
+        }
+        self.router
+            .request_filter(session, &mut exchange.routing)
+            .await?;
+        // Not later: a connection from the pool must be used as soon as it is found to be open.
+        stages::next().await;
+        Ok(false)
+    }
+
+    /// Runs again after each failure to connect.
+    async fn upstream_peer(
+        &self,
+        session: &mut Session,
+        exchange: &mut Exchange,
+    ) -> Result<Box<HttpPeer>> {
+        let client = forwarding::client(session, exchange.settings());
+        let client = client.unwrap_or_else(|| forwarding::peer(session));
+        let peer = exchange
+            .upstreams
+            .as_ref()
+            .and_then(|upstreams| upstreams.pick(client, &exchange.unreachable));
+        let mut peer = peer.ok_or_else(|| Error::new_up(ErrorType::ConnectNoRoute))?;
+        if websocket::is_handshake(session.req_header()) {
+            exchange.handshake = Some(Handshake::to(&mut peer));
+        }
+        exchange.upstream = Some(peer.address().clone());
+        if let Some(access) = &mut exchange.access {
+            access.chose_upstream(peer.address());
+        }
+        Ok(peer)
+    }
+
+    async fn connected_to_upstream(
+        &self,
+        session: &mut Session,
+        is_reused: bool,
+        _: &HttpPeer,
+        socket: RawFd,
+        _: Option<&Digest>,
+        exchange: &mut Exchange,
+    ) -> Result<()> {
+        if !is_reused && open_files::is_reserved(socket) {
+            self.engine.metrics.connections_refused.inc();
+            return Error::e_explain(
+                ErrorType::HTTPStatus(OUT_OF_FILES),
+                "out of file descriptors",
+            );
+        }
+        if session.is_http2() {
+            connection::pass_body_to(socket);
+        }
+        if let Some(handshake) = exchange.handshake.take() {
+            handshake.hold()?;
+        }
+        Ok(())
+    }
+
+    /// Nothing has been sent, so another upstream may have the request.
+    fn fail_to_connect(
+        &self,
+        _: &mut Session,
+        peer: &HttpPeer,
+        exchange: &mut Exchange,
+        mut error: Box<Error>,
+    ) -> Box<Error> {
+        self.engine.metrics.upstream_failed("connect");
+        if self.may_warn() {
+            warn!(address = %peer.address(), cause = upstreams::cause(&error).to_string(), "can't connect to an upstream");
+        }
+        exchange.unreachable.push(peer.address().clone());
+        error.set_retry(true);
+        error
+    }
+
+    async fn upstream_request_filter(
+        &self,
+        session: &mut Session,
+        request: &mut RequestHeader,
+        exchange: &mut Exchange,
+    ) -> Result<()> {
+        exchange.time_http2_body(session);
+        forwarding::set_headers(session, request, exchange.settings())?;
+        self.router
+            .upstream_request_filter(request, &exchange.routing)
+    }
+
+    async fn request_body_filter(
+        &self,
+        session: &mut Session,
+        chunk: &mut Option<Bytes>,
+        end: bool,
+        exchange: &mut Exchange,
+    ) -> Result<()> {
+        exchange.time_http2_body(session);
+        self.router
+            .request_body_filter(session, chunk, end, &mut exchange.routing)
+            .await
+    }
+
+    async fn response_filter(
+        &self,
+        session: &mut Session,
+        response: &mut ResponseHeader,
+        exchange: &mut Exchange,
+    ) -> Result<()> {
+        stages::next().await;
+        if response.status == StatusCode::SWITCHING_PROTOCOLS {
+            session.set_read_timeout(None);
+            // A WebSocket never finishes, and every browser has one: a stop can't wait for them.
+            exchange.in_flight = None;
+        }
+        if !response.status.is_informational() || exchange.in_flight.is_none() {
+            // The response may stream for hours, and mustn't keep replaced upstreams being checked.
+            exchange.upstreams = None;
+        }
+        if let Some(access) = &mut exchange.access {
+            access.upstream_answered();
+        }
+        if session.req_header().version == Version::HTTP_10 {
+            // It knows no chunks. Without the header, Pingora ends the body by closing.
+            response.remove_header(&header::TRANSFER_ENCODING);
+        }
+        if *self.stopping.borrow() {
+            session.set_keepalive(None);
+        }
+        if exchange.settings().gateway.rewrite_redirects {
+            redirects::rewrite(
+                session,
+                response,
+                exchange.upstream.as_ref(),
+                exchange.settings(),
+            )?;
+        }
+        self.router.response_filter(response, &mut exchange.routing)
+    }
+
+    async fn logging(&self, session: &mut Session, _: Option<&Error>, exchange: &mut Exchange) {
+        if let Some(access) = exchange.access.take() {
+            access.finish(session, exchange.routing.decision);
+        }
+    }
+
+    async fn fail_to_proxy(
+        &self,
+        session: &mut Session,
+        error: &Error,
+        _: &mut Exchange,
+    ) -> FailToProxy {
+        use ErrorType::{
+            ConnectNoRoute, ConnectionClosed, ReadError, ReadTimedout, WriteError, WriteTimedout,
+        };
+
+        let error_code = match (error.esource(), error.etype()) {
+            (_, ErrorType::HTTPStatus(code)) => *code,
+            (ErrorSource::Upstream, ReadTimedout | WriteTimedout) => 504,
+            (ErrorSource::Upstream, _) => 502,
+            (
+                ErrorSource::Downstream,
+                ConnectionClosed | ReadError | WriteError | WriteTimedout,
+            ) => 0,
+            (ErrorSource::Downstream, ReadTimedout) => 408,
+            (ErrorSource::Downstream, _) => 400,
+            (ErrorSource::Internal | ErrorSource::Unset, _) => 500,
+        };
+        // Running out of descriptors has an alert of its own.
+        let is_fault = error_code >= 500 && error_code != OUT_OF_FILES;
+        if is_fault && *error.etype() != ConnectNoRoute {
+            self.engine.metrics.upstream_failed("exchange");
+        }
+        // Only the error's kind is logged: its text can quote headers, and a path can hold a token.
+        if is_fault && self.may_warn() {
+            warn!(
+                status = error_code,
+                cause = error.etype().as_str(),
+                "a request could not be proxied"
+            );
+        }
+        let has_answered = session
+            .response_written()
+            .is_some_and(|sent| sent.status != StatusCode::CONTINUE);
+        if error_code != 0 && !has_answered {
+            _ = session.respond_error(error_code).await;
+        }
+        FailToProxy {
+            error_code,
+            can_reuse_downstream: false,
+        }
+    }
+
+    fn suppress_error_log(&self, _: &Session, _: &Exchange, _: &Error) -> bool {
+        true
+    }
+}

@@ -1,0 +1,22 @@
+//! All that touches Pingora's sessions.
+//!
+//! A request on the public listener enters [`gateway`], which hands it to
+//! [`endpoint`], or else through [`router`] and [`forwarding`] to an upstream. Both ask the engine to decide.
+
+mod access;
+mod arrival;
+mod body;
+mod endpoint;
+mod forwarding;
+mod gateway;
+mod redirects;
+mod router;
+#[cfg(test)]
+mod tests;
+mod workarounds;
+
+pub use self::body::BodyLimits;
+pub use self::gateway::Gateway;
+pub use self::router::{Router, Routing, StartError};
+pub use self::workarounds::connection::Connections;
+pub use self::workarounds::header_memory::header_is_whole;

@@ -1,0 +1,279 @@
+//! One conversation: its last turns, and whether a new question is one of them again.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use super::{Context, DecisionId, Question, Repeat, Turn};
+use crate::protocol::QueryType;
+use crate::text::{clip, fold, less_end_punctuation};
+
+const TURNS_SEEN: usize = 3;
+const MAX_FOLDED_BYTES: usize = 1200;
+/// One question can reach us twice within this time: inline, and then through the preprocessing
+/// call. The second is its echo, and replaces its turn.
+const ECHO_MILLIS: u64 = 2_000;
+
+/// What a store holds for a conversation. Redis has it as JSON, which replicas of different
+/// versions share: fields may only be added.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stored {
+    /// Newest first, and one more than rules see, since an echo takes the newest away.
+    pub turns: Vec<StoredTurn>,
+    /// A hash of the newest question, which `turns` may have only the start of.
+    last_question: u64,
+    pub last_millis: i64,
+    /// The mode that came with a remark since the newest turn, if there was one. A remark is no turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    picked_for_remark: Option<QueryType>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredTurn {
+    #[serde(flatten)]
+    turn: Turn,
+    /// Redis can have a turn without it, from a replica of an earlier release.
+    asking: Option<Asking>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Asking {
+    /// A hash that is the same for the question typed again with other punctuation.
+    question: u32,
+    /// Since 1970.
+    seconds: u32,
+    /// The mode that the user picked.
+    chosen: QueryType,
+    /// Whether it was sent to another mode than the user's, now or on an earlier asking.
+    rerouted: bool,
+    /// Whether it went on as the user chose, whatever we decided.
+    #[serde(default)]
+    observed: bool,
+    /// How many times in a row it had been asked before.
+    #[serde(default)]
+    earlier_tries: u8,
+    /// Whether the user had just picked another mode. An echo needs to know.
+    #[serde(default)]
+    pick_changed: bool,
+}
+
+/// A hash of `sessionId`, so that an id of any length takes the same room.
+pub type ConversationKey = u128;
+
+/// A conversation as it stood before the question being decided.
+pub struct Conversation {
+    pub repeat: Option<Repeat>,
+    stored: Stored,
+    asking: Asking,
+    text_hash: u64,
+    now_millis: i64,
+    is_echo: bool,
+    seen: Vec<DecisionId>,
+}
+
+/// A conversation with its new turn, to be stored.
+pub struct Update {
+    pub stored: Stored,
+    /// The turns that were there when the conversation was read, some of which are gone on purpose.
+    seen: Vec<DecisionId>,
+}
+
+impl Update {
+    /// Adds the turns that others have stored since the conversation was read, and returns whether
+    /// there were any.
+    pub fn take_in(&mut self, found: &Stored) -> bool {
+        let mut has_news = false;
+        let is_new = |turn: &&StoredTurn| !self.seen.contains(&turn.turn.id);
+        let news: Vec<_> = found.turns.iter().filter(is_new).cloned().collect();
+        for turn in news.into_iter().rev() {
+            self.seen.push(turn.turn.id);
+            if self
+                .stored
+                .turns
+                .iter()
+                .all(|known| known.turn.id != turn.turn.id)
+            {
+                // A remark has added no turn of its own.
+                let after_own = usize::from(self.stored.picked_for_remark.is_none());
+                self.stored.turns.insert(after_own, turn);
+                has_news = true;
+            }
+        }
+        self.stored.turns.truncate(TURNS_SEEN + 1);
+        has_news
+    }
+}
+
+impl Conversation {
+    /// Nothing if the request is no turn of a conversation.
+    pub fn key(question: &Question) -> Option<ConversationKey> {
+        let request = question.request();
+        let id = request.session_id.as_deref()?;
+        (!id.trim().is_empty() && request.is_routable()).then(|| xxh3_128(id.as_bytes()))
+    }
+
+    pub fn new(mut stored: Stored, question: &Question, now_millis: i64) -> Self {
+        let seen = stored.turns.iter().map(|one| one.turn.id).collect();
+        let text_hash = xxh3_64(question.text().as_bytes());
+        // Only the start is folded, since this runs on a traffic thread however long the question.
+        let start = fold(clip(question.text().trim(), MAX_FOLDED_BYTES));
+        let mut asking = Asking {
+            question: xxh3_64(less_end_punctuation(&start).as_bytes()) as u32,
+            seconds: (now_millis / 1000) as u32,
+            chosen: question.request().incoming_type(),
+            rerouted: false,
+            observed: false,
+            earlier_tries: 0,
+            pick_changed: false,
+        };
+
+        let is_just_as_before = text_hash == stored.last_question
+            && now_millis.abs_diff(stored.last_millis) <= ECHO_MILLIS;
+        let is_echo = is_just_as_before
+            && stored.picked_for_remark.is_none()
+            && stored
+                .turns
+                .first()
+                .is_some_and(|last| last.could_echo_as(asking.chosen));
+        let first_asking = is_echo.then(|| stored.turns.remove(0).asking).flatten();
+        if let Some(first) = first_asking {
+            // The echo comes with the type that we sent on, which the user never picked.
+            asking.chosen = first.chosen;
+            asking.observed = first.observed;
+        }
+        // FineChatBI may move the picker to the mode that we gave, and then the user did nothing.
+        let may_have_followed_us = stored.rerouted_to() == Some(asking.chosen);
+        asking.pick_changed = match first_asking {
+            Some(first) => first.pick_changed,
+            None => {
+                !may_have_followed_us
+                    && stored.last_pick().is_some_and(|last| last != asking.chosen)
+            }
+        };
+        stored.turns.truncate(TURNS_SEEN);
+
+        let earlier = (1..).zip(&stored.turns).find_map(|(turns_ago, turn)| {
+            let earlier = turn.asking.filter(|one| one.question == asking.question)?;
+            Some((turns_ago, earlier))
+        });
+        let mut repeat = None;
+        if let Some((turns_ago, earlier)) = earlier {
+            // After another question, words such as 为什么下降了 are about something else.
+            if turns_ago == 1 {
+                asking.earlier_tries = earlier.earlier_tries.saturating_add(1);
+            }
+            repeat = Some(Repeat {
+                seconds: asking.seconds.saturating_sub(earlier.seconds),
+                new_mode: earlier.chosen != asking.chosen && !may_have_followed_us,
+                rerouted: earlier.rerouted,
+                chosen: Some(earlier.chosen),
+                tries: Some(asking.earlier_tries.saturating_add(1)),
+                turns_ago: Some(turns_ago),
+            });
+        }
+        Self {
+            repeat,
+            stored,
+            asking,
+            text_hash,
+            now_millis,
+            is_echo,
+            seen,
+        }
+    }
+
+    /// Gives `context` what rules may read of the conversation.
+    pub fn inform(&self, question: &Question, context: &mut Context) {
+        if question.request().isolated != Some(true) {
+            context.history = self.turns();
+            context.repeat = self.repeat;
+            context.pick_changed = self.asking.pick_changed;
+        }
+    }
+
+    /// If this is an echo, whether the question was only observed the first time.
+    pub fn echo_was_observed(&self) -> Option<bool> {
+        self.is_echo.then_some(self.asking.observed)
+    }
+
+    /// Newest first.
+    pub fn turns(&self) -> Vec<Turn> {
+        self.stored
+            .turns
+            .iter()
+            .map(|one| one.turn.clone())
+            .collect()
+    }
+
+    /// For a remark such as 谢谢, which is no turn. Nothing unless there is a new pick to note.
+    pub fn with_remark(mut self) -> Option<Update> {
+        if self.is_echo || self.stored.last_pick() == Some(self.asking.chosen) {
+            return None;
+        }
+        self.stored.picked_for_remark = Some(self.asking.chosen);
+        self.stored.last_question = self.text_hash;
+        self.stored.last_millis = self.now_millis;
+        Some(Update {
+            stored: self.stored,
+            seen: self.seen,
+        })
+    }
+
+    pub fn with_turn(
+        mut self,
+        id: DecisionId,
+        question: &Question,
+        kind: QueryType,
+        observed: bool,
+    ) -> Update {
+        let was_rerouted = self.repeat.is_some_and(|repeat| repeat.rerouted);
+        self.asking.rerouted = was_rerouted || (!observed && kind != self.asking.chosen);
+        self.asking.observed = observed;
+        let question = Turn::clip(question.text()).into();
+        let turn = StoredTurn {
+            turn: Turn { id, question, kind },
+            asking: Some(self.asking),
+        };
+        self.stored.turns.insert(0, turn);
+        self.stored.picked_for_remark = None;
+        self.stored.last_question = self.text_hash;
+        self.stored.last_millis = self.now_millis;
+        Update {
+            stored: self.stored,
+            seen: self.seen,
+        }
+    }
+}
+
+impl Stored {
+    /// Its types and hashes are enough to route by.
+    pub fn forget_text(&mut self) {
+        for stored in &mut self.turns {
+            stored.turn.question = Default::default();
+        }
+    }
+
+    /// The mode that came with the user's last message.
+    fn last_pick(&self) -> Option<QueryType> {
+        self.picked_for_remark
+            .or_else(|| Some(self.turns.first()?.asking?.chosen))
+    }
+
+    /// The mode that we sent the last message to, if that wasn't the user's.
+    fn rerouted_to(&self) -> Option<QueryType> {
+        let last = self
+            .turns
+            .first()
+            .filter(|_| self.picked_for_remark.is_none())?;
+        let asking = last.asking?;
+        (!asking.observed && last.turn.kind != asking.chosen).then_some(last.turn.kind)
+    }
+}
+
+impl StoredTurn {
+    /// An echo comes with the user's type or with ours. Any other is the user picking again.
+    fn could_echo_as(&self, incoming: QueryType) -> bool {
+        self.asking
+            .is_none_or(|asking| incoming == asking.chosen || incoming == self.turn.kind)
+    }
+}

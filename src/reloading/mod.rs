@@ -1,0 +1,152 @@
+//! Starts the engine, and keeps it in step with the settings, the rule files and the store.
+//!
+//! One thread follows the [`settings`] and works out the [`alerts`]. Another follows the [`rule_files`] and the
+//! store. Neither reads a file of the site's itself: each takes the latest reading from a [`watch`], and so can
+//! report one that hangs.
+
+mod alerts;
+mod events;
+mod listeners;
+mod rule_files;
+mod service;
+mod settings;
+mod upstream_trial;
+mod watch;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use anyhow::Result;
+use tracing::info;
+
+pub use self::listeners::check_listeners;
+use self::rule_files::RuleFollower;
+pub use self::service::{ListedChange, Service};
+use self::settings::{SettingsFiles, SettingsFollower};
+use self::watch::Wake;
+use crate::engine::{Engine, Runtime};
+use crate::migration;
+use crate::monitoring::{Metrics, log};
+use crate::settings::{Purpose, Sources};
+
+/// How often each thread looks, when no edit wakes it sooner.
+const TICK: Duration = Duration::from_millis(250);
+/// How long a stop waits for a change that is being stored.
+const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Edits load for as long as this is kept.
+pub struct Reloads {
+    threads: [Arc<Signals>; 2],
+    /// Disconnected once both threads have ended.
+    ended: parking_lot::Mutex<Receiver<()>>,
+}
+
+struct Signals {
+    wake: Wake,
+    read_again: AtomicBool,
+    stop: AtomicBool,
+}
+
+/// What one of the threads does.
+trait Follower: Send + 'static {
+    /// With `read_again`, an operator has asked for the files to load even if they haven't changed.
+    fn step(&mut self, read_again: bool);
+}
+
+impl Service {
+    /// Fails with [`Diagnostics`](crate::diagnostics::Diagnostics) if it is the rules that are at fault.
+    pub fn start(sources: Sources, purpose: Purpose) -> Result<(Arc<Self>, Reloads)> {
+        let [(settings_wake, settings_woken), (rules_wake, rules_woken)] =
+            [(); 2].map(|()| Wake::channel());
+        let (settings_files, configuration) =
+            SettingsFiles::start(sources, purpose, settings_wake.clone())?;
+        log::configure(&configuration.settings.log);
+        let store = Arc::new(migration::open_store(&configuration.settings));
+        let mut rules =
+            rule_files::Start::new(&store, &configuration.settings, rules_wake.clone())?;
+        let may_have_accounts =
+            || !rules.has_store || migration::has_accounts(&configuration.settings);
+        check_listeners(&configuration, may_have_accounts)?;
+
+        let metrics = Arc::new(Metrics::default());
+        let runtime = Runtime::build(configuration, rules.first_rules()?, None, &metrics)?;
+        let engine = Arc::new(Engine::start(runtime, store.clone(), metrics)?);
+        let rules = RuleFollower::new(rules, engine, store);
+        let service = rules.service.clone();
+        let settings = SettingsFollower::new(service.clone(), settings_files);
+
+        let (running, ended) = mpsc::channel();
+        let threads = [
+            follow(
+                "reload",
+                settings,
+                settings_wake,
+                settings_woken,
+                running.clone(),
+            )?,
+            follow("revisions", rules, rules_wake, rules_woken, running)?,
+        ];
+        Ok((
+            service,
+            Reloads {
+                threads,
+                ended: ended.into(),
+            },
+        ))
+    }
+}
+
+fn follow(
+    name: &str,
+    mut follower: impl Follower,
+    wake: Wake,
+    woken: Receiver<()>,
+    running: mpsc::Sender<()>,
+) -> std::io::Result<Arc<Signals>> {
+    let signals = Arc::new(Signals {
+        wake,
+        read_again: false.into(),
+        stop: false.into(),
+    });
+    let received = signals.clone();
+    std::thread::Builder::new()
+        .name(name.into())
+        .spawn(move || {
+            let _running = running;
+            while !received.stop.load(SeqCst) {
+                follower.step(received.read_again.swap(false, SeqCst));
+                _ = woken.recv_timeout(TICK);
+            }
+        })?;
+    Ok(signals)
+}
+
+impl Reloads {
+    /// Loads the settings and the rules now, even if they haven't changed.
+    pub fn read_again(&self) {
+        info!("reading the settings and the rules again");
+        self.signal(|signals| &signals.read_again);
+    }
+
+    /// Waits, but not for long, until both threads have ended.
+    pub fn finish(&self) {
+        self.signal(|signals| &signals.stop);
+        _ = self.ended.lock().recv_timeout(FINISH_TIMEOUT);
+    }
+
+    fn signal(&self, flag: impl Fn(&Signals) -> &AtomicBool) {
+        for signals in &self.threads {
+            flag(signals).store(true, SeqCst);
+            signals.wake.send();
+        }
+    }
+}
+
+impl Drop for Reloads {
+    fn drop(&mut self) {
+        self.signal(|signals| &signals.stop);
+    }
+}

@@ -1,0 +1,296 @@
+//! Proposes what operators save, and takes up what commands have stored.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tracing::{error, info, warn};
+
+use super::service::Owner;
+use super::watch::{self, Reading, Wake, Watched};
+use super::{Follower, Service, TICK};
+use crate::bounds::{Errand, Heartbeat, STALL_TIMEOUT};
+use crate::diagnostics::{Diagnostic, codes, messages};
+use crate::engine::{Engine, LogReader};
+use crate::migration;
+use crate::revisions::{self, Content, Revisions, Verdict, compile, last_good};
+use crate::rules::{Loader, Options, RuleSet, Snapshot, is_shipped_dir};
+use crate::settings::Settings;
+use crate::store::Store;
+
+/// How long a start waits for the store to open, before it serves without.
+const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+
+impl watch::Content for Snapshot {
+    fn fingerprint(&self) -> u64 {
+        Snapshot::fingerprint(self)
+    }
+}
+
+/// Some rules directories, and what they last held.
+struct RuleFiles {
+    dirs: Vec<PathBuf>,
+    watched: Watched<Snapshot>,
+    reading: Reading<Snapshot>,
+    wake: Wake,
+}
+
+impl RuleFiles {
+    fn start(dirs: &[PathBuf], wake: Wake) -> std::io::Result<Self> {
+        if dirs.is_empty() {
+            info!("no rules directory is named, so the shipped rules built into the binary serve");
+        }
+        let to_read = dirs.to_vec();
+        let read = move |heartbeat: &Heartbeat| Snapshot::take(&to_read, heartbeat);
+        let on_disk = dirs.iter().filter(|dir| !is_shipped_dir(dir));
+        let watched = Watched::start(on_disk.cloned().collect(), wake.clone(), read)?;
+        Ok(Self {
+            dirs: dirs.to_vec(),
+            reading: watched.latest(),
+            watched,
+            wake,
+        })
+    }
+
+    /// Takes the latest reading, and returns whether it is another than before.
+    fn has_changed(&mut self) -> bool {
+        let before = std::mem::replace(&mut self.reading, self.watched.latest());
+        !before.is_same_as(&self.reading)
+    }
+
+    fn snapshot(&self) -> Arc<Snapshot> {
+        if let Reading::Settled(snapshot) = &self.reading {
+            return snapshot.clone();
+        }
+        let message = messages::no_answer_from_disk(STALL_TIMEOUT.as_secs());
+        let stalled =
+            Diagnostic::in_file(codes::UNREADABLE, &Snapshot::describe(&self.dirs), message);
+        let mut snapshot = Snapshot::default();
+        snapshot
+            .diagnostics
+            .push(stalled.help(messages::check_the_mount()));
+        Arc::new(snapshot)
+    }
+}
+
+/// The rules before there is an engine.
+pub struct Start {
+    files: RuleFiles,
+    revisions: Revisions,
+    options: Options,
+    pub has_store: bool,
+}
+
+impl Start {
+    pub fn new(store: &Arc<Store>, settings: &Settings, wake: Wake) -> Result<Self> {
+        let files = RuleFiles::start(&settings.rules.dir, wake)?;
+        let mut revisions = Revisions::new(store.clone(), settings);
+        let opening = store.clone();
+        let mut has_store = Errand::default()
+            .run(OPEN_TIMEOUT, move || opening.read(|_| Ok(())).is_ok())
+            == Some(true);
+        if has_store {
+            match migration::start_history(store, settings, &files.snapshot()) {
+                Ok(started) => has_store = started.map(|()| revisions.catch_up().is_ok())?,
+                Err(_) => has_store = false,
+            }
+        }
+        let dir = settings.state.dir.clone();
+        if !has_store
+            && let Some(content) = Errand::default()
+                .run(STALL_TIMEOUT, move || last_good::read(&dir))
+                .flatten()
+        {
+            warn!("the store can't be read, so the last good revision in state.dir serves");
+            revisions.assume(content);
+        }
+        Ok(Self {
+            files,
+            revisions,
+            options: settings.rule_options(),
+            has_store,
+        })
+    }
+
+    pub fn first_rules(&mut self) -> Result<Arc<RuleSet>> {
+        let on_disk = self.files.snapshot();
+        if self.revisions.content().0.is_empty() {
+            // No revision has ever served here, and none can be stored yet.
+            return Ok(compile(&mut Loader::default(), &on_disk, &self.options)?);
+        }
+        // The settings may have changed with the files, while no server ran.
+        if self.revisions.rules().is_err() && self.has_store && on_disk.diagnostics.errors() == 0 {
+            self.revisions.propose_files(&on_disk)?;
+            if let (Err(_), Some(faults)) = (self.revisions.rules(), self.revisions.disk_fault()?) {
+                return Err(faults.into());
+            }
+        }
+        Ok(self.revisions.rules().map_err(Clone::clone)?.clone())
+    }
+}
+
+pub struct RuleFollower {
+    pub service: Arc<Service>,
+    files: RuleFiles,
+    /// What the files were last proposed under and against. Missing while they are still to be proposed.
+    proposed: Option<(Options, Weak<Content>)>,
+    /// When the store last failed.
+    failed_at: Option<Instant>,
+    /// The name of the revision that is saved as the last good one.
+    saved: Option<Arc<str>>,
+    has_proposed: bool,
+    log_reader: Option<LogReader>,
+}
+
+impl RuleFollower {
+    /// What was saved while no server ran is a change like any other, and is judged before the first question.
+    pub fn new(start: Start, engine: Arc<Engine>, store: Arc<Store>) -> Self {
+        let mut this = Self {
+            service: Arc::new(Service::new(engine, store, start.revisions)),
+            files: start.files,
+            proposed: None,
+            failed_at: None,
+            saved: None,
+            has_proposed: false,
+            log_reader: Some(LogReader::default()),
+        };
+        _ = this
+            .service
+            .clone()
+            .with_owner(TICK, |owner| start.has_store && this.follow(owner).is_ok());
+        if start.has_store {
+            this.save_last_good();
+        }
+        this
+    }
+
+    fn follow(&mut self, owner: &mut Owner) -> revisions::Result<()> {
+        let runtime = self.service.engine.runtime();
+        let settings = runtime.settings();
+        let on_disk = self.files.snapshot();
+        if owner.revisions.version().is_none() {
+            if let Err(faults) = migration::start_history(&self.service.store, settings, &on_disk)?
+            {
+                return Err(revisions::Error::Invalid(messages::rules_refused(
+                    faults.to_string(),
+                )));
+            }
+        }
+        owner.revisions.catch_up()?;
+
+        // A refused save may fit other settings, or another revision.
+        let options = settings.rule_options();
+        let is_settled = self
+            .proposed
+            .as_ref()
+            .is_some_and(|(earlier_options, content)| {
+                let has_same_content =
+                    std::ptr::eq(content.as_ptr(), Arc::as_ptr(owner.revisions.content()));
+                *earlier_options == options
+                    && (has_same_content || !owner.revisions.has_refused_saves())
+            });
+        if is_settled || self.files.dirs != options.dirs {
+            return Ok(());
+        }
+        owner.scan = on_disk.diagnostics.clone();
+        owner.is_status_stale = true;
+        let mut is_accepted = owner.scan.errors() == 0;
+        if is_accepted {
+            self.service.flush_questions();
+            let verdict = owner
+                .revisions
+                .propose_files(&on_disk)?
+                .map(|judgement| judgement.verdict);
+            is_accepted = verdict.map_or(!owner.revisions.has_refused_saves(), |verdict| {
+                matches!(verdict, Verdict::Live)
+            });
+        } else {
+            error!(
+                "the files can't be read, so the last good rules serve on\n{}",
+                owner.scan
+            );
+        }
+        if std::mem::replace(&mut self.has_proposed, true) {
+            self.service.engine.metrics.rules_reloaded(is_accepted);
+        } else if let Some(faults) = owner.revisions.disk_fault()? {
+            error!(
+                "the files are broken or held, so the last good rules in the store serve\n{faults}"
+            );
+        }
+        self.proposed = Some((options, Arc::downgrade(owner.revisions.content())));
+        Ok(())
+    }
+
+    fn save_last_good(&mut self) {
+        let status = self.service.rules_status();
+        let revision = &status.rules.revision;
+        if status.version.is_none() || self.saved.as_ref() == Some(revision) {
+            return;
+        }
+        let dir = self.service.engine.runtime().settings().state.dir.clone();
+        match last_good::write(&dir, revision, &status.content) {
+            Ok(()) => self.saved = Some(revision.clone()),
+            Err(cause) if self.failed_at.replace(Instant::now()).is_none() => {
+                warn!(
+                    "the revision that serves can't be copied to state.dir; this is being retried: {cause:#}"
+                );
+            }
+            Err(_) => {}
+        }
+    }
+
+    /// A part at a time, between looks at the files.
+    fn import_logs(&mut self) -> revisions::Result<()> {
+        let Some(reader) = &mut self.log_reader else {
+            return Ok(());
+        };
+        if migration::import_logs(
+            &self.service.store,
+            self.service.engine.runtime().settings(),
+            reader,
+        )? {
+            self.files.wake.send();
+        } else {
+            self.log_reader = None;
+        }
+        Ok(())
+    }
+}
+
+impl Follower for RuleFollower {
+    fn step(&mut self, read_again: bool) {
+        let dirs = self.service.engine.runtime().settings().rules.dir.clone();
+        if read_again {
+            self.files.watched.read_again();
+        }
+        if dirs != self.files.dirs
+            && let Ok(files) = RuleFiles::start(&dirs, self.files.wake.clone())
+        {
+            self.files = files;
+        }
+        if self.files.has_changed() {
+            self.proposed = None;
+        }
+        if self
+            .failed_at
+            .is_some_and(|time| time.elapsed() < RETRY_INTERVAL)
+        {
+            return;
+        }
+        // While someone else has the revisions, there is no hurry: they catch up themselves.
+        let Ok(followed) = self
+            .service
+            .clone()
+            .with_owner(TICK, |owner| self.follow(owner))
+        else {
+            return;
+        };
+        // The store's own alert has the cause.
+        if followed.and_then(|()| self.import_logs()).is_err() {
+            self.failed_at = Some(Instant::now());
+        }
+        self.save_last_good();
+    }
+}

@@ -1,0 +1,263 @@
+//! The engine with the store and the revisions: what the admin listener and the threads that reload share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard, RwLock};
+use tracing::{info, warn};
+
+use crate::diagnostics::{Diagnostics, Language, Message, messages};
+use crate::engine::Engine;
+use crate::monitoring::{Alert, log};
+use crate::revisions::{self, Comparison, Content, Revisions, Summary};
+use crate::rules::RuleSet;
+use crate::store::{self, Change, State, Store, Transaction};
+
+/// How long a change waits for the ones before it.
+const MAX_WAIT: Duration = Duration::from_secs(60);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_EXAMPLES: usize = 20;
+const MAX_HELD_LISTED: usize = 50;
+
+pub struct Service {
+    pub engine: Arc<Engine>,
+    pub store: Arc<Store>,
+    owner: Mutex<Owner>,
+    /// The engine's rules are replaced under this lock, so whoever sees the one change sees the other.
+    rules_status: RwLock<Arc<RulesStatus>>,
+    pub settings_status: ArcSwap<SettingsStatus>,
+    /// Why the server can't be upgraded without a gap, if it can't.
+    pub hand_over_fault: Mutex<Option<Message>>,
+}
+
+pub(super) struct Owner {
+    pub revisions: Revisions,
+    /// What was amiss in reading the directories last time.
+    pub scan: Diagnostics,
+    /// Whether the status must be worked out again even if the history is the same.
+    pub is_status_stale: bool,
+}
+
+#[derive(Clone)]
+pub struct RulesStatus {
+    pub rules: Arc<RuleSet>,
+    pub content: Arc<Content>,
+    pub version: Option<(i64, i64)>,
+    /// Why the files on disk aren't the ones that serve.
+    pub fault: Option<Diagnostics>,
+    pub warnings: Diagnostics,
+    /// Whether that has been so since the start.
+    pub is_restored: bool,
+    /// Oldest first.
+    pub held: Vec<ListedChange>,
+    /// The newest that is live or held.
+    pub last_edit: Option<(ListedChange, Comparison)>,
+}
+
+/// It is kept in memory, so that the status needs no store.
+#[derive(Clone)]
+pub struct ListedChange {
+    summary: Summary,
+    reason: Option<Message>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct SettingsStatus {
+    pub file: Option<String>,
+    pub loaded_at: Timestamp,
+    /// Why the settings on disk aren't the ones that are serving.
+    pub refusal: Option<String>,
+    /// The settings that have changed on disk, but take a restart.
+    pub pending_restart: Vec<&'static str>,
+    pub alerts: Vec<Alert>,
+}
+
+impl ListedChange {
+    fn read(transaction: &Transaction<'_>, change: &Change) -> store::Result<Self> {
+        Ok(Self {
+            summary: Summary::read(transaction, change, false, Language::English)?,
+            reason: change.reason.clone(),
+        })
+    }
+
+    pub fn in_language(&self, language: Language) -> Summary {
+        Summary {
+            reason: self
+                .reason
+                .as_ref()
+                .map(|reason| reason.text(language).to_owned()),
+            ..self.summary.clone()
+        }
+    }
+}
+
+impl Service {
+    pub(super) fn new(engine: Arc<Engine>, store: Arc<Store>, revisions: Revisions) -> Self {
+        let status = RulesStatus {
+            rules: engine.runtime().rules.clone(),
+            content: revisions.content().clone(),
+            version: None,
+            fault: None,
+            warnings: Diagnostics::default(),
+            is_restored: true,
+            held: Vec::new(),
+            last_edit: None,
+        };
+        Self {
+            engine,
+            store,
+            owner: Mutex::new(Owner {
+                revisions,
+                scan: Diagnostics::default(),
+                is_status_stale: true,
+            }),
+            rules_status: Arc::new(status).into(),
+            settings_status: ArcSwap::default(),
+            hand_over_fault: Mutex::default(),
+        }
+    }
+
+    pub fn rules_status(&self) -> Arc<RulesStatus> {
+        self.rules_status.read().clone()
+    }
+
+    /// Waits, but not for long, until the store has every question that has been answered.
+    pub fn flush_questions(&self) {
+        self.engine.recorder.flush(FLUSH_TIMEOUT);
+    }
+
+    /// Whatever `work` makes live serves by the time that this returns.
+    pub fn revise<T>(
+        &self,
+        work: impl FnOnce(&mut Revisions) -> revisions::Result<T>,
+    ) -> revisions::Result<T> {
+        self.flush_questions();
+        self.with_owner(MAX_WAIT, |owner| work(&mut owner.revisions))?
+    }
+
+    pub(super) fn with_owner<T>(
+        &self,
+        max_wait: Duration,
+        work: impl FnOnce(&mut Owner) -> T,
+    ) -> revisions::Result<T> {
+        let owner = self.owner.try_lock_for(max_wait);
+        let mut owner = owner.ok_or_else(|| revisions::Error::Mismatch(messages::too_busy()))?;
+        let runtime = self.engine.runtime();
+        owner.revisions.configure(runtime.settings());
+        owner
+            .revisions
+            .encoder
+            .clone_from(&runtime.evaluator.encoder);
+        let result = work(&mut owner);
+        self.serve(&mut owner);
+        // So that a stream of previews can't keep a save waiting.
+        MutexGuard::unlock_fair(owner);
+        Ok(result)
+    }
+
+    /// Takes over the conversations that other processes have stored since then.
+    pub fn adopt_conversations(&self, since: Timestamp) {
+        let history = self.engine.runtime().history.clone();
+        // A store that can't be read has an alert of its own.
+        _ = self.store.read(|transaction| {
+            transaction.conversations_since(since, |key, turns| history.adopt(key, turns))
+        });
+    }
+
+    fn serve(&self, owner: &mut Owner) {
+        let before = self.rules_status();
+        let revisions = &owner.revisions;
+        let rules = revisions.rules().unwrap_or(&before.rules);
+        let has_new_rules = !Arc::ptr_eq(rules, &before.rules);
+        if !has_new_rules && revisions.version() == before.version && !owner.is_status_stale {
+            return;
+        }
+
+        let mut status = RulesStatus {
+            rules: rules.clone(),
+            content: revisions.content().clone(),
+            version: revisions.version(),
+            warnings: Diagnostics::default(),
+            ..RulesStatus::clone(&before)
+        };
+        let is_read =
+            revisions.version().is_none() || self.read_changes(revisions, &mut status).is_ok();
+        if owner.scan.errors() > 0 {
+            status.fault = Some(owner.scan.clone());
+        } else {
+            status.warnings.extend(&owner.scan);
+        }
+        if let Err(faults) = revisions.rules() {
+            status.fault = Some(faults.clone());
+        }
+        status.warnings.extend(&rules.warnings);
+        status.is_restored &= status.fault.is_some() || status.version.is_none();
+
+        if has_new_rules || before.version.is_none() {
+            info!(
+                revision = &*rules.revision,
+                tests = rules.coverage.tests,
+                examples = rules.examples.count(),
+                "rules loaded"
+            );
+        }
+        if !status.warnings.is_empty() && status.warnings.to_string() != before.warnings.to_string()
+        {
+            warn!("the rules have warnings\n{}", status.warnings);
+        }
+        self.set_metrics(&status);
+        // Whoever sees the new status should find its cause in the log.
+        log::flush();
+        let mut current = self.rules_status.write();
+        self.engine
+            .replace_runtime(|runtime| runtime.with_rules(rules));
+        *current = Arc::new(status);
+        owner.is_status_stale = !is_read;
+    }
+
+    fn read_changes(
+        &self,
+        revisions: &Revisions,
+        status: &mut RulesStatus,
+    ) -> revisions::Result<()> {
+        status.fault = revisions.disk_fault()?;
+        Ok(self.store.read(|transaction| {
+            let mut held = transaction.open_changes()?;
+            held.retain(|change| change.state == State::Held);
+            let listed = held
+                .iter()
+                .take(MAX_HELD_LISTED)
+                .map(|change| ListedChange::read(transaction, change));
+            status.held = listed.collect::<store::Result<_>>()?;
+
+            let newest = held
+                .pop()
+                .into_iter()
+                .chain(transaction.live_change_before(i64::MAX)?);
+            status.last_edit = None;
+            if let Some(change) = newest.max_by_key(|change| change.id)
+                && let Some(comparison) = revisions.comparison_of(&change)
+            {
+                status.last_edit = Some((
+                    ListedChange::read(transaction, &change)?,
+                    comparison.with_examples(MAX_EXAMPLES),
+                ));
+            }
+            Ok(())
+        })?)
+    }
+
+    fn set_metrics(&self, status: &RulesStatus) {
+        let metrics = &self.engine.metrics;
+        metrics.serving(&status.rules.revision, status.fault.is_some());
+        metrics.held.set((!status.held.is_empty()).into());
+        if let Some((_, comparison)) = &status.last_edit {
+            let changes = comparison.changes.iter();
+            let changes =
+                changes.map(|change| (change.from.name(), change.to.name(), change.questions));
+            metrics.edit_tried(comparison.questions, comparison.share, changes);
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! Turns the operators' saves into changes.
+//!
+//! The store remembers each file as it was last proposed. A change is made of the files that differ from
+//! that, so a file that is held, broken, dropped or reverted can lie on disk without joining the next save.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::marks_table::without_adopted;
+use super::merge::Rebased;
+use super::owner::Consent;
+use super::{Comparison, Content, FileChange, Judgement, Result, Revisions, Verdict};
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use crate::rules::{MARKS_FILE, Options, Snapshot};
+use crate::store::{self, Blob, Change, Edit, Key, Kind, Origin, State, Transaction};
+
+/// What this process knows of the files.
+#[derive(Default)]
+pub(super) struct DiskState {
+    /// As it last proposed them.
+    files: Option<Content>,
+    /// What is wrong with the saves that are refused.
+    faults: Option<Diagnostics>,
+}
+
+/// What the store says of the files.
+struct Known {
+    seen: BTreeMap<Key, u128>,
+    /// The saves that are held or refused, each with its files.
+    open: Vec<(Change, BTreeSet<Key>)>,
+}
+
+/// The files of a snapshot, less any rows that have become marks.
+pub fn files_of(
+    snapshot: &Snapshot,
+    options: &Options,
+    transaction: &Transaction<'_>,
+) -> store::Result<Content> {
+    let mut files = Content::default();
+    for file in &snapshot.all {
+        let mut bytes = file.bytes.clone();
+        if (file.layer, file.name.as_str()) == (0, MARKS_FILE) {
+            match without_adopted(
+                &bytes,
+                options.table_encoding,
+                &transaction.adopted_marks()?,
+            ) {
+                Some(rest) if rest.is_empty() => continue,
+                Some(rest) => bytes = rest.into(),
+                None => {}
+            }
+        }
+        files.set(
+            Key::new(Kind::Directory(file.layer), &file.name),
+            Some(Blob::new(bytes)),
+        );
+    }
+    Ok(files)
+}
+
+impl Known {
+    fn read(transaction: &Transaction<'_>) -> store::Result<Self> {
+        let mut open = Vec::new();
+        for change in transaction.open_changes()? {
+            if change.origin == Origin::Disk {
+                let keys = transaction
+                    .edited_keys(change.id)?
+                    .into_iter()
+                    .map(|(key, ..)| key);
+                open.push((change, keys.collect()));
+            }
+        }
+        let seen = transaction.seen_files()?;
+        Ok(Self { seen, open })
+    }
+
+    fn is_open(&self, key: &Key) -> bool {
+        self.open.iter().any(|(_, keys)| keys.contains(key))
+    }
+
+    /// The files that differ from how they were last proposed.
+    fn saved(&self, files: &Content) -> BTreeSet<Key> {
+        let keys = self.seen.keys().chain(files.0.keys());
+        keys.filter(|key| self.seen.get(key).copied() != hash_of(files.get(key)))
+            .cloned()
+            .collect()
+    }
+}
+
+fn hash_of(blob: Option<&Blob>) -> Option<u128> {
+    blob.map(|blob| blob.hash)
+}
+
+/// Notes that these files have been proposed, and that these changes have come to an end.
+fn settle(
+    transaction: &Transaction<'_>,
+    files: &Content,
+    saved: &BTreeSet<Key>,
+    ended: &[Change],
+) -> store::Result<()> {
+    for key in saved {
+        transaction.set_seen_file(key, hash_of(files.get(key)))?;
+    }
+    ended
+        .iter()
+        .try_for_each(|change| transaction.save_change(change).map(drop))
+}
+
+impl Revisions {
+    /// Proposes what has been saved since the last time, and tries the refused saves again. Nothing if
+    /// that makes no change. The snapshot must have no errors.
+    pub fn propose_files(&mut self, snapshot: &Snapshot) -> Result<Option<Judgement>> {
+        self.until_stored(|this| {
+            let (files, known) = this.read_files(snapshot)?;
+            let mut saved = known.saved(&files);
+            // During a hand-over, two versions each have shipped rules of their own, and mustn't take turns.
+            if let Some(earlier) = &this.disk.files {
+                saved.retain(|key| earlier.get(key) != files.get(key));
+            }
+            let is_written_over = |(_, keys): &&(Change, BTreeSet<Key>)| !keys.is_disjoint(&saved);
+            let (mut replaced, others): (Vec<_>, Vec<_>) =
+                known.open.iter().partition(is_written_over);
+            let refused: Vec<_> = others
+                .into_iter()
+                .filter(|(change, _)| change.state == State::Refused)
+                .collect();
+
+            // A save can mend an earlier one that was refused, as by adding the list that it names.
+            let together = [&replaced[..], &refused].concat();
+            let mut judgement = this.judge_files(&files, &saved, &together, &known)?;
+            let mut faults = None;
+            if let Verdict::Refused(found) = &judgement.verdict {
+                faults = Some(found.clone());
+            }
+            if faults.is_some() && !refused.is_empty() {
+                judgement = this.judge_files(&files, &saved, &replaced, &known)?;
+            } else {
+                replaced = together;
+            }
+
+            let ended = replaced.iter().map(|(change, _)| Change {
+                state: State::Replaced,
+                ..change.clone()
+            });
+            let ended: Vec<_> = ended.collect();
+            if !saved.is_empty() || !ended.is_empty() {
+                match this.commit(judgement, |transaction| {
+                    settle(transaction, &files, &saved, &ended)
+                })? {
+                    Some(stored) => judgement = stored,
+                    None => return Ok(None),
+                }
+            }
+            this.disk = DiskState {
+                files: Some(files),
+                faults,
+            };
+            Ok(Some(
+                Some(judgement).filter(|judgement| !judgement.edits.is_empty()),
+            ))
+        })
+    }
+
+    pub fn has_refused_saves(&self) -> bool {
+        self.disk.faults.is_some()
+    }
+
+    fn read_files(&self, snapshot: &Snapshot) -> Result<(Content, Known)> {
+        let options = self.settings.rule_options();
+        Ok(self.store.read(|transaction| {
+            Ok((
+                files_of(snapshot, &options, transaction)?,
+                Known::read(transaction)?,
+            ))
+        })?)
+    }
+
+    /// Judges the saved files as one change with those of the earlier saves.
+    fn judge_files(
+        &mut self,
+        files: &Content,
+        saved: &BTreeSet<Key>,
+        earlier: &[&(Change, BTreeSet<Key>)],
+        known: &Known,
+    ) -> Result<Judgement> {
+        let serving = &self.head.content;
+        let keys: BTreeSet<_> = saved
+            .iter()
+            .chain(earlier.iter().flat_map(|(_, keys)| keys))
+            .collect();
+        let edits: Vec<_> = keys
+            .into_iter()
+            .filter_map(|key| serving.edit(key, files.get(key)))
+            .collect();
+
+        let has_files =
+            |content: &Content, index| content.named(Kind::Directory(index), "").next().is_some();
+        let is_emptied = |(index, _): &(usize, _)| {
+            let is_edited = edits
+                .iter()
+                .any(|edit| edit.key.kind == Kind::Directory(*index));
+            is_edited && has_files(serving, *index) && !has_files(files, *index)
+        };
+        let was_undone = |edit: &&Edit| {
+            !known.is_open(&edit.key)
+                && known.seen.get(&edit.key).copied() != hash_of(edit.old.as_ref())
+        };
+        let mut consent = Consent::None;
+        if let Some((_, dir)) = self.settings.rules.dir.iter().enumerate().find(is_emptied) {
+            consent = Consent::Wanted(messages::directory_emptied(dir.display().to_string()));
+        } else if let Some(edit) = edits.iter().find(was_undone) {
+            consent = Consent::Wanted(messages::builds_on_undone(&*edit.key.name));
+        }
+        let change = Change::new(Origin::Disk, None, (self.clock)());
+        self.judge(change, Rebased { edits, skipped: 0 }, consent)
+    }
+
+    /// Before the site's own directory is written over: drops the saves in it that don't serve, so that they
+    /// are in the history. Returns the newest of them.
+    pub fn set_aside(&mut self, snapshot: &Snapshot, by: &str) -> Result<Option<Change>> {
+        self.until_stored(|this| {
+            let (files, known) = this.read_files(snapshot)?;
+            let is_own = |key: &Key| key.kind == Kind::Directory(0);
+            let mut saved = known.saved(&files);
+            saved.retain(is_own);
+            let serving = &this.head.content;
+            let edits: Vec<_> = saved
+                .iter()
+                .filter_map(|key| serving.edit(key, files.get(key)))
+                .collect();
+
+            let dropped = |change| Change {
+                state: State::Dropped,
+                decided_by: Some(by.to_owned()),
+                ..change
+            };
+            let open = known
+                .open
+                .into_iter()
+                .filter(|(_, keys)| keys.iter().any(is_own));
+            let mut ended: Vec<_> = open.map(|(change, _)| dropped(change)).collect();
+            let mut unseen = dropped(Change::new(Origin::Disk, None, (this.clock)()));
+            unseen.revision = serving.with(&edits).snapshot(&[]).revision();
+            this.write(|transaction| {
+                settle(transaction, &files, &saved, &ended)?;
+                if !edits.is_empty() {
+                    unseen.id = transaction.save_change(&unseen)?;
+                    transaction.save_edits(unseen.id, &edits)?;
+                    ended.push(unseen);
+                }
+                Ok(ended.pop())
+            })
+        })
+    }
+
+    /// What would make the files on disk the ones that serve.
+    pub fn edits_to_disk(&self, snapshot: &Snapshot) -> Result<Vec<Edit>> {
+        let (files, _) = self.read_files(snapshot)?;
+        let mut edits = files.edits_to(&self.head.content);
+        edits.retain(|edit| matches!(edit.key.kind, Kind::Directory(_)));
+        Ok(edits)
+    }
+
+    /// Why the files that were last proposed aren't the ones that serve, if they aren't.
+    pub fn disk_fault(&self) -> Result<Option<Diagnostics>> {
+        let Some(files) = &self.disk.files else {
+            return Ok(None);
+        };
+        let known = self.store.read(Known::read)?;
+        let mut differences = self.head.content.edits_to(files);
+        differences.retain(|edit| matches!(edit.key.kind, Kind::Directory(_)));
+        let names = |keep: &dyn Fn(&Key) -> bool| {
+            let edits: Vec<_> = differences
+                .iter()
+                .filter(|edit| keep(&edit.key))
+                .cloned()
+                .collect();
+            (!edits.is_empty()).then(|| {
+                messages::edited_files(FileChange::list(&FileChange::of_edits(&edits, false)))
+            })
+        };
+
+        let dirs = Snapshot::describe(&self.settings.rules.dir);
+        let mut faults = Diagnostics::default();
+        if known
+            .open
+            .iter()
+            .any(|(change, _)| change.state == State::Refused)
+        {
+            faults = self.disk.faults.clone().unwrap_or_default();
+        }
+        for (change, keys) in known
+            .open
+            .iter()
+            .filter(|(change, _)| change.state == State::Held)
+        {
+            if let Some((why, names)) = change.reason.as_ref().zip(names(&|key| keys.contains(key)))
+            {
+                let mut held = Diagnostic::in_file(
+                    codes::HELD,
+                    &dirs,
+                    messages::edit_held(&change.revision, why),
+                )
+                .note(names);
+                if let Some(comparison) = Comparison::of(change) {
+                    held = held.note(comparison.summary());
+                }
+                faults.push(held.help(messages::approve_or_undo(&change.revision)));
+            }
+        }
+        if let Some(names) = names(&|key| !known.is_open(key)) {
+            let undone = Diagnostic::in_file(codes::UNDONE, &dirs, messages::files_were_undone());
+            faults.push(undone.note(names).help(messages::write_files_back()));
+        }
+        Ok((faults.errors() > 0).then_some(faults))
+    }
+}

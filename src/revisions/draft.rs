@@ -1,0 +1,253 @@
+//! What an analyst has gathered, or an import has brought, and the edits that it comes to.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use encoding_rs::UTF_8;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::items::{ROUTES_FILE, SUBJECTS_FILE};
+use super::{Content, Error, Result, Route, SubjectName, merge};
+use crate::diagnostics::{Diagnostic, Message, messages};
+use crate::rules::{Claim, MARKS_FILE, Mark, Options, Subjects, role_of};
+use crate::store::{Blob, Edit, Key, Kind, Transaction};
+use crate::text::Decoded;
+
+const MAX_FILES: usize = 100;
+/// An import has no such limit.
+const MAX_ITEMS: usize = 10_000;
+const MAX_NAME_BYTES: usize = 200;
+const MAX_EDITED_BYTES: usize = 1 << 20;
+const TEXT_ENDINGS: [&str; 6] = [".rule", ".txt", ".prompt", ".csv", ".tsv", ".jsonl"];
+const SPREADSHEET_ENDINGS: [&str; 2] = [".csv", ".tsv"];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Draft {
+    pub files: Vec<DraftFile>,
+    pub marks: Vec<Mark>,
+    /// Oldest first.
+    pub routes: Vec<Route>,
+    pub subjects: Vec<SubjectName>,
+    pub remove: Vec<Removal>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DraftFile {
+    pub name: String,
+    /// The version that was opened. Missing for a new file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// Null to delete the file. It can't be left out.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub text: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Removal {
+    kind: Kind,
+    key: String,
+}
+
+impl Draft {
+    /// Makes what a browser has sent fit to be published as the work of `author`.
+    pub fn sign(&mut self, author: &str, time: Timestamp) -> Result<()> {
+        let items = self.marks.len() + self.routes.len() + self.subjects.len() + self.remove.len();
+        if self.files.len() > MAX_FILES || items > MAX_ITEMS {
+            return Err(Error::Invalid(messages::too_many_changes(
+                MAX_FILES, MAX_ITEMS,
+            )));
+        }
+        let signature = (Some(author.to_owned()), Some(format!("{time:.0}")));
+        for route in &mut self.routes {
+            (route.marked_by, route.marked_at) = signature.clone();
+        }
+        for mark in &mut self.marks {
+            mark.cells
+                .retain(|header, cell| Mark::reads(header) && !cell.is_empty());
+            (mark.marked_by, mark.marked_at) = signature.clone();
+        }
+        Ok(())
+    }
+
+    /// Has each of its files take the place of the one that serves. A list gains its lines instead.
+    pub(super) fn base_on(&mut self, serving: &Content) {
+        for file in self
+            .files
+            .iter_mut()
+            .filter(|file| !merge::is_list(&file.name))
+        {
+            file.base = serving
+                .get(&Key::new(Kind::File, &file.name))
+                .map(Blob::version);
+        }
+    }
+
+    /// A file's edit is from the version that was opened, which may no longer be the one that serves.
+    pub fn edits(
+        &self,
+        serving: &Content,
+        subjects: &Subjects,
+        transaction: &Transaction<'_>,
+    ) -> Result<Vec<Edit>> {
+        let mut items = BTreeMap::new();
+        for Removal { kind, key } in &self.remove {
+            if !matches!(kind, Kind::Mark | Kind::Route | Kind::Subject) {
+                return Err(Error::Invalid(messages::bad_parameter("remove")));
+            }
+            items.insert(Key::new(*kind, key), None);
+        }
+        self.add_marks(serving, subjects, &mut items)
+            .map_err(Error::Invalid)?;
+        self.add_routes(serving, &mut items)
+            .map_err(Error::Invalid)?;
+        for subject in &self.subjects {
+            require_one_line_each([&subject.id, &subject.name]).map_err(Error::Invalid)?;
+            items.insert(subject.key(), Some(json_blob(subject)));
+        }
+        let items = items.iter();
+        let mut edits: Vec<_> = items
+            .filter_map(|(key, new)| serving.edit(key, new.as_ref()))
+            .collect();
+
+        let files: BTreeMap<_, _> = self.files.iter().map(|file| (&file.name, file)).collect();
+        for (name, file) in files {
+            if !is_file_name(name) {
+                return Err(Error::Invalid(messages::bad_file_name(name)));
+            }
+            edits.push(Edit {
+                key: Key::new(Kind::File, name),
+                old: transaction.blob_of_version(file.base.as_deref().unwrap_or_default())?,
+                new: file.text.as_deref().map(|text| file_blob(name, text)),
+            });
+        }
+        Ok(edits)
+    }
+
+    /// Each takes the place of the published marks that it corrects.
+    pub fn add_marks(
+        &self,
+        serving: &Content,
+        subjects: &Subjects,
+        items: &mut BTreeMap<Key, Option<Blob>>,
+    ) -> std::result::Result<(), Message> {
+        for mark in &self.marks {
+            let claim = Claim::new(mark.row()?);
+            let question = Mark::key_start(claim.key);
+            let key = Key::new(Kind::Mark, &format!("{question}{}", claim.limits.name()));
+            let mut blob = Some(json_blob(mark));
+            for (earlier_key, earlier) in serving.items::<Mark>(Kind::Mark, &question) {
+                if *earlier_key == key
+                    && (&earlier.cells, earlier.expected) == (&mark.cells, mark.expected)
+                {
+                    // To say it again doesn't make it one's own.
+                    blob = serving.get(&key).cloned();
+                } else if claim.replaces(&Claim::new(earlier.row()?), subjects) {
+                    items.entry(earlier_key.clone()).or_insert(None);
+                }
+            }
+            items.insert(key, blob);
+        }
+        Ok(())
+    }
+
+    fn add_routes(
+        &self,
+        serving: &Content,
+        items: &mut BTreeMap<Key, Option<Blob>>,
+    ) -> std::result::Result<(), Message> {
+        let published = Route::all(serving);
+        let highest = published.first().map_or(0, |(_, route)| route.rank);
+        for (rank, route) in (highest + 1..).zip(&self.routes) {
+            if route.words.is_empty() && route.subject.is_none() {
+                return Err(messages::route_catches_all());
+            }
+            require_one_line_each(route.words.iter().chain(&route.subject))?;
+            let key = route.key();
+            let is_this = |(other, known): &(&Key, Route)| {
+                **other == key && (known.kind, &known.marked_at) == (route.kind, &route.marked_at)
+            };
+            if !published.iter().any(is_this) {
+                items.insert(
+                    key,
+                    Some(json_blob(&Route {
+                        rank,
+                        ..route.clone()
+                    })),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn require_one_line_each<'t>(
+    texts: impl IntoIterator<Item = &'t String>,
+) -> std::result::Result<(), Message> {
+    let is_bad = |text: &&String| {
+        text.trim().is_empty() || text.len() > 1000 || text.contains(char::is_control)
+    };
+    match texts.into_iter().find(is_bad) {
+        Some(text) => Err(messages::not_one_line(crate::text::clip(text, 100))),
+        None => Ok(()),
+    }
+}
+
+fn json_blob(item: &impl Serialize) -> Blob {
+    // Its fields are strings and numbers, so this can't fail.
+    Blob::new(serde_json::to_vec(item).unwrap_or_default())
+}
+
+/// A spreadsheet gets a byte-order mark, which tells Excel and `rules.table_encoding` alike that it is UTF-8.
+fn file_blob(name: &str, text: &str) -> Blob {
+    let mark = if has_ending(name, &SPREADSHEET_ENDINGS) {
+        "\u{feff}"
+    } else {
+        ""
+    };
+    Blob::new(format!(
+        "{mark}{}",
+        text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    ))
+}
+
+fn has_ending(name: &str, endings: &[&str]) -> bool {
+    let name = name.to_lowercase();
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// A text file that loads, with at most one folder before it, and that isn't made from items.
+fn is_file_name(name: &str) -> bool {
+    let is_plain = |part: &str| {
+        !part.starts_with('.')
+            && part == part.trim()
+            && !part.contains(|c: char| c.is_control() || "\\:*?\"<>|".contains(c))
+    };
+    name.len() <= MAX_NAME_BYTES
+        && name.split('/').count() <= 2
+        && name.split('/').all(is_plain)
+        && has_ending(name, &TEXT_ENDINGS)
+        && role_of(name).is_some()
+        && ![ROUTES_FILE, SUBJECTS_FILE, MARKS_FILE].contains(&name.to_lowercase().as_str())
+}
+
+/// A file as an editor shows it, with plain line ends and no byte-order mark.
+pub fn text_of(
+    name: &str,
+    bytes: &[u8],
+    options: &Options,
+) -> std::result::Result<String, Message> {
+    if !has_ending(name, &TEXT_ENDINGS) || bytes.len() > MAX_EDITED_BYTES {
+        return Err(messages::not_for_the_editor(name, MAX_EDITED_BYTES >> 20));
+    }
+    let encoding = if has_ending(name, &SPREADSHEET_ENDINGS) {
+        options.table_encoding
+    } else {
+        UTF_8
+    };
+    let text = io::read_to_string(Decoded::new(bytes, encoding));
+    let text = text
+        .map_err(|error| messages::in_file(name, Diagnostic::unreadable(name, &error).message()))?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}

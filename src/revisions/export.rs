@@ -1,0 +1,179 @@
+//! A revision as one rules directory, and the analysts' items back out of one.
+//!
+//! The marks are in `examples/marks.csv`. The other items are among the rules too, but are also listed in
+//! `published.json`, which is what an import reads them from.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
+
+use super::draft::DraftFile;
+use super::items::subjects_table;
+use super::marks_table::{read_marks, write_marks};
+use super::{Content, Draft, Route, SubjectName};
+use crate::diagnostics::messages;
+use crate::rules::{File, MARKS_FILE, PUBLISHED, Role, RuleSet, Snapshot};
+use crate::store::Kind;
+use crate::text::read_text;
+
+pub const ITEMS_FILE: &str = "published.json";
+const FORMAT: u32 = 1;
+
+/// By name.
+pub type Files = BTreeMap<String, Bytes>;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Items {
+    version: u32,
+    /// Oldest first.
+    routes: Vec<Route>,
+    subjects: Vec<SubjectName>,
+    files: Vec<DraftFile>,
+}
+
+/// `rules` are those of `content`. Served alone, the files decide as they do.
+pub fn export(content: &Content, rules: &RuleSet) -> Result<Files> {
+    let snapshot = content.snapshot(&[]);
+    let mut files = export_items(content)?;
+    add_in_order(&mut files, "", &snapshot.rule_files());
+    add_in_order(&mut files, "after/", &snapshot.after_files());
+    add_lists(&mut files, &snapshot, rules);
+    for file in &snapshot.all {
+        let (folder, name) = file.name.split_once('/').unwrap_or_default();
+        let name = match (file.role, file.layer) {
+            (Role::Prompt, _) => "llm.prompt".to_owned(),
+            (Role::Test, 0) => file.name.clone(),
+            // These sort after the marks, and in the order that they load.
+            (Role::Example | Role::Test, PUBLISHED) => format!("{folder}/published/{name}"),
+            (Role::Example, layer) => format!("{folder}/rules-{}/{name}", layer + 1),
+            _ => continue,
+        };
+        files.entry(name).or_insert_with(|| file.bytes.clone());
+    }
+    let mut ids: Vec<_> = rules.subjects.ids().collect();
+    ids.sort();
+    let subjects = ids.into_iter().filter_map(|id| {
+        let name = rules.subjects.name_of(id)?.to_owned();
+        Some(SubjectName {
+            id: id.clone(),
+            name,
+        })
+    });
+    files.insert("subjects.csv".to_owned(), subjects_table(subjects).into());
+    files.retain(|_, bytes| !bytes.is_empty());
+    Ok(files)
+}
+
+/// Only what [`read_items`] reads.
+pub fn export_items(content: &Content) -> Result<Files> {
+    let mut items = Items {
+        version: FORMAT,
+        routes: Route::all(content)
+            .into_iter()
+            .rev()
+            .map(|(_, route)| route)
+            .collect(),
+        subjects: content
+            .items(Kind::Subject, "")
+            .map(|(_, subject)| subject)
+            .collect(),
+        files: Vec::new(),
+    };
+    for (key, blob) in content.named(Kind::File, "") {
+        let text = Some(read_text(&blob.bytes[..])?);
+        items.files.push(DraftFile {
+            name: key.name.to_string(),
+            base: None,
+            text,
+        });
+    }
+    let mut files = Files::from([(
+        ITEMS_FILE.to_owned(),
+        serde_json::to_vec_pretty(&items)?.into(),
+    )]);
+    let mut marks = content
+        .items(Kind::Mark, "")
+        .map(|(_, mark)| mark)
+        .peekable();
+    if marks.peek().is_some() {
+        files.insert(MARKS_FILE.to_owned(), write_marks(marks).into());
+    }
+    Ok(files)
+}
+
+/// Files of several layers are numbered, so that their names keep their order.
+fn add_in_order(files: &mut Files, folder: &str, in_order: &[&File]) {
+    let is_one_layer = in_order
+        .windows(2)
+        .all(|pair| pair[0].layer == pair[1].layer);
+    for (number, file) in (1..).zip(in_order) {
+        let name = file.name.rsplit('/').next().unwrap_or_default();
+        let prefix = if is_one_layer {
+            String::new()
+        } else {
+            format!("{number:03}0-")
+        };
+        files.insert(format!("{folder}{prefix}{name}"), file.bytes.clone());
+    }
+}
+
+/// A list that several files add up to is written as one.
+fn add_lists(files: &mut Files, snapshot: &Snapshot, rules: &RuleSet) {
+    for (name, keywords) in &rules.lists {
+        let parts: Vec<_> = snapshot
+            .files(Role::List)
+            .filter(|file| file.list_name() == *name)
+            .collect();
+        match parts[..] {
+            [file] => files.insert(file.name.clone(), file.bytes.clone()),
+            _ => files.insert(
+                format!("lists/{name}.txt"),
+                format!("{}\n", keywords.join("\n")).into(),
+            ),
+        };
+    }
+}
+
+/// The directory may lack either file, but not both.
+pub fn read_items(dir: &Path, encoding: &'static Encoding) -> Result<Draft> {
+    let read = |name: &str| match std::fs::read(dir.join(name)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read
+            .map(Some)
+            .with_context(|| dir.join(name).display().to_string()),
+    };
+    let (marks, json) = (read(MARKS_FILE)?, read(ITEMS_FILE)?);
+    ensure!(
+        marks.is_some() || json.is_some(),
+        messages::nothing_to_import(dir.display().to_string(), MARKS_FILE, ITEMS_FILE)
+    );
+    let mut items = Items::default();
+    if let Some(json) = json {
+        items =
+            serde_json::from_str(&read_text(&json[..]).context(ITEMS_FILE)?).context(ITEMS_FILE)?;
+        ensure!(
+            items.version <= FORMAT,
+            messages::format_too_new(ITEMS_FILE, items.version)
+        );
+    }
+    // Of two rows for one mark, a table counts the first, and a draft the last.
+    let mut marks = marks
+        .map(|bytes| read_marks(&bytes, encoding))
+        .transpose()?
+        .unwrap_or_default();
+    marks.reverse();
+    items.files.retain(|file| file.text.is_some());
+    Ok(Draft {
+        files: items.files,
+        marks,
+        routes: items.routes,
+        subjects: items.subjects,
+        remove: Vec::new(),
+    })
+}

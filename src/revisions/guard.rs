@@ -1,0 +1,122 @@
+//! Tries a change on the site's stored questions, and says whether it must wait for approval.
+
+use std::time::{Duration, Instant};
+
+use super::comparison::{Comparison, Decided, Tally, percent};
+use crate::diagnostics::{Message, messages};
+use crate::engine::EncoderService;
+use crate::rules::{RuleSet, question_key};
+use crate::settings;
+use crate::store::Sample;
+
+/// Later changes wait meanwhile.
+const MAX_TIME: Duration = Duration::from_secs(40);
+/// A subject with this many distinct questions is judged by itself too.
+const MIN_IN_A_SUBJECT: usize = 20;
+
+pub struct Guard<'a> {
+    pub settings: &'a settings::Rules,
+    pub samples: &'a [Sample],
+    /// The most distinct questions that the samples have ever had.
+    pub most_questions: usize,
+    pub encoder: Option<&'a EncoderService>,
+}
+
+impl Guard<'_> {
+    /// Also returns why the change is held, if it is. `serving` is missing if those rules no longer compile.
+    /// `approved` has the last rules that were approved, unless they are the ones that serve.
+    pub fn judge(
+        &self,
+        serving: Option<&RuleSet>,
+        proposed: &RuleSet,
+        approved: Option<&RuleSet>,
+    ) -> (Comparison, Option<Message>) {
+        let deadline = Instant::now() + MAX_TIME;
+        let decide = |rules| Decided::all(self.samples, rules, self.encoder, deadline);
+        let too_slow = || Some(messages::trial_too_slow(MAX_TIME.as_secs()));
+        let Some((before, after)) = decide(serving).zip(decide(Some(proposed))) else {
+            return (Comparison::default(), too_slow());
+        };
+        let step = Comparison::new(self.samples, &before, &after);
+        if self.settings.max_change >= 1.0 {
+            return (step, None);
+        }
+        if !self.can_judge(&step) && self.most_questions >= self.settings.min_questions {
+            let why = messages::too_few_questions_left(step.questions, self.settings.min_questions);
+            return (step, Some(why));
+        }
+        let excess = self.excess(&step, proposed);
+        if excess.is_some() || step.changed == 0 {
+            return (step, excess);
+        }
+        let Some(approved) = approved else {
+            return (step, None);
+        };
+        let Some(at_approval) = decide(Some(approved)) else {
+            return (step, too_slow());
+        };
+        let total = Comparison::new(self.samples, &at_approval, &after);
+        // A change that only takes back some of the others is never held for them.
+        let adds_to_it = step
+            .changed_samples
+            .iter()
+            .any(|one| total.changed_samples.binary_search(one).is_ok());
+        let excess = self.excess(&total, proposed).filter(|_| adds_to_it);
+        (step, excess.map(messages::with_earlier_changes))
+    }
+
+    pub fn can_judge(&self, comparison: &Comparison) -> bool {
+        comparison.questions >= self.settings.min_questions
+    }
+
+    fn excess(&self, comparison: &Comparison, rules: &RuleSet) -> Option<Message> {
+        let limit = percent(self.settings.max_change);
+        let is_over = |tally: &Tally, fewest: usize| {
+            tally.all >= fewest && tally.share() > self.settings.max_change
+        };
+
+        if self.can_judge(comparison) {
+            if comparison.share > self.settings.max_change {
+                return Some(messages::changes_too_many(percent(comparison.share), limit));
+            }
+            let traffic = comparison.traffic(self.samples);
+            if is_over(&traffic, 0) {
+                return Some(messages::changes_too_much_traffic(
+                    percent(traffic.share()),
+                    limit,
+                ));
+            }
+            // A probe that numbers its questions would otherwise water down the real ones.
+            let wordings = comparison.tally(self.samples, |sample| ((), sample.wording as u64));
+            if let Some(tally) = wordings
+                .values()
+                .find(|tally| is_over(tally, self.settings.min_questions))
+            {
+                return Some(messages::changes_too_many_wordings(
+                    percent(tally.share()),
+                    limit,
+                ));
+            }
+        }
+        let subjects = comparison.tally(self.samples, |sample| {
+            let subject = sample.question.request().subject_id.as_deref();
+            (
+                subject.map(str::to_lowercase),
+                question_key(&sample.question),
+            )
+        });
+        subjects.iter().find_map(|(id, tally)| {
+            let subject = rules
+                .subjects
+                .describe(id.as_deref())
+                .filter(|_| is_over(tally, MIN_IN_A_SUBJECT))?;
+            let name = subject.label().replace(char::is_control, " ");
+            Some(messages::changes_too_many_in(
+                tally.changed,
+                tally.all,
+                name,
+                &limit,
+            ))
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! Word routes and subjects' names, and the files that they become for the compiler.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+
+use super::Content;
+use crate::protocol::QueryType;
+use crate::store::{Blob, Key, Kind};
+use crate::tables::Export;
+use crate::text::fold;
+
+pub const ROUTES_FILE: &str = "words.rule";
+pub const SUBJECTS_FILE: &str = "subjects.csv";
+
+/// A question with any of these words, in this subject, goes to this mode.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Route {
+    pub words: Vec<String>,
+    /// Its id, which outlives a change of its name.
+    pub subject: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: QueryType,
+    /// The highest runs first.
+    #[serde(default)]
+    pub rank: u32,
+    #[serde(default)]
+    pub marked_by: Option<String>,
+    #[serde(default)]
+    pub marked_at: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SubjectName {
+    pub id: String,
+    pub name: String,
+}
+
+impl Route {
+    /// In the order that they run.
+    pub fn all(content: &Content) -> Vec<(&Key, Self)> {
+        let mut routes: Vec<(_, Self)> = content.items(Kind::Route, "").collect();
+        routes.sort_by_key(|(_, route)| Reverse(route.rank));
+        routes
+    }
+
+    /// The same for two routes that catch the same questions.
+    pub(super) fn key(&self) -> Key {
+        let mut parts: Vec<_> = self.words.iter().map(|word| fold(word)).collect();
+        parts.sort();
+        parts.push(self.subject.as_deref().unwrap_or_default().to_lowercase());
+        Key::new(Kind::Route, &Blob::new(parts.join("\n")).version())
+    }
+
+    fn write_rule(&self, out: &mut String) {
+        let quoted =
+            |text: &String| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+        let mut conditions = Vec::new();
+        conditions.extend(
+            self.subject
+                .iter()
+                .map(|id| format!("sentence.subjectId = {}", quoted(id))),
+        );
+        if !self.words.is_empty() {
+            let words: Vec<_> = self.words.iter().map(quoted).collect();
+            conditions.push(format!("contains(question, {})", words.join(", ")));
+        }
+        _ = writeln!(
+            out,
+            "@if ({})\n\t{}\n@endif",
+            conditions.join(" and "),
+            self.kind
+        );
+    }
+}
+
+impl SubjectName {
+    pub(super) fn key(&self) -> Key {
+        Key::new(Kind::Subject, &self.id.trim().to_lowercase())
+    }
+}
+
+/// Each with its name. One that would be empty is left out.
+pub fn generated_files(content: &Content) -> Vec<(&'static str, String)> {
+    let mut rules = String::new();
+    for (_, route) in Route::all(content) {
+        route.write_rule(&mut rules);
+    }
+    let subjects = subjects_table(content.items(Kind::Subject, "").map(|(_, subject)| subject));
+    let mut files = vec![(ROUTES_FILE, rules), (SUBJECTS_FILE, subjects)];
+    files.retain(|(_, text)| !text.is_empty());
+    files
+}
+
+/// Empty if there are none.
+pub fn subjects_table(subjects: impl Iterator<Item = SubjectName>) -> String {
+    let mut table = None;
+    for SubjectName { id, name } in subjects {
+        let table = table.get_or_insert_with(|| Export::new(&["id", "name"]));
+        table.push([("id".to_owned(), id), ("name".to_owned(), name)]);
+    }
+    table.map(|table| table.to_csv()).unwrap_or_default()
+}

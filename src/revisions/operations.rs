@@ -1,0 +1,206 @@
+//! What people do with changes. Each operation is one proposal, and touches no other change.
+
+use super::merge::{Rebased, rebase};
+use super::owner::Consent;
+use super::{Draft, Error, Judgement, Result, Revisions, Verdict};
+use crate::diagnostics::messages;
+use crate::revisions::Content;
+use crate::rules::Subjects;
+use crate::store::{Change, Edit, Kind, Origin, State};
+
+impl Revisions {
+    /// The verdict that [`publish`](Self::publish) would give now.
+    pub fn preview(&mut self, draft: &Draft, author: &str) -> Result<Judgement> {
+        self.catch_up()?;
+        self.judge_draft(draft, Origin::Workbench, author, Consent::None)
+    }
+
+    /// Only compiles and tests it.
+    pub fn check(&mut self, draft: &Draft) -> Result<Judgement> {
+        self.catch_up()?;
+        self.judge_draft(draft, Origin::Workbench, "", Consent::Unneeded)
+    }
+
+    pub fn publish(&mut self, draft: &Draft, author: &str) -> Result<Judgement> {
+        self.propose(|this| this.judge_draft(draft, Origin::Workbench, author, Consent::None))
+    }
+
+    pub fn import(&mut self, mut draft: Draft, author: &str) -> Result<Judgement> {
+        self.propose(|this| {
+            draft.base_on(&this.head.content);
+            this.judge_draft(&draft, Origin::Import, author, Consent::None)
+        })
+    }
+
+    /// Applies a held change to whatever serves now. If it no longer passes its tests, it stays held.
+    pub fn approve(&mut self, id: i64, by: &str) -> Result<Judgement> {
+        self.until_stored(|this| {
+            let mut judgement = this.judge_held(id, Consent::Approved)?;
+            judgement.change.decided_by = Some(by.to_owned());
+            let mut spent = None;
+            match judgement.verdict {
+                Verdict::Refused(_) => return Ok(Some(judgement)),
+                // Later changes have done all that it would, or have overtaken it.
+                Verdict::Unchanged => {
+                    spent = Some(Change {
+                        state: State::Replaced,
+                        ..judgement.change.clone()
+                    })
+                }
+                Verdict::Held(_) | Verdict::Live => {}
+            }
+            this.commit(judgement, |transaction| {
+                spent
+                    .iter()
+                    .try_for_each(|one| transaction.save_change(one).map(drop))
+            })
+        })
+    }
+
+    /// What approving a held change would do now.
+    pub fn preview_approval(&mut self, id: i64) -> Result<Judgement> {
+        self.catch_up()?;
+        self.judge_held(id, Consent::Approved)
+    }
+
+    pub fn drop_change(&mut self, id: i64, by: &str) -> Result<()> {
+        self.until_stored(|this| {
+            let open = this.store.read(|transaction| transaction.open_changes())?;
+            let change = open.into_iter().find(|change| change.id == id);
+            let dropped = Change {
+                state: State::Dropped,
+                decided_by: Some(by.to_owned()),
+                ..change.ok_or_else(|| Error::Mismatch(messages::not_held(id)))?
+            };
+            this.write(|transaction| transaction.save_change(&dropped).map(drop))
+        })
+    }
+
+    /// Takes back one live change, and leaves the later ones.
+    pub fn revert(&mut self, id: i64, by: &str) -> Result<Judgement> {
+        self.propose(|this| {
+            let (_, mut edits) = this.live_change(id)?;
+            for edit in &mut edits {
+                std::mem::swap(&mut edit.old, &mut edit.new);
+            }
+            let rebased = rebase(&edits, &this.head.content)?;
+            let revision = this
+                .head
+                .content
+                .with(&rebased.edits)
+                .snapshot(&[])
+                .revision();
+            let alike = this
+                .store
+                .read(|transaction| transaction.changes_named(&revision))?;
+            let consent = alike
+                .iter()
+                .find_map(|one| one.baseline)
+                .map_or(Consent::None, Consent::Earlier);
+            this.judge(this.following_on(Origin::Revert, id, by), rebased, consent)
+        })
+    }
+
+    /// Takes the site's own directory and the analysts' items back to the revision that a change made.
+    /// The later directories stay, since upgrades replace those.
+    pub fn restore(&mut self, id: i64, by: &str) -> Result<Judgement> {
+        self.propose(|this| {
+            let (target, _) = this.live_change(id)?;
+            let (position, baseline) = target.position.zip(target.baseline).unwrap_or_default();
+            let content = this
+                .store
+                .read(|transaction| Content::at(transaction, position))?;
+            let mut edits = this.head.content.edits_to(&content);
+            edits.retain(|edit| this.is_sites_own(edit.key.kind));
+            let rebased = Rebased { edits, skipped: 0 };
+            this.judge(
+                this.following_on(Origin::Restore, id, by),
+                rebased,
+                Consent::Earlier(baseline),
+            )
+        })
+    }
+
+    /// Proposes again a change that never went live, as a new change of whoever does so.
+    pub fn retry(&mut self, id: i64, by: &str) -> Result<Judgement> {
+        self.propose(|this| {
+            let (earlier, edits) = this.stored_change(id)?;
+            let is_open = this
+                .store
+                .read(|transaction| transaction.open_changes())?
+                .iter()
+                .any(|one| one.id == id);
+            if earlier.state == State::Live || is_open {
+                return Err(Error::Mismatch(messages::not_set_aside(id)));
+            }
+            let change = this.following_on(Origin::Workbench, id, by);
+            this.judge(change, rebase(&edits, &this.head.content)?, Consent::None)
+        })
+    }
+
+    pub fn is_sites_own(&self, kind: Kind) -> bool {
+        match kind {
+            Kind::Directory(index) => index == 0 && !self.settings.rules.dir.is_empty(),
+            _ => true,
+        }
+    }
+
+    fn propose(
+        &mut self,
+        mut judge: impl FnMut(&mut Self) -> Result<Judgement>,
+    ) -> Result<Judgement> {
+        self.until_stored(|this| {
+            let judgement = judge(this)?;
+            if judgement.edits.is_empty() {
+                return Ok(Some(judgement));
+            }
+            this.commit(judgement, |_| Ok(()))
+        })
+    }
+
+    fn judge_draft(
+        &mut self,
+        draft: &Draft,
+        origin: Origin,
+        author: &str,
+        consent: Consent,
+    ) -> Result<Judgement> {
+        let none = Subjects::default();
+        let subjects = self.rules().map_or(&none, |rules| &rules.subjects);
+        let edits = self
+            .store
+            .read(|transaction| Ok(draft.edits(&self.head.content, subjects, transaction)))??;
+        let change = Change::new(origin, Some(author), (self.clock)());
+        self.judge(change, rebase(&edits, &self.head.content)?, consent)
+    }
+
+    fn judge_held(&mut self, id: i64, consent: Consent) -> Result<Judgement> {
+        let (change, edits) = self.stored_change(id)?;
+        if change.state != State::Held {
+            return Err(Error::Mismatch(messages::not_held(id)));
+        }
+        self.judge(change, rebase(&edits, &self.head.content)?, consent)
+    }
+
+    fn following_on(&self, origin: Origin, target: i64, by: &str) -> Change {
+        Change {
+            target: Some(target),
+            ..Change::new(origin, Some(by), (self.clock)())
+        }
+    }
+
+    fn stored_change(&self, id: i64) -> Result<(Change, Vec<Edit>)> {
+        let (change, edits) = self
+            .store
+            .read(|transaction| Ok((transaction.change(id)?, transaction.edits(id)?)))?;
+        Ok((
+            change.ok_or_else(|| Error::Mismatch(messages::no_such_revision(id)))?,
+            edits,
+        ))
+    }
+
+    fn live_change(&self, id: i64) -> Result<(Change, Vec<Edit>)> {
+        let found = Some(self.stored_change(id)?).filter(|(change, _)| change.state == State::Live);
+        found.ok_or_else(|| Error::Mismatch(messages::never_live(id)))
+    }
+}

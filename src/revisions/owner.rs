@@ -1,0 +1,450 @@
+//! Follows the history in the store, judges a change against it, and adds to it.
+//!
+//! Several processes can each have one, as a server and a command do. A change is judged outside any
+//! transaction, and stored only if the history is still as it was then. Otherwise it is judged again.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tracing::{error, info};
+
+use super::disk::DiskState;
+use super::guard::Guard;
+use super::merge::Rebased;
+use super::{Comparison, Content, Error, FileChange, Result};
+use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
+use crate::engine::EncoderService;
+use crate::rules::{Loader, Options, RuleSet, Snapshot};
+use crate::settings::Settings;
+use crate::store::{self, Change, Edit, State, Store, Transaction};
+
+/// Each further one is because someone else stored a change while this one was being judged.
+const MAX_ATTEMPTS: usize = 20;
+
+pub struct Revisions {
+    pub(super) store: Arc<Store>,
+    pub(super) settings: Settings,
+    /// For the questions that a change sends to the encoder for the first time.
+    pub encoder: Option<Arc<EncoderService>>,
+    pub(super) clock: fn() -> Timestamp,
+    pub(super) head: Head,
+    /// Those of `head`, or why they don't compile under this program and these settings.
+    rules: std::result::Result<Arc<RuleSet>, Diagnostics>,
+    /// The last approved revision's position and rules, once the guard has needed them.
+    approved: Option<(i64, Arc<RuleSet>)>,
+    loader: Loader,
+    /// The last change that this process stored, and its comparison with the examples.
+    last_comparison: Option<(i64, Comparison)>,
+    pub(super) disk: DiskState,
+}
+
+/// The newest revision.
+#[derive(Default)]
+pub(super) struct Head {
+    /// Missing until the store has been read.
+    pub version: Option<(i64, i64)>,
+    pub position: i64,
+    pub baseline: i64,
+    pub content: Arc<Content>,
+}
+
+pub enum Verdict {
+    /// It would change nothing.
+    Unchanged,
+    Refused(Diagnostics),
+    Held(Message),
+    Live,
+}
+
+/// A change with its verdict. For a preview, it hasn't been stored.
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub change: Change,
+    pub edits: Vec<Edit>,
+    /// Items that it leaves alone, since someone has changed them later.
+    pub skipped: usize,
+    /// These two are missing unless it compiles and passes its tests.
+    pub rules: Option<Arc<RuleSet>>,
+    pub comparison: Option<Comparison>,
+    content: Arc<Content>,
+}
+
+/// Whose word a change has, beside its tests.
+pub(super) enum Consent {
+    /// Nobody's, so the guard decides.
+    None,
+    /// Nobody's, and it is held for this reason whatever the guard finds.
+    Wanted(Message),
+    Approved,
+    /// It is only being checked, so it gets no verdict unless it is refused.
+    Unneeded,
+    /// It goes back to a revision that has served, which had this baseline.
+    Earlier(i64),
+}
+
+/// A parser that panics on a damaged file mustn't end all later changes.
+pub fn compile(
+    loader: &mut Loader,
+    snapshot: &Snapshot,
+    options: &Options,
+) -> std::result::Result<Arc<RuleSet>, Diagnostics> {
+    let crashed = |_| {
+        let dirs = Snapshot::describe(&options.dirs);
+        Err(Diagnostic::in_file(codes::UNREADABLE, &dirs, messages::loading_crashed()).into())
+    };
+    let compiled = catch_unwind(AssertUnwindSafe(|| loader.compile(snapshot, options)));
+    compiled.unwrap_or_else(crashed).map(Arc::new)
+}
+
+impl Revisions {
+    /// It has no rules until it has [caught up](Self::catch_up).
+    pub fn new(store: Arc<Store>, settings: &Settings) -> Self {
+        Self {
+            store,
+            settings: settings.clone(),
+            encoder: None,
+            clock: Timestamp::now,
+            head: Head::default(),
+            rules: Err(Diagnostics::default()),
+            approved: None,
+            loader: Loader::default(),
+            last_comparison: None,
+            disk: DiskState::default(),
+        }
+    }
+
+    pub fn rules(&self) -> std::result::Result<&Arc<RuleSet>, &Diagnostics> {
+        self.rules.as_ref()
+    }
+
+    pub fn content(&self) -> &Arc<Content> {
+        &self.head.content
+    }
+
+    /// Differs whenever a change is made, or moves to another state.
+    pub fn version(&self) -> Option<(i64, i64)> {
+        self.head.version
+    }
+
+    pub fn comparison_of(&self, change: &Change) -> Option<Comparison> {
+        let own = self
+            .last_comparison
+            .as_ref()
+            .filter(|(id, _)| *id == change.id);
+        own.map(|(_, comparison)| comparison.clone())
+            .or_else(|| Comparison::of(change))
+    }
+
+    /// For as long as the store can't be read.
+    pub fn assume(&mut self, content: Content) {
+        self.head.content = Arc::new(content);
+        self.compile_head();
+    }
+
+    pub fn configure(&mut self, settings: &Settings) {
+        let compiles_otherwise = settings.rule_options() != self.settings.rule_options();
+        self.settings = settings.clone();
+        if compiles_otherwise && !self.head.content.0.is_empty() {
+            self.approved = None;
+            self.compile_head();
+        }
+    }
+
+    /// Takes in what other processes have stored.
+    pub fn catch_up(&mut self) -> Result<()> {
+        let known = &self.head;
+        let news = self.store.read(|transaction| {
+            let version = transaction.history_version()?;
+            if known.version == Some(version) {
+                return Ok(None);
+            }
+            let newest = transaction.live_change_before(i64::MAX)?;
+            let Some((position, baseline)) = newest.and_then(|one| one.position.zip(one.baseline))
+            else {
+                return Ok(None);
+            };
+            let goes_on = known
+                .version
+                .is_some_and(|(lineage, _)| lineage == version.0);
+            let (mut content, from) = if goes_on {
+                (known.content.clone(), known.position)
+            } else {
+                Default::default()
+            };
+            for (key, blob) in transaction.edited_between(from, position)? {
+                Arc::make_mut(&mut content).set(key, blob);
+            }
+            Ok(Some((
+                goes_on,
+                Head {
+                    version: Some(version),
+                    position,
+                    baseline,
+                    content,
+                },
+            )))
+        })?;
+        if let Some((goes_on, head)) = news {
+            self.approved.take_if(|_| !goes_on);
+            if std::mem::replace(&mut self.head, head).content != self.head.content {
+                self.compile_head();
+            }
+        }
+        let no_revision = || {
+            Error::Mismatch(messages::no_revisions(
+                self.settings.state.dir.display().to_string(),
+            ))
+        };
+        self.head.version.map(drop).ok_or_else(no_revision)
+    }
+
+    fn compile_head(&mut self) {
+        self.rules = self.compile_accepted(&self.head.content.clone());
+    }
+
+    /// A revision that has served may fail its tests under a later release's model, and must still compile.
+    fn compile_accepted(
+        &mut self,
+        content: &Content,
+    ) -> std::result::Result<Arc<RuleSet>, Diagnostics> {
+        let options = Options {
+            require_tests: false,
+            ..self.settings.rule_options()
+        };
+        compile(&mut self.loader, &content.snapshot(&options.dirs), &options)
+    }
+
+    /// Runs `attempt` on the newest history, and again for as long as it finds that outdated.
+    pub(super) fn until_stored<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Self) -> Result<Option<T>>,
+    ) -> Result<T> {
+        for _ in 0..MAX_ATTEMPTS {
+            self.catch_up()?;
+            if let Some(done) = attempt(self)? {
+                return Ok(done);
+            }
+        }
+        Err(Error::Mismatch(messages::too_busy()))
+    }
+
+    /// Compiles, tests and tries a change. It stores nothing.
+    pub(super) fn judge(
+        &mut self,
+        change: Change,
+        rebased: Rebased,
+        consent: Consent,
+    ) -> Result<Judgement> {
+        let content = Arc::new(self.head.content.with(&rebased.edits));
+        let options = self.settings.rule_options();
+        let snapshot = content.snapshot(&options.dirs);
+        let mut judgement = Judgement {
+            verdict: Verdict::Unchanged,
+            change: Change {
+                revision: snapshot.revision(),
+                ..change
+            },
+            edits: rebased.edits,
+            skipped: rebased.skipped,
+            rules: self.rules.clone().ok(),
+            comparison: None,
+            content,
+        };
+        if judgement.edits.is_empty() {
+            return Ok(judgement);
+        }
+        if let Ok(serving) = &self.rules {
+            self.loader.excuse_failures_of(serving);
+        }
+        let rules = match compile(&mut self.loader, &snapshot, &options) {
+            Ok(rules) => rules,
+            Err(faults) => {
+                judgement.change.state = State::Refused;
+                judgement.change.reason = Some(Message::new(|language| faults.to_text(language)));
+                judgement.verdict = Verdict::Refused(faults);
+                judgement.rules = None;
+                return Ok(judgement);
+            }
+        };
+
+        if let Consent::Unneeded = consent {
+            judgement.rules = Some(rules);
+            return Ok(judgement);
+        }
+        let (comparison, excess, is_judged) = self.try_on_samples(&rules)?;
+        let position = self.head.position + 1;
+        let (hold, baseline) = match consent {
+            // What the guard had too few questions to judge, it can't count against a later change.
+            Consent::None if !is_judged => (excess, position),
+            Consent::None | Consent::Unneeded => (excess, self.head.baseline),
+            Consent::Wanted(why) => (Some(why), self.head.baseline),
+            Consent::Approved => (None, position),
+            Consent::Earlier(baseline) => (None, baseline),
+        };
+        let change = &mut judgement.change;
+        change.comparison = serde_json::to_string(&comparison.with_examples(0)).ok();
+        if let Some(why) = hold {
+            (change.state, change.reason) = (State::Held, Some(why.clone()));
+            judgement.verdict = Verdict::Held(why);
+        } else {
+            (change.state, change.position, change.baseline) =
+                (State::Live, Some(position), Some(baseline));
+            judgement.verdict = Verdict::Live;
+        }
+        judgement.rules = Some(rules);
+        judgement.comparison = Some(comparison);
+        Ok(judgement)
+    }
+
+    /// Also returns why the guard would hold these rules, and whether it had enough questions to judge.
+    fn try_on_samples(
+        &mut self,
+        proposed: &RuleSet,
+    ) -> Result<(Comparison, Option<Message>, bool)> {
+        let samples = self
+            .store
+            .questions(&self.settings)
+            .read(|transaction| transaction.samples())?;
+        let most_questions = self
+            .store
+            .read(|transaction| transaction.most_sampled_questions())?;
+        let approved = if samples.is_empty() {
+            None
+        } else {
+            self.approved_rules()?
+        };
+        if let Some(encoder) = &self.encoder {
+            encoder.wait_briefly_until_loaded();
+        }
+        let guard = Guard {
+            settings: &self.settings.rules,
+            samples: &samples,
+            most_questions,
+            encoder: self.encoder.as_deref(),
+        };
+        let (comparison, excess) =
+            guard.judge(self.rules.as_deref().ok(), proposed, approved.as_deref());
+        let is_judged = guard.can_judge(&comparison);
+        Ok((comparison, excess, is_judged))
+    }
+
+    /// Nothing if they are the ones that serve, or no longer compile.
+    fn approved_rules(&mut self) -> Result<Option<Arc<RuleSet>>> {
+        let baseline = self.head.baseline;
+        if baseline == self.head.position {
+            self.approved = self.rules.clone().ok().map(|rules| (baseline, rules));
+            return Ok(None);
+        }
+        if self
+            .approved
+            .as_ref()
+            .is_none_or(|(position, _)| *position != baseline)
+        {
+            let content = self
+                .store
+                .read(|transaction| Content::at(transaction, baseline))?;
+            self.approved = self
+                .compile_accepted(&content)
+                .ok()
+                .map(|rules| (baseline, rules));
+        }
+        Ok(self.approved.as_ref().map(|(_, rules)| rules.clone()))
+    }
+
+    /// Writes to the history. Nothing if that has moved on since it was last read.
+    pub(super) fn write<T>(
+        &mut self,
+        work: impl FnOnce(&Transaction<'_>) -> store::Result<T>,
+    ) -> Result<Option<T>> {
+        let Some((lineage, version)) = self.head.version else {
+            return Ok(None);
+        };
+        let written = self.store.write(|transaction| {
+            let is_current = transaction.advance_history((lineage, version))?;
+            is_current.then(|| work(transaction)).transpose()
+        })?;
+        if written.is_some() {
+            self.head.version = Some((lineage, version + 1));
+        }
+        Ok(written)
+    }
+
+    /// Stores a change with its verdict, together with what `also` writes. Nothing if it must be judged again.
+    pub(super) fn commit(
+        &mut self,
+        mut judgement: Judgement,
+        also: impl FnOnce(&Transaction<'_>) -> store::Result<()>,
+    ) -> Result<Option<Judgement>> {
+        let written = self.write(|transaction| {
+            also(transaction)?;
+            if judgement.edits.is_empty() {
+                return Ok(judgement.change.id);
+            }
+            let id = transaction.save_change(&judgement.change)?;
+            transaction.save_edits(id, &judgement.edits)?;
+            Ok(id)
+        })?;
+        let Some(id) = written else { return Ok(None) };
+        judgement.change.id = id;
+        judgement.log();
+        if let Some(comparison) = &judgement.comparison {
+            self.last_comparison = Some((id, comparison.clone()));
+        }
+        if let (Some((position, baseline)), Some(rules)) = (
+            judgement.change.position.zip(judgement.change.baseline),
+            &judgement.rules,
+        ) {
+            (self.head.position, self.head.baseline) = (position, baseline);
+            self.head.content = judgement.content.clone();
+            self.rules = Ok(rules.clone());
+        }
+        Ok(Some(judgement))
+    }
+}
+
+impl Judgement {
+    pub fn files(&self, with_diffs: bool) -> Vec<FileChange> {
+        FileChange::of_edits(&self.edits, with_diffs)
+    }
+
+    fn log(&self) {
+        let Change {
+            id,
+            revision,
+            author,
+            decided_by: by,
+            ..
+        } = &self.change;
+        let files = FileChange::list(&self.files(false));
+        let tried = self.comparison.as_ref().map(Comparison::summary);
+        if let Some(tried) = tried {
+            info!(
+                change = id,
+                revision, files, author, "the edit was tried: {tried}"
+            );
+        }
+        match &self.verdict {
+            Verdict::Unchanged => {}
+            Verdict::Refused(faults) => {
+                error!(
+                    change = id,
+                    files,
+                    author,
+                    "the edit is refused, and the last good rules serve on\n{faults}"
+                );
+            }
+            Verdict::Held(why) => error!(
+                change = id,
+                files,
+                author,
+                "{}",
+                messages::edit_held(revision, why)
+            ),
+            Verdict::Live => info!(
+                change = id,
+                revision, files, author, by, "the change is live"
+            ),
+        }
+    }
+}

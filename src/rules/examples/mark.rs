@@ -1,0 +1,72 @@
+//! A mark is an analyst's word on what a question should get. It is an example that stands in no file.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostics::{Message, messages};
+use crate::question::Label;
+use crate::tables::{Row, fit_cell, row_from_cells};
+
+/// The table that has the marks in an export.
+pub const MARKS_FILE: &str = "examples/marks.csv";
+/// Those that say which requests a mark speaks for, beside the tokens.
+const CLAIM_HEADERS: [&str; 6] = [
+    "query",
+    "incoming",
+    "previous",
+    "sentence.subjectId",
+    "subject.name",
+    "only",
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Mark {
+    /// The question as a row of a table, by header.
+    pub cells: BTreeMap<String, String>,
+    pub expected: Label,
+    #[serde(default)]
+    pub marked_by: Option<String>,
+    #[serde(default)]
+    pub marked_at: Option<String>,
+}
+
+/// A [`Mark`] as JSON, which is parsed only if its hash is new.
+#[derive(Clone, Debug)]
+pub struct StoredMark {
+    pub hash: u128,
+    pub json: Bytes,
+}
+
+impl Mark {
+    /// Whether this column says what was asked. Any other, such as a mapped header's, could name a person.
+    pub fn reads(header: &str) -> bool {
+        CLAIM_HEADERS.contains(&header) || header.starts_with("tokens.")
+    }
+
+    /// How the store's name for any mark on this question starts. Its limits follow.
+    pub fn key_start(question_key: u64) -> String {
+        format!("{question_key:016x}")
+    }
+
+    pub fn row(&self) -> Result<Row, Message> {
+        let cells = self.cells.iter().filter(|(header, _)| Self::reads(header));
+        let cells = cells.map(|(header, cell)| (header.as_str(), cell.as_str()));
+        let row = row_from_cells(cells.chain([("expected", self.expected.name())]))?;
+        let question = &row.trial.request.query;
+        if fit_cell(question) != *question {
+            return Err(messages::question_fits_no_cell());
+        }
+        Ok(row)
+    }
+}
+
+impl StoredMark {
+    pub(super) fn row(&self) -> Result<Row, Message> {
+        let mark = serde_json::from_slice::<Mark>(&self.json);
+        mark.map_err(|error| Message::verbatim(&error.to_string()))?
+            .row()
+    }
+}

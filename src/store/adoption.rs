@@ -1,0 +1,50 @@
+//! What the store has taken over from a site's files from before there was one.
+
+use foldhash::HashSet;
+
+use super::{Result, Transaction};
+
+/// A decision log whose first `length` bytes are to be imported.
+pub struct UnreadLog {
+    pub path: String,
+    pub bytes_read: i64,
+    pub length: i64,
+}
+
+impl Transaction<'_> {
+    /// A hash of each row of `examples/marks.csv` that has become a mark.
+    pub fn adopted_marks(&self) -> Result<HashSet<i64>> {
+        Ok(HashSet::from_iter(
+            self.column("SELECT hash FROM adopted_marks", [])?,
+        ))
+    }
+
+    pub fn adopt_mark(&self, hash: i64) -> Result<()> {
+        let sql = "INSERT INTO adopted_marks (hash) VALUES (?1) ON CONFLICT DO NOTHING";
+        self.execute(sql, [hash]).map(drop)
+    }
+
+    /// The oldest.
+    pub fn unread_log(&self) -> Result<Option<UnreadLog>> {
+        let sql = "SELECT path, bytes_read, length FROM unread_logs ORDER BY path LIMIT 1";
+        let mut logs = self.all(sql, [], |row| {
+            let (path, bytes_read, length) = row.try_into()?;
+            Ok(UnreadLog {
+                path,
+                bytes_read,
+                length,
+            })
+        })?;
+        Ok(logs.pop())
+    }
+
+    /// One that has been read to its end is forgotten.
+    pub fn save_unread_log(&self, log: &UnreadLog) -> Result<()> {
+        self.execute("DELETE FROM unread_logs WHERE path = ?1", [&log.path])?;
+        if log.bytes_read < log.length {
+            let sql = "INSERT INTO unread_logs (path, bytes_read, length) VALUES (?1, ?2, ?3)";
+            self.execute(sql, (&log.path, log.bytes_read, log.length))?;
+        }
+        Ok(())
+    }
+}

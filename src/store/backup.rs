@@ -1,0 +1,90 @@
+//! A backup is a copy of the database, so its format is the schema and it migrates as a store does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+use rusqlite::backup::{Backup, StepResult};
+
+use super::database::{check, connect, migrate};
+use super::{Database, Result, StoreError, Transaction, files};
+use crate::diagnostics::{Message, messages};
+
+impl Database {
+    /// Copies one state of it, while others go on writing.
+    pub fn back_up(&self, path: &Path) -> Result<()> {
+        let draft = files::private_draft(path)?;
+        self.with_connection(|source| {
+            let mut copy = connect(draft.path())?;
+            copy_all(source, &mut copy)?;
+            copy.pragma_update(None, "journal_mode", "DELETE")?;
+            check(&copy, true)
+        })?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map_err(|failure| failure.error)?;
+        Ok(())
+    }
+
+    /// Makes it hold what the backup does, after `prepare`. Returns where what it held before is kept.
+    pub fn restore(
+        &self,
+        backup: &Path,
+        prepare: impl FnOnce(&Transaction<'_>) -> Result<()>,
+    ) -> Result<Option<PathBuf>> {
+        let draft = files::private_draft(self.path())?;
+        std::io::copy(&mut fs::File::open(backup)?, &mut draft.as_file())?;
+        let unusable = |error| StoreError::not_a_backup(backup, error);
+        let mut restored = connect(draft.path()).map_err(unusable)?;
+        check(&restored, true).map_err(unusable)?;
+        migrate(&mut restored)?;
+        Transaction(&restored).start_new_history()?;
+        prepare(&Transaction(&restored))?;
+
+        let time = Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ");
+        let earlier = self
+            .path()
+            .with_file_name(format!("before-restore-{time}.db"));
+        let kept = match self.back_up(&earlier) {
+            Ok(()) => {
+                // In place, under SQLite's locks, so that a server reads on throughout.
+                self.with_connection(|live| copy_all(&restored, live))?;
+                return Ok(Some(earlier));
+            }
+            Err(StoreError::Gone) => None,
+            Err(StoreError::Damaged(_)) => Some(earlier.clone()),
+            Err(error) => return Err(error),
+        };
+        restored.pragma_update(None, "journal_mode", "WAL")?;
+        drop(restored);
+        // A damaged file is moved aside with its write-ahead log, which mustn't be applied to another.
+        for ending in ["db-wal", "db-shm", "db"] {
+            let file = self.path().with_extension(ending);
+            if file.exists() {
+                fs::rename(file, earlier.with_extension(ending))?;
+            }
+        }
+        draft
+            .persist(self.path())
+            .map_err(|failure| failure.error)?;
+        Ok(kept)
+    }
+}
+
+impl StoreError {
+    fn not_a_backup(path: &Path, error: Self) -> Self {
+        let cause = match error {
+            Self::Damaged(detail) => Message::verbatim(&detail),
+            other => other.cause(),
+        };
+        Self::Other(messages::not_a_backup(path.display().to_string(), cause))
+    }
+}
+
+/// In one step, so that the copy is of one moment and replaces the other whole.
+fn copy_all(from: &Connection, to: &mut Connection) -> Result<()> {
+    match Backup::new(from, to)?.step(-1)? {
+        StepResult::Done => Ok(()),
+        _ => Err(StoreError::Locked),
+    }
+}

@@ -1,0 +1,289 @@
+//! Opens the database, migrates it, and runs transactions on a pool of connections.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+
+use super::{Result, StoreError, Transaction, files};
+
+const FILE: &str = "intentgate.db";
+/// Numbered from 1. One that has been released is never edited.
+const MIGRATIONS: [&str; 1] = [include_str!("migrations/0001_initial.sql")];
+/// How long a write waits for another writer.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+const BACKGROUND_LOCK_TIMEOUT: Duration = Duration::from_secs(1);
+/// A file up to this size is checked whole before its first use. In a larger one, that would hold up
+/// a start, so damage is found when it is read.
+const MAX_CHECKED_BYTES: u64 = 256 << 20;
+const MAX_IDLE_CONNECTIONS: usize = 4;
+
+/// Fills a database that has just been made.
+pub type Populate = Box<dyn Fn(&Transaction<'_>) -> Result<()> + Send + Sync>;
+
+pub struct Database {
+    /// For one in memory, its URI.
+    path: PathBuf,
+    is_in_memory: bool,
+    /// Missing if the file must exist already.
+    populate: Option<Populate>,
+    /// Held while the file is made, checked or migrated.
+    pool: Mutex<Pool>,
+    /// Why it last failed, until a write succeeds.
+    fault: Mutex<Option<StoreError>>,
+}
+
+#[derive(Default)]
+struct Pool {
+    /// The inode of the file that is open. `restore` can put another in its place.
+    inode: Option<u64>,
+    idle: Vec<Connection>,
+    /// Once this is set, the file is never opened again.
+    damage: Option<StoreError>,
+    /// A database in memory lasts as long as a connection to it does.
+    anchor: Option<Connection>,
+}
+
+#[derive(Clone, Copy)]
+enum Access {
+    Read,
+    /// On disk when it returns.
+    Write,
+    /// Survives a kill when it returns, and a power cut soon after.
+    BackgroundWrite,
+}
+
+impl Database {
+    pub fn in_dir(dir: &Path, populate: Option<Populate>) -> Self {
+        Self {
+            path: dir.join(FILE),
+            is_in_memory: false,
+            populate,
+            pool: Mutex::default(),
+            fault: Mutex::default(),
+        }
+    }
+
+    pub(super) fn in_memory() -> Self {
+        Self {
+            path: format!("file:/{:x}?vfs=memdb", fastrand::u64(..)).into(),
+            is_in_memory: true,
+            ..Self::in_dir(Path::new(""), None)
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn fault(&self) -> Option<StoreError> {
+        self.fault.lock().clone()
+    }
+
+    /// All its queries see one state.
+    pub fn read<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.transact(Access::Read, work)
+    }
+
+    /// All of it is stored, or none.
+    pub fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.transact(Access::Write, work)
+    }
+
+    /// For what nobody waits for, and is tried again if it fails.
+    pub fn write_in_background<T>(
+        &self,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.transact(Access::BackgroundWrite, work)
+    }
+
+    fn transact<T>(
+        &self,
+        access: Access,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let result = self.with_connection(|connection| run(connection, access, work));
+        match (&result, access) {
+            (Err(error), _) => *self.fault.lock() = Some(error.clone()),
+            (Ok(_), Access::Read) => {}
+            (Ok(_), _) => *self.fault.lock() = None,
+        }
+        result
+    }
+
+    pub(super) fn with_connection<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> Result<T>,
+    ) -> Result<T> {
+        let (mut connection, inode) = self.take_connection()?;
+        let result = work(&mut connection);
+        let mut pool = self.pool.lock();
+        if pool.inode == Some(inode) {
+            if let Err(damage @ StoreError::Damaged(_)) = &result {
+                pool.damage = Some(damage.clone());
+            }
+            // After any other failure, the next use starts afresh.
+            if pool.damage.is_some() || (result.is_ok() && pool.idle.len() < MAX_IDLE_CONNECTIONS) {
+                pool.idle.push(connection);
+            }
+        }
+        result
+    }
+
+    fn take_connection(&self) -> Result<(Connection, u64)> {
+        let mut pool = self.pool.lock();
+        if self.is_in_memory {
+            if pool.anchor.is_none() {
+                let mut anchor = connect(&self.path)?;
+                migrate(&mut anchor)?;
+                pool.anchor = Some(anchor);
+                pool.inode = Some(0);
+            }
+        } else {
+            self.open_file(&mut pool)?;
+        }
+        if let Some(damage) = &pool.damage {
+            return Err(damage.clone());
+        }
+        let connection = pool.idle.pop().map_or_else(|| connect(&self.path), Ok)?;
+        Ok((connection, pool.inode.unwrap_or_default()))
+    }
+
+    /// Does nothing if the file that is open is still the one at the path.
+    fn open_file(&self, pool: &mut Pool) -> Result<()> {
+        let about = match fs::metadata(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                // An empty one in place of one that has gone would have no accounts.
+                let populate = self.populate.as_ref().filter(|_| pool.inode.is_none());
+                self.create(populate.ok_or(StoreError::Gone)?)?;
+                fs::metadata(&self.path)?
+            }
+            about => about?,
+        };
+        if pool.inode == Some(about.ino()) {
+            return Ok(());
+        }
+        let mut connection = connect(&self.path);
+        let checked = connection.as_mut().map_err(|error| error.clone());
+        let checked = checked.and_then(|connection| {
+            check(connection, about.len() <= MAX_CHECKED_BYTES)?;
+            migrate(connection)
+        });
+        let damage = match checked {
+            Ok(()) => None,
+            Err(damage @ StoreError::Damaged(_)) => Some(damage),
+            Err(error) => return Err(error),
+        };
+        *pool = Pool {
+            inode: Some(about.ino()),
+            idle: connection.into_iter().collect(),
+            damage,
+            anchor: None,
+        };
+        Ok(())
+    }
+
+    /// It is made under another name, so a file at the path that has no tables is a damaged one.
+    fn create(&self, populate: &Populate) -> Result<()> {
+        let draft = files::private_draft(&self.path)?;
+        let mut connection = connect(draft.path())?;
+        migrate(&mut connection)?;
+        run(&mut connection, Access::Write, populate)?;
+        connection.pragma_update(None, "journal_mode", "WAL")?;
+        drop(connection);
+        match draft.persist_noclobber(&self.path) {
+            // Another process has just made one.
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => {}
+            // Closing any descriptor of a file drops this process's locks on it, so this one goes now.
+            persisted => drop(persisted.map_err(|failure| failure.error)?),
+        }
+        let path = std::path::absolute(&self.path)?;
+        Ok(File::open(path.parent().unwrap_or(&path))?.sync_all()?)
+    }
+}
+
+pub(super) fn connect(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE);
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.busy_timeout(LOCK_TIMEOUT)?;
+    // Deleted text is overwritten, and no question goes to a temporary file.
+    connection.execute_batch(
+        "PRAGMA secure_delete = ON;
+         PRAGMA temp_store = MEMORY;
+         PRAGMA journal_size_limit = 16777216;",
+    )?;
+    Ok(connection)
+}
+
+fn run<T>(
+    connection: &mut Connection,
+    access: Access,
+    work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+) -> Result<T> {
+    let (behavior, synchronous, timeout) = match access {
+        Access::Read => (TransactionBehavior::Deferred, "NORMAL", LOCK_TIMEOUT),
+        Access::Write => (TransactionBehavior::Immediate, "FULL", LOCK_TIMEOUT),
+        Access::BackgroundWrite => (
+            TransactionBehavior::Immediate,
+            "NORMAL",
+            BACKGROUND_LOCK_TIMEOUT,
+        ),
+    };
+    connection.busy_timeout(timeout)?;
+    connection.pragma_update(None, "synchronous", synchronous)?;
+    let transaction = connection.transaction_with_behavior(behavior)?;
+    let result = work(&Transaction(&transaction))?;
+    transaction.commit()?;
+    Ok(result)
+}
+
+/// Fails unless this is a store that this release can use.
+pub(super) fn check(connection: &Connection, reads_all: bool) -> Result<()> {
+    if !connection.table_exists(None, "migrations")? {
+        return Err(StoreError::Damaged(
+            "it has none of a store's tables".into(),
+        ));
+    }
+    schema_version(&Transaction(connection))?;
+    if reads_all {
+        let finding: String =
+            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        if finding != "ok" {
+            return Err(StoreError::Damaged(finding.replace('\n', " ")));
+        }
+    }
+    Ok(())
+}
+
+fn schema_version(transaction: &Transaction<'_>) -> Result<usize> {
+    if !transaction.0.table_exists(None, "migrations")? {
+        return Ok(0);
+    }
+    let version = transaction.value("SELECT MAX(number) FROM migrations", [])?;
+    match version.unwrap_or(0) {
+        version if version > MIGRATIONS.len() as i64 => Err(StoreError::TooNew(version)),
+        version => Ok(version as usize),
+    }
+}
+
+pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
+    if schema_version(&Transaction(connection))? == MIGRATIONS.len() {
+        return Ok(());
+    }
+    run(connection, Access::Write, |transaction| {
+        let done = schema_version(transaction)?;
+        let sql = "CREATE TABLE IF NOT EXISTS migrations (number INTEGER PRIMARY KEY)";
+        transaction.execute(sql, [])?;
+        for (number, migration) in (1_i64..).zip(MIGRATIONS).skip(done) {
+            transaction.0.execute_batch(migration)?;
+            transaction.execute("INSERT INTO migrations (number) VALUES (?1)", [number])?;
+        }
+        Ok(())
+    })
+}

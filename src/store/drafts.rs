@@ -1,0 +1,49 @@
+//! What each editor has gathered and not yet published. The page decides what an entry holds.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use super::transaction::{hash_of, hex};
+use super::{Result, Transaction};
+
+impl Transaction<'_> {
+    pub fn draft(&self, account: &str) -> Result<BTreeMap<String, Box<RawValue>>> {
+        let sql = "SELECT name, entry FROM draft_entries WHERE account = ?1";
+        let entries = self.all(sql, [account], |row| {
+            Ok((row.get(0)?, RawValue::from_string(row.get(1)?)?))
+        })?;
+        Ok(entries.into_iter().collect())
+    }
+
+    /// How many entries it has, and how many characters in all.
+    pub fn draft_size(&self, account: &str) -> Result<(i64, i64)> {
+        let sql =
+            "SELECT COUNT(*), COALESCE(SUM(LENGTH(name) + LENGTH(entry)), 0) FROM draft_entries
+                   WHERE account = ?1";
+        let mut size = self.all(sql, [account], |row| Ok(row.try_into()?))?;
+        Ok(size.pop().unwrap_or_default())
+    }
+
+    /// With no entry, removes the one of that name.
+    pub fn set_draft_entry(
+        &self,
+        account: &str,
+        name: &str,
+        entry: Option<&RawValue>,
+    ) -> Result<()> {
+        let hash = hex(hash_of(name.as_bytes()));
+        match entry {
+            Some(entry) => self.execute(
+                "INSERT INTO draft_entries (account, hash, name, entry) VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT (account, hash) DO UPDATE SET entry = ?4",
+                (account, hash, name, entry.get()),
+            ),
+            None => self.execute(
+                "DELETE FROM draft_entries WHERE account = ?1 AND hash = ?2",
+                (account, hash),
+            ),
+        }?;
+        Ok(())
+    }
+}

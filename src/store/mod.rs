@@ -1,0 +1,80 @@
+//! All that a site stores, in one SQLite database in `state.dir`.
+//!
+//! [`database`] opens it and runs transactions. Every other file has the queries for one subject, as
+//! methods of [`Transaction`]. Each of them can block, so none is called on a traffic thread.
+
+mod accounts;
+mod adoption;
+mod audits;
+mod backup;
+mod changes;
+mod conversations;
+mod counts;
+mod database;
+mod decisions;
+mod drafts;
+mod error;
+mod files;
+mod record;
+mod samples;
+mod search;
+mod transaction;
+
+use std::sync::OnceLock;
+
+pub use self::accounts::{Account, Permission};
+pub use self::adoption::UnreadLog;
+pub use self::audits::{Audit, AuditAnswer, AuditItem};
+pub use self::changes::{Blob, Change, Edit, Key, Kind, Origin, State};
+pub use self::counts::{Counts, DailyCounts};
+pub use self::database::{Database, Populate};
+pub use self::decisions::{NewDecision, Series, StoredDecision};
+pub use self::error::{Result, StoreError};
+pub use self::files::{check_writable, write_private, write_whole};
+pub use self::record::Record;
+pub use self::samples::Sample;
+pub use self::search::Filter;
+pub use self::transaction::Transaction;
+use crate::settings::Settings;
+
+pub struct Store {
+    pub database: Database,
+    /// Has the latest questions where none may be written.
+    in_memory: OnceLock<Database>,
+}
+
+impl Store {
+    /// It is opened on first use. If there is none, one is made, and `populate` fills it.
+    pub fn new(settings: &Settings, populate: Populate) -> Self {
+        Self::over(Database::in_dir(&settings.state.dir, Some(populate)))
+    }
+
+    /// Nothing where no store has been made yet.
+    pub fn existing(settings: &Settings) -> Option<Self> {
+        let database = Database::in_dir(&settings.state.dir, None);
+        database.path().exists().then(|| Self::over(database))
+    }
+
+    fn over(database: Database) -> Self {
+        Self {
+            database,
+            in_memory: OnceLock::new(),
+        }
+    }
+
+    pub fn read<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.database.read(work)
+    }
+
+    pub fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.database.write(work)
+    }
+
+    /// Where decisions and samples are.
+    pub fn questions(&self, settings: &Settings) -> &Database {
+        if settings.store.keep_days > 0 {
+            return &self.database;
+        }
+        self.in_memory.get_or_init(Database::in_memory)
+    }
+}

@@ -1,0 +1,230 @@
+//! The distinct questions that a change is tried on.
+//!
+//! A question that is asked again in the same circumstances is one sample, with a count. When there are
+//! too many, those that crowd the others go first, so that no probe or script can push the real ones out.
+
+use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
+
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+use rusqlite::params;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+use super::transaction::text_in;
+use super::{NewDecision, Record, Result, Transaction};
+use crate::question::Question;
+use crate::rules::question_key;
+use crate::text::clip;
+
+const MAX_LINE_BYTES: usize = 64 << 10;
+const MAX_SUBJECT_BYTES: usize = 256;
+/// So many samples with one wording, or from one conversation, are no crowd.
+const UNCROWDED: usize = 20;
+/// A quiet subject keeps so many, ahead of a busy one's newer samples.
+const SAMPLES_A_SUBJECT: usize = 50;
+/// The most distinct questions that there have ever been among the samples.
+const MOST_QUESTIONS: &str = "most_sampled_questions";
+
+pub struct Sample {
+    /// Its latest decision.
+    pub record: Record,
+    pub question: Question,
+    pub times_asked: usize,
+    /// The same for questions that differ only in their numbers.
+    pub wording: i64,
+}
+
+/// What the choice of samples goes by.
+struct Candidate {
+    id: i64,
+    question: i64,
+    wording: i64,
+    /// 0 for none.
+    conversation: i64,
+    times_asked: i64,
+    subject: String,
+}
+
+impl NewDecision<'_> {
+    /// A hash of the question and of the circumstances that rules mostly read.
+    fn sample_id(&self) -> i64 {
+        let request = self.question.request();
+        let context = &self.record.context;
+        let mut hasher = Xxh3Default::new();
+        (&request.query, &request.subject_id, self.record.incoming).hash(&mut hasher);
+        (&context.headers, context.pick_changed).hash(&mut hasher);
+        let repeat = context
+            .repeat
+            .map(|one| (one.new_mode, one.rerouted, one.tries.min(Some(4))));
+        let turn_before = context
+            .history
+            .first()
+            .map(|turn| (&turn.question, turn.kind));
+        (repeat, turn_before).hash(&mut hasher);
+        hasher.finish() as i64
+    }
+
+    /// Any run of letters and digits that has a digit counts as a number, as an id does.
+    fn wording(&self) -> i64 {
+        let mut hasher = Xxh3Default::new();
+        let bytes = self.question.folded().as_bytes();
+        for run in bytes.chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric()) {
+            if !run.iter().any(u8::is_ascii_digit) {
+                hasher.write(run);
+            }
+        }
+        hasher.finish() as i64
+    }
+}
+
+impl Transaction<'_> {
+    /// Returns how many distinct questions the samples now have, if there is a new sample.
+    pub fn add_samples(
+        &self,
+        decisions: &[NewDecision<'_>],
+        capacity: usize,
+    ) -> Result<Option<usize>> {
+        let end = self.add_to_counter("sampled_decisions", decisions.len() as i64)?;
+        let mut has_new_sample = false;
+        for (order, decision) in (end - decisions.len() as i64..).zip(decisions) {
+            let request = decision.question.request();
+            if decision.record.is_echo
+                || !request.is_routable()
+                || decision.line.len() > MAX_LINE_BYTES
+            {
+                continue;
+            }
+            let session = request.session_id.as_deref().filter(|id| !id.is_empty());
+            let times_asked: Option<i64> = self.value(
+                "INSERT INTO samples (id, question, wording, conversation, times_asked, first_asked, last_asked,
+                                      time, subject, line)
+                 VALUES (?1, ?2, ?3, ?4, 1, ?5, ?5, ?6, ?7, ?8)
+                 ON CONFLICT (id) DO UPDATE SET times_asked = samples.times_asked + 1, last_asked = ?5,
+                                                time = ?6, line = ?8
+                 RETURNING times_asked",
+                params![
+                    decision.sample_id(),
+                    question_key(&decision.question) as i64,
+                    decision.wording(),
+                    session.map_or(0, |id| xxh3_64(id.as_bytes()) as i64),
+                    order,
+                    decision.record.time.as_microsecond(),
+                    subject_column(request.subject_id.as_deref()),
+                    decision.line,
+                ],
+            )?;
+            has_new_sample |= times_asked == Some(1);
+        }
+        has_new_sample
+            .then(|| self.keep_best_samples(capacity))
+            .transpose()
+    }
+
+    fn keep_best_samples(&self, capacity: usize) -> Result<usize> {
+        let sql = "SELECT id, question, wording, conversation, times_asked, subject FROM samples
+                   ORDER BY last_asked DESC";
+        let newest_first = self.all(sql, [], |row| {
+            Ok(Candidate {
+                id: row.get(0)?,
+                question: row.get(1)?,
+                wording: row.get(2)?,
+                conversation: row.get(3)?,
+                times_asked: row.get(4)?,
+                subject: row.get(5)?,
+            })
+        })?;
+        let ranked = best_first(&newest_first, capacity / 10);
+        for surplus in ranked.iter().skip(capacity) {
+            self.execute("DELETE FROM samples WHERE id = ?1", [surplus.id])?;
+        }
+        let questions: HashSet<_> = ranked
+            .iter()
+            .take(capacity)
+            .map(|one| one.question)
+            .collect();
+        Ok(questions.len())
+    }
+
+    /// A turn comes before its follow-ups.
+    pub fn samples(&self) -> Result<Vec<Sample>> {
+        let sql = "SELECT line, times_asked, wording FROM samples ORDER BY first_asked";
+        self.all(sql, [], |row| {
+            let (record, question) = Record::from_line(text_in(row, 0)?)?;
+            Ok(Sample {
+                record,
+                question,
+                times_asked: row.get::<_, i64>(1)? as usize,
+                wording: row.get(2)?,
+            })
+        })
+    }
+
+    /// One question from each of the subjects that were asked about last.
+    pub fn subject_samples(&self, most: i64) -> Result<Vec<(Record, Question)>> {
+        let sql = "SELECT line FROM samples JOIN (
+                       SELECT MIN(first_asked) AS earliest, MAX(last_asked) AS latest FROM samples
+                       WHERE subject <> '' GROUP BY subject ORDER BY latest DESC LIMIT ?1
+                   ) AS subjects ON first_asked = earliest ORDER BY latest DESC";
+        self.all(sql, [most], |row| Ok(Record::from_line(text_in(row, 0)?)?))
+    }
+
+    pub fn expire_samples(&self, cutoff: Timestamp) -> Result<()> {
+        let sql = "DELETE FROM samples WHERE time < ?1";
+        self.execute(sql, [cutoff.as_microsecond()]).map(drop)
+    }
+
+    /// It outlives the samples, so that losing them can't make the site pass for a new one.
+    pub fn most_sampled_questions(&self) -> Result<usize> {
+        Ok(self.counter(MOST_QUESTIONS)? as usize)
+    }
+
+    pub fn note_sampled_questions(&self, count: usize) -> Result<()> {
+        if count > self.most_sampled_questions()? {
+            self.set_counter(MOST_QUESTIONS, count as i64)?;
+        }
+        Ok(())
+    }
+}
+
+/// PostgreSQL's text can't hold a NUL.
+pub(super) fn subject_column(id: Option<&str>) -> String {
+    let id = id.filter(|id| !id.trim().is_empty()).unwrap_or_default();
+    clip(id, MAX_SUBJECT_BYTES).replace('\0', " ")
+}
+
+/// The `favourites` most frequent come first, since they are most of the traffic.
+fn best_first(newest_first: &[Candidate], favourites: usize) -> Vec<&Candidate> {
+    let mut by_frequency: Vec<_> = newest_first
+        .iter()
+        .filter(|one| one.times_asked > 1)
+        .collect();
+    by_frequency.sort_by_key(|one| Reverse(one.times_asked));
+    let favourites: HashSet<_> = by_frequency
+        .iter()
+        .take(favourites)
+        .map(|one| one.id)
+        .collect();
+
+    let (mut wordings, mut conversations, mut subjects) = Default::default();
+    let mut ranked = Vec::new();
+    for one in newest_first {
+        let mut crowd = count_up(&mut wordings, one.wording);
+        if one.conversation != 0 {
+            crowd = crowd.max(count_up(&mut conversations, one.conversation));
+        }
+        let has_enough = count_up(&mut subjects, &one.subject) >= SAMPLES_A_SUBJECT;
+        ranked.push((
+            (!favourites.contains(&one.id), crowd / UNCROWDED, has_enough),
+            one,
+        ));
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, one)| one).collect()
+}
+
+/// Returns how often the key had been counted before.
+fn count_up<K: Hash + Eq>(counts: &mut HashMap<K, usize>, key: K) -> usize {
+    let count = counts.entry(key).or_default();
+    std::mem::replace(count, *count + 1)
+}
