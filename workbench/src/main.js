@@ -11,11 +11,13 @@ import { drawWith, redraw } from "./core/redraw.js";
 import { poll, server } from "./core/server.js";
 import * as decisions from "./decisions/view.js";
 import { draftBar } from "./draft/bar.js";
+import { followAccount } from "./draft/entries.js";
 import * as draft from "./draft/view.js";
 import * as edit from "./edit/view.js";
-import { alerts, liveNotice, notices } from "./frame/banners.js";
+import { alerts, news, notices } from "./frame/banners.js";
 import { header, health, title } from "./frame/header.js";
 import { isSigningIn, signInForm } from "./frame/sign-in.js";
+import { actionFailure } from "./history/actions.js";
 import * as history from "./history/view.js";
 import * as report from "./report/view.js";
 import * as review from "./review/view.js";
@@ -37,6 +39,7 @@ function content() {
 }
 
 drawWith(() => {
+  followAccount();
   document.documentElement.lang = language;
   document.title = title();
   document.body.dataset.health = health() ?? "";
@@ -44,7 +47,7 @@ drawWith(() => {
   render(alerts(), byId("alerts"));
   render(showsTab() ? notices() : [], byId("notices"));
   render(content(), byId("view"));
-  render(showsTab() ? [liveNotice(), draftBar()] : [], byId("dock"));
+  render(showsTab() ? [actionFailure(), news(), draftBar()] : [], byId("dock"));
 });
 
 document.addEventListener("keydown", (event) => {

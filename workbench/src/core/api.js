@@ -27,7 +27,7 @@ export const recent = () => call("workbench/recent", POLLED);
 /** @returns {Promise<T.Rules>} */
 export const rules = () => call("workbench/rules");
 
-/** @param {Record<string, string | null>} query @returns {Promise<T.Page>} */
+/** @param {Record<string, string | number | null>} query @returns {Promise<T.Page>} */
 export const decisions = (query) => call("workbench/decisions", { query });
 
 /** @param {T.Decision} decision @returns {Promise<T.Explanation>} */
@@ -46,8 +46,17 @@ export const classify = (table, encoding) =>
 /** @returns {Promise<T.Files>} */
 export const files = () => call("workbench/files");
 
-/** @param {string} name @param {number} directory @returns {Promise<T.FileText>} */
-export const file = (name, directory) => call("workbench/file", { query: { name, directory: String(directory) } });
+/** @param {string} name @param {number | null} directory @returns {Promise<T.FileText>} */
+export const file = (name, directory) => call("workbench/file", { query: { name, directory } });
+
+/** @param {{text: string, offset: number} | {question: string}} query @returns {Promise<T.Marks>} */
+export const marks = (query) => call("workbench/marks", { query });
+
+/** @returns {Promise<{entries: Record<string, T.DraftEntry>}>} */
+export const draft = () => call("workbench/draft");
+
+/** @param {Record<string, T.DraftEntry | null>} entries Null removes one. */
+export const saveDraft = (entries) => post("workbench/draft", { entries });
 
 /** @param {T.Draft} draft @returns {Promise<T.Check>} */
 export const check = (draft) => post("workbench/check", draft);
@@ -55,24 +64,21 @@ export const check = (draft) => post("workbench/check", draft);
 /** @param {T.Draft} draft @returns {Promise<T.Preview>} */
 export const preview = (draft) => post("workbench/preview", draft);
 
-/** @param {T.Draft} draft @returns {Promise<{revision: string}>} */
+/** @param {T.Draft} draft @returns {Promise<T.Verdict>} */
 export const publish = (draft) => post("workbench/publish", draft);
 
 /** @param {T.Draft} draft */
 export const downloadDraft = (draft) =>
   download("intentgate-draft.zip", "workbench/download", { body: JSON.stringify(draft) });
 
-/** @returns {Promise<T.Revisions>} */
-export const revisions = () => call("workbench/revisions");
+/** @param {number | null} before @returns {Promise<T.Changes>} */
+export const changes = (before) => call("workbench/changes", { query: { before } });
 
-/** @param {string} id @param {string | null} time Tells apart two of one id. @returns {Promise<T.Revision>} */
-export const revision = (id, time) => call(`workbench/revisions/${segment(id)}`, { query: { time } });
+/** @param {number} id @returns {Promise<T.ChangeDetails>} */
+export const change = (id) => call(`workbench/changes/${id}`);
 
-/** @param {string} revision @param {string} onDisk @returns {Promise<{revision: string}>} */
-export const restore = (revision, onDisk) => post("workbench/restore", { revision, onDisk });
-
-/** @param {string} revision */
-export const approve = (revision) => post(`workbench/approve/${segment(revision)}`);
+/** @param {number} id @param {T.ChangeAction} action @returns {Promise<T.Verdict | {}>} A drop has no verdict. */
+export const actOnChange = (id, action) => post(`workbench/changes/${id}/${action}`);
 
 /** @typedef {{since: string, until: string}} Period Either date may be empty. */
 

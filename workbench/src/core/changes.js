@@ -1,7 +1,7 @@
 // What an edit changes: lines of files, and the types of recent questions.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Change, FileChange, Trial } from "./types.js" */
+/** @import { ChangedQuestion, FileChange, Trial } from "./types.js" */
 import { el } from "./dom.js";
 import { hint, linkButton, place, shift, userText } from "./parts.js";
 import { say } from "./words.js";
@@ -25,14 +25,14 @@ export function firstOf(owner, items, limit, draw) {
 }
 
 /** @param {FileChange} file */
-export function fileTitle({ name, change, directory = 1 }) {
+export function fileTitle({ name, change, directory }) {
   return el(
     "span.file-change",
     {},
     el(`span.tag.${change}`, {}, say(change)),
     " ",
     el("code", {}, name),
-    directory > 1 && el("span.quiet", {}, " ", say("inDirectory", directory)),
+    typeof directory === "number" && el("span.quiet", {}, " ", say(directory > 1 ? "inDirectory" : "onServer", directory)),
   );
 }
 
@@ -54,14 +54,15 @@ function diffLine(line) {
 }
 
 /** @param {Trial} trial */
-export function changeTotals({ changes }) {
-  const totals = changes.map(({ from, to, questions }) => el("li", {}, shift(from, to), ` × ${questions}`));
-  return el("ul.totals", {}, ...totals);
+export function trialResult(trial) {
+  const totals = trial.changes.map(({ from, to, questions }) => el("li", {}, shift(from, to), ` × ${questions}`));
+  const summary = say("trialSummary", trial.changed + trial.marked, trial.questions);
+  return [el("p.summary", {}, summary), el("ul.totals", {}, ...totals), changeList(trial)];
 }
 
-/** @param {Trial} trial @param {Change[]} [changes] Some of its examples. @param {number} [limit] */
+/** @param {Trial} trial @param {ChangedQuestion[]} [changes] Some of its examples. @param {number} [limit] */
 export function changeList(trial, changes = trial.examples, limit = FIRST_QUESTIONS) {
-  const row = (/** @type {Change} */ { question, from, to, decidedBy }) =>
+  const row = (/** @type {ChangedQuestion} */ { question, from, to, decidedBy }) =>
     el("li", {}, userText(question), el("span.outcome", {}, shift(from, to), place(decidedBy)));
   return el("ul.changes", {}, ...firstOf(trial, changes, limit, row));
 }

@@ -3,7 +3,7 @@
 /** @import { Diagnostic } from "./types.js" */
 import { el } from "./dom.js";
 import { goToFile } from "./navigation.js";
-import { linkButton } from "./parts.js";
+import { fileLabel, linkButton } from "./parts.js";
 import { say } from "./words.js";
 
 /** @param {Diagnostic[]} diagnostics @param {{canOpen?: boolean}} [options] */
@@ -15,12 +15,12 @@ export function diagnosticList(diagnostics, { canOpen = true } = {}) {
 
 /** @param {Diagnostic} diagnostic @param {boolean} canOpen */
 function entry({ severity, code, message, file, name, line, notes, help, excerpt }, canOpen) {
-  const where = line === null ? (name ?? file) : say("fileLine", name ?? file, String(line));
+  const where = line === null ? (name ?? fileLabel(file)) : say("fileLine", name ?? fileLabel(file), String(line));
   return el(
     `li.${severity}`,
     {},
     el("p.message", {}, el("strong", {}, say(severity)), " ", ...withCode(message)),
-    el("p.where", {}, canOpen ? linkButton(where, () => goToFile(name ?? file, line)) : where, ` · ${code}`),
+    el("p.where", {}, canOpen ? linkButton(where, () => goToFile(file, line)) : where, ` · ${code}`),
     excerpt && el("code.excerpt", {}, excerpt.before.trimStart(), el("mark", {}, excerpt.marked), excerpt.after),
     ...notes.map((text) => el("p.remark", {}, ...(canOpen ? withLinks(text) : withCode(text)))),
     help !== null && el("p.help", {}, el("strong", {}, say("help")), ...withCode(help)),
@@ -31,7 +31,7 @@ function entry({ severity, code, message, file, name, line, notes, help, excerpt
 function withLinks(/** @type {string} */ text) {
   const [, before = "", file, line, after = ""] = text.match(/^([^`"“]* )(\S+\.rule):(\d+)(.*)$/) ?? [];
   if (!file) return withCode(text);
-  return [before, linkButton(`${file}:${line}`, () => goToFile(file, Number(line))), ...withCode(after)];
+  return [before, linkButton(`${fileLabel(file)}:${line}`, () => goToFile(file, Number(line))), ...withCode(after)];
 }
 
 /** Messages set names and commands between backticks. @param {string} text */

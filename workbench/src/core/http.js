@@ -40,7 +40,7 @@ export function keepSession(session) {
 
 /**
  * @typedef {object} Options
- * @property {Record<string, string | null>} [query] Empty values are left out.
+ * @property {Record<string, string | number | null>} [query] Empty values are left out.
  * @property {string | Blob} [body] Makes it a POST. A string is JSON.
  * @property {number} [timeoutMs]
  */
@@ -50,7 +50,7 @@ async function send(path, { query = {}, body, timeoutMs = DEFAULT_TIMEOUT_MS }) 
   // fetch() refuses a plain relative URL if the page's own address had a password in it.
   const url = new URL(path, location.origin + location.pathname);
   for (const [key, value] of Object.entries({ ...query, lang: language })) {
-    if (value) url.searchParams.set(key, value);
+    if (value !== null && value !== "") url.searchParams.set(key, String(value));
   }
   const headers = new Headers({ "X-Intentgate-Page": "1" });
   const session = unstoredSession ?? stored(SESSION_KEY);

@@ -23,8 +23,14 @@ export const badge = (type) => el("span.type", { "data-type": type }, typeName(t
 /** @param {string} from @param {string} to */
 export const shift = (from, to) => el("span.shift", {}, badge(from), " → ", badge(to));
 
+/** What the server puts before the name of an analyst's file. */
+export const PUBLISHED = "(published)/";
+
+/** @param {string} path */
+export const fileLabel = (path) => (path.startsWith(PUBLISHED) ? say("publishedFile", path.slice(PUBLISHED.length)) : path);
+
 /** @param {Place | null} at */
-export const place = (at) => el("span.place", {}, at ? `${at.file}:${at.line}` : say("noRule"));
+export const place = (at) => el("span.place", {}, at ? `${fileLabel(at.file)}:${at.line}` : say("noRule"));
 
 /** Isolated, so that a direction mark in it can't reorder what stands around it. @param {Child[]} text */
 export const userText = (...text) => el("bdi", { lang: "zh-CN" }, ...text);

@@ -1,6 +1,6 @@
 // What the page knows of the server, and the poll that keeps it fresh.
 
-/** @import { Recent, Session, Status } from "./types.js" */
+/** @import { Recent, Session, Status, Verdict } from "./types.js" */
 import * as api from "./api.js";
 import { isRefusal } from "./http.js";
 import { language } from "./language.js";
@@ -8,6 +8,8 @@ import { Query } from "./query.js";
 import { redraw } from "./redraw.js";
 
 const POLL_MS = 1_000;
+const HELD_ON_DISK = "IG601";
+const SET_ASIDE_ON_DISK = "IG602";
 
 export const server = {
   session: /** @type {Session | null} */ (null),
@@ -15,13 +17,11 @@ export const server = {
   recent: /** @type {Recent | null} */ (null),
   /** Why the last poll failed. */
   fault: /** @type {unknown} */ (null),
-  /** The revision that went live while the page was open, until anything else happens to the rules. */
-  justLive: /** @type {string | null} */ (null),
-  /** This page has written files, and nothing has happened to the rules since. */
-  isGoingLive: false,
+  /** What became of the latest change while the page was open, until anything else happens to the rules. */
+  news: /** @type {Verdict | null} */ (null),
 };
 
-/** Rises when the server is found again, when someone signs in, and when this page writes files. */
+/** Rises when the server is found again, when someone signs in, and when this page makes a change. */
 let epoch = 0;
 let polls = 0;
 let nextPoll = 0;
@@ -36,15 +36,15 @@ export const connection = () => [epoch, language];
 export const rulesState = () => [connection(), server.status?.loadedAt, server.status && standing(server.status)];
 
 /** @param {Status} status */
-function standing({ revision, pid, modes, diagnostics, lastEdit }) {
+function standing({ revision, pid, modes, diagnostics }) {
   const faults = diagnostics.map(({ code, file, line, column }) => [code, file, line, column]);
-  return JSON.stringify([revision, pid, modes, faults, lastEdit?.held ? lastEdit.revision : null]);
+  return JSON.stringify([revision, pid, modes, faults]);
 }
 
 /** @type {Query<import("./types.js").Files>} */
 const listing = new Query();
 
-/** The rule files as they are on disk. */
+/** The files, routes and names that serve. */
 export const siteFiles = () => listing.need(rulesState(), api.files);
 
 /** Those with names, and those that questions have had, up to the last poll. */
@@ -53,11 +53,18 @@ export function knownSubjects() {
   return [...new Map(subjects.map((subject) => [subject.id.toLowerCase(), subject])).values()];
 }
 
-/** Follows a write of this page's, which takes a moment to go live. @param {{revision: string}} written */
-export function awaitLive({ revision }) {
-  const isLive = server.status?.revision === revision;
-  server.justLive = isLive ? revision : null;
-  server.isGoingLive = !isLive;
+/** Why the files on disk aren't what serves, if so. @param {Status} status */
+export function diskState({ error, diagnostics }) {
+  if (!error) return null;
+  if (diagnostics.some(({ code }) => code === HELD_ON_DISK)) return "held";
+  return diagnostics.some(({ code }) => code === SET_ASIDE_ON_DISK) ? "setAside" : "refused";
+}
+
+/** Shows what became of a change that this page made. @param {Verdict | null} verdict */
+export function announce(verdict) {
+  server.news = verdict;
+  redraw();
+  return refresh();
 }
 
 /** Reads everything again, as after a write. */
@@ -77,8 +84,7 @@ export async function poll() {
   } catch (failure) {
     if (turn !== polls) return;
     server.fault = failure;
-    server.justLive = null;
-    server.isGoingLive = false;
+    server.news = null;
   }
   // Each further try with a wrong token would make the browser ask for it again.
   if (!isTokenWrong()) nextPoll = setTimeout(poll, POLL_MS);
@@ -100,9 +106,13 @@ async function look() {
 
 /** @param {{session: Session, status: Status | null}} seen */
 function noteChanges({ session, status }) {
-  if (server.fault || session.role !== server.session?.role) epoch++;
-  const before = server.status;
+  if (server.fault || session.role !== server.session?.role || session.user !== server.session?.user) epoch++;
+  const { status: before, news } = server;
+  if (news?.verdict === "held" && !status?.held.some(({ id }) => id === news.change)) server.news = null;
   if (!before || !status || standing(before) === standing(status)) return;
-  server.justLive = before.revision === status.revision ? null : status.revision;
-  server.isGoingLive = false;
+  if (before.revision === status.revision) server.news = null;
+  // A verdict that announced this revision has more to say than a poll.
+  else if (news?.verdict !== "live" || news.revision !== status.revision) {
+    server.news = { verdict: "live", change: null, revision: status.revision, skipped: 0 };
+  }
 }

@@ -17,25 +17,26 @@
  * @property {string} code
  * @property {string} message
  * @property {string} file
- * @property {string | null} [name] Of a draft's file, in the site's own directory.
+ * @property {string | null} [name] Only of an analyst's file.
  * @property {number | null} line
  * @property {number | null} column
  * @property {string[]} notes
  * @property {string | null} help
  * @property {{before: string, marked: string, after: string} | null} excerpt
  *
- * @typedef {{question: string, from: string, to: string, decidedBy: Place | null}} Change
+ * @typedef {{question: string, from: string, to: string, decidedBy: Place | null}} ChangedQuestion
  *
  * @typedef {object} Trial What an edit does to recent questions.
  * @property {number} questions
- * @property {number} changed
+ * @property {number} changed Leaves out the questions that the edit itself marks.
+ * @property {number} marked How many of those change.
  * @property {{from: string, to: string, questions: number}[]} changes
- * @property {Change[]} examples
- *
- * @typedef {Trial & {revision: string, held: string | null, pageMayApprove: boolean, files: {name: string}[]}} Edit
+ * @property {ChangedQuestion[]} examples
  *
  * @typedef {object} Status
- * @property {Edit | null} lastEdit
+ * @property {Change[]} held Oldest first.
+ * @property {boolean} mayApprove
+ * @property {string} history Differs whenever a change is made or changes state.
  * @property {{subjects: string[], percent: number | null} | null} rollout
  * @property {string} version
  * @property {number} pid
@@ -43,9 +44,9 @@
  * @property {string} loadedAt
  * @property {string | null} error
  * @property {string | null} warning
- * @property {Diagnostic[]} diagnostics Of the refused edit if there is one, and else of the live rules.
+ * @property {Diagnostic[]} diagnostics Of the files on disk if there is an `error`, and else of the live rules.
  * @property {{kind: string, message: string}[]} alerts
- * @property {"files" | "builtIn" | "state" | "partial"} source
+ * @property {"files" | "builtIn" | "state"} source
  * @property {string[]} rulesDirs
  * @property {string[]} modes
  * @property {number} examples
@@ -74,12 +75,12 @@
  * @property {boolean} rerouted
  * @property {boolean} unsure
  * @property {boolean} askedAgain
- * @property {string | null} at Where the decision log has it.
+ * @property {number | null} at Where the store has it.
  * @property {Cells} cells
  *
  * @typedef {Subject & {sample: string, count: number, cells: Cells}} SeenSubject
- * @typedef {{enabled: boolean, hasLog: boolean, revision: string, decisions: Decision[], subjects: SeenSubject[]}} Recent
- * @typedef {{decisions: Decision[], next: string | null, backTo: string | null, source: "log" | "memory" | "off"}} Page
+ * @typedef {{enabled: boolean, revision: string, decisions: Decision[], subjects: SeenSubject[]}} Recent
+ * @typedef {{decisions: Decision[], next: number | null, backTo: string | null, source: "store" | "off"}} Page
  *
  * @typedef {{keyword: string, list: string | null, text: string}} Match
  * @typedef {Place & {column: number, endLine: number, endColumn: number, source: string}} Span
@@ -146,8 +147,10 @@
 
 /**
  * @typedef {"rule" | "after" | "list" | "example" | "test" | "prompt" | "subjects"} Role
- * @typedef {{name: string, directory: number, role: Role, hash: string, editable: boolean}} Listed
- * @typedef {{readOnly: string | null, names: string[], functions: string[], subjects: Subject[], files: Listed[]}} Files
+ * @typedef {{name: string, directory: number | null, role: Role, hash: string, editable: boolean}} Listed
+ *   An analyst's file has no directory.
+ * @typedef {{names: string[], functions: string[], subjects: Subject[], files: Listed[],
+ *   routes: (Route & Published)[], subjectNames: (SubjectName & {key: string})[]}} Files
  * @typedef {{name: string, hash: string | null, text: string}} FileText
  *
  * @typedef {object} DraftFile
@@ -156,9 +159,25 @@
  * @property {string | null} text Null to delete it.
  *
  * @typedef {{cells: Cells, expected: string}} Mark
- * @typedef {{files: DraftFile[], marks: Mark[]}} Draft
+ * @typedef {{words: string[], subject: string | null, type: string}} Route
+ * @typedef {{id: string, name: string}} SubjectName
+ * @typedef {Mark | Route | SubjectName} RuleItem What analysts publish, besides files.
+ * @typedef {{kind: "mark" | "route" | "subject", key: string}} ItemKey
+ * @typedef {{key: string, markedBy: string | null, markedAt: string | null}} Published
+ * @typedef {{total: number, marks: (Mark & Published)[]}} Marks
+ * @typedef {{files: DraftFile[], marks: Mark[], routes: Route[], subjects: SubjectName[], remove: ItemKey[]}} Draft
+ *
+ * @typedef {object} DraftEntry One thing in a draft. Drafts outlive releases, so no field may change its meaning.
+ * @property {number} time
+ * @property {DraftFile} [file]
+ * @property {Mark} [mark]
+ * @property {Route} [route]
+ * @property {SubjectName} [subject]
+ * @property {ItemKey} [remove] Beside a `mark`, the published one that it replaces.
+ * @property {RuleItem} [removed] What a lone `remove` takes out, to show it.
+ *
  * @typedef {{ok: boolean, diagnostics: Diagnostic[]}} Check
- * @typedef {{name: string, change: "added" | "edited" | "removed", directory?: number, diff?: string | null}} FileChange
+ * @typedef {{name: string, change: "added" | "edited" | "removed", directory?: number | null, diff?: string | null}} FileChange
  * @typedef {{name: string, hash: string | null, text: string | null, diff: string | null}} Conflict
  * @typedef {{question: string, expected: string, gets: string, holds: boolean, pinsFollowUp: boolean, isDoubtful: boolean,
  *   previous: string | null, isFollowUp: boolean,
@@ -174,16 +193,34 @@
  * @property {MarkResult[]} marks
  * @property {string | null} willBeHeld
  *
- * @typedef {object} Revision
+ * @typedef {object} Verdict A refused change comes as a failed call instead.
+ * @property {"live" | "held" | "unchanged"} verdict
+ * @property {number | null} change
  * @property {string} revision
- * @property {"held" | "notLive" | "current" | "earlier" | "setAside"} standing
- * @property {string | null} time
+ * @property {number} skipped Items left alone, since someone changed them later.
+ *
+ * @typedef {object} Change
+ * @property {number} id
+ * @property {string} revision
+ * @property {"live" | "held" | "refused" | "dropped" | "replaced"} state
+ * @property {"current" | "earlier" | "held" | "notLive" | "setAside"} standing
+ * @property {"disk" | "workbench" | "import" | "revert" | "restore"} origin
+ * @property {string} time
  * @property {string | null} author
  * @property {"approved" | "rolledBack" | null} action
- * @property {string | null} by
- * @property {FileChange[] | null} files
+ * @property {string | null} by Who approved or dropped it.
+ * @property {number | null} target The change that it undoes, or goes back to.
+ * @property {boolean} isReverted
+ * @property {string | null} reason Why it was held or refused.
+ * @property {FileChange[]} files
+ * @property {number} marks
+ * @property {number} routes
+ * @property {number} subjects
  *
- * @typedef {{onDisk: string, revisions: Revision[]}} Revisions
+ * @typedef {{changes: Change[], next: number | null}} Changes
+ * @typedef {ItemKey & {before: RuleItem | null, after: RuleItem | null}} ItemChange
+ * @typedef {Change & {items: ItemChange[], trial: Trial | null}} ChangeDetails
+ * @typedef {"approve" | "drop" | "revert" | "restore" | "retry"} ChangeAction
  */
 
 /**

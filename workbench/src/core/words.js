@@ -27,9 +27,22 @@ export const WORDS = /** @type {const} */ ({
   added: ["new", "新增"],
   edited: ["edited", "修改"],
   removed: ["deleted", "删除"],
+  publishedFile: ["(published)/{0}", "（已发布）/{0}"],
+  onServer: ["on the server", "（服务器上）"],
   inDirectory: ["in rules directory {0}", "（第 {0} 个规则目录）"],
   fromLine: ["From line {0}", "第 {0} 行起"],
   noDiff: ["This file's changes can't be shown line by line.", "这个文件的改动无法逐行显示。"],
+  trialSummary: ["{0} of {1} distinct recent questions get another type.", "近期 {1} 个不同的问题中，有 {0} 个因此改变。"],
+
+  marks: ["{0} {0:mark|marks}", "{0} 条标注"],
+  routes: ["{0} word {0:route|routes}", "{0} 条关键词分流"],
+  subjects: ["{0} subject {0:name|names}", "{0} 个主题名称"],
+  removals: ["{0} {0:removal|removals}", "{0} 项删除"],
+  files: ["{0} {0:file|files}", "{0} 个文件"],
+  separator: [", ", "、"],
+  everyQuestion: ["Every question", "所有问题"],
+  onlyIn: ["only in ", "仅限主题 "],
+  onlyAfter: ["only after {0}", "仅限上一轮是{0}时"],
 });
 
 export const say = speaker(WORDS);

@@ -1,12 +1,16 @@
 // The type that the open question gets, what counted towards it, and the buttons that mark it.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Explanation, Guess, Match } from "../core/types.js" */
+/** @import { Explanation, Guess, Marks, Match } from "../core/types.js" */
 /** @import { Result } from "./open.js" */
+import * as api from "../core/api.js";
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isRefusal, reason } from "../core/http.js";
+import { byline, itemText } from "../core/items.js";
 import { TYPES, badge, busy, clock, fact, hint, linkButton, note, place, subjectName, typeName, userText } from "../core/parts.js";
+import { Query } from "../core/query.js";
+import { rulesState } from "../core/server.js";
 import { markButtons, markEffect } from "../draft/marking.js";
 import { markOf } from "../draft/store.js";
 import { conversation } from "./conversation.js";
@@ -15,6 +19,9 @@ import { litQuestion } from "./question.js";
 import { searchConversation } from "./search.js";
 import { decidingLines, revealDecidingLine } from "./sources.js";
 import { WORDS, say } from "./words.js";
+
+/** @type {Query<Marks>} */
+const publishedMarks = new Query();
 
 export function answerCard() {
   const query = explanation();
@@ -71,12 +78,14 @@ function facts({ explanation, open: { decision } }) {
   const matched = distinct(tests.map((test) => test.matched));
   const blanked = distinct(tests.map((test) => test.blanked));
   const turns = [...history].reverse().map((turn) => el("p", {}, badge(turn.type), " ", userText(turn.question)));
+  const marks = marksOn(question);
   const isFromEarlierRules = decision && (decision === earlierDecision() || decision.type !== explanation.type);
   /** @param {keyof typeof WORDS} word @param {Child[]} value */
   const row = (word, ...value) => fact(word, say(word), ...value);
   return el(
     "dl.facts",
     {},
+    marks.length > 0 && row("publishedMark", ...marks.map((mark) => el("p", {}, itemText(mark), " ", byline(mark)))),
     isFromEarlierRules && row("atTheTime", badge(decision.type), " ", place(decision.decidedBy)),
     decision && row("askedAt", clock(decision.time), decision.observed && el("span.quiet", {}, " ", say("notSent"))),
     row("incoming", badge(incoming)),
@@ -90,6 +99,12 @@ function facts({ explanation, open: { decision } }) {
     guess && row("guess", ...guessed(guess)),
     llm !== null && row("llm", llmAnswer(llm), llmCause && hint(llmCause)),
   );
+}
+
+/** @param {string} question */
+function marksOn(question) {
+  if (question.trim() === "") return [];
+  return publishedMarks.need([question, rulesState()], () => api.marks({ question })).fresh?.marks ?? [];
 }
 
 /** Several tests often find the same words. @param {(Match | null)[]} matches */

@@ -8,7 +8,7 @@ import { showDecision } from "./open.js";
 import { Pages } from "./pages.js";
 import { say } from "./words.js";
 
-/** Only on request, since it may take a search of the whole log. */
+/** Only on request, since it may take a search of all decisions. */
 let shown = { sessionId: "", pages: new Pages() };
 
 /** @param {Decision} decision */

@@ -6,7 +6,7 @@ import { el } from "../core/dom.js";
 import { TYPES, badge, button, clock, hint, linkButton, place, subjectName, typeName, userText } from "../core/parts.js";
 import { markOf } from "../draft/store.js";
 import { open, showDecision } from "./open.js";
-import { browseLog, searchEnd, searchForm, searchResults, searchSummary } from "./search.js";
+import { browseEarlier, searchEnd, searchForm, searchResults, searchSummary } from "./search.js";
 import { stillRows, takeInNew } from "./still.js";
 import { say } from "./words.js";
 
@@ -31,7 +31,7 @@ export function listCard(recent) {
 
 /** @param {Recent} recent */
 function latest(recent) {
-  const { enabled, hasLog, decisions } = recent;
+  const { enabled, decisions } = recent;
   const { rows, waiting } = stillRows(recent);
   const changed = decisions.filter(isChanged).length;
   onlyChanged &&= changed > 0;
@@ -40,7 +40,7 @@ function latest(recent) {
   return [
     el("div", { id: "overview" }, overview, effect(changed, decisions.filter(({ now }) => now).length)),
     rows.length > 0 && el("p.list-state", {}, arrivals),
-    list("recent", onlyChanged ? rows.filter(isChanged) : rows, enabled && hasLog ? [linkButton(say("searchLog"), browseLog)] : []),
+    list("recent", onlyChanged ? rows.filter(isChanged) : rows, enabled ? [linkButton(say("browseEarlier"), browseEarlier)] : []),
   ];
 }
 

@@ -10,11 +10,11 @@ const ENOUGH = 20;
 export class Pages {
   /** Newest first. @type {Decision[]} */
   decisions = [];
-  /** @type {string | null} */
+  /** @type {number | null} */
   next = null;
   /** How far back the search has come. @type {string | null} */
   backTo = null;
-  source = "log";
+  source = "store";
   /** @type {unknown} */
   failure = null;
   isPending = false;

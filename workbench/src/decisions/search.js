@@ -28,7 +28,7 @@ let filters = { ...NO_FILTERS };
 let typed = "";
 let typingTimer = 0;
 let showsFilters = false;
-/** Reading back through the log, with no filter. */
+/** Reading back through the store, with no filter. */
 let isBrowsing = false;
 /** Rises to run the same search again. */
 let searches = 0;
@@ -38,7 +38,7 @@ const isSearching = () => isBrowsing || Object.values(filters).some(Boolean);
 /** Null while the list shows what arrives. */
 export const searchResults = () => (isSearching() ? pages.need(filters, [searches, connection()]) : null);
 
-export const browseLog = () => (isBrowsing = true);
+export const browseEarlier = () => (isBrowsing = true);
 
 /** @param {string} session */
 export function searchConversation(session) {
@@ -131,5 +131,5 @@ export function searchEnd(results) {
   if (isPending) return [busy(say("searching") + reach), linkButton(say("stop"), () => results.stop())];
   if (failure) return [failed(failure, linkButton(say("earlier"), () => results.more()))];
   if (next !== null) return [button(say("earlier"), () => results.more()), hint(reach)];
-  return [hint(say(source === "log" ? "endOfLog" : source === "memory" ? "endOfMemory" : "recentOff"))];
+  return [hint(say(source === "off" ? "recentOff" : "noMore"))];
 }

@@ -4,7 +4,7 @@
 /** @import { Result } from "./open.js" */
 import { el, find, highlight } from "../core/dom.js";
 import { goToFile } from "../core/navigation.js";
-import { card, linkButton, note, typeName } from "../core/parts.js";
+import { card, fileLabel, linkButton, note, typeName } from "../core/parts.js";
 import { afterDraw } from "../core/redraw.js";
 import { server } from "../core/server.js";
 import { explanation, open, rulesOnShow } from "./open.js";
@@ -39,13 +39,13 @@ function source(file, text, explained) {
   const heading = el(
     "button.fold",
     { type: "button", "aria-expanded": isOpen, onclick: () => folds.isOpen.set(file, !isOpen) },
-    el("code", {}, file),
+    el("code", {}, fileLabel(file)),
     explained && el("span.role", {}, say(role)),
   );
   return el(
     "div.file",
     { "data-key": file, "data-role": explained ? role : undefined },
-    el("h3", {}, heading, isOpen && linkButton(say("editFile"), () => goToFile(file, decidedBy?.line ?? null))),
+    el("h3", {}, heading, isOpen && linkButton(say("openFile"), () => goToFile(file, decidedBy?.line ?? null))),
     isOpen && el("ol.listing", {}, ...linesOf(text).map((source, index) => line(source, index + 1, steps))),
   );
 }

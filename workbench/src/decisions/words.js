@@ -51,6 +51,7 @@ export const WORDS = /** @type {const} */ ({
     "The question is blank or its mode is unknown, so the user's choice stands.",
     "问题为空或模式未知，沿用用户所选。",
   ],
+  publishedMark: ["Published mark", "已发布的标注"],
   atTheTime: ["At the time", "当时的判定"],
   askedAt: ["Asked", "提问时间"],
   notSent: ["(only observed: the user's choice went on)", "（仅观察，实际仍按用户所选处理）"],
@@ -127,7 +128,7 @@ export const WORDS = /** @type {const} */ ({
     "This is revision {0}, which still serves. The edit on disk is not live, and isn't shown here.",
     "下面是仍在运行的版本 {0}。磁盘上的修改尚未生效，这里没有显示。",
   ],
-  editFile: ["Edit", "编辑"],
+  openFile: ["Open", "打开"],
   decidedHere: ["decided here", "在此判定"],
   passed: ["passed through", "已经过"],
   notReached: ["not reached", "未执行"],
@@ -175,12 +176,8 @@ export const WORDS = /** @type {const} */ ({
   backTo: ["Back to {0}", "已查到 {0}"],
   stop: ["Stop", "停止"],
   earlier: ["Look further back", "继续往前找"],
-  searchLog: ["Earlier ones, from the decision log", "到判定日志里看更早的"],
-  endOfLog: ["That is all that the decision log has.", "判定日志已查完。"],
-  endOfMemory: [
-    "Only recent questions were searched. To search further back, have an operator set log.decisions.",
-    "只查了最近的问题。要查更早的，请让运维人员开启判定日志（log.decisions）。",
-  ],
+  browseEarlier: ["Earlier ones", "查看更早的"],
+  noMore: ["That is all that is kept.", "保留的判定已查完。"],
 
   subjects: ["Subjects seen lately", "最近出现的主题"],
   subjectsHint: [

@@ -1,16 +1,19 @@
 // The bar that stays in view for as long as something is unpublished.
 
+/** @import { DraftEntry } from "../core/types.js" */
 import { el } from "../core/dom.js";
+import { reason } from "../core/http.js";
+import { itemCounts } from "../core/items.js";
 import { goTo, navigation } from "../core/navigation.js";
 import { actions, button, primaryButton } from "../core/parts.js";
+import { isEditor } from "../core/server.js";
+import { entries } from "./entries.js";
 import { preview, publishButton, sendingFailure } from "./publishing.js";
-import { draftSize, isUnsaved, wholeDraft } from "./store.js";
+import { draftEntries, draftSize } from "./store.js";
 import { say } from "./words.js";
 
 export function draftBar() {
   if (draftSize() === 0) return null;
-  const { files, marks } = wholeDraft();
-  const contents = [marks.length > 0 && say("marks", marks.length), files.length > 0 && say("files", files.length)];
   const toDraft = () => goTo("draft");
   // A preview after each few letters would keep the server busy, so the editor only checks.
   const isEditing = navigation.tab === "edit";
@@ -20,16 +23,28 @@ export function draftBar() {
     el(
       "p",
       { role: "status" },
-      el("strong", {}, say("unpublished", contents.filter(Boolean).join(say("and")))),
+      el("strong", {}, say("unpublished", contents())),
       " ",
       !isEditing && outlook(),
     ),
     isEditing
       ? actions(primaryButton(say("previewAndPublish"), toDraft))
       : actions(navigation.tab !== "draft" && button(say("seeDraft"), toDraft), publishButton()),
-    isUnsaved() && el("p.failure", { role: "alert", "data-key": "unsaved" }, say("storageFull")),
+    unsavedNote(),
     sendingFailure(),
   );
+}
+
+function contents() {
+  const all = draftEntries();
+  const count = (/** @type {keyof DraftEntry} */ part) => all.filter(([, entry]) => entry[part]).length;
+  return itemCounts({ marks: count("mark"), routes: count("route"), subjects: count("subject"), removals: count("removed"), files: count("file") });
+}
+
+function unsavedNote() {
+  const { unsaved, failure } = entries;
+  if (unsaved.size === 0 || (isEditor() && !failure)) return null;
+  return el("p.failure", { role: "alert", "data-key": "unsaved" }, isEditor() ? say("notSaved", reason(failure)) : say("storageFull"));
 }
 
 function outlook() {
@@ -40,5 +55,5 @@ function outlook() {
   if (fresh.conflicts.length > 0) return text("bad", say("hasConflicts"));
   if (!fresh.ok) return text("bad", say("hasErrors"));
   if (fresh.marks.some(({ holds }) => !holds)) return text("bad", say("hasOverruledMarks"));
-  return fresh.trial && text("quiet", say("wouldChange", fresh.trial.changed));
+  return fresh.trial && text("quiet", say("wouldChange", fresh.trial.changed + fresh.trial.marked));
 }

@@ -4,11 +4,12 @@
 import { changeList, firstOf } from "../core/changes.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
+import { isLimitedTo, subjectOf } from "../core/items.js";
 import { labelButtons } from "../core/labels.js";
 import { goTo, goToFile } from "../core/navigation.js";
 import { actions, awaiting, linkButton, note, place, typeName } from "../core/parts.js";
 import { preview, publishButton, whyNotPublish } from "./publishing.js";
-import { dropMark, findMark, isLimitedTo, limitMark, putMark, subjectOf, wholeDraft } from "./store.js";
+import { dropMark, findMark, limitMark, putMark, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 const FIRST_CHANGES = 5;

@@ -7,9 +7,10 @@ import { isRefusal } from "../core/http.js";
 import { navigation } from "../core/navigation.js";
 import { failed, note, primaryButton } from "../core/parts.js";
 import { Action, Query } from "../core/query.js";
-import { awaitLive, isEditor, refresh, rulesState, server, siteFiles } from "../core/server.js";
+import { announce, isEditor, rulesState, server } from "../core/server.js";
 import { askToSignIn } from "../frame/sign-in.js";
-import { draftVersion, dropAll, markKey, wholeDraft } from "./store.js";
+import { draftSaved, draftVersion } from "./entries.js";
+import { draftEntries, dropAll, markKey, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 /** Long enough for the next key press of someone who is marking a queue. */
@@ -27,7 +28,7 @@ const publishedMarks = new Set();
 /** @param {Cells} cells */
 export const wasPublished = (cells) => publishedMarks.has(markKey(cells));
 
-/** Going back to an earlier revision may take them out again. */
+/** A drop, an undo or a removal may take them out again. */
 export const forgetPublishedMarks = () => publishedMarks.clear();
 
 /** What the draft would do. Questions keep coming, so each visit to its tab tries it afresh. */
@@ -36,13 +37,9 @@ export function preview() {
   return previewing.need([draftVersion, rulesState(), visit], () => api.preview(wholeDraft()));
 }
 
-/** Why the site's directory can't be written. */
-const readOnly = () => siteFiles().value?.readOnly ?? null;
-
 /** The best that this user can do with the draft here: publish it, sign in to do so, or download it. */
 export function publishButton() {
   const { session } = server;
-  if (readOnly() !== null) return downloadButton(primaryButton);
   if (!isEditor()) {
     const canSignIn = session?.canSignIn && !session.canSignOut;
     return canSignIn ? primaryButton(say("signInToPublish"), askToSignIn) : downloadButton(primaryButton);
@@ -59,12 +56,8 @@ export function downloadButton(kind) {
   return kind(say("download"), download, { disabled: downloading.isPending });
 }
 
-export const mayPublish = () => isEditor() && readOnly() === null;
-
 /** Why the draft can't be published from here, if so. */
 export function whyNotPublish() {
-  const why = readOnly();
-  if (why !== null) return note("warn", say("readOnly"), " ", ...withCode(why));
   if (isEditor()) return null;
   return note("info", ...withCode(say(server.session?.hasAccounts ? "onlyEditors" : "writingOff")));
 }
@@ -74,19 +67,18 @@ export function sendingFailure() {
 }
 
 function publish() {
-  const draft = wholeDraft();
+  const [draft, sent] = [wholeDraft(), draftEntries()];
   sentVersion = draftVersion;
   downloading.failure = null;
   void publishing.run(async () => {
-    try {
-      awaitLive(await api.publish(draft));
-    } catch (failure) {
-      // The files have changed since the preview, and a new one shows how.
+    const verdict = await api.publish(draft).catch((failure) => {
+      // The rules have changed since the preview, and a new one shows how.
       if (isRefusal(failure, 409) || isRefusal(failure, 422)) previewing.expire();
       throw failure;
-    }
+    });
+    if (draft.remove.length > 0) forgetPublishedMarks();
     for (const { cells } of draft.marks) publishedMarks.add(markKey(cells));
-    dropAll(draft);
-    await refresh();
+    dropAll(sent);
+    await Promise.all([announce(verdict), draftSaved()]);
   });
 }

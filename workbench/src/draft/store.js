@@ -1,136 +1,121 @@
-// The draft: edited files and marks that aren't published yet. It lives in localStorage, with a
-// key for each file and each mark, so that two tabs never write over each other's changes.
+// The draft: the marks, routes, names, removals and edited files that aren't published yet.
 
-/** @import { Cells, Draft, DraftFile, Mark } from "../core/types.js" */
-import { redraw } from "../core/redraw.js";
-import { store, stored, storedKeys } from "../core/storage.js";
+/** @import { Cells, Draft, DraftEntry, DraftFile, ItemKey, Mark, Route, RuleItem } from "../core/types.js" */
+import { isLimitedTo, subjectOf } from "../core/items.js";
+import { entries } from "./entries.js";
 
-const PREFIX = `intentgate.draft:${location.pathname}:`;
+/** An entry's time tells its versions apart, so it rises even within a millisecond. */
+let lastTime = 0;
 
-/** @typedef {{file?: DraftFile, mark?: Mark, time: number}} Entry */
+/** @param {string} key @param {Omit<DraftEntry, "time">} entry */
+function put(key, entry) {
+  lastTime = Math.max(Date.now(), lastTime + 1);
+  entries.put(key, { ...entry, time: lastTime });
+}
 
-/** @type {Map<string, Entry>} */
-const entries = new Map();
-/** The keys of the entries that storage had no room for, which only this tab has. @type {Set<string>} */
-const unsaved = new Set();
-/** Rises with each change. */
-export let draftVersion = 0;
+/** @param {string} key */
+export function drop(key) {
+  if (entries.all.has(key)) entries.put(key, null);
+}
+
+export const draftSize = () => entries.all.size;
+
+/** Each with its key, oldest first. */
+export const draftEntries = () => [...entries.all].sort(([, a], [, b]) => a.time - b.time);
+
+/** @returns {Draft} */
+export function wholeDraft() {
+  const all = draftEntries().map(([, entry]) => entry);
+  return {
+    files: all.flatMap(({ file }) => file ?? []),
+    marks: all.flatMap(({ mark }) => mark ?? []),
+    routes: all.flatMap(({ route }) => route ?? []),
+    subjects: all.flatMap(({ subject }) => subject ?? []),
+    remove: all.flatMap(({ remove }) => remove ?? []),
+  };
+}
+
+/** Takes these out of the draft, but for any that have been changed since. @param {[string, DraftEntry][]} earlier */
+export function dropAll(earlier) {
+  for (const [key, { time }] of earlier) {
+    if (entries.all.get(key)?.time === time) drop(key);
+  }
+}
 
 /** @param {string} name */
-const fileKey = (name) => `${PREFIX}file:${name}`;
+export const draftFile = (name) => entries.all.get(`file:${name}`)?.file ?? null;
 
-/** @param {Cells} cells @param {string} limit */
-export const isLimitedTo = (cells, limit) => (cells.only ?? "").split(",").includes(limit);
+/** @param {DraftFile} file */
+export const putFile = (file) => put(`file:${file.name}`, { file });
 
-/** @param {Cells} cells */
-export const subjectOf = (cells) => cells["sentence.subjectId"] ?? cells["subject.name"];
+/** @param {string} name */
+export const dropFile = (name) => drop(`file:${name}`);
 
 /** The words and the turn before tell two marks apart, and so does a subject that one is limited to. @param {Cells} cells */
 export function markKey(cells) {
   const subject = isLimitedTo(cells, "subject") ? [subjectOf(cells)] : [];
-  return `${PREFIX}mark:${JSON.stringify([cells.query?.trim(), cells.previous || null, ...subject])}`;
+  return `mark:${JSON.stringify([cells.query?.trim(), cells.previous || null, ...subject])}`;
 }
-
-export const draftSize = () => entries.size;
-export const isUnsaved = () => unsaved.size > 0;
-
-/** @returns {Draft} */
-export function wholeDraft() {
-  const oldestFirst = [...entries.values()].sort((a, b) => a.time - b.time);
-  return { files: oldestFirst.flatMap(({ file }) => file ?? []), marks: oldestFirst.flatMap(({ mark }) => mark ?? []) };
-}
-
-/** @param {string} name */
-export const draftFile = (name) => entries.get(fileKey(name))?.file ?? null;
-
-/** @param {DraftFile} file */
-export const putFile = (file) => put(fileKey(file.name), { file, time: Date.now() });
-
-/** @param {string} name */
-export const dropFile = (name) => put(fileKey(name), null);
 
 /** The mark that speaks for a question: its subject's own, if there is one. @param {Cells} cells */
 export function findMark(cells) {
-  const inSubject = subjectOf(cells) ? entries.get(markKey({ ...cells, only: "subject" })) : undefined;
-  return (inSubject ?? entries.get(markKey({ ...cells, only: "" })))?.mark ?? null;
+  const inSubject = subjectOf(cells) ? entries.all.get(markKey({ ...cells, only: "subject" })) : undefined;
+  return (inSubject ?? entries.all.get(markKey({ ...cells, only: "" })))?.mark ?? null;
 }
 
 /** @param {Cells} cells */
 export const markOf = (cells) => findMark(cells)?.expected ?? null;
 
-/** Another label keeps the limits that the mark had. @param {Cells} cells @param {string} expected */
+/** Another label keeps the limits that the mark had, and what it replaces. @param {Cells} cells @param {string} expected */
 export function putMark(cells, expected) {
   const only = cells.only ?? findMark(cells)?.cells.only;
   const marked = only ? { ...cells, only } : cells;
-  put(markKey(marked), { mark: { cells: marked, expected }, time: Date.now() });
+  put(markKey(marked), { mark: { cells: marked, expected }, remove: entries.all.get(markKey(marked))?.remove });
 }
 
 /** @param {Mark} mark @param {string} limit @param {boolean} isOn */
 export function limitMark({ cells, expected }, limit, isOn) {
   const limits = ["subject", "previous"].filter((one) => (one === limit ? isOn : isLimitedTo(cells, one)));
-  put(markKey(cells), null);
+  drop(markKey(cells));
   putMark({ ...cells, only: limits.join(",") }, expected);
 }
 
 /** @param {Cells} cells */
-export const dropMark = (cells) => put(markKey(findMark(cells)?.cells ?? cells), null);
+export const dropMark = (cells) => drop(markKey(findMark(cells)?.cells ?? cells));
 
-/** Takes these out of the draft, but for any that have been changed since. @param {Draft} draft */
-export function dropAll({ files, marks }) {
-  for (const { name, text } of files) {
-    if (draftFile(name)?.text === text) dropFile(name);
-  }
-  for (const { cells, expected } of marks) {
-    if (markOf(cells) === expected) dropMark(cells);
-  }
-  for (const key of unsaved) save(key);
+/** The label that the draft gives a published mark. @param {Mark & {key: string}} published */
+export function relabelOf({ key, cells }) {
+  const entry = entries.all.get(markKey(cells));
+  return entry?.remove?.key === key ? entry.mark?.expected : undefined;
 }
 
-/** @param {string} key @param {Entry | null} entry */
-function put(key, entry) {
-  if (entry) entries.set(key, entry);
-  else entries.delete(key);
-  save(key);
-  draftVersion++;
-  redraw();
+/**
+ * The old mark is removed by its key, since a label that confirms the user's pick is narrower, and wouldn't replace it.
+ * @param {Mark & {key: string}} published @param {string} expected
+ */
+export function relabel(published, expected) {
+  const { key, cells } = published;
+  if (expected !== published.expected) put(markKey(cells), { mark: { cells, expected }, remove: { kind: "mark", key } });
+  else if (relabelOf(published)) drop(markKey(cells));
 }
 
-/** @param {string} key */
-function save(key) {
-  const entry = entries.get(key);
-  const isSaved = store(key, entry ? JSON.stringify(entry) : null);
-  if (isSaved || !entry) unsaved.delete(key);
-  else unsaved.add(key);
-}
+/** @param {Route} route */
+export const putRoute = (route) => put(`route:${JSON.stringify([[...route.words].sort(), route.subject])}`, { route });
 
-/** @param {string} key */
-function load(key) {
-  if (unsaved.has(key)) return;
-  const entry = parse(stored(key));
-  if (entry) entries.set(key, entry);
-  else entries.delete(key);
-  draftVersion++;
-}
+/** @param {string} id */
+const nameKey = (id) => `subject:${id.toLowerCase()}`;
 
-/** @param {string | null} text @returns {Entry | null} */
-function parse(text) {
-  try {
-    const entry = JSON.parse(text ?? "null");
-    return entry?.file?.name || entry?.mark?.cells ? entry : null;
-  } catch {
-    return null;
-  }
-}
+/** @param {string} id */
+export const draftName = (id) => entries.all.get(nameKey(id))?.subject?.name;
 
-storedKeys(PREFIX).forEach(load);
+/** @param {string} id @param {string | null} name Null takes it out of the draft. */
+export const putName = (id, name) => (name === null ? drop(nameKey(id)) : put(nameKey(id), { subject: { id, name } }));
 
-addEventListener("storage", ({ key }) => {
-  // There is no key when all of the storage was cleared.
-  if (key === null) [...entries.keys()].forEach(load);
-  else if (key.startsWith(PREFIX)) load(key);
-  redraw();
-});
+/** @param {ItemKey} item */
+const removalKey = ({ kind, key }) => `remove:${kind}:${key}`;
 
-addEventListener("beforeunload", (event) => {
-  if (isUnsaved()) event.preventDefault();
-});
+/** @param {ItemKey} item */
+export const isRemoved = (item) => entries.all.has(removalKey(item));
+
+/** @param {ItemKey} remove @param {RuleItem | null} removed Null keeps it after all. */
+export const putRemoval = (remove, removed) => (removed ? put(removalKey(remove), { remove, removed }) : drop(removalKey(remove)));

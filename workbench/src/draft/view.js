@@ -1,15 +1,18 @@
 // The draft's tab: what it holds, whether it loads and passes the tests, and what it would change.
 
-/** @import { Conflict, DraftFile, Mark, Preview, Trial } from "../core/types.js" */
-import { changeList, changeTotals, diff, fileTitle, firstOf } from "../core/changes.js";
+/** @import { Conflict, DraftEntry, DraftFile, Mark, Preview } from "../core/types.js" */
+import { diff, fileTitle, firstOf, trialResult } from "../core/changes.js";
 import { confirmed } from "../core/confirm.js";
 import { diagnosticList } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
+import { itemCounts, itemText } from "../core/items.js";
 import { goTo, goToFile } from "../core/navigation.js";
-import { actions, awaiting, badge, button, card, hint, linkButton, note, userText } from "../core/parts.js";
+import { PUBLISHED, actions, awaiting, badge, button, card, hint, linkButton, note, userText } from "../core/parts.js";
+import { isEditor } from "../core/server.js";
 import { heldNote, limitBoxes, markNotes, overruledMarks, pinnedFollowUps } from "./marking.js";
-import { downloadButton, mayPublish, preview, whyNotPublish } from "./publishing.js";
-import { draftFile, draftSize, dropAll, dropFile, dropMark, markKey, putFile, wholeDraft } from "./store.js";
+import { awaitingDraft } from "./parts.js";
+import { downloadButton, preview, whyNotPublish } from "./publishing.js";
+import { draftEntries, draftFile, draftSize, drop, dropAll, dropFile, dropMark, markKey, putFile, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 const FIRST_MARKS = 50;
@@ -17,6 +20,8 @@ const FIRST_MARKS = 50;
 const MARK_LIST = {};
 
 export function draw() {
+  const waiting = awaitingDraft();
+  if (waiting) return [waiting];
   if (draftSize() === 0) {
     const ways = actions(button(say("toReview"), () => goTo("review")), button(say("toEdit"), () => goTo("edit")));
     return [card("draft-empty", say("emptyTitle"), hint(say("emptyText")), ways)];
@@ -24,21 +29,25 @@ export function draw() {
   const query = preview();
   const result = query.fresh;
   const { files, marks } = wholeDraft();
+  const items = draftEntries().flatMap(itemRow);
+  const trial = result?.trial;
   return [
     ...(result?.conflicts ?? []).map(conflict),
     el(
       "div.column",
       { "data-key": "outcome" },
       card("checks", say("checks"), whyNotPublish(), ...(result ? checks(result) : [awaiting(query, say("trying"))])),
-      result?.trial && card("trial-result", say("trialTitle"), ...trialResult(result.trial)),
+      trial && card("trial-result", say("trialTitle"), ...(trial.questions > 0 ? trialResult(trial) : [hint(say("nothingToTry"))])),
     ),
     el(
       "div.column",
       { "data-key": "contents" },
       marks.length > 0 &&
-        card("marks", say("marks", marks.length), el("ul.lines", {}, ...firstOf(MARK_LIST, marks, FIRST_MARKS, markRow))),
-      files.length > 0 && card("draft-files", say("files", files.length), ...files.map((file) => fileEntry(file, result))),
-      actions(mayPublish() && downloadButton(button), button(say("discard"), discard)),
+        card("marks", itemCounts({ marks: marks.length }), el("ul.lines", {}, ...firstOf(MARK_LIST, marks, FIRST_MARKS, markRow))),
+      items.length > 0 && card("draft-items", say("otherItems"), el("ul.lines.items", {}, ...items)),
+      files.length > 0 &&
+        card("draft-files", itemCounts({ files: files.length }), ...files.map((file) => fileEntry(file, result))),
+      actions(isEditor() && downloadButton(button), button(say("discard"), discard)),
     ),
   ];
 }
@@ -64,10 +73,12 @@ function testResult({ run, failed }) {
   return failed > 0 ? say("testsFail", failed, run) : say("testsPass", run);
 }
 
-/** @param {Trial} trial */
-function trialResult(trial) {
-  if (trial.questions === 0) return [hint(say("nothingToTry"))];
-  return [el("p.summary", {}, say("trialSummary", trial.changed, trial.questions)), changeTotals(trial), changeList(trial)];
+/** A route, a name or a removal. @param {[string, DraftEntry]} entry */
+function itemRow([key, { route, subject, removed }]) {
+  const item = route ?? subject ?? removed;
+  if (!item) return [];
+  const tag = removed && el("span.tag.removed", {}, say("willBeRemoved"));
+  return el("li", { "data-key": key }, itemText(item), tag, linkButton(say(removed ? "keep" : "takeOut"), () => drop(key)));
 }
 
 /** @param {Mark} mark */
@@ -93,7 +104,7 @@ function fileEntry({ name, base, text }, result) {
       "h3",
       {},
       fileTitle({ name, change }),
-      text !== null && linkButton(say("openFile"), () => goToFile(name, null)),
+      text !== null && linkButton(say("openFile"), () => goToFile(PUBLISHED + name, null)),
       linkButton(say("revertFile"), () => revert(name)),
     ),
     shown && diff(shown),
@@ -124,6 +135,6 @@ async function revert(name) {
 }
 
 async function discard() {
-  const draft = wholeDraft();
-  if (await confirmed(say("discardQuestion"), say("discard"))) dropAll(draft);
+  const shown = draftEntries();
+  if (await confirmed(say("discardQuestion"), say("discard"))) dropAll(shown);
 }

@@ -120,7 +120,7 @@ function onUpdate({ docChanged, state, transactions }) {
   if (docChanged && !isFromOutside) shown?.onChange(state.doc.toString());
 }
 
-/** From another tab, a form or the disk. Only what differs is replaced, so the cursor stays. */
+/** From another tab, or from the server. Only what differs is replaced, so the cursor stays. */
 function takeOutsideChange(/** @type {cm.EditorView} */ view, /** @type {string} */ text) {
   const old = view.state.doc.toString();
   if (old === text) return;

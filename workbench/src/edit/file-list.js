@@ -1,13 +1,13 @@
-// The edit tab's menu: its forms, and the files of each rules directory.
+// The edit tab's menu: its forms, the analysts' own files, and the operators'.
 
 /** @import { Child } from "../core/dom.js" */
 /** @import { Listed } from "../core/types.js" */
 import { el } from "../core/dom.js";
 import { draftFile } from "../draft/store.js";
-import { OWN_DIRECTORY, pane, showFile, showPane } from "./pane.js";
+import { OWN, pane, showFile, showPane } from "./pane.js";
 import { say } from "./words.js";
 
-const FORMS = /** @type {const} */ (["keywords", "subjects", "new"]);
+const FORMS = /** @type {const} */ (["keywords", "subjects", "marks", "new"]);
 const ROLES = /** @type {const} */ (["rule", "after", "list", "test", "example", "subjects", "prompt"]);
 
 /** On a narrow screen the files are folded away, or they would push the editor out of view. */
@@ -15,8 +15,8 @@ let showsFiles = false;
 
 /** @param {Listed[]} files */
 export function fileList(files) {
-  const own = files.filter(({ directory }) => directory === OWN_DIRECTORY);
-  const others = files.filter(({ directory }) => directory !== OWN_DIRECTORY);
+  const own = files.filter(({ directory }) => directory === OWN);
+  const others = files.filter(({ directory }) => directory !== OWN);
   const forms = FORMS.map((kind) => entry(kind, pane.kind === kind, () => showPane({ kind }), say(`${kind}Title`)));
   return el(
     "nav.card",
@@ -27,22 +27,17 @@ export function fileList(files) {
       "div.file-groups",
       {},
       ...groups(own),
-      folded("others", say("otherDirectories"), others),
+      others.length > 0 &&
+        el("details", { id: "operators-files", open: true }, el("summary", {}, say("operatorsFiles")), ...groups(others)),
     ),
   );
-}
-
-/** @param {string} key @param {string} title @param {Listed[]} files */
-function folded(key, title, files) {
-  const summary = el("summary", {}, `${title} (${files.length})`);
-  return files.length > 0 && el("details", { "data-key": key }, summary, ...groups(files));
 }
 
 /** @param {Listed[]} files */
 function groups(files) {
   return ROLES.map((role) => {
     const ofRole = files.filter((file) => file.role === role);
-    ofRole.sort((a, b) => a.directory - b.directory || a.name.localeCompare(b.name, "en", { numeric: true }));
+    ofRole.sort((a, b) => (a.directory ?? 0) - (b.directory ?? 0) || a.name.localeCompare(b.name, "en", { numeric: true }));
     const heading = el("h3", {}, say(`${role}Files`));
     return ofRole.length > 0 && el("div", { "data-key": role }, heading, el("ul", {}, ...ofRole.map(fileEntry)));
   });
@@ -50,7 +45,7 @@ function groups(files) {
 
 /** @param {Listed} file */
 function fileEntry({ name, directory }) {
-  const drafted = directory === OWN_DIRECTORY ? draftFile(name) : null;
+  const drafted = directory === OWN ? draftFile(name) : null;
   const change = drafted?.text === null ? "removed" : drafted?.base === null ? "added" : "edited";
   const isCurrent = pane.kind === "file" && pane.name === name && pane.directory === directory;
   const open = () => {

@@ -10,16 +10,17 @@ import { actions, awaiting, button, failed, hint, note } from "../core/parts.js"
 import { Query } from "../core/query.js";
 import { afterDraw } from "../core/redraw.js";
 import { connection, rulesState } from "../core/server.js";
-import { draftFile, draftVersion, dropFile, putFile, wholeDraft } from "../draft/store.js";
-import { changeText, draftedText, readFromDisk } from "./own-file.js";
-import { OWN_DIRECTORY, allFiles, ownFile, showFile } from "./pane.js";
+import { draftVersion } from "../draft/entries.js";
+import { draftFile, dropFile, putFile, wholeDraft } from "../draft/store.js";
+import { changeText, draftedText, readPublished } from "./own-file.js";
+import { OWN, allFiles, ownFile, showFile } from "./pane.js";
 import { say } from "./words.js";
 
 const TYPING_PAUSE_MS = 400;
 
 /** @type {Query<typeof import("./editor.js")>} */
 const editorModule = new Query();
-/** @type {Query<FileText & {directory: number}>} */
+/** @type {Query<FileText & {directory: number | null}>} */
 const reading = new Query();
 /** @type {Query<Check>} */
 const checking = new Query(TYPING_PAUSE_MS);
@@ -30,44 +31,44 @@ export function filePane(pane, listing) {
   const file = allFiles(listing).find((file) => file.name === name && file.directory === directory);
   const heading = el("h2", {}, el("code", {}, name));
   if (!file) return [heading, hint(say("noSuchFile"))];
-  const isOwn = directory === OWN_DIRECTORY;
+  const isOwn = directory === OWN;
   const top = el("div.heading", {}, heading, isOwn && fileActions(file));
   if (isOwn && draftFile(name)?.text === null) return [top, note("warn", say("willBeDeleted"))];
   if (isOwn && !file.editable) return [top, note("info", say("notText"))];
 
   reading.need([name, directory, file.hash, connection()], async () => {
-    return { ...(await (isOwn ? readFromDisk(listing, name) : api.file(name, directory))), name, directory };
+    return { ...(await (isOwn ? readPublished(listing, name) : api.file(name, directory))), name, directory };
   });
   editorModule.need([], () => import("./editor.js"));
   // An older text of the same file stays on show while the newer is read, so that the editor keeps its focus.
-  const onDisk = reading.value?.name === name && reading.value.directory === directory ? reading.value : null;
-  if (!onDisk) return [top, awaiting(reading)];
+  const live = reading.value?.name === name && reading.value.directory === directory ? reading.value : null;
+  if (!live) return [top, !isOwn && operatorsNote(file, listing), awaiting(reading)];
   if (!editorModule.value) return [top, awaiting(editorModule)];
 
   if (isOwn) checking.need([draftVersion, rulesState()], () => api.check(wholeDraft()));
-  afterDraw(() => showEditor(pane, file, onDisk));
+  afterDraw(() => showEditor(pane, file, live));
   return [
     top,
-    isOwn ? hint(...withCode(say(`${file.role}Hint`))) : otherDirectoryNote(file, onDisk, listing),
+    isOwn ? hint(...withCode(say(`${file.role}Hint`))) : operatorsNote(file, listing),
     el("div", { id: "editor" }),
     isOwn && problems(),
   ];
 }
 
-/** @param {FilePane} pane @param {Listed} file @param {FileText} onDisk */
-function showEditor(pane, { name, directory, role }, onDisk) {
+/** @param {FilePane} pane @param {Listed} file @param {FileText} live */
+function showEditor(pane, { name, directory, role }, live) {
   const host = find("#editor");
   const editor = editorModule.value;
   if (!host || !editor) return;
-  const isOwn = directory === OWN_DIRECTORY;
+  const isOwn = directory === OWN;
   editor.showIn(host, {
     id: `${directory}/${name}`,
     name,
     role,
-    text: isOwn ? draftedText(onDisk) : onDisk.text,
+    text: isOwn ? draftedText(live) : live.text,
     isReadOnly: !isOwn,
     diagnostics: isOwn ? (checking.fresh?.diagnostics.filter((diagnostic) => diagnostic.name === name) ?? null) : [],
-    onChange: (text) => changeText(onDisk, text),
+    onChange: (text) => changeText(live, text),
   });
   if (pane.line !== null) editor.goToLine(pane.line);
   pane.line = null;
@@ -93,20 +94,19 @@ function fileActions({ name, hash }) {
   const remove = async () => {
     if (await confirmed(say("deleteQuestion", name), say("delete"))) putFile({ name, base: drafted?.base ?? hash, text: null });
   };
-  const isOnDisk = hash !== "";
+  const isPublished = hash !== "";
   return actions(
     drafted && button(say(drafted.text === null ? "keepFile" : "revert"), revert),
-    isOnDisk && drafted?.text !== null && button(say("delete"), remove),
+    isPublished && drafted?.text !== null && button(say("delete"), remove),
   );
 }
 
-/** Another directory's file can't be edited, but one of the same name adds to it or replaces it. */
-function otherDirectoryNote(/** @type {Listed} */ { name, role }, /** @type {FileText} */ { text }, /** @type {Files} */ listing) {
-  const startOwn = () => {
-    const isThere = ownFile(allFiles(listing), name);
-    if (!isThere) putFile({ name, base: null, text: role === "list" ? `${say("listTemplate")}\n` : text });
-    showFile(name);
+/** An operator's file can't be edited, but a list of the same name adds to it. @param {Listed} file @param {Files} listing */
+function operatorsNote({ name, role }, listing) {
+  const addWords = () => {
+    const own = name.replace(/\.\w+$/, ".txt");
+    if (!ownFile(allFiles(listing), own)) putFile({ name: own, base: null, text: `${say("listTemplate")}\n` });
+    showFile(own);
   };
-  const remedy = role === "list" ? "addToList" : role === "after" || role === "prompt" ? "replaceWithOwn" : null;
-  return note("info", el("p", {}, say("notOwn")), remedy && actions(button(say(remedy), startOwn)));
+  return note("info", el("p", {}, say("notOwn")), role === "list" && actions(button(say("addToList"), addWords)));
 }

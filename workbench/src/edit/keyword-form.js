@@ -1,24 +1,27 @@
-// The form for "these words, in this subject, go to this mode".
+// The form for "these words, in this subject, go to this mode", and the routes that are published.
 
-import * as api from "../core/api.js";
+/** @import { Files } from "../core/types.js" */
 import { el } from "../core/dom.js";
-import { language } from "../core/language.js";
+import { byline, itemText } from "../core/items.js";
 import { goTo } from "../core/navigation.js";
-import { TYPES, actions, failed, field, hint, select, subjectName, subjectOptions, typeName, typeOptions } from "../core/parts.js";
-import { Action } from "../core/query.js";
+import { TYPES, actions, field, hint, select, subjectOptions, typeOptions } from "../core/parts.js";
 import { knownSubjects } from "../core/server.js";
-import { keywordsIn, ruleText, withRuleFirst } from "./keyword-rule.js";
-import { changeText, draftedText, readFromDisk } from "./own-file.js";
+import { removeButton } from "../draft/parts.js";
+import { putRoute } from "../draft/store.js";
 import { say } from "./words.js";
 
-/** Among the shipped rules, this name runs after the examples and before the model. */
-const SITE_RULES = "07-site.rule";
+const SEPARATORS = /[\r\n\t,，、;；|｜]/;
+/** English has phrases, but Chinese is written without spaces. */
+const SPACE_WITHIN_CHINESE = /(?<=\p{Script=Han})\s+(?=\p{Script=Han})/u;
+/** People often quote each word, and don't mean the quotes to be searched for. */
+const QUOTED = /^["“'‘「『](.+)["”'’」』]$/;
 
-const form = { words: "", subject: "", type: "AnalysisBreak", isIncomplete: false };
-const adding = new Action();
+const form = { words: "", subject: "", type: "AnalysisBreak", isSubmitted: false };
 
-export function keywordForm() {
-  const rule = ruleOfForm();
+const isIncomplete = () => keywordsIn(form.words).length === 0 && form.subject === "";
+
+/** @param {Files} listing */
+export function keywordForm({ routes }) {
   const words = el("textarea", {
     rows: 2,
     value: form.words,
@@ -26,43 +29,34 @@ export function keywordForm() {
     oninput: (event) => (form.words = event.target.value),
   });
   const subjects = subjectOptions(knownSubjects(), form.subject);
+  const rows = routes.map((route) => el("li", { "data-key": route.key }, itemText(route), byline(route), removeButton("route", route)));
   return [
     el("h2", {}, say("keywordsTitle")),
     el(
       "form.stack",
-      { id: "keywords", onsubmit: () => add(rule) },
+      { id: "keywords", onsubmit: add },
       hint(say("keywordsHint")),
       field(say("words"), words),
       field(say("inSubject"), select(form.subject, (id) => (form.subject = id), subjects)),
       field(say("goTo"), select(form.type, (type) => (form.type = type), typeOptions(TYPES))),
-      rule !== null && el("div.written", {}, hint(say("willWrite", SITE_RULES)), el("pre", {}, rule)),
-      rule === null && form.isIncomplete && el("p.failure", { role: "alert" }, say("needsWords")),
-      failed(adding.failure),
-      actions(el("button.primary", { disabled: adding.isPending }, say("addRule"))),
+      form.isSubmitted && isIncomplete() && el("p.failure", { role: "alert" }, say("needsWords")),
+      actions(el("button.primary", {}, say("addRule"))),
     ),
+    rows.length > 0 && el("div", { id: "routes" }, el("h3", {}, say("publishedRoutes")), el("ol.lines.items", {}, ...rows)),
   ];
 }
 
-function ruleOfForm() {
-  const subjects = knownSubjects();
-  const keywords = keywordsIn(form.words);
-  const subject = form.subject ? (subjects.find(({ id }) => id === form.subject) ?? { id: form.subject, name: null }) : null;
-  if (keywords.length === 0 && !subject) return null;
-  const which = keywords.length > 0 ? say("commentWords", keywords.join(language === "en" ? ", " : "、")) : say("commentAll");
-  const comment = subject
-    ? say("commentInSubject", which, typeName(form.type), subjectName(subject))
-    : say("comment", which, typeName(form.type));
-  return ruleText({ keywords, subject, type: typeName(form.type), comment });
+function add() {
+  form.isSubmitted = true;
+  if (isIncomplete()) return;
+  putRoute({ words: keywordsIn(form.words), subject: form.subject || null, type: form.type });
+  Object.assign(form, { words: "", isSubmitted: false });
+  goTo("draft");
 }
 
-/** @param {string | null} rule */
-function add(rule) {
-  form.isIncomplete = rule === null;
-  if (rule === null) return;
-  void adding.run(async () => {
-    const onDisk = await readFromDisk(await api.files(), SITE_RULES);
-    changeText(onDisk, withRuleFirst(draftedText(onDisk), rule));
-    form.words = "";
-    goTo("draft");
-  });
+/** @param {string} text As a person typed it. */
+function keywordsIn(text) {
+  const parts = text.split(SEPARATORS).flatMap((part) => part.split(SPACE_WITHIN_CHINESE));
+  const keywords = parts.map((part) => part.trim().replace(QUOTED, "$1").trim());
+  return [...new Set(keywords.filter(Boolean))];
 }

@@ -1,15 +1,25 @@
 // What the edit tab shows beside its list of files.
 
 /** @import { Files, Listed, Role } from "../core/types.js" */
+import { PUBLISHED } from "../core/parts.js";
 import { server } from "../core/server.js";
 import { wholeDraft } from "../draft/store.js";
 
 /**
- * @typedef {{kind: "file", name: string, directory: number, line: number | null}} FilePane
- * @typedef {FilePane | {kind: "keywords" | "subjects" | "new"}} Pane
+ * @typedef {{kind: "file", name: string, directory: number | null, line: number | null}} FilePane
+ * @typedef {FilePane | {kind: "keywords" | "subjects" | "marks" | "new"}} Pane
  */
 
-export const OWN_DIRECTORY = 1;
+/** The analysts' own files are in the server's store, and in no directory. */
+export const OWN = null;
+/** The glossary is listed before it exists, so that adding a term is one click. */
+export const TERMS = "lists/terms.txt";
+/** The files that the server makes from items, and the pane in which those are edited. @type {Map<string, Pane>} */
+export const GENERATED = new Map([
+  ["words.rule", { kind: "keywords" }],
+  ["subjects.csv", { kind: "subjects" }],
+  ["examples/marks.csv", { kind: "marks" }],
+]);
 
 /** @type {Pane} */
 export let pane = { kind: "keywords" };
@@ -17,34 +27,42 @@ export let pane = { kind: "keywords" };
 /** @param {Pane} next */
 export const showPane = (next) => (pane = next);
 
-/** @param {string} name @param {number} [directory] @param {number | null} [line] */
-export const showFile = (name, directory = OWN_DIRECTORY, line = null) => showPane({ kind: "file", name, directory, line });
+/** @param {string} name @param {number | null} [directory] @param {number | null} [line] */
+export const showFile = (name, directory = OWN, line = null) => showPane({ kind: "file", name, directory, line });
 
 /** @param {string} name @returns {Role} */
-export function roleOf(name) {
+function roleOf(name) {
   /** @type {Record<string, Role>} */
   const byFolder = { after: "after", lists: "list", examples: "example", tests: "test" };
   if (name.includes("/")) return byFolder[name.slice(0, name.indexOf("/"))] ?? "rule";
-  if (name.endsWith(".prompt")) return "prompt";
   return name.startsWith("subjects.") ? "subjects" : "rule";
 }
 
-/** The files on disk, and those that the draft adds. @param {Files} listing @returns {Listed[]} */
-export function allFiles({ files }) {
-  const added = wholeDraft().files.filter(({ name }) => !ownFile(files, name));
-  const asListed = added.map(({ name }) => {
-    return { name, directory: OWN_DIRECTORY, role: roleOf(name), hash: "", editable: true };
-  });
-  return [...files, ...asListed];
+/** The files that serve, and those that the draft adds. @param {Files} listing @returns {Listed[]} */
+export function allFiles({ files, names }) {
+  const listed = files.filter(({ name, directory }) => directory !== OWN || !GENERATED.has(name));
+  const wanted = new Set(wholeDraft().files.map(({ name }) => name));
+  if (names.includes("list.terms")) wanted.add(TERMS);
+  const added = [...wanted].filter((name) => !ownFile(listed, name));
+  return [...listed, ...added.map((name) => ({ name, directory: OWN, role: roleOf(name), hash: "", editable: true }))];
 }
 
 /** @param {Listed[]} files @param {string} name */
-export const ownFile = (files, name) => files.find((file) => file.name === name && file.directory === OWN_DIRECTORY);
+export const ownFile = (files, name) => files.find((file) => file.name === name && file.directory === OWN);
 
-/** The file that a diagnostic or a decision names, by its name alone or by its path. */
-export function fileAt(/** @type {Listed[]} */ files, /** @type {string} */ path) {
+/**
+ * Shows the file that a diagnostic or a decision names, by its name alone or by its path.
+ * @param {Listed[]} files @param {string} path @param {number | null} line
+ */
+export function showPlace(files, path, line) {
   const dirs = server.status?.rulesDirs ?? [];
-  const byPath = files.find(({ name, directory }) => path === `${dirs[directory - 1]?.replace(/\/$/, "")}/${name}`);
-  const byName = files.filter(({ name }) => `/${path}`.endsWith(`/${name}`));
-  return byPath ?? byName.sort((a, b) => b.name.length - a.name.length || a.directory - b.directory)[0];
+  const pathOf = (/** @type {Listed} */ { name, directory }) =>
+    directory === OWN ? PUBLISHED + name : `${dirs[directory - 1]?.replace(/\/$/, "")}/${name}`;
+  const isOwn = path.startsWith(PUBLISHED);
+  const byName = isOwn ? [] : files.filter(({ name }) => `/${path}`.endsWith(`/${name}`));
+  byName.sort((a, b) => b.name.length - a.name.length || (a.directory ?? 0) - (b.directory ?? 0));
+  const file = files.find((file) => pathOf(file) === path) ?? byName[0];
+  if (file) return showFile(file.name, file.directory, line);
+  const name = isOwn ? path.slice(PUBLISHED.length) : path;
+  return showPane(GENERATED.get(name) ?? { kind: "file", name, directory: OWN, line });
 }

@@ -5,23 +5,24 @@ import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";
 import { awaiting } from "../core/parts.js";
 import { siteFiles } from "../core/server.js";
+import { awaitingDraft } from "../draft/parts.js";
 import { whyNotPublish } from "../draft/publishing.js";
 import { fileList } from "./file-list.js";
 import { filePane } from "./file.js";
 import { keywordForm } from "./keyword-form.js";
+import { markList } from "./mark-list.js";
 import { newFileForm } from "./new-file.js";
-import { OWN_DIRECTORY, allFiles, fileAt, pane, showFile } from "./pane.js";
+import { allFiles, pane, showPlace } from "./pane.js";
 import { subjectForm } from "./subject-form.js";
 
 export function draw() {
   const query = siteFiles();
   const listing = query.value;
-  if (!listing) return [awaiting(query)];
+  const waiting = awaitingDraft();
+  if (waiting || !listing) return [waiting || awaiting(query)];
   const files = allFiles(listing);
   if (navigation.wanted) {
-    const { file: path, line } = navigation.wanted;
-    const { name, directory } = fileAt(files, path) ?? { name: path, directory: OWN_DIRECTORY };
-    showFile(name, directory, line);
+    showPlace(files, navigation.wanted.file, navigation.wanted.line);
     navigation.wanted = null;
   }
   return [whyNotPublish(), fileList(files), el("section.card", { id: "pane" }, ...content(listing))];
@@ -33,9 +34,11 @@ function content(listing) {
     case "file":
       return filePane(pane, listing);
     case "keywords":
-      return keywordForm();
+      return keywordForm(listing);
     case "subjects":
       return subjectForm(listing);
+    case "marks":
+      return markList();
     case "new":
       return newFileForm(listing);
   }

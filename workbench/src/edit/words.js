@@ -11,14 +11,14 @@ export const WORDS = /** @type {const} */ ({
   exampleFiles: ["Examples", "示例"],
   subjectsFiles: ["Subjects", "主题表"],
   promptFiles: ["The LLM's prompt", "大模型提示词"],
-  otherDirectories: ["Other directories, read-only", "其他目录，只读"],
+  operatorsFiles: ["The operators' files, read-only", "运维人员的文件，只读"],
   added: ["new", "新增"],
   edited: ["edited", "已改"],
   removed: ["deleted", "删除"],
 
   ruleHint: [
-    "Rules run in name order, and the first type written wins. Type `@` or a name's first letters for suggestions.",
-    "规则按文件名顺序执行，最先写出的类型生效。输入 `@` 或名称的开头几个字母会有提示。",
+    "Your rules run right after the marks, in name order, and the first type written wins. Type `@` or a name's first letters for suggestions.",
+    "这里的规则紧接在标注之后，按文件名顺序执行，最先写出的类型生效。输入 `@` 或名称的开头几个字母会有提示。",
   ],
   afterHint: [
     "These run once a type is settled. They read it as `decided`, and may write another.",
@@ -46,9 +46,8 @@ export const WORDS = /** @type {const} */ ({
     "This file can't be edited here: it is a workbook, too large, or not UTF-8 text.",
     "这个文件无法在这里编辑：它是 Excel 工作簿、文件过大，或者不是 UTF-8 文本。",
   ],
-  notOwn: ["This file isn't in the site's own directory, so it can only be read.", "这个文件不在本站的规则目录里，只能查看。"],
-  addToList: ["Add words of your own", "补充本站的词"],
-  replaceWithOwn: ["Edit a copy that replaces it", "复制一份来修改并替代它"],
+  notOwn: ["Operators keep this file on the server, so it can only be read here.", "这个文件由运维人员在服务器上维护，这里只能查看。"],
+  addToList: ["Add words of your own", "补充自己的词"],
   revert: ["Drop the changes", "放弃改动"],
   revertQuestion: ["Drop your changes to {0}?", "放弃对 {0} 的改动？"],
   delete: ["Delete", "删除文件"],
@@ -66,6 +65,7 @@ export const WORDS = /** @type {const} */ ({
     "请填写文件名：只能用汉字、字母、数字、- 和 _，不超过 60 个字。",
   ],
   nameTaken: ["There is a {0} already.", "{0} 已经存在。"],
+  nameReserved: ["The name {0} is reserved. Choose another.", "{0} 是保留的名称，请换一个。"],
   ruleTemplate: [
     '@# For example: @if (contains(question, "refund")) Knowledge @endif',
     '@# 例如：@if (contains(question, "报销")) 问知识 @endif',
@@ -78,20 +78,24 @@ export const WORDS = /** @type {const} */ ({
 
   keywordsTitle: ["Route by words", "按关键词分流"],
   keywordsHint: [
-    "This writes the rule for you. You see what it changes before anything is published.",
-    "填好下面三项，自动生成规则。发布之前可以先看到哪些问题会改变。",
+    "No rule needs writing. You see what it changes before anything is published.",
+    "填好下面三项即可，不用写规则。发布之前可以先看到哪些问题会改变。",
   ],
   words: ["If a question has any of these words", "问题里出现任意一个词"],
   wordsSample: ["Separate them with commas", "用逗号或顿号隔开，例如：门店健康分、体检分"],
   inSubject: ["in this subject", "并且属于主题"],
   goTo: ["send it to", "就判为"],
-  willWrite: ["This goes at the top of {0}:", "将在 {0} 的最前面加入："],
   needsWords: ["Give at least one word, or choose a subject.", "请至少填一个词，或者选一个主题。"],
   addRule: ["Add to the draft, and preview", "加入草稿并预览"],
-  commentWords: ["Questions with {0}", "含有“{0}”的问题"],
-  commentAll: ["All questions", "所有问题"],
-  comment: ["{0} go to {1}.", "{0}，判为{1}。"],
-  commentInSubject: ["{0} in the subject {2} go to {1}.", "主题“{2}”里{0}，判为{1}。"],
+  publishedRoutes: ["Published routes, in the order that they run", "已发布的分流，按执行顺序排列"],
+
+  marksTitle: ["Published marks", "已发布的标注"],
+  marksHint: ["Newest first. A change or a removal goes into the draft.", "最新的在最上面。修改或删除会先放进草稿。"],
+  searchMarks: ["Search marked questions", "搜索标注过的问题"],
+  marksFound: ["{0} found", "共 {0} 条"],
+  changeMark: ["Change the mark on “{0}”", "修改“{0}”的标注"],
+  newer: ["Newer", "较新的"],
+  older: ["Older", "更早的"],
 
   subjectsTitle: ["Name the subjects", "给主题起名"],
   nameSubjects: [
@@ -102,10 +106,6 @@ export const WORDS = /** @type {const} */ ({
   nameOf: ["Name of {0}", "{0} 的名称"],
   unnamed: ["No name yet", "还没有名称"],
   forExample: ["For example: ", "例如："],
-  oddTable: [
-    "The table has no header for the id and the name. Mend it in the editor:",
-    "主题表里找不到“主题ID”和“主题名称”这两列，请在编辑器里改正：",
-  ],
 
   "about @if": ["if the condition holds", "如果条件成立"],
   "about @elseif": ["or else, if", "否则，如果"],

@@ -1,4 +1,4 @@
-// What must be known on every tab: a lost server, a refused or held edit, warnings, and a new revision.
+// What must be known on every tab: a lost server, a refused save, held changes, warnings, and the latest verdict.
 
 /** @import { Child } from "../core/dom.js" */
 /** @import { Status } from "../core/types.js" */
@@ -7,8 +7,8 @@ import { el } from "../core/dom.js";
 import { Refusal } from "../core/http.js";
 import { goTo, navigation } from "../core/navigation.js";
 import { actions, button, linkButton } from "../core/parts.js";
-import { isTokenWrong, server } from "../core/server.js";
-import { heldEdit } from "./held.js";
+import { diskState, isTokenWrong, server } from "../core/server.js";
+import { changeEntry } from "../history/change.js";
 import { say } from "./words.js";
 
 export function alerts() {
@@ -19,12 +19,18 @@ export function alerts() {
   // What the server said last may no longer be so.
   if (fault) return [banner("offline", say("offlineTitle"), say("offlineText"), fault instanceof Refusal && ` (${fault.message})`)];
   if (!status) return [];
-  if (status.lastEdit?.held) {
-    const toHistory = linkButton(say("seeInHistory"), () => goTo("history"));
-    return [heldEdit(status.lastEdit, status.revision, navigation.tab !== "history" && toHistory)];
-  }
-  if (!status.error) return [];
-  return [banner("refused", say("refusedTitle"), say("refusedText", status.revision), diagnosticList(status.diagnostics))];
+  // The editor shows the files that serve, so it has no line of a refused one to go to.
+  const faults = diagnosticList(status.diagnostics, { canOpen: false });
+  return [
+    diskState(status) === "refused" && banner("refused", say("refusedTitle"), say("refusedText", status.revision), faults),
+    status.held.length > 0 &&
+      el(
+        "div.banner.held",
+        {},
+        el("strong", {}, say("heldTitle", status.held.length)),
+        el("ol.history", {}, ...status.held.map((change) => changeEntry(change, "banner"))),
+      ),
+  ];
 }
 
 export function notices() {
@@ -32,6 +38,7 @@ export function notices() {
   if (!status || fault) return [];
   return [
     ...status.alerts.map(({ kind, message }) => banner(`alert-${kind}`, say("alertTitle"), ...withCode(message))),
+    diskState(status) === "setAside" && banner("set-aside", say("setAsideTitle"), say("setAsideText")),
     status.source === "state" && banner("state", say("stateTitle"), say("stateText")),
     status.observe && banner("observe", say("observeTitle"), say("observeText")),
     !status.observe && status.rollout && rollout(status.rollout),
@@ -40,18 +47,17 @@ export function notices() {
 }
 
 /** It stands in the dock, which is in view however far the page has scrolled. */
-export function liveNotice() {
-  if (server.isGoingLive && !server.status?.error) {
-    return el("div.bar", { "data-key": "going-live", role: "status" }, say("goingLive"));
-  }
-  if (server.justLive === null) return null;
+export function news() {
+  if (!server.news) return null;
+  const { verdict, change, revision, skipped } = server.news;
+  const outcome = { live: say("nowLive", revision), held: say("nowHeld", String(change)), unchanged: say("unchanged") }[verdict];
   return el(
     "div.bar",
-    { "data-key": "saved", role: "status" },
-    el("strong", {}, say("savedTitle", server.justLive)),
+    { "data-key": "news", "data-verdict": verdict, role: "status" },
+    el("p", {}, el("strong", {}, outcome), " ", skipped > 0 && say("skipped", skipped)),
     actions(
       navigation.tab !== "history" && linkButton(say("seeInHistory"), () => goTo("history")),
-      button(say("dismiss"), () => (server.justLive = null)),
+      button(say("dismiss"), () => (server.news = null)),
     ),
   );
 }

@@ -5,7 +5,7 @@ import { el } from "../core/dom.js";
 import { switchLanguage } from "../core/language.js";
 import { TABS, addressOf, navigation } from "../core/navigation.js";
 import { button, clock } from "../core/parts.js";
-import { isTokenWrong, poll, server } from "../core/server.js";
+import { diskState, isTokenWrong, poll, server } from "../core/server.js";
 import { draftSize } from "../draft/store.js";
 import { account } from "./sign-in.js";
 import { say } from "./words.js";
@@ -15,9 +15,9 @@ export function health() {
   const { status, fault } = server;
   if (fault) return isTokenWrong() ? "locked" : "offline";
   if (!status) return null;
-  if (status.lastEdit?.held) return "held";
-  if (status.error) return "refused";
-  return status.warning || status.alerts.length > 0 ? "warning" : "live";
+  if (diskState(status) === "refused") return "refused";
+  if (status.held.length > 0) return "held";
+  return status.error || status.warning || status.alerts.length > 0 ? "warning" : "live";
 }
 
 export function title() {

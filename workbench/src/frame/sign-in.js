@@ -7,6 +7,7 @@ import { actions, button, failed, field, hint, input, linkButton, note, userText
 import { Action } from "../core/query.js";
 import { afterDraw } from "../core/redraw.js";
 import { refresh, server } from "../core/server.js";
+import { draftSaved } from "../draft/entries.js";
 import { say } from "./words.js";
 
 const form = { name: "", password: "", isAskedFor: false, isIncomplete: false };
@@ -76,6 +77,7 @@ function signIn() {
 
 function signOut() {
   void signingOut.run(async () => {
+    await draftSaved();
     await api.signOut();
     keepSession(null);
     await refresh();

@@ -31,8 +31,8 @@ export const WORDS = /** @type {const} */ ({
   notNow: ["Not now", "暂不登录"],
   fillInBoth: ["Give both your user name and your password.", "请填写用户名和密码。"],
   signInHint: [
-    "Ask an operator for an account or a new password. Your draft stays in this browser meanwhile.",
-    "没有账号或忘记密码，请联系运维人员。未发布的草稿仍保存在这个浏览器里。",
+    "Ask an operator for an account or a new password. Your draft is kept meanwhile.",
+    "没有账号或忘记密码，请联系运维人员。未发布的草稿不会丢失。",
   ],
   signInElsewhere: [
     "The server doesn't know who you are. Open the workbench through your company's sign-in address.",
@@ -47,24 +47,22 @@ export const WORDS = /** @type {const} */ ({
     "页面内容可能已过时。请刷新页面，在密码一栏填入新的令牌。",
   ],
   reload: ["Reload", "刷新页面"],
-  refusedTitle: ["An edit was refused, and is not live.", "修改被拒绝，尚未生效。"],
-  refusedText: ["Revision {0} keeps serving. Mend this and save again.", "版本 {0} 仍在运行。请改正后重新保存。"],
+  refusedTitle: ["An edit on the server was refused, and is not live.", "服务器上的文件修改被拒绝，尚未生效。"],
+  refusedText: ["Revision {0} keeps serving. An operator must mend this and save again.", "版本 {0} 仍在运行。请运维人员改正后重新保存。"],
 
-  heldTitle: ["An edit is waiting for approval, and is not live.", "有一次修改正等待批准，尚未生效。"],
-  heldText: ["Revision {0} is held: {1}. Revision {2} keeps serving.", "版本 {0} 已暂缓生效：{1}。版本 {2} 仍在运行。"],
-  heldFiles: ["Files: ", "涉及的文件："],
-  heldChanges: ["{0} of {1} distinct recent questions would change:", "近期 {1} 个不同的问题中，有 {0} 个会改变："],
-  heldExamples: ["See {0} of them", "查看其中 {0} 个"],
-  approve: ["Approve, and make it live", "批准并生效"],
-  approveByCommand: ["To approve it, have an operator run ", "如需批准，请让运维人员运行 "],
-  approveAsEditor: ["An editor can approve it here, or an operator can run ", "编辑者可以在这里批准，也可以让运维人员运行 "],
+  heldTitle: ["{0} {0:change is|changes are} waiting for approval, and not live.", "有 {0} 次修改正等待批准，尚未生效。"],
   seeInHistory: ["See it in the history", "到历史中查看或撤销"],
 
   alertTitle: ["This needs an operator.", "需要运维人员处理。"],
+  setAsideTitle: ["The server's files differ from the live rules.", "服务器上的文件与正在运行的规则不一致。"],
+  setAsideText: [
+    "They still hold an edit that was dropped or undone. An operator should take it out.",
+    "文件里还留着已放弃或已撤销的修改，请运维人员把它改回去。",
+  ],
   stateTitle: ["Serving a saved copy.", "正在使用保存的副本。"],
   stateText: [
-    "The rule files were broken or held at start, so the last good revision was taken from state.dir.",
-    "启动时规则文件有误或尚待批准，已从 state.dir 恢复上一个可用版本。",
+    "The rule files were broken or held at start, so the last good revision was taken from the store.",
+    "启动时规则文件有误或尚待批准，已改用保存的上一个可用版本。",
   ],
   observeTitle: ["Observe mode.", "观察模式。"],
   observeText: [
@@ -76,8 +74,10 @@ export const WORDS = /** @type {const} */ ({
   rolloutPercent: ["Those of {0}% of users are rerouted. ", "{0}% 用户的问题会被改判。"],
   rolloutText: ["The rest are only decided and counted.", "其余问题只判定和统计，不做改动。"],
   warnings: ["The live rules have {0} {0:warning|warnings}", "当前规则有 {0} 条警告"],
-  goingLive: ["Saved. Waiting for it to go live…", "已保存，正在等待生效…"],
-  savedTitle: ["Revision {0} is now live.", "新版本 {0} 已生效。"],
+  nowLive: ["Revision {0} is now live.", "新版本 {0} 已生效。"],
+  nowHeld: ["Change #{0} is waiting for approval, and is not live.", "修改 #{0} 正等待批准，尚未生效。"],
+  unchanged: ["Nothing changed: the live rules are already so.", "没有变化：当前规则已经是这样。"],
+  skipped: ["{0} {0:item was|items were} left alone, having been changed since.", "有 {0} 项后来又被改过，这次没有动。"],
   dismiss: ["Dismiss", "知道了"],
 });
 

@@ -35,7 +35,7 @@ export function draw() {
   if (isAuditing()) return [auditCard()];
   if (period.until !== "" && period.since > period.until) return [controls(null), note("warn", say("backwards"))];
   const report = reporting.need([period, auditsVersion, connection()], () => api.report({ ...period })).fresh;
-  if (isRefusal(reporting.failure, 409)) return [card("no-report", say("title"), note("info", say("needsLog")))];
+  if (isRefusal(reporting.failure, 409)) return [card("no-report", say("title"), failed(reporting.failure))];
   if (!report) return [controls(null), awaiting(reporting, say("working"))];
   const hasQuestions = report.total.questions > 0;
   return [

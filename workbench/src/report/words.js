@@ -4,10 +4,6 @@ import { speaker } from "../core/language.js";
 
 export const WORDS = /** @type {const} */ ({
   title: ["Report", "报表"],
-  needsLog: [
-    "Reports and audits are made from the decision log. Have an operator set log.decisions.",
-    "报表和抽检都依据判定日志，请先让运维人员开启它（log.decisions）。",
-  ],
   lastDays: ["Last {0} days", "最近 {0} 天"],
   allTime: ["All", "全部"],
   since: ["From", "开始日期"],

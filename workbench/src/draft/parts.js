@@ -1,0 +1,31 @@
+// Pieces that the Edit and Draft tabs share.
+
+/** @import { ItemKey, RuleItem } from "../core/types.js" */
+import { el } from "../core/dom.js";
+import { busy, failed, linkButton } from "../core/parts.js";
+import { entries } from "./entries.js";
+import { isRemoved, putRemoval } from "./store.js";
+import { say } from "./words.js";
+
+/** Stands in for a tab until an editor's draft has come, since an edit would write over what it holds. */
+export const awaitingDraft = () => !entries.isLoaded && (failed(entries.failure) || busy());
+
+/**
+ * Drafts the removal of a published item, or takes that back.
+ * @param {ItemKey["kind"]} kind @param {RuleItem & {key: string}} item
+ * @param {() => void} [dropChange] Takes any other change to it out of the draft.
+ */
+export function removeButton(kind, item, dropChange) {
+  const key = { kind, key: item.key };
+  const remove = () => {
+    dropChange?.();
+    putRemoval(key, item);
+  };
+  return el(
+    "span.removal",
+    {},
+    isRemoved(key) && el("span.tag.removed", {}, say("willBeRemoved")),
+    " ",
+    isRemoved(key) ? linkButton(say("keep"), () => putRemoval(key, null)) : linkButton(say("remove"), remove),
+  );
+}

@@ -1,0 +1,61 @@
+// Approving, dropping, undoing, restoring and proposing again.
+
+/** @import { Change, ChangeAction } from "../core/types.js" */
+import * as api from "../core/api.js";
+import { confirmed } from "../core/confirm.js";
+import { diagnosticList, withCode } from "../core/diagnostics.js";
+import { el } from "../core/dom.js";
+import { Refusal, reason } from "../core/http.js";
+import { button, primaryButton } from "../core/parts.js";
+import { Action } from "../core/query.js";
+import { announce, isEditor, server } from "../core/server.js";
+import { forgetPublishedMarks } from "../draft/publishing.js";
+import { say } from "./words.js";
+
+const acting = new Action();
+let actedOn = 0;
+
+/** @param {Change} change */
+export function actionButtons({ id, revision, state, standing, origin, isReverted }) {
+  const mayApprove = server.status?.mayApprove ?? false;
+  const isLive = state === "live";
+  /** @param {ChangeAction} action @param {boolean} isOffered */
+  const offer = (action, isOffered, kind = button) =>
+    isOffered && kind(say(action), () => act(id, action), { "data-key": action, disabled: acting.isPending });
+  return [
+    offer("approve", mayApprove && state === "held", primaryButton),
+    offer("drop", mayApprove && (state === "held" || (state === "refused" && origin === "disk"))),
+    offer("retry", isEditor() && !isLive && state !== "held"),
+    offer("revert", isEditor() && isLive && !isReverted && standing !== "setAside"),
+    offer("restore", isEditor() && isLive && revision !== server.status?.revision),
+  ];
+}
+
+/** @param {number} id @param {ChangeAction} action */
+async function act(id, action) {
+  if (action !== "approve" && !(await confirmed(say(`${action}Question`, String(id)), say(action)))) return;
+  actedOn = id;
+  forgetPublishedMarks();
+  await acting.run(async () => {
+    let verdict = null;
+    try {
+      const reply = await api.actOnChange(id, action);
+      if ("verdict" in reply) verdict = reply;
+    } finally {
+      await announce(verdict);
+    }
+  });
+}
+
+/** It stands in the dock, since the change itself may have left the banner. */
+export function actionFailure() {
+  const { failure } = acting;
+  if (!failure) return null;
+  return el(
+    "div.bar",
+    { "data-key": "failed", "data-verdict": "refused", role: "alert" },
+    el("p.reason", {}, el("strong", {}, say("failed", String(actedOn))), " ", ...withCode(reason(failure))),
+    button(say("dismiss"), () => (acting.failure = null)),
+    failure instanceof Refusal && diagnosticList(failure.diagnostics, { canOpen: false }),
+  );
+}
