@@ -156,9 +156,10 @@ def fill_history(server: Server) -> None:
 
 def edits(bench: Bench) -> list[list[str]]:
     rules = bench.folder(large_rules())
-    config = bench.folder({"s.toml": "state.dir = 'state'"}) / "s.toml"
+    config = bench.folder({"s.toml": "rules.max_change = 1"}) / "s.toml"
     server = bench.intentgate(rules, "--config", str(config), core=None, wrapper=CAP)
     fill_history(server)
+    server.finish_recording()
 
     def edit(name: str, text: str, question: str) -> float:
         request = chat(question, session="")

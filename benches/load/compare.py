@@ -39,7 +39,7 @@ def main() -> None:
     with Bench(arguments.binary) as bench:
         loads = start_all(bench)
         interleave(bench, list(loads.values()), arguments.rounds, arguments.seconds)
-        head = ["", "Requests a second", "Range", "p99 ms", "CPU µs a request", "Peak MB"]
+        head = ["", "Requests a second", "Range", "p99 ms", "CPU µs a request", "Peak MB", "Stored"]
         print_table(head, *map(row, loads.values()))
         ratios = [[name, ratio(loads[one], loads[other], figure)] for name, one, other, figure in RATIOS]
         print_table(["", "Median (range)"], *ratios)
@@ -84,6 +84,9 @@ def start_all(bench: Bench) -> dict[str, Load]:
 def row(load: Load) -> list[str]:
     digits = -2 if load.median("rate") > 5000 else 0
     rates = [round(run.rate, digits) for run in load.runs]
+    # The store drops what it can't keep up with, which makes a request cheaper.
+    written, dropped = load.server.finish_recording() if load.server.admin else (0, 0)
+    is_decided = written > 0 and load.path in ("/preprocess", "/chat")
     return [
         load.name,
         f"{round(load.median('rate'), digits):,.0f}",
@@ -91,6 +94,7 @@ def row(load: Load) -> list[str]:
         f"{load.median('p99_ms'):.1f}",
         f"{load.median('cpu_us'):.1f}",
         f"{load.server.megabytes():.0f}",
+        f"{written / (written + dropped):.0%}" if is_decided else "",
     ]
 
 

@@ -34,11 +34,11 @@ def many_examples(count: int) -> dict[str, str]:
 
 
 def start(bench: Bench, rules: Path) -> tuple[Server, float]:
-    """A server, and the median time that one takes to be ready."""
-    seconds = []
+    """A server, and the median time that one takes to be ready. All but the first find a store."""
+    seconds, state = [], bench.folder({})
     for number in range(REPEATS):
         began = time.monotonic()
-        server = bench.intentgate(rules)
+        server = bench.intentgate(rules, state=state)
         server.get("/readyz")
         seconds.append(time.monotonic() - began)
         if number < REPEATS - 1:
@@ -88,6 +88,7 @@ def save_to_live(server: Server, file: Path, text: str) -> float:
 
 def delays(bench: Bench) -> None:
     rules = shutil.copytree(SHIPPED, bench.scratch / "rules")
+    (rules / "examples").mkdir(exist_ok=True)
     server, ready = start(bench, rules)
     rule = save_to_live(server, rules / "01.rule", "@if (question = {}) Knowledge @endif")
     example = save_to_live(server, rules / "examples/02.csv", "query,expected\n{},Knowledge")

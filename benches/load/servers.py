@@ -3,21 +3,26 @@
 import argparse
 import json
 import os
+import secrets
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 SERVER_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+DATABASE = "intentgate.db"
 
 
 def options(description: str | None) -> argparse.ArgumentParser:
@@ -26,12 +31,12 @@ def options(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def wait_until(what: str, holds: Callable[[], bool], seconds: float = 30) -> None:
+def wait_until(what: str, holds: Callable[[], bool], seconds: float = 30, pause: float = 0.005) -> None:
     deadline = time.monotonic() + seconds
     while not holds():
         if time.monotonic() > deadline:
             raise SystemExit(f"gave up waiting until {what}")
-        time.sleep(0.005)
+        time.sleep(pause)
 
 
 def free_port() -> int:
@@ -46,6 +51,20 @@ def is_listening(port: int) -> bool:
 
 def pinned(core: int | None) -> list[str]:
     return [] if core is None else ["taskset", "--cpu-list", str(core)]
+
+
+def read_store(state: Path, sql: str) -> list[Any]:
+    """The first column of each row."""
+    with closing(sqlite3.connect(f"{(state / DATABASE).as_uri()}?mode=ro", uri=True, timeout=30)) as store:
+        return [row[0] for row in store.execute(sql)]
+
+
+class Refusal(Exception):
+    """An answer with any status but 200, or a command's with any exit code but 0."""
+
+    def __init__(self, path: str, status: int, text: str) -> None:
+        super().__init__(f"{path} gave {status}: {text[:300]}")
+        self.status, self.text = status, text
 
 
 @dataclass
@@ -73,6 +92,39 @@ class Server:
     def get(self, path: str) -> str:
         with DIRECT.open(self.admin + path, timeout=10) as reply:
             return str(reply.read().decode())
+
+    def call(self, path: str, session: str = "", form: object = None) -> dict[str, Any]:
+        """Calls the admin listener as the page does. With a form it is a POST."""
+        headers = {"X-Intentgate-Page": "1", "Content-Type": "application/json"}
+        headers |= {"X-Intentgate-Session": session} if session else {}
+        data = None if form is None else json.dumps(form).encode()
+        try:
+            with DIRECT.open(urllib.request.Request(self.admin + path, data, headers), timeout=120) as reply:
+                return dict(json.load(reply))
+        except urllib.error.HTTPError as error:
+            raise Refusal(path, error.code, error.read().decode()) from None
+
+    def sign_in(self, name: str, password: str) -> str:
+        return str(self.call("/workbench/sign-in", form={"name": name, "password": password})["session"])
+
+    def counts(self, *series: str) -> list[int]:
+        """For each, the sum of the metrics that start so, after `intentgate_`."""
+        lines = self.get("/metrics").splitlines()
+        return [
+            sum(int(line.rpartition(" ")[2]) for line in lines if line.startswith(f"intentgate_{start}"))
+            for start in series
+        ]
+
+    def recorded(self) -> tuple[int, int, int]:
+        """How many decisions the store has written, has dropped, and has still to take."""
+        results = (f'stored_decisions_total{{result="{result}"}}' for result in ("written", "dropped"))
+        decided, written, dropped = self.counts("decisions_total", *results)
+        return written, dropped, decided - written - dropped
+
+    def finish_recording(self) -> tuple[int, int]:
+        """Waits until none is queued, and returns how many were written and dropped."""
+        wait_until("the decisions are stored", lambda: self.recorded()[2] <= 0, 120, pause=0.05)
+        return self.recorded()[:2]
 
     def stop(self) -> None:
         self.process.kill()
@@ -105,10 +157,37 @@ class Bench(ExitStack):
             (folder / name).write_text(text, encoding="utf-8")
         return folder
 
-    def start(self, command: Sequence[str | Path], url: str = "", quiet: bool = False) -> Server:
-        log = subprocess.DEVNULL if quiet else None
+    def environment_with(self, state: Path | None) -> dict[str, str]:
+        return self.environment | ({"INTENTGATE_STATE__DIR": str(state)} if state else {})
+
+    def command(self, state: Path, *arguments: str | Path, stdin: str = "") -> str:
+        """Runs one of intentgate's commands on this store, and returns all that it printed."""
+        ran = subprocess.run(
+            [self.binary, *arguments],
+            cwd=self.scratch,
+            env=self.environment_with(state),
+            input=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=600,
+        )
+        if ran.returncode:
+            raise Refusal(f"intentgate {arguments[0]}", ran.returncode, ran.stdout)
+        return ran.stdout
+
+    def add_editor(self, state: Path, name: str, *flags: str | Path) -> str:
+        """Returns the password."""
+        password = secrets.token_urlsafe()
+        self.command(state, "user", "add", name, "--editor", "--password-stdin", *flags, stdin=password)
+        return password
+
+    def start(
+        self, command: Sequence[str | Path], url: str = "", quiet: bool = False, state: Path | None = None
+    ) -> Server:
+        log, environment = subprocess.DEVNULL if quiet else None, self.environment_with(state)
         process = subprocess.Popen(
-            command, cwd=self.scratch, env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True
+            command, cwd=self.scratch, env=environment, stdout=subprocess.PIPE, stderr=log, text=True
         )
         server = Server(process, url)
         self.callback(server.stop)
@@ -121,13 +200,18 @@ class Bench(ExitStack):
         core: int | None = SERVER_CORE,
         quiet: bool = False,
         wrapper: Sequence[str] = (),
+        state: Path | None = None,
     ) -> Server:
-        """Returns once it has printed its addresses, which it does when it is ready."""
+        """Returns once it is ready, and has printed its addresses. Without `state`, its store is new."""
         addresses = ["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
         program = [*wrapper, *pinned(core), str(self.binary)]
-        server = self.start([*program, "--rules", rules, *addresses, *flags], quiet=quiet)
+        command: list[str | Path] = [*program, "--rules", rules, *addresses, *flags]
+        server = self.start(command, quiet=quiet, state=state or self.folder({}))
         assert server.process.stdout
-        server.url, server.admin = (server.process.stdout.readline().split()[-1] for _ in range(2))
+        lines = [server.process.stdout.readline() for _ in range(2)]
+        if not all(lines):
+            raise SystemExit(f"intentgate didn't start, and exited with {server.process.wait()}")
+        server.url, server.admin = (line.split()[-1] for line in lines)
         return server
 
     def with_encoder(self, model: Path | None) -> list[str]:

@@ -26,12 +26,13 @@ def query_of(row: dict[str, Any]) -> str:
     return str(row["request"]["sentence"]["query"])
 
 
-def examples() -> list[list[str]]:
+def examples(with_follow_ups: bool = True) -> list[list[str]]:
     """The training examples' questions and types, in a fixed random order."""
     rows: list[list[str]] = []
     for path in sorted((ROOT / "training/examples").glob("*.csv")):
         with path.open(encoding="utf-8-sig", newline="") as file:
-            rows += [[row["query"], row["expected"]] for row in csv.DictReader(file)]
+            wanted = (row for row in csv.DictReader(file) if with_follow_ups or "previous" not in row)
+            rows += [[row["query"], row["expected"]] for row in wanted]
     random.Random(0).shuffle(rows)
     return rows
 
@@ -88,6 +89,9 @@ class Load:
         command += ["-s", str(HERE / "post.lua"), self.server.url + self.path, self.lines, str(self.round)]
         before = self.server.cpu_seconds()
         printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        if self.server.admin:
+            # What is still queued is part of this run's cost, and would slow the next on that core.
+            self.server.finish_recording()
         spent = self.server.cpu_seconds() - before
         requests, micros, p99, wrong, unanswered = map(float, printed.partition("RESULT")[2].split())
         # wrk also makes one request that it never sends.
