@@ -3,13 +3,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { EDITED, HEALTH, MAIN, QUESTIONS, RULES, Server, VERDICT, WITH_LOG, goTo, mentions, openDecision } from "./harness.js";
-import { openFile, openPage, press, publish, retype, shows, signIn, start, tryOut, upload, useBrowser } from "./harness.js";
+import { EDITED, HEALTH, MAIN, QUESTIONS, RULES, Server, VERDICT, goTo, mentions, openDecision, openFile } from "./harness.js";
+import { openPage, press, publish, retype, routeWords, shows, signIn, start, startEditing, tryOut, upload } from "./harness.js";
+import { useBrowser } from "./harness.js";
 import { httpServer } from "./neighbours.js";
 
 useBrowser();
 
-const WITH_STATE = { INTENTGATE_STATE__DIR: "state" };
 const TOKEN = "a-token-for-this-test";
 const WITH_TOKEN = { INTENTGATE_ADMIN__TOKEN_ENV: "TOKEN", TOKEN };
 const NEW_RULE = JSON.stringify({ files: [{ name: "01-new.rule", base: null, text: "Knowledge\n" }], marks: [] });
@@ -23,7 +23,7 @@ function publishPastTheButtons(page) {
 }
 
 test("with accounts, nothing shows before signing in or after signing out", async (t) => {
-  const server = await Server.start(t, RULES, WITH_STATE);
+  const server = await Server.start(t, RULES);
   server.addUser("小王", "editor");
   await server.ask("考勤制度");
   const page = await openPage(t, server.admin);
@@ -46,19 +46,8 @@ test("with accounts, nothing shows before signing in or after signing out", asyn
   assert.equal(await publishPastTheButtons(page), 401);
 });
 
-test("a draft outlasts a session that a restart ended", async (t) => {
-  const { server, page } = await start(t, { role: "editor" });
-  await openFile(page, "20-main.rule");
-  await retype(page, EDITED);
-  await server.stop();
-  await server.run();
-  await signIn(page, "小王");
-  await publish(page);
-  assert.equal(await server.read("20-main.rule"), EDITED);
-});
-
 test("a viewer can try a draft, but can't publish, undo, approve or audit", async (t) => {
-  const env = { ...WITH_LOG, INTENTGATE_RULES__MAX_CHANGE: "0.2", INTENTGATE_RULES__MIN_QUESTIONS: "2" };
+  const env = { INTENTGATE_RULES__MAX_CHANGE: "0.2", INTENTGATE_RULES__MIN_QUESTIONS: "2" };
   const { server, page } = await start(t, { role: "viewer", env });
   for (const question of ["报销流程", "销售额"]) await server.ask(question);
   await openDecision(page, "销售额");
@@ -67,19 +56,19 @@ test("a viewer can try a draft, but can't publish, undo, approve or audit", asyn
   await mentions(page, "#draft-bar", "会改变 1 个近期问题");
   await shows(page, "#draft-bar .primary", "下载草稿");
   assert.equal(await publishPastTheButtons(page), 403);
-  assert.equal(await server.read("01-new.rule"), null);
+  assert.equal(await server.published("01-new.rule"), null);
 
   await server.save("20-main.rule", EDITED);
   await goTo(page, "history");
   await mentions(page, ".banner.held", "intentgate approve");
-  await mentions(page, '[data-standing="held"]', "20-main.rule");
+  await mentions(page, '#history [data-standing="held"]', "20-main.rule");
   await shows(page, ":is(#alerts, #history) button:not(.link)");
   await goTo(page, "report");
   await mentions(page, "#accuracy", "编辑者登录后可以发起抽检");
 });
 
 test("until there is an editor nobody can publish, and the page says how to make one", async (t) => {
-  const { server, page } = await start(t, { env: WITH_STATE });
+  const { server, page } = await start(t);
   await goTo(page, "edit");
   await mentions(page, ".edit-view > .note", "intentgate user add NAME --editor");
   assert.equal(await publishPastTheButtons(page), 403);
@@ -109,7 +98,7 @@ test("another site's page can't write or read, even with an editor's session", a
     [server.admin, session, NEW_RULE],
   );
   assert.deepEqual([outcomes[0], outcomes[2]], ["blocked", "blocked"]);
-  assert.equal(await server.read("01-new.rule"), null);
+  assert.equal(await server.published("01-new.rule"), null);
 
   // Chromium takes any name under localhost to loopback, as a rebound name would be taken.
   const rebound = await openPage(t, server.admin.replace("127.0.0.1", "rebound.localhost"));
@@ -140,7 +129,7 @@ test("a token that a restart replaced is not taken for a lost server", async (t)
 });
 
 test("one whom a trusted proxy names needs no password", async (t) => {
-  const env = { ...WITH_STATE, INTENTGATE_ADMIN__USER_HEADER: "X-User", INTENTGATE_ADMIN__TRUSTED_PROXIES: "127.0.0.1" };
+  const env = { INTENTGATE_ADMIN__USER_HEADER: "X-User", INTENTGATE_ADMIN__TRUSTED_PROXIES: "127.0.0.1" };
   const server = await Server.start(t, RULES, env);
   server.addUser("lilei", "editor");
   const page = await openPage(t, server.admin, { extraHTTPHeaders: { "X-User": "lilei" } });
@@ -149,7 +138,7 @@ test("one whom a trusted proxy names needs no password", async (t) => {
 });
 
 test("markup in questions, subjects, rules and uploads stays text in every view", async (t) => {
-  const { server, page } = await start(t, { role: "editor", env: WITH_LOG });
+  const { server, page } = await startEditing(t);
   const question = "<img src=x onerror=document.title=1>为什么</bdi><script>document.title=1</script>&lt;{0}$&";
   const subjectId = '"><iframe srcdoc=x></iframe>';
   const showsAsText = async (selector, text) => {
@@ -157,7 +146,7 @@ test("markup in questions, subjects, rules and uploads stays text in every view"
     assert.equal(await page.locator("body :is(img, script, iframe)").count(), 0);
   };
   await server.ask(question, { subjectId });
-  await server.hasLogged(1);
+  await server.hasStored(1);
   await openDecision(page, question);
   await showsAsText('#answer [data-key="subject"]', subjectId);
   await press(page.locator("#answer"), "问知识");
@@ -170,12 +159,18 @@ test("markup in questions, subjects, rules and uploads stays text in every view"
   await retype(page, "<img src=x>\n");
   await showsAsText("#problems .excerpt", "<img src=x>");
   await retype(page, `@# <img src=x>\n${MAIN}`);
-  await goTo(page, "draft");
+  await routeWords(page, "<img src=y>", "Knowledge");
+  await showsAsText("#draft-items", "<img src=y>");
   await showsAsText("#trial-result", question);
   await publish(page);
   await goTo(page, "history");
-  await press(page, "查看改动");
+  await page.getByRole("button", { name: "查看改动" }).first().click();
   await showsAsText(".diffs", question);
+  await showsAsText(".diffs", "<img src=y>");
+  await goTo(page, "edit");
+  await showsAsText("#routes", "<img src=y>");
+  await press(page, "已发布的标注");
+  await showsAsText("#published-marks", question);
   await goTo(page, "report");
   await showsAsText("#by-subject", subjectId);
   await press(page, "开始抽检");
@@ -183,7 +178,7 @@ test("markup in questions, subjects, rules and uploads stays text in every view"
 });
 
 test("after too many wrong passwords, even the right one is told to wait", async (t) => {
-  const server = await Server.start(t, RULES, WITH_STATE);
+  const server = await Server.start(t, RULES);
   server.addUser("小王", "editor");
   const page = await openPage(t, server.admin);
   for (let tries = 0; tries < 10; tries++) {

@@ -1,10 +1,10 @@
-// The editor, and the forms that write files for those who would rather not.
+// The editor, and the forms for those who would rather not write rules.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { BROKEN, EDITED, HEALTH, MAIN, RULES, confirm, editorShows, goTo, inputMethod, mentions, openFile } from "./harness.js";
-import { polled, press, publish, retype, shows, start, useBrowser } from "./harness.js";
+import { BROKEN, EDITED, MAIN, RULES, confirm, editorShows, goTo, inputMethod, mentions, openFile, polled } from "./harness.js";
+import { press, publish, retype, shows, start, startEditing, tryOut, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -30,7 +30,7 @@ test("a rule's directives, names, strings and types each have their own colour",
 });
 
 test("directives, functions, names and lists are completed, with what they mean", async (t) => {
-  const { page } = await start(t);
+  const { page } = await startEditing(t);
   await openFile(page, "20-main.rule");
   await retype(page, "@# 注释\n");
   await page.keyboard.type("@");
@@ -45,7 +45,7 @@ test("directives, functions, names and lists are completed, with what they mean"
 });
 
 test("a mistake is underlined and explained as it is typed, after wide characters too", async (t) => {
-  const { server, page } = await start(t);
+  const { server, page } = await startEditing(t);
   await openFile(page, "20-main.rule");
   await shows(page, VERDICT_OF_CHECK, CLEAN);
   await retype(page, MAIN.replace('"制度") or sentence.subjectId', '"𠮷制度") or sentence.subjectid2'));
@@ -57,15 +57,15 @@ test("a mistake is underlined and explained as it is typed, after wide character
   await retype(page, EDITED);
   await shows(page, VERDICT_OF_CHECK, CLEAN);
   await page.locator(".cm-lintRange-error").waitFor({ state: "detached" });
-  assert.equal(await server.read("20-main.rule"), MAIN);
+  assert.equal(await server.published("20-main.rule"), MAIN);
 
-  // A file that is back as it is on disk is no change.
+  // A file that is back as it was published is no change.
   await retype(page, MAIN);
   await shows(page, "#draft-bar");
 });
 
 test("an input method composes in the editor while questions and diagnostics arrive", async (t) => {
-  const { server, page } = await start(t, { role: "editor" });
+  const { server, page } = await start(t, { role: "editor", published: { "lists/why.txt": "为什么\n原因\n" } });
   server.keepAsking();
   await openFile(page, "lists/why.txt");
   await page.locator(".cm-content").focus();
@@ -79,11 +79,11 @@ test("an input method composes in the editor while questions and diagnostics arr
   await method.commit("怎么回事");
   await editorShows(page, "为什么\n原因\n怎么回事");
   await publish(page);
-  assert.match(await server.read("lists/why.txt"), /^为什么\n原因\n怎么回事\n?$/);
+  assert.match(await server.published("lists/why.txt"), /^为什么\n原因\n怎么回事\n?$/);
 });
 
 test("the editor keeps its text, its undo and its size through polls and a visit to another tab", async (t) => {
-  const { page } = await start(t);
+  const { page } = await startEditing(t);
   await openFile(page, "20-main.rule");
   const editor = page.locator("#editor");
   const { x, y, width, height } = await editor.boundingBox();
@@ -102,24 +102,18 @@ test("the editor keeps its text, its undo and its size through polls and a visit
   await editorShows(page, MAIN);
 });
 
-test("a file that is saved on the server shows in an editor that hasn't changed it", async (t) => {
-  const { server, page } = await start(t);
+test("a file that a colleague publishes, or an operator saves, shows in an editor that hasn't changed it", async (t) => {
+  const { server, page } = await startEditing(t);
   await openFile(page, "20-main.rule");
-  await server.save("20-main.rule", EDITED);
+  await server.publishFile("20-main.rule", EDITED);
   await editorShows(page, EDITED);
+  await openFile(page, "lists/why.txt");
+  await server.save("lists/why.txt", "为啥\n");
+  await editorShows(page, "为啥\n");
   await shows(page, "#draft-bar");
 });
 
-test("a file keeps its line ends when it is edited", async (t) => {
-  const crlf = (text) => text.replaceAll("\n", "\r\n");
-  const { server, page } = await start(t, { role: "editor", files: { ...RULES, "20-main.rule": crlf(MAIN) } });
-  await openFile(page, "20-main.rule");
-  await retype(page, EDITED);
-  await publish(page);
-  assert.equal(await server.read("20-main.rule"), crlf(EDITED));
-});
-
-test("the simple form sends words in one subject to a mode", async (t) => {
+test("the simple form sends words in one subject to a mode, until the route is removed", async (t) => {
   const { server, page } = await start(t, { role: "editor", files: { ...RULES, "subjects.csv": "id,name\ns1,门店运营\n" } });
   await goTo(page, "edit");
   await press(page, "加入草稿并预览");
@@ -137,9 +131,17 @@ test("the simple form sends words in one subject to a mode", async (t) => {
   await server.routes("体检分", "AnalysisBreak", { subjectId: "s1" });
   for (const question of ["评分", '5"屏销量']) assert.equal(await server.ask(question, { subjectId: "s1" }), "AnalysisBreak");
   assert.equal(await server.ask("体检分", { subjectId: "s2" }), "DataQuery");
+
+  await goTo(page, "edit");
+  await shows(page, "#routes .chip", "健康分", "体检分", "评分", '5"屏');
+  await mentions(page, "#routes li", /仅限主题 门店运营.*小王/);
+  await press(page.locator("#routes"), "删除");
+  await mentions(page, "#draft-bar", "1 项删除");
+  await publish(page);
+  assert.equal(await server.ask("体检分", { subjectId: "s1" }), "DataQuery");
 });
 
-test("a subject is named with an input method while others arrive, and the list then uses the name", async (t) => {
+test("a subject is named with an input method while others arrive, and the list uses the name until it is removed", async (t) => {
   const { server, page } = await start(t, { role: "editor" });
   await server.ask("本月销售额", { subjectId: "s2" });
   await goTo(page, "edit");
@@ -151,16 +153,23 @@ test("a subject is named with an input method while others arrive, and the list 
   await shows(page, "#subject-names code", "s2", "s1");
   await method.commit("销售,华东");
   await publish(page);
-  assert.match(await server.read("subjects.csv"), /^\uFEFF?主题ID,主题名称\ns2,"销售,华东"\n$/);
   await goTo(page, "decisions");
   await shows(page, "#decisions .subject", "s1", "销售,华东");
+
+  await goTo(page, "edit");
+  await mentions(page, "#subject-names button", "删除");
+  assert.equal(await page.getByLabel("s2 的名称").inputValue(), "销售,华东");
+  await press(page.locator("#subject-names"), "删除");
+  await publish(page);
+  await goTo(page, "decisions");
+  await shows(page, "#decisions .subject", "s1", "s2");
 });
 
 test("a file is made under a name that is checked, and another is deleted", async (t) => {
-  const { server, page } = await start(t, { role: "editor" });
+  const { server, page } = await startEditing(t);
   await goTo(page, "edit");
   await press(page, "新建文件");
-  for (const [name, fault] of [["../外面", "只能用汉字"], ["20-MAIN", "已经存在"]]) {
+  for (const [name, fault] of [["../外面", "只能用汉字"], ["20-MAIN", "已经存在"], ["words", "保留的名称"]]) {
     await page.getByLabel("文件名").fill(name);
     await press(page, "新建");
     await mentions(page, "#new-file .failure", fault);
@@ -170,62 +179,68 @@ test("a file is made under a name that is checked, and another is deleted", asyn
   await page.locator(".cm-focused").waitFor();
   await page.keyboard.insertText('@if (contains(question, "报销")) 问知识 @endif\n');
 
-  await openFile(page, "10-follow-up.rule");
+  await openFile(page, "20-main.rule");
   await press(page, "删除文件");
   await confirm(page, "删除文件");
   await shows(page, "#files .tag", "新增", "删除");
   await publish(page);
   await server.routes("报销流程", "Knowledge");
-  assert.equal(await server.read("10-follow-up.rule"), null);
+  assert.equal(await server.published("20-main.rule"), null);
 });
 
-test("another directory's list can't be changed, but can be added to", async (t) => {
-  const files = { "20-main.rule": MAIN, "../shipped/lists/why.txt": "为什么\n" };
-  const { server, page } = await start(t, { role: "editor", files, dirs: ["rules", "shipped"] });
-  await goTo(page, "edit");
-  await page.getByText("其他目录，只读").click();
+test("an operator's files can't be changed, but a list can be added to", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await openFile(page, "20-main.rule");
+  await mentions(page, "#pane .note", "只能查看");
+  await shows(page, "#pane button");
   await openFile(page, "lists/why.txt");
   await retype(page, "改不了");
-  await editorShows(page, "为什么\n");
+  await editorShows(page, RULES["lists/why.txt"]);
 
-  await press(page, "补充本站的词");
+  await press(page, "补充自己的词");
   await editorShows(page, "# 每行一个词。\n");
   await retype(page, "咋回事\n");
   await publish(page);
-  await server.routes("咋回事", "AnalysisBreak");
-  assert.equal(await server.ask("为什么"), "AnalysisBreak");
-  assert.equal(await server.read("../shipped/lists/why.txt"), "为什么\n");
+  for (const question of ["咋回事", "为什么"]) assert.equal(await server.ask(question), "AnalysisBreak");
+  assert.equal(await server.read("lists/why.txt"), RULES["lists/why.txt"]);
 });
 
-test("a refused save leads to its line in the editor, where it is mended", async (t) => {
-  const { server, page } = await start(t, { role: "editor" });
-  await server.save("20-main.rule", MAIN.replace("question", "questoin"));
-  await page.locator("#alerts .where button").click();
-  await mentions(page, ".cm-focused .cm-activeLine", "questoin");
-  await retype(page, EDITED);
+test("a term is added to the glossary of the built-in rules by opening it and typing", async (t) => {
+  const { server, page } = await start(t, { role: "editor", files: {}, dirs: [] });
+  await openFile(page, "lists/terms.txt");
+  await retype(page, "坪");
+  await mentions(page, "#draft-bar", "1 个文件");
+  await page.keyboard.press("Backspace");
+  await shows(page, "#draft-bar");
+  await retype(page, "坪效\n");
   await publish(page);
-  await shows(page, HEALTH, "运行中");
-  await server.routes("报销流程", "Knowledge");
+  await goTo(page, "decisions");
+  await tryOut(page, "坪效是什么");
+  await mentions(page, ".verdict .place", "08-glossary.rule");
+  assert.equal(await server.published("lists/terms.txt"), "坪效\n");
+});
+
+test("a decision leads to the route, or the analyst's rule, that made it", async (t) => {
+  const { server, page } = await start(t, { role: "editor", published: { "20-main.rule": EDITED } });
+  await server.call("publish", { routes: [{ words: ["体检分"], subject: null, type: "Knowledge" }] });
+  await tryOut(page, "报销流程");
+  await shows(page, ".verdict .place", "（已发布）/20-main.rule:4");
+  await press(page.locator('[data-role="decidedHere"]'), "打开");
+  await editorShows(page, EDITED);
+
+  await goTo(page, "decisions");
+  await tryOut(page, "体检分");
+  await mentions(page, ".verdict .place", "words.rule");
+  await press(page.locator('[data-role="decidedHere"]'), "打开");
+  await shows(page, "#routes .chip", "体检分");
 });
 
 test("the editor finds and replaces in Chinese", async (t) => {
-  const { page } = await start(t);
+  const { page } = await startEditing(t);
   await openFile(page, "20-main.rule");
   await page.locator(".cm-content").press("Control+f");
   await page.getByPlaceholder("查找").fill("制度");
   await page.getByPlaceholder("替换为").fill("规定");
   await press(page, "全部替换");
   await editorShows(page, MAIN.replace("制度", "规定"));
-});
-
-test("a file that isn't UTF-8 says so in place of the editor, and can still be deleted", async (t) => {
-  const { server, page } = await start(t, { role: "editor" });
-  await server.save("lists/gbk.txt", Buffer.from("d6c6b6c80a", "hex"));
-  await page.locator("#alerts .where button").click();
-  await mentions(page, "#pane", "UTF-8");
-  await shows(page, "#editor");
-  await press(page, "删除文件");
-  await confirm(page, "删除文件");
-  await publish(page);
-  await shows(page, HEALTH, "运行中");
 });

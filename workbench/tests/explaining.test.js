@@ -208,7 +208,7 @@ test("an input method composes undisturbed while questions arrive, and its Enter
 test("trying questions touches no metrics, recent decisions, history, log or rule file", async (t) => {
   const { server, page } = await start(t, { env: WITH_LOG });
   await server.ask("考勤制度", { sessionId: "s" });
-  await server.hasLogged(1);
+  await server.hasStored(1);
   const counters = async () => (await server.get("/metrics")).match(/^intentgate_decisions.*/gm);
   const traces = async () => [await counters(), await server.get("/workbench/recent"), await server.revision()];
   const untouched = await traces();

@@ -1,10 +1,10 @@
-// The list of decisions: what arrives, searching it and the log, and the conversation round a question.
+// The list of decisions: what arrives, searching it, and the conversation round a question.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { EDITED, MAIN, QUESTIONS, RULES, VERDICT, WITH_LOG } from "./harness.js";
-import { earlierLog, inputMethod, mentions, openDecision, polled, press, shows, start, tryOut, useBrowser } from "./harness.js";
+import { EDITED, MAIN, QUESTIONS, RULES, VERDICT, WITH_OLD_LOG, earlierLog, inputMethod, mentions, openDecision } from "./harness.js";
+import { polled, press, shows, start, tryOut, useBrowser } from "./harness.js";
 import { httpServer } from "./neighbours.js";
 
 useBrowser();
@@ -23,7 +23,7 @@ test("recent decisions are bounded and charted, and the rerouted ones say so", a
 });
 
 test("where no questions are kept, the page says so and trials still work", async (t) => {
-  const { server, page } = await start(t, { env: { ...keeping(0), ...WITH_LOG } });
+  const { server, page } = await start(t, { env: keeping(0) });
   await server.ask("考勤制度", { subjectId: "hr" });
   await polled(page);
   await mentions(page, "#overview", "admin.recent_decisions 为 0");
@@ -32,7 +32,7 @@ test("where no questions are kept, the page says so and trials still work", asyn
   await shows(page, VERDICT, "问思路");
 });
 
-test("under traffic the row that is pointed at is the one that opens, and it stays after the server forgets it", async (t) => {
+test("under traffic the row that is pointed at is the one that opens, and it stays after it has left the recent ones", async (t) => {
   const { server, page } = await start(t, { env: keeping(4) });
   for (const question of ["本月销售额", "报销流程", "上月销售额"]) await server.ask(question);
   await shows(page, QUESTIONS, "上月销售额", "报销流程", "本月销售额");
@@ -42,7 +42,6 @@ test("under traffic the row that is pointed at is the one that opens, and it sta
   await page.mouse.down();
   await page.mouse.up();
   await shows(page, ".question", "报销流程");
-  await mentions(page, "#answer .note", "服务器已不再保留这条判定");
 
   await page.click("#show-new");
   await mentions(page, QUESTIONS, "家门店");
@@ -50,6 +49,15 @@ test("under traffic the row that is pointed at is the one that opens, and it sta
   await server.save("20-main.rule", EDITED);
   await shows(page, VERDICT, "问知识");
   await shows(page, '[data-key="atTheTime"] .type', "问数据");
+});
+
+test("a decision that has expired is tried afresh, and the page says so", async (t) => {
+  const { server, page } = await start(t);
+  await server.ask("考勤制度");
+  await page.route(/workbench\/recent\//, (route) => route.fulfill({ status: 404, json: { error: "expired" } }));
+  await openDecision(page, "考勤制度");
+  await shows(page, VERDICT, "问知识");
+  await mentions(page, "#answer .note", "服务器已不再保留这条判定");
 });
 
 test("arrivals keep focus, selection and scroll, and the keyboard reaches each decision", async (t) => {
@@ -85,7 +93,7 @@ test("decisions are found by text, subject, type, and by being rerouted or asked
 
   await page.fill("#search", "gmv");
   await shows(page, QUESTIONS, "GMV为什么下降", "本月GMV");
-  await mentions(page, "#decisions .end", "只查了最近的问题");
+  await mentions(page, "#decisions .end", "保留的判定已查完");
   await press(page, "筛选");
   const filters = page.locator(".filters");
   await press(filters, "已改判");
@@ -115,11 +123,12 @@ test("the questions that the model was unsure of can be shown alone", async (t) 
   await shows(page, ".row .tag.warn", "没把握");
 });
 
-test("the log is searched by date and read a page at a time, and an old decision can be explained", async (t) => {
+test("earlier decisions are searched by date and read a page at a time, and an old one can be explained", async (t) => {
   const filler = Array.from({ length: 60 }, (_, n) => ["2020-03-03T08:00:00Z", `第${n}家门店`, "DataQuery"]);
   const log = earlierLog([["2020-03-01T08:00:00Z", "考勤制度", "DataQuery"], ["2020-03-02T08:00:00Z", "报销流程", "DataQuery"], ...filler]);
-  const { page } = await start(t, { files: { ...RULES, ...log }, env: WITH_LOG });
-  await press(page, "到判定日志里看更早的");
+  const { server, page } = await start(t, { files: { ...RULES, ...log }, env: WITH_OLD_LOG });
+  await server.hasStored(62);
+  await press(page, "查看更早的");
   await mentions(page, ".list-state", "已找到");
   await press(page, "继续往前找");
   await mentions(page, ".list-state", "共 62 条");
@@ -152,7 +161,7 @@ test("what an input method is still composing is not searched for", async (t) =>
 });
 
 test("a question shows its earlier turns oldest first, and its whole conversation on request", async (t) => {
-  const { server, page } = await start(t, { env: WITH_LOG });
+  const { server, page } = await start(t);
   const turns = ["为什么下降", "那上海呢", "那北京呢", "考勤制度"];
   for (const question of turns) await server.ask(question, { sessionId: "s" });
   await server.ask("别人的问题", { sessionId: "other" });

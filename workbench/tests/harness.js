@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -20,6 +20,8 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BINARY = path.resolve(ROOT, process.env.INTENTGATE_BIN ?? "target/debug/intentgate");
 const TIMEOUT_MS = 40_000;
 const PASSWORD = "a password for tests";
+/** The editor whom the harness acts as. The page is 小王's. */
+const COLLEAGUE = "小李";
 
 export const MAIN = `@if (contains(wording, list.why))
 	AnalysisBreak
@@ -36,6 +38,10 @@ export const RULES = {
 export const BROKEN = MAIN.replace("wording", "wordin");
 export const EDITED = MAIN.replace('"制度"', '"制度", "流程"');
 export const WITH_LOG = { INTENTGATE_LOG__DECISIONS: "log" };
+/** Imports an `earlierLog`, and keeps it however old it is. */
+export const WITH_OLD_LOG = { ...WITH_LOG, INTENTGATE_STORE__KEEP_DAYS: "36500" };
+/** Holds a change to one question in three. */
+export const GUARDED = { INTENTGATE_RULES__MAX_CHANGE: "0.2", INTENTGATE_RULES__MIN_QUESTIONS: "3" };
 
 export const VERDICT = ".verdict .type";
 export const QUESTIONS = "#decisions .text";
@@ -52,13 +58,20 @@ export function useBrowser() {
 }
 
 /** A server, and a page that shows its workbench. With a `role`, someone of that role is signed in. */
-export async function start(t, { files = RULES, env, role, dirs, ...options } = {}) {
-  const server = await Server.start(t, files, role ? { INTENTGATE_STATE__DIR: "state", ...env } : env, dirs);
+export async function start(t, { files = RULES, published, env, role, dirs, ...options } = {}) {
+  const server = await Server.start(t, files, env, dirs);
   if (role) server.addUser("小王", role);
+  for (const [name, text] of Object.entries(published ?? {})) await server.publishFile(name, text);
   const page = await openPage(t, server.admin, options);
   if (role) await signIn(page, "小王");
   await page.locator("#trial").waitFor();
   return { server, page };
+}
+
+/** As `start`, for an editor, with 20-main.rule among the analysts' own files and not on disk. */
+export function startEditing(t, { files, published, ...options } = {}) {
+  const { "20-main.rule": main, ...onDisk } = { ...RULES, ...files };
+  return start(t, { role: "editor", files: onDisk, published: { "20-main.rule": main, ...published }, ...options });
 }
 
 function launchBrowser() {
@@ -126,6 +139,44 @@ export class Server {
   addUser(name, role) {
     const flags = ["user", "add", name, "--password-stdin", ...(role === "editor" ? ["--editor"] : [])];
     execFileSync(BINARY, flags, { cwd: this.dir, env: this.env, input: `${PASSWORD}\n`, stdio: "pipe" });
+    this.hasAccounts = true;
+  }
+
+  /** Calls the workbench's API, as a colleague if there are accounts. With a body, it is a POST. */
+  async call(at, body) {
+    if (this.hasAccounts && !this.session) {
+      this.addUser(COLLEAGUE, "editor");
+      this.session = (await this.#send("sign-in", { name: COLLEAGUE, password: PASSWORD })).session;
+    }
+    return this.#send(at, body);
+  }
+
+  async #send(at, body) {
+    const headers = { "X-Intentgate-Page": "1", "Content-Type": "application/json" };
+    if (this.session) headers["X-Intentgate-Session"] = this.session;
+    const response = await fetch(`${this.admin}/workbench/${at}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
+    const text = await response.text();
+    assert.equal(response.status, 200, text);
+    return JSON.parse(text);
+  }
+
+  async #ownFile(name) {
+    return (await this.call("files")).files.find((file) => file.name === name && file.directory === null);
+  }
+
+  /** One of the analysts' own files, or null. */
+  async published(name) {
+    return (await this.#ownFile(name)) ? (await this.call(`file?name=${encodeURIComponent(name)}`)).text : null;
+  }
+
+  /** A colleague publishes a file, or with null deletes it. */
+  async publishFile(name, text) {
+    return this.call("publish", { files: [{ name, base: (await this.#ownFile(name))?.hash ?? null, text }] });
+  }
+
+  /** Each published mark, as [question, label, who]. */
+  async marks() {
+    return (await this.call("marks")).marks.map(({ cells, expected, markedBy }) => [cells.query, expected, markedBy]);
   }
 
   /** Keeps questions coming until the server is stopped. */
@@ -140,15 +191,17 @@ export class Server {
     void ask();
   }
 
-  /** Waits until the decision log has been given this many questions. */
-  async hasLogged(count) {
-    const logged = async () => {
-      const dir = path.join(this.dir, "log");
-      const names = (await readdir(dir)).filter((name) => name.endsWith(".jsonl"));
-      const logs = await Promise.all(names.map((name) => readFile(path.join(dir, name), "utf8")));
-      return logs.join("").split("\n").length - 1;
-    };
-    await until(`${count} questions are logged`, async () => (await logged()) >= count);
+  /** Waits until the store has this many decisions. */
+  hasStored(count) {
+    return until(`${count} questions are stored`, async () => {
+      let [stored, next] = [0, null];
+      do {
+        const page = await this.call(next === null ? "decisions" : `decisions?cursor=${next}`);
+        stored += page.decisions.length;
+        next = page.next;
+      } while (next !== null && stored < count);
+      return stored >= count;
+    });
   }
 
   /** Asks as FineChatBI does, and gives the type. */
@@ -277,9 +330,10 @@ export async function openDecision(page, question) {
   await shows(page, '#answer[aria-busy="false"] .question', question);
 }
 
-export async function openFile(page, name) {
+/** Of two files with one name, opens the analysts' own unless `list` says otherwise. */
+export async function openFile(page, name, list = "#files") {
   await goTo(page, "edit");
-  await page.locator("#files .entry", { hasText: name }).first().click();
+  await page.locator(`${list} .entry`, { hasText: name }).first().click();
   await page.locator(`.cm-content[aria-label^="${name}"]`).waitFor();
 }
 
@@ -303,6 +357,20 @@ export async function publish(page) {
   await page.locator("#draft-empty").waitFor();
 }
 
+/** Drafts a word route. */
+export async function routeWords(page, words, type) {
+  await goTo(page, "edit");
+  await press(page, "按关键词分流");
+  await page.getByLabel("问题里出现任意一个词").fill(words);
+  await page.getByLabel("就判为").selectOption(type);
+  await press(page, "加入草稿并预览");
+}
+
+/** Waits until the server has all of an editor's draft, which is when the page stops asking before a reload. */
+export function draftIsSaved(page) {
+  return page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
+}
+
 /** A Chinese input method, at work in whatever has the focus. */
 export async function inputMethod(page) {
   const session = await page.context().newCDPSession(page);
@@ -323,7 +391,7 @@ export function upload(page, name, content) {
   return page.setInputFiles("#table", { name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
 }
 
-/** A decision log of earlier days, to give to `start` among its files. Each entry is [time, question, type, subject id]. */
+/** A decision log of earlier days, which the store imports, to give to `start` among its files. Each entry is [time, question, type, subject id]. */
 export function earlierLog(entries) {
   const lines = entries.map(([time, query, final, subjectId], index) => {
     const request = { sentence: { query, subjectId }, queryType: "DataQuery" };

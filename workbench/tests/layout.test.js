@@ -5,8 +5,8 @@ import { readdir } from "node:fs/promises";
 import path from "node:path";
 import { test } from "node:test";
 
-import { BROKEN, EDITED, LAPTOP, MAIN, PHONE, QUESTIONS, ROOT, RULES, VERDICT, WITH_LOG, goTo, isInView } from "./harness.js";
-import { mentions, openDecision, press, retype, shows, start, tryOut, useBrowser } from "./harness.js";
+import { BROKEN, EDITED, LAPTOP, MAIN, PHONE, QUESTIONS, ROOT, VERDICT, goTo, isInView, mentions } from "./harness.js";
+import { openDecision, press, retype, shows, start, startEditing, tryOut, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -19,26 +19,36 @@ async function assertFitsWidth(page, view) {
 
 for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
   test(`on a ${device}, no view scrolls sideways, whatever is asked`, async (t) => {
-    const { server, page } = await start(t, { viewport, role: "editor", env: WITH_LOG });
+    const { server, page } = await start(t, { viewport, role: "editor" });
     const question = `为什么${"x".repeat(500)}`;
-    await server.ask(question, { subjectId: "y".repeat(120) });
-    await server.hasLogged(1);
+    const subject = "y".repeat(120);
+    await server.ask(question, { subjectId: subject });
+    await server.ask(`${question}呢`, { subjectId: subject });
+    await server.hasStored(2);
+    await server.call("publish", {
+      marks: [{ cells: { query: question }, expected: "DataQuery" }],
+      routes: [{ words: ["w".repeat(100)], subject, type: "Knowledge" }],
+    });
     await openDecision(page, question);
     await press(page.locator("#answer"), "问知识");
     await press(page, "筛选");
     await server.save("20-main.rule", BROKEN.replace("wordin", `wordin${"z".repeat(200)}`));
     await mentions(page, "#alerts .excerpt", "wordin");
-    const views = { decisions: ".filters", review: ".queue", edit: "#keywords", draft: "#marks", history: ".revisions", report: "#by-subject" };
+    const views = { decisions: ".filters", review: ".queue", edit: "#routes", draft: "#marks", history: "#history .history", report: "#by-subject" };
     for (const [view, content] of Object.entries(views)) {
       await goTo(page, view);
       await page.locator(content).waitFor();
       await assertFitsWidth(page, view);
     }
+    await goTo(page, "edit");
+    await press(page, "已发布的标注");
+    await page.locator("#published-marks li").waitFor();
+    await assertFitsWidth(page, "published marks");
     assert.ok(await page.locator("#alerts .diagnostics").evaluate((list) => list.scrollWidth <= list.clientWidth));
   });
 
   test(`on a ${device}, the deciding line and the news of a save are in view, and a jump takes the focus`, async (t) => {
-    const { server, page } = await start(t, { viewport, files: { ...RULES, "20-main.rule": LONG_RULE } });
+    const { server, page } = await startEditing(t, { viewport, files: { "20-main.rule": LONG_RULE } });
     await server.ask("考勤制度");
     for (let n = 0; n < 30; n++) await server.ask(`第${n}家门店`);
     await mentions(page, QUESTIONS, "第29家门店");
@@ -48,9 +58,9 @@ for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE }
     await page.click(".verdict button");
     await isInView(page, '.deciding[data-line="84"]:focus');
 
-    await server.save("20-main.rule", `${LONG_RULE}@# 又一行\n`);
-    await isInView(page, '#dock [data-key="saved"]');
-    await press(page.locator('[data-role="decidedHere"]'), "编辑");
+    await server.publishFile("20-main.rule", `${LONG_RULE}@# 又一行\n`);
+    await isInView(page, '#dock [data-verdict="live"]');
+    await press(page.locator('[data-role="decidedHere"]'), "打开");
     await mentions(page, ".cm-focused .cm-activeLine", "Knowledge");
     await retype(page, EDITED);
     await isInView(page, "#draft-bar .primary");
@@ -108,12 +118,12 @@ test("every phrase has a Chinese form, with the same gaps as its English", async
 
 test("in English, no view has any Chinese of its own", async (t) => {
   const files = { "10.rule": '{example.type}\n@if (contains(question, "why")) AnalysisBreak @endif\n' };
-  const { server, page } = await start(t, { files, locale: "en-US", role: "editor", env: WITH_LOG });
+  const { server, page } = await start(t, { files, locale: "en-US", role: "editor" });
   await server.ask("why did sales fall", { subjectId: "sales" });
-  await server.hasLogged(1);
+  await server.hasStored(1);
   await openDecision(page, "why did sales fall");
   await page.keyboard.press("3");
-  const views = { decisions: ".mark-effect .summary", review: ".queue", edit: "#keywords", draft: "#trial-result", history: ".revisions", report: "#by-day" };
+  const views = { decisions: ".mark-effect .summary", review: ".queue", edit: "#keywords", draft: "#trial-result", history: "#history .history", report: "#by-day" };
   for (const [view, content] of Object.entries(views)) {
     await goTo(page, view);
     await page.locator(content).waitFor();

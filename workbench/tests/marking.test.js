@@ -5,8 +5,8 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { test } from "node:test";
 
-import { MAIN, ROOT, RULES, VERDICT, WITH_LOG, confirm, goTo, inputMethod, mentions, openDecision, polled } from "./harness.js";
-import { press, publish, shows, start, tryOut, upload, useBrowser } from "./harness.js";
+import { MAIN, ROOT, RULES, VERDICT, confirm, goTo, inputMethod, mentions, openDecision, polled, press } from "./harness.js";
+import { publish, shows, start, tryOut, upload, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -30,13 +30,58 @@ test("one click marks a question and shows what else would change, and a second 
   await mentions(page, ".mark-effect", "另有 1 个近期问题会随之改变");
   await shows(page, ".mark-effect .changes bdi", "那上海呢");
   await shows(page, ".row .tag.good", "已标注为问思路");
-  assert.equal(await server.read("examples/marks.csv"), null);
+  assert.deepEqual(await server.marks(), []);
 
   await press(page.locator("#answer"), "发布");
   await shows(page, VERDICT, "问思路");
   await shows(page, "#draft-bar");
-  assert.match(await server.read("examples/marks.csv"), /^"门店健康分是多少","AnalysisBreak","小王","\d{4}-\d\d-\d\d/m);
+  await mentions(page, '[data-key="publishedMark"] dd', /问思路.*小王 \d\d:\d\d/);
+  assert.deepEqual(await server.marks(), [["门店健康分是多少", "AnalysisBreak", "小王"]]);
   assert.equal(await server.ask("门店健康分是多少"), "AnalysisBreak");
+});
+
+test("a published mark is found, changed and removed", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  const marks = ["报销流程", "库存周转"].map((query) => ({ cells: { query, incoming: "DataQuery" }, expected: "Knowledge" }));
+  await server.call("publish", { marks });
+  await goTo(page, "edit");
+  await press(page, "已发布的标注");
+  await shows(page, "#pane .summary", "共 2 条");
+  await page.fill("#mark-search", "库存");
+  await shows(page, "#published-marks .item-text", "库存周转 → 问知识");
+  await mentions(page, "#published-marks .byline", /小李 \d\d:\d\d/);
+
+  // The second label confirms the user's pick, which alone would leave the wider mark standing.
+  for (const label of ["AnalysisBreak", "DataQuery"]) {
+    await page.getByLabel("修改“库存周转”的标注").selectOption(label);
+    await publish(page);
+    assert.equal(await server.ask("库存周转"), label);
+    assert.deepEqual(await server.marks(), [["库存周转", label, "小王"], ["报销流程", "Knowledge", "小李"]]);
+    await goTo(page, "edit");
+    await mentions(page, '#published-marks[aria-busy="false"]', "小王");
+  }
+
+  await page.fill("#mark-search", "报销");
+  await shows(page, "#published-marks .item-text", "报销流程 → 问知识");
+  await press(page.locator("#published-marks"), "删除");
+  await press(page, "不删了");
+  await shows(page, "#draft-bar");
+  await press(page.locator("#published-marks"), "删除");
+  await publish(page);
+  assert.equal(await server.ask("报销流程"), "DataQuery");
+  await goTo(page, "history");
+  await press(page.locator('[data-standing="current"]'), "查看改动");
+  await shows(page, ".diffs .items :is(del, .tag)", "报销流程 → 问知识", "删除标注");
+});
+
+test("published marks are listed a page at a time", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await server.call("publish", { marks: Array.from({ length: 51 }, (_, n) => ({ cells: { query: `问题${n}号` }, expected: "Knowledge" })) });
+  await goTo(page, "edit");
+  await press(page, "已发布的标注");
+  await press(page, "更早的");
+  await shows(page, "#published-marks .type", "问知识");
+  await shows(page, "#pane > .actions button", "较新的");
 });
 
 test("a digit marks the open question, but not while it is typed or picks an input method's candidate", async (t) => {
@@ -89,16 +134,16 @@ test("a long question that is marked is not counted among the others that change
 });
 
 test("the queue puts what was asked again first, holds still under traffic, and is marked by keys alone", async (t) => {
-  const { server, page } = await start(t, { role: "editor", env: WITH_LOG });
+  const { server, page } = await start(t, { role: "editor" });
   for (const question of ["库存周转", "报销流程", "报销流程", "报销流程"]) await server.ask(question);
   await server.ask("考勤制度", { sessionId: "s" });
   await server.ask("考勤制度", { sessionId: "s", queryType: "AnalysisBreak" });
-  await server.hasLogged(6);
+  await server.hasStored(6);
   await goTo(page, "review");
   await shows(page, QUEUE, "考勤制度", "报销流程", "库存周转");
   await shows(page, ".queue .tag", "出现 2 次", "重复提问 1 次", "出现 3 次");
   server.keepAsking();
-  await server.hasLogged(7);
+  await server.hasStored(7);
 
   await page.keyboard.press("2");
   await shows(page, CURRENT, "报销流程");

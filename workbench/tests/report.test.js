@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { RULES, WITH_LOG, downloaded, earlierLog, goTo, mentions, press, shows, start, unzipped, useBrowser } from "./harness.js";
+import { RULES, WITH_OLD_LOG, downloaded, earlierLog, goTo, mentions, press, shows, start, unzipped, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -25,7 +25,8 @@ const KEYS = { 制度: "3", 销量: "1", 流程: "3", 嗯嗯: "9" };
 
 async function openReport(t, log, options) {
   const files = { ...RULES, ...log, "subjects.csv": "id,name\nhr,人事\n" };
-  const { server, page } = await start(t, { files, env: WITH_LOG, ...options });
+  const { server, page } = await start(t, { files, env: WITH_OLD_LOG, ...options });
+  await server.hasStored(Object.values(log).join("").split("\n").length - 1);
   await goTo(page, "report");
   await press(page, "全部");
   return { server, page };
@@ -55,7 +56,7 @@ test("the report counts by day and by subject, for the period that is chosen", a
 
   await server.ask("考勤制度", { sessionId: "s" });
   await server.ask("考勤制度", { sessionId: "s", queryType: "AnalysisBreak" });
-  await server.hasLogged(6);
+  await server.hasStored(6);
   await press(page, "刷新");
   await shows(page, FIGURES, "2", "2", "1");
 });
@@ -71,10 +72,12 @@ test("the report is downloaded in Chinese, as a workbook and as one page", async
   assert.doesNotMatch(html, /\b(src|href)="http/);
 });
 
-test("without a decision log, the report says what it needs", async (t) => {
-  const { page } = await start(t);
+test("the report needs no decision log", async (t) => {
+  const { server, page } = await start(t);
+  await server.ask("考勤制度");
+  await server.hasStored(1);
   await goTo(page, "report");
-  await mentions(page, "#no-report", "log.decisions");
+  await shows(page, FIGURES, "1", "1", "0");
 });
 
 test("an audit is marked blind, resumed after a reload, and scored beside the user's choice", async (t) => {
@@ -96,7 +99,7 @@ test("an audit is marked blind, resumed after a reload, and scored beside the us
   await shows(page, "#accuracy .rate strong", "90.0%", "30.0%");
   await mentions(page, "#accuracy .rate.router", "69.9% ～ 97.2%");
   await mentions(page, "#accuracy", "另有 1 个说不清");
-  assert.equal(await server.read("examples/marks.csv"), null);
+  assert.deepEqual(await server.marks(), []);
 });
 
 test("an audit's mark that wasn't saved is asked for again", async (t) => {

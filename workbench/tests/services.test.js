@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { HEALTH, RULES, Server, VERDICT, WITH_LOG } from "./harness.js";
-import { mentions, openDecision, press, shows, start, tryOut, until, useBrowser } from "./harness.js";
+import { HEALTH, RULES, Server, VERDICT, mentions, openDecision, press, shows, start, tryOut, until } from "./harness.js";
+import { useBrowser } from "./harness.js";
 import { mockLlm, redis } from "./neighbours.js";
 
 useBrowser();
@@ -17,14 +17,14 @@ const isConnected = (server) => until("Redis is connected", async () => (await s
 test("a miss of the LLM's is found, marked and mended under traffic, with history from another replica", async (t) => {
   const [llm, store] = [await mockLlm(t), await redis(t)];
   const env = { ...llm.env, ...store.env };
-  const { server, page } = await start(t, { role: "editor", files: FILES, env: { ...env, ...WITH_LOG } });
+  const { server, page } = await start(t, { role: "editor", files: FILES, env });
   const replica = await Server.start(t, FILES, env);
   await isConnected(server);
   await isConnected(replica);
   await replica.ask("为什么下降", { sessionId: "s" });
   assert.equal(await server.ask("那上海呢", { sessionId: "s" }), "AnalysisBreak");
   assert.equal(await server.ask("门店健康分是多少", { sessionId: "s" }), "Knowledge");
-  await server.hasLogged(2);
+  await server.hasStored(2);
   server.keepAsking();
 
   await page.fill("#search", "健康分");

@@ -5,13 +5,12 @@ import { rm } from "node:fs/promises";
 import path from "node:path";
 import { test } from "node:test";
 
-import { BROKEN, EDITED, HEALTH, MAIN, RULES, VERDICT } from "./harness.js";
-import { mentions, press, shows, start, tryOut, useBrowser } from "./harness.js";
+import { BROKEN, EDITED, HEALTH, MAIN, RULES, VERDICT, mentions, press, shows, start, tryOut, useBrowser } from "./harness.js";
 import { httpServer } from "./neighbours.js";
 
 useBrowser();
 
-const SAVED = '#dock [data-key="saved"]';
+const SAVED = '#dock [data-verdict="live"]';
 
 test("a broken save is announced with its place until it is mended, and the old sources are labelled", async (t) => {
   const { server, page } = await start(t);
@@ -66,7 +65,7 @@ test("a file that won't load turns the header to a warning, and ends the news of
 });
 
 test("a lost server is not said to be serving, and its return on a saved copy is shown", async (t) => {
-  const { server, page } = await start(t, { env: { INTENTGATE_STATE__DIR: "state" } });
+  const { server, page } = await start(t);
   await server.save("20-main.rule", BROKEN);
   await mentions(page, "#alerts", "仍在运行");
   await server.stop();
