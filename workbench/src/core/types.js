@@ -204,7 +204,7 @@
  * @property {string} revision
  * @property {"live" | "held" | "refused" | "dropped" | "replaced"} state
  * @property {"current" | "earlier" | "held" | "notLive" | "setAside"} standing
- * @property {"disk" | "workbench" | "import" | "revert" | "restore"} origin
+ * @property {"disk" | "workbench" | "import" | "revert" | "restore" | "upgrade"} origin
  * @property {string} time
  * @property {string | null} author
  * @property {"approved" | "rolledBack" | null} action

@@ -25,6 +25,7 @@ export const WORDS = /** @type {const} */ ({
   "from import": ["Imported by {0}", "{0} 导入"],
   "from revert": ["Undo of #{1} by {0}", "{0} 撤销 #{1}"],
   "from restore": ["Restore of #{1} by {0}", "{0} 恢复到 #{1}"],
+  "from upgrade": ["The rules when the program was upgraded", "程序升级时的规则"],
   approvedBy: [", approved by {0}", "，{0} 批准"],
   droppedBy: [", dropped by {0}", "，{0} 放弃"],
   someone: ["an operator", "运维人员"],
