@@ -27,8 +27,9 @@ COPY --from=build /src/deploy/prometheus/alerts.yml /usr/share/doc/intentgate/de
 # The admin listener stays on loopback until it is given an address, and a token or an account.
 ENV INTENTGATE_SERVER__LISTEN=0.0.0.0:8700 \
     INTENTGATE_RULES__DIR=/etc/intentgate/rules,/usr/share/intentgate/rules \
-    INTENTGATE_RULES__MAX_CHANGE=0.05 \
     INTENTGATE_STATE__DIR=/var/lib/intentgate
+# The store. Name the volume, or the next container starts without its marks, history and accounts.
+VOLUME /var/lib/intentgate
 # A number, so that Kubernetes can tell that it isn't root.
 USER 10001:10001
 EXPOSE 8700 8701

@@ -94,7 +94,9 @@ spec:
               - { key: lists.handbook.txt, path: lists/handbook.txt }
               - { key: examples.site.csv, path: examples/site.csv }
               - { key: tests.site.csv, path: tests/site.csv }
-        # The last good rules. It outlives a container's restart, but not the pod.
+        # This pod's store. It outlives a container's restart, but not the pod: a rollout or an
+        # eviction loses its marks and all else that was published, its history and last good rules,
+        # its decisions, reports, audits and accounts. docs/install.md says how to keep them.
         - name: state
           emptyDir: {}
 ---

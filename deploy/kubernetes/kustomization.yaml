@@ -17,7 +17,7 @@ configMapGenerator:
     envs:
       - settings.env
 
-  # Rules reload live. With a suffix, each edit would replace the pods and lose their last good rules.
+  # Rules reload live. With a suffix, each edit would replace the pods and lose their stores.
   - name: intentgate-rules
     options:
       disableNameSuffixHash: true

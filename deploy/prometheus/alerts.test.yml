@@ -328,6 +328,24 @@ tests:
           - { labels: '{instance="flaky"}', value: 1 }
           - { labels: '{instance="never-ok"}', value: 1 }
 
+  - name: decisions that the store drops fire for a while
+    interval: 1m
+    input_series:
+      - series: intentgate_stored_decisions_total{job="intentgate", instance="burst", result="dropped"}
+        values: 0x5 40x30
+      - series: intentgate_stored_decisions_total{job="intentgate", instance="healthy", result="dropped"}
+        values: 0x36
+      - series: intentgate_stored_decisions_total{job="intentgate", instance="healthy", result="written"}
+        values: 0+100x36
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="IntentgateStoreDropping", alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{instance="burst"}', value: 1 }
+      - expr: count by (instance) (ALERTS{alertname="IntentgateStoreDropping", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []
+
   - name: even the first dropped lines fire
     interval: 1m
     input_series:

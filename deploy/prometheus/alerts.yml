@@ -63,22 +63,23 @@ groups:
 
   - name: intentgate-edits
     rules:
-      # A held edit counts as refused too, but its approver is given longer.
+      # A held save counts as refused too, but its approver is given longer. Any held change hides
+      # a refusal in this way, and then fires IntentgateEditHeld.
       - alert: IntentgateEditRefused
         expr: intentgate_rules_refused == 1 unless intentgate_rules_held == 1
         for: 15m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.instance }} refuses the rules on disk, and serves older ones. `intentgate check` says why."
-          summary_zh: "{{ $labels.instance }} 拒绝了磁盘上的规则，仍在沿用旧规则。原因见工作台或 `intentgate check`。"
+          summary: "{{ $labels.instance }} doesn't serve the rule files on disk: they are refused or were undone. /status says why."
+          summary_zh: "{{ $labels.instance }} 磁盘上的规则文件没有生效：被拒绝了，或者已被撤销。原因见工作台或 /status?lang=zh。"
 
       - alert: IntentgateEditHeld
         expr: intentgate_rules_held == 1
         for: 1h
         labels: { severity: warning }
         annotations:
-          summary: "An edit has been held on {{ $labels.instance }} for an hour. Approve it, mend it or roll it back."
-          summary_zh: "{{ $labels.instance }} 上有修改已暂缓生效一小时，请批准、改正或回滚。"
+          summary: "A change has been held on {{ $labels.instance }} for an hour. Approve it or drop it."
+          summary_zh: "{{ $labels.instance }} 上有修改已暂缓生效一小时，请批准或放弃。"
 
   - name: intentgate-questions
     rules:
@@ -173,6 +174,14 @@ groups:
           summary: "The encoder of {{ $labels.instance }} misses over 10% of questions, which the built-in model answers alone."
           summary_zh: "{{ $labels.instance }} 的编码器对超过 10% 的问题没有作答，这些问题由内置模型单独判断。"
 
+      # The alert `state_dir` clears a minute after a burst, which is too soon for IntentgateAlertRaised.
+      - alert: IntentgateStoreDropping
+        expr: increase(intentgate_stored_decisions_total{result="dropped"}[15m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "The store of {{ $labels.instance }} drops decisions, so searches and reports will lack them. Check its disk."
+          summary_zh: "{{ $labels.instance }} 的存储库丢弃了部分判定记录，搜索和报表会缺少这些记录，请检查磁盘。"
+
       # The second half is for the first lines that are dropped, as in IntentgateQuestionsPassedOver.
       - alert: IntentgateDecisionLogDropping
         expr: |
@@ -184,5 +193,5 @@ groups:
           )
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.instance }} drops lines of the decision log, so reports will lack them. Check its disk."
-          summary_zh: "{{ $labels.instance }} 丢弃了部分判定日志，报表会缺少这些记录，请检查磁盘。"
+          summary: "{{ $labels.instance }} drops lines of the decision log. Check its disk."
+          summary_zh: "{{ $labels.instance }} 丢弃了部分判定日志，请检查磁盘。"
