@@ -21,6 +21,7 @@ const MAX_SHOWN_TOKENS: usize = 200;
 const MAX_STEPS: usize = 10_000;
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Explanation {
     pub question: String,
@@ -47,21 +48,25 @@ pub struct Explanation {
     /// Present if the rules read it.
     pub guess: Option<ExplainedGuess>,
     /// Present if the rules read it.
+    #[cfg_attr(test, ts(type = "string | null"))]
     pub llm: Option<LlmAnswer>,
     pub llm_cause: Option<Arc<str>>,
 }
 
 /// A word that FineChatBI recognised, with its place in the question in UTF-16 units.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TokenSpan {
+    #[cfg_attr(test, ts(type = "string"))]
     kind: TokenType,
     text: String,
-    #[serde(flatten)]
-    span: Range<usize>,
+    start: usize,
+    end: usize,
 }
 
 /// What had been settled on before `after/` ran.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Overruled {
     #[serde(rename = "type")]
@@ -70,6 +75,7 @@ pub struct Overruled {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct ExplainedGuess {
     #[serde(flatten)]
@@ -81,6 +87,7 @@ pub struct ExplainedGuess {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum ModelUsed {
     BuiltIn,
@@ -88,6 +95,7 @@ pub enum ModelUsed {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     #[serde(flatten)]
@@ -102,6 +110,7 @@ pub struct Step {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(
     tag = "step",
     rename_all = "camelCase",
@@ -113,6 +122,7 @@ pub enum Detail {
         result: bool,
         /// Whether it stands under `not`, which turns its result round.
         negated: bool,
+        #[cfg_attr(test, ts(type = "unknown"))]
         value: serde_json::Value,
         matched: Option<Box<Match>>,
         /// What would have matched, had `wording` not blanked it.
@@ -188,9 +198,14 @@ fn token_spans(question: &Question) -> Vec<TokenSpan> {
     });
     let mut spans = Vec::new();
     for (bytes, kind) in found.into_iter().take(MAX_SHOWN_TOKENS) {
-        if let Some(span) = utf16_range(text, bytes.clone()) {
+        if let Some(Range { start, end }) = utf16_range(text, bytes.clone()) {
             let text = clip(&text[bytes], MAX_SHOWN_BYTES).to_owned();
-            spans.push(TokenSpan { kind, text, span });
+            spans.push(TokenSpan {
+                kind,
+                text,
+                start,
+                end,
+            });
         }
     }
     spans

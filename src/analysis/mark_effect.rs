@@ -8,6 +8,7 @@ use crate::question::{Label, Limits, Question, Trial};
 use crate::rules::{Location, Mark, QuestionScope, RuleSet};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct MarkEffect {
     question: String,

@@ -9,6 +9,7 @@ use crate::question::{Context, Name};
 use crate::rules::{Outcome, Output, QuestionScope};
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "reason", rename_all = "camelCase")]
 pub enum PickReason {
     Changed,

@@ -6,6 +6,7 @@ use crate::diagnostics::{Message, messages};
 use crate::protocol::QueryType;
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Picks {
     right: usize,
     /// Of the right ones, those that we sent to another mode.

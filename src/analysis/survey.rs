@@ -27,12 +27,14 @@ pub struct Survey {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RowCounts {
     pub rows: usize,
     pub rerouted: usize,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SubjectRows {
     #[serde(flatten)]
     subject: Subject,
@@ -41,6 +43,7 @@ pub struct SubjectRows {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct QueueItem {
     #[serde(flatten)]
     routed: Routed,
@@ -50,6 +53,7 @@ pub struct QueueItem {
 }
 
 #[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Routed {
     question: String,

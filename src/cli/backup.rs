@@ -59,7 +59,7 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
         {
             let hash = files.get(key).map(|blob| blob.hash);
             has_other_files |= seen.get(key).copied() != hash;
-            transaction.set_seen_file(key, hash)?;
+            transaction.set_seen_file(key, hash, false)?;
         }
         Ok(())
     })?;

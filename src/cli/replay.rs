@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::output::{self, Progress};
 use super::{Common, site};
 use crate::analysis::{Questions, Replay, Report};
+use crate::diagnostics::messages;
 use crate::engine::LogReader;
 use crate::question::Question;
 use crate::store::{Filter, Record};
@@ -58,6 +59,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     };
     let mut reader = LogReader::default();
     if args.logs.is_empty() {
+        ensure!(settings.store.keep_days > 0, messages::no_questions_kept());
         site::existing_store(&settings)?.read(|transaction| {
             let mut newest_first = Vec::new();
             let filter = Filter {

@@ -64,7 +64,10 @@ fn remarks(change: &Summary) -> impl Iterator<Item = Message> {
         State::Live => change.is_reverted.then(messages::standing_reverted),
         State::Held => Some(messages::standing_held()),
         State::Refused => Some(messages::standing_refused()),
-        State::Dropped => Some(messages::standing_dropped(by.as_deref().unwrap_or("?"))),
+        State::Dropped => Some(
+            by.as_ref()
+                .map_or_else(messages::standing_replaced, messages::standing_dropped),
+        ),
         State::Replaced => Some(messages::standing_replaced()),
     };
     let origin = match change.origin {

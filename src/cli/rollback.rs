@@ -4,15 +4,16 @@
 //! killed half-way, the watcher finds nothing to propose, and running it again writes the rest.
 
 use std::fs;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::Common;
 use super::site::{Site, report};
+use crate::bounds::Heartbeat;
 use crate::diagnostics::messages;
 use crate::revisions::{FileChange, Judgement, Verdict};
+use crate::rules::Snapshot;
 use crate::store::{Change, Edit, Kind, Origin, State, check_writable, write_whole};
 
 #[derive(clap::Args)]
@@ -37,17 +38,15 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         .as_deref()
         .map(|name| site.find(name, State::Live))
         .transpose()?;
+    if let Some(target) = target.as_ref().filter(|target| target.state != State::Live) {
+        return bring_back(&mut site, target, common);
+    }
     let serving = site
         .store
         .read(|transaction| transaction.live_change_before(i64::MAX))?;
-    let differs_on_disk = !files_to_write(&site)?.is_empty();
-
     let judgement = match target {
-        Some(target) if target.state == State::Live => {
-            Some(site.revisions.restore(target.id, &site.user)?)
-        }
-        Some(target) => Some(site.revisions.retry(target.id, &site.user)?),
-        None if differs_on_disk => None,
+        Some(target) => Some(site.revisions.restore(target.id, &site.user)?),
+        None if !files_to_write(&site)?.is_empty() => None,
         None => step_back(&mut site, common)?,
     };
     let mut undo = None;
@@ -59,24 +58,27 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
             Verdict::Held(_) | Verdict::Refused(_) => return Ok(ExitCode::SUCCESS),
         }
     }
-
     let edits = files_to_write(&site)?;
-    if let Some(dir) = dir.filter(|_| !edits.is_empty()) {
-        let not_written = || messages::files_not_written(dir.display().to_string());
-        for edit in &edits {
-            check_writable(&dir, &edit.key.name).with_context(not_written)?;
-        }
-        undo = undo.or(site.revisions.set_aside(&site.on_disk, &site.user)?);
-        write(&dir, &edits).with_context(not_written)?;
-        let files = FileChange::list(&FileChange::of_edits(&edits, false));
-        common.say(&messages::rolled_back(dir.display().to_string(), files))?;
-    }
-    if let Some(Change { revision, .. }) = undo {
+    let set_aside = write_files(&mut site, &edits, common)?;
+    if let Some(Change { revision, .. }) = undo.or(set_aside) {
         common.say(&messages::to_undo(format!(
             "intentgate{} rollback {revision}",
             common.as_flags()
         )))?;
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A change that never went live comes back as it was, to be judged again.
+fn bring_back(site: &mut Site, change: &Change, common: &Common) -> Result<ExitCode> {
+    if change.origin != Origin::Disk {
+        return report(&site.revisions.retry(change.id, &site.user)?, common);
+    }
+    let mut edits = site
+        .store
+        .read(|transaction| transaction.edits(change.id))?;
+    edits.retain(|edit| edit.key.kind == Kind::Directory(0));
+    write_files(site, &edits, common)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -124,15 +126,39 @@ fn step_back(site: &mut Site, common: &Common) -> Result<Option<Judgement>> {
     Ok(Some(site.revisions.revert(change.id, &site.user)?))
 }
 
-/// Files that don't load, such as a README or a `.bak`, are left as they are.
-fn write(dir: &Path, edits: &[Edit]) -> Result<()> {
+/// Files that don't load, such as a README or a `.bak`, are left as they are. Returns the newest of the saves
+/// that it wrote over.
+fn write_files(site: &mut Site, edits: &[Edit], common: &Common) -> Result<Option<Change>> {
+    let Some(dir) = site
+        .settings
+        .rules
+        .dir
+        .first()
+        .filter(|_| !edits.is_empty())
+    else {
+        return Ok(None);
+    };
+    let shown = dir.display().to_string();
+    for edit in edits {
+        check_writable(dir, &edit.key.name).context(messages::files_not_written(&shown))?;
+    }
+    let set_aside = site.revisions.set_aside(&site.on_disk, &site.user)?;
     for Edit { key, new, .. } in edits {
         let path = dir.join(&*key.name);
         let done = match new {
             Some(blob) => write_whole(&path, &blob.bytes),
-            None => fs::remove_file(&path),
+            None if path.exists() => fs::remove_file(&path),
+            None => Ok(()),
         };
         done.with_context(|| path.display().to_string())?;
     }
-    Ok(())
+    common.say(&messages::rolled_back(
+        shown,
+        FileChange::list(&FileChange::of_edits(edits, false)),
+    ))?;
+    let written = Snapshot::take(&site.settings.rules.dir, &Heartbeat::default());
+    if written.diagnostics.errors() == 0 {
+        site.revisions.propose_files(&written)?;
+    }
+    Ok(set_aside)
 }

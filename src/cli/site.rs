@@ -93,24 +93,38 @@ pub fn existing_store(settings: &Settings) -> Result<Store> {
 
 /// The files on disk with what analysts have published, which is what a server would propose. It makes no store.
 pub fn load_rules(settings: &Settings, options: &Options) -> Result<RuleSet, Diagnostics> {
-    let mut snapshot = Snapshot::take(&options.dirs, &Heartbeat::default());
-    if let Some(store) = Store::existing(settings) {
-        let content = store.read(|transaction| {
-            let mut content = Content::at(transaction, i64::MAX)?;
-            content
-                .0
-                .retain(|key, _| !matches!(key.kind, Kind::Directory(_)));
-            content
-                .0
-                .append(&mut files_of(&snapshot, options, transaction)?.0);
-            Ok(content)
-        });
-        let path = store.database.path().display().to_string();
-        let content = content
-            .map_err(|error| Diagnostic::in_file(codes::UNREADABLE, &path, error.message()))?;
-        let diagnostics =
-            std::mem::replace(&mut snapshot, content.snapshot(&options.dirs)).diagnostics;
-        snapshot.diagnostics = diagnostics;
+    let on_disk = Snapshot::take(&options.dirs, &Heartbeat::default());
+    let mut loader = Loader::default();
+    let Some(store) = Store::existing(settings) else {
+        return loader.compile(&on_disk, options);
+    };
+    let read = store.read(|transaction| {
+        Ok((
+            Content::at(transaction, i64::MAX)?,
+            files_of(&on_disk, options, transaction)?,
+        ))
+    });
+    let path = store.database.path().display().to_string();
+    let (serving, mut proposed) =
+        read.map_err(|error| Diagnostic::in_file(codes::UNREADABLE, &path, error.message()))?;
+    let published = serving
+        .0
+        .iter()
+        .filter(|(key, _)| !matches!(key.kind, Kind::Directory(_)));
+    proposed
+        .0
+        .extend(published.map(|(key, blob)| (key.clone(), blob.clone())));
+
+    let as_accepted = Options {
+        require_tests: false,
+        ..options.clone()
+    };
+    if options.require_tests
+        && let Ok(rules) = loader.compile(&serving.snapshot(&options.dirs), &as_accepted)
+    {
+        loader.excuse_failures_of(&rules);
     }
-    Loader::default().compile(&snapshot, options)
+    let mut snapshot = proposed.snapshot(&options.dirs);
+    snapshot.diagnostics = on_disk.diagnostics;
+    loader.compile(&snapshot, options)
 }

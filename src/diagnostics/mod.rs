@@ -23,6 +23,7 @@ const MAX_QUOTED_LINE_BYTES: usize = 4096;
 const MAX_MESSAGE_CHARS: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 enum Severity {
     Error,

@@ -10,8 +10,10 @@ use super::{
 };
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct DiagnosticJson {
     severity: Severity,
+    #[cfg_attr(test, ts(type = "string"))]
     code: Code,
     message: String,
     pub file: String,
@@ -27,6 +29,7 @@ pub struct DiagnosticJson {
 
 /// In three parts, so that a page can mark the middle one without counting columns.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ExcerptJson {
     before: String,
     marked: String,

@@ -14,6 +14,7 @@ use crate::template::{Rendered, WorkLimit};
 const TRIAL_QUESTION: &str = "毛利率的计算公式是什么";
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "state", rename_all = "lowercase")]
 pub enum ServerState {
     Untried,

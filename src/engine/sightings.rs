@@ -19,6 +19,7 @@ pub struct Sightings {
 
 /// A path that has carried chat requests.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ChatPath {
     path: String,
     count: u64,

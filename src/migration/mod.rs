@@ -21,6 +21,7 @@ pub use self::logs::import_logs;
 use self::revisions::History;
 use crate::diagnostics::{Diagnostics, messages};
 use crate::question::{ConversationKey, Stored};
+use crate::revisions::last_good;
 use crate::rules::Snapshot;
 use crate::settings::Settings;
 use crate::store::{self, Account, Audit, Store, Transaction};
@@ -35,13 +36,15 @@ const SAMPLES: &str = "private/trial.jsonl";
 /// The accounts are in it from its first moment, so that the workbench is never open meanwhile.
 pub fn open_store(settings: &Settings) -> Store {
     let path = accounts_file(settings);
+    let state_dir = settings.state.dir.clone();
     let populate = move |transaction: &Transaction<'_>| {
         #[derive(Deserialize)]
         struct Accounts {
             users: BTreeMap<String, Account>,
         }
 
-        if path.exists() {
+        // Where there has been a store before, the file is out of date, and would bring back removed accounts.
+        if path.exists() && last_good::read(&state_dir).is_none() {
             for (name, account) in read_json::<Accounts>(&path)?.users {
                 transaction.set_account(&name, &account)?;
             }

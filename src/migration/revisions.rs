@@ -13,9 +13,10 @@ use super::read_json;
 use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::revisions::{Content, Draft, adoption_hash, compile, last_good, read_marks};
-use crate::rules::{Loader, MARKS_FILE, Mark, Options, Role, Snapshot, Subjects};
+use crate::rules::{File, Loader, MARKS_FILE, Mark, Options, Role, Snapshot, Subjects};
 use crate::settings::Settings;
 use crate::store::{self, Blob, Change, Edit, Key, Kind, Origin, State, Transaction};
+use crate::tables::WORKBOOK_ENDINGS;
 
 #[derive(Default)]
 pub struct History {
@@ -68,7 +69,7 @@ impl History {
             return Ok(history);
         }
         let state = &settings.state.dir;
-        let served = read_folders(&state.join("revisions"), &options);
+        let mut served = read_folders(&state.join("revisions"), &options);
         if served.is_empty() {
             if !is_readable {
                 return Err(on_disk.diagnostics.clone());
@@ -83,10 +84,14 @@ impl History {
             return Ok(history);
         }
 
+        let mut loader = Loader::default();
+        let mut broken = Vec::new();
+        for folder in &mut served {
+            broken = take_out_broken_tables(&mut folder.content, &mut loader, &options);
+        }
         history.add_folders(served, read_folders(&state.join("set-aside"), &options));
         history.adopt_marks_of(&history.serving.clone());
-        history.seen = history.serving.clone();
-        history.leave_out_broken_files(&options);
+        history.add_upgrade(broken);
         if is_readable {
             let holds = read_json::<Holds>(&state.join("revisions/held.json"));
             history.hold_what_was_waiting(&disk, holds.ok().and_then(|holds| holds.revision));
@@ -99,7 +104,7 @@ impl History {
             transaction.save_edits(transaction.save_change(change)?, edits)?;
         }
         for (key, blob) in self.seen.0.iter().filter(|(key, _)| key.kind != Kind::Mark) {
-            transaction.set_seen_file(key, Some(blob.hash))?;
+            transaction.set_seen_file(key, Some(blob.hash), false)?;
         }
         self.adopted_marks
             .iter()
@@ -161,51 +166,22 @@ impl History {
         );
     }
 
-    /// A faulty table or list once only warned, and was left out. The upgrade takes it out of what serves, and
-    /// has it as a refused save. This also gives the last revision the name that it has from now on.
-    fn leave_out_broken_files(&mut self, options: &Options) {
-        let as_accepted = Options {
-            require_tests: false,
-            ..options.clone()
-        };
-        let mut content = self.serving.clone();
-        let mut refused = Vec::new();
-        loop {
-            let snapshot = content.snapshot(&options.dirs);
-            let Err(faults) = compile(&mut Loader::default(), &snapshot, &as_accepted) else {
-                break;
-            };
-            let mut tables = snapshot
-                .all
-                .iter()
-                .filter(|file| !matches!(file.role, Role::Rule | Role::After));
-            let Some(file) = tables.find(|file| faults.has_error_in(&file.path)) else {
-                break;
-            };
-            let key = Key::new(Kind::Directory(file.layer), &file.name);
-            let new = content.0.remove(&key);
-            refused.push((
-                Edit {
-                    key,
-                    old: None,
-                    new,
-                },
-                Message::new(|language| faults.to_text(language)),
-            ));
-        }
-        let revision = content.snapshot(&[]).revision();
-        if self
-            .changes
-            .iter()
-            .rfind(|(one, _)| one.state == State::Live)
-            .is_some_and(|(last, _)| last.revision != revision)
+    /// This gives the last revision the name that it has from now on, and makes each file that it left out a refused save.
+    fn add_upgrade(&mut self, broken: Vec<(Edit, Message)>) {
+        let revision = self.serving.snapshot(&[]).revision();
+        let mut changes = self.changes.iter().map(|(change, _)| change);
+        if changes
+            .rfind(|change| change.state == State::Live)
+            .is_some_and(|last| last.revision != revision)
         {
             self.add_live(
                 Change::new(Origin::Upgrade, None, Timestamp::now()),
-                content,
+                self.serving.clone(),
             );
         }
-        for (edit, reason) in refused {
+        self.seen = self.serving.clone();
+        for (edit, reason) in broken {
+            self.seen.set(edit.key.clone(), edit.new.clone());
             let change = Change {
                 reason: Some(reason),
                 ..Change::new(Origin::Disk, None, Timestamp::now())
@@ -301,6 +277,51 @@ impl Folder {
             revision: self.revision.clone(),
             ..change
         }
+    }
+}
+
+/// A fault in a subjects table, a list's sheet or a workbook once only warned, and the file was left out. Returns
+/// each such file with its faults.
+fn take_out_broken_tables(
+    content: &mut Content,
+    loader: &mut Loader,
+    options: &Options,
+) -> Vec<(Edit, Message)> {
+    let as_accepted = Options {
+        require_tests: false,
+        ..options.clone()
+    };
+    let only_warned = |file: &&File| {
+        let ending = file
+            .name
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
+        WORKBOOK_ENDINGS.contains(&ending.as_str())
+            || (matches!(file.role, Role::Subjects | Role::List) && ending != "txt")
+    };
+    let mut broken = Vec::new();
+    loop {
+        let snapshot = content.snapshot(&options.dirs);
+        let mut tables = snapshot.all.iter().filter(only_warned).peekable();
+        let faults = tables
+            .peek()
+            .and_then(|_| compile(loader, &snapshot, &as_accepted).err())
+            .unwrap_or_default();
+        let Some(file) = tables.find(|file| faults.has_error_in(&file.path)) else {
+            return broken;
+        };
+        let key = Key::new(Kind::Directory(file.layer), &file.name);
+        let new = content.0.remove(&key);
+        broken.push((
+            Edit {
+                key,
+                old: None,
+                new,
+            },
+            Message::new(|language| faults.to_text(language)),
+        ));
     }
 }
 

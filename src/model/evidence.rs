@@ -19,6 +19,7 @@ const FEATURES_SHOWN: usize = 6;
 const MAX_SHOWN_BYTES: usize = 120;
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Feature {
     pub text: String,
     /// How much these words add to the log-odds of the guess. It is negative if they speak against.

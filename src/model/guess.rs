@@ -48,6 +48,7 @@ pub struct Retry {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Guess {
     /// The likeliest of the three types.

@@ -140,7 +140,10 @@ impl Default for Metrics {
             passed_over: metric!("passed_over", "Requests that went on undecided"),
             reloads: metric!("reloads", "Edits to the rules"),
             revision: metric!("rules_revision", "1 for the revision that is serving"),
-            refused: metric!("rules_refused", "1 while the files on disk are refused"),
+            refused: metric!(
+                "rules_refused",
+                "1 while the files on disk are not the ones that serve"
+            ),
             held: metric!("rules_held", "1 while any change waits for approval"),
             edit_share: metric!(
                 "edit_changed_ratio",

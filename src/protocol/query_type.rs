@@ -10,6 +10,7 @@ use crate::diagnostics::{Language, Localize, messages};
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub enum QueryType {
     /// One query and a chart. It is the UI's default.
     #[default]

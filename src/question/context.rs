@@ -107,6 +107,7 @@ impl EncoderAnswer {
 
 /// Why the built-in model answered alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum EncoderFault {
     /// Its folder is missing, damaged or still loading.
@@ -139,6 +140,7 @@ impl EncoderFault {
 
 /// The way by which a question came in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Entry {
     #[default]
@@ -155,7 +157,9 @@ impl Entry {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Turn {
+    #[cfg_attr(test, ts(type = "string"))]
     pub id: DecisionId,
     pub question: Arc<str>,
     #[serde(rename = "type")]

@@ -9,6 +9,7 @@ use crate::protocol::QueryType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub enum Label {
     Type(QueryType),
     /// It is no question for any mode, such as a greeting, so the user's choice is left alone.

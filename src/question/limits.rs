@@ -17,6 +17,7 @@ pub struct Circumstances<'a> {
 
 /// Each that is missing admits anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Limits {
     /// Its id or its name.
     pub subject: Option<Box<str>>,

@@ -104,6 +104,7 @@ impl Watches {
         let sightings = &service.engine.sightings;
         let admitted = sightings.admitted_calls.load(Relaxed);
         if status.loaded_at != service.settings_status.load().loaded_at {
+            self.refused_calls.last_seen = None;
             self.admitted_calls = WatchedCount {
                 count: admitted,
                 last_seen: None,

@@ -27,6 +27,7 @@ pub struct Decided {
 
 /// All that it stores are counts. It quotes questions only while it is in memory.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Comparison {
     /// How many distinct questions were tried, and how many of them change.
     pub questions: usize,
@@ -42,6 +43,7 @@ pub struct Comparison {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TypeChange {
     pub from: QueryType,
     pub to: QueryType,
@@ -49,6 +51,7 @@ pub struct TypeChange {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct ChangedQuestion {
     question: String,

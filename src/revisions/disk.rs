@@ -25,6 +25,7 @@ pub(super) struct DiskState {
 /// What the store says of the files.
 struct Known {
     seen: BTreeMap<Key, u128>,
+    building_on_undone: Vec<Key>,
     /// The saves that are held or refused, each with its files.
     open: Vec<(Change, BTreeSet<Key>)>,
 }
@@ -70,11 +71,43 @@ impl Known {
             }
         }
         let seen = transaction.seen_files()?;
-        Ok(Self { seen, open })
+        let building_on_undone = transaction.files_building_on_undone()?;
+        Ok(Self {
+            seen,
+            building_on_undone,
+            open,
+        })
     }
 
     fn is_open(&self, key: &Key) -> bool {
         self.open.iter().any(|(_, keys)| keys.contains(key))
+    }
+
+    /// Whether the file as it was last seen has something in it that someone has dropped or undone.
+    fn is_undone(&self, key: &Key, serving: &Content) -> bool {
+        self.seen.get(key).copied() != hash_of(serving.get(key))
+            && (!self.is_open(key) || self.building_on_undone.contains(key))
+    }
+
+    /// Notes that these files have been proposed, and that these changes have come to an end.
+    fn settle(
+        &self,
+        transaction: &Transaction<'_>,
+        files: &Content,
+        saved: &BTreeSet<Key>,
+        serving: &Content,
+        ended: &[Change],
+    ) -> store::Result<()> {
+        for key in saved {
+            transaction.set_seen_file(
+                key,
+                hash_of(files.get(key)),
+                self.is_undone(key, serving),
+            )?;
+        }
+        ended
+            .iter()
+            .try_for_each(|change| transaction.save_change(change).map(drop))
     }
 
     /// The files that differ from how they were last proposed.
@@ -90,27 +123,13 @@ fn hash_of(blob: Option<&Blob>) -> Option<u128> {
     blob.map(|blob| blob.hash)
 }
 
-/// Notes that these files have been proposed, and that these changes have come to an end.
-fn settle(
-    transaction: &Transaction<'_>,
-    files: &Content,
-    saved: &BTreeSet<Key>,
-    ended: &[Change],
-) -> store::Result<()> {
-    for key in saved {
-        transaction.set_seen_file(key, hash_of(files.get(key)))?;
-    }
-    ended
-        .iter()
-        .try_for_each(|change| transaction.save_change(change).map(drop))
-}
-
 impl Revisions {
     /// Proposes what has been saved since the last time, and tries the refused saves again. Nothing if
     /// that makes no change. The snapshot must have no errors.
     pub fn propose_files(&mut self, snapshot: &Snapshot) -> Result<Option<Judgement>> {
         self.until_stored(|this| {
             let (files, known) = this.read_files(snapshot)?;
+            let serving = this.head.content.clone();
             let mut saved = known.saved(&files);
             // During a hand-over, two versions each have shipped rules of their own, and mustn't take turns.
             if let Some(earlier) = &this.disk.files {
@@ -144,7 +163,7 @@ impl Revisions {
             let ended: Vec<_> = ended.collect();
             if !saved.is_empty() || !ended.is_empty() {
                 match this.commit(judgement, |transaction| {
-                    settle(transaction, &files, &saved, &ended)
+                    known.settle(transaction, &files, &saved, &serving, &ended)
                 })? {
                     Some(stored) => judgement = stored,
                     None => return Ok(None),
@@ -200,14 +219,13 @@ impl Revisions {
                 .any(|edit| edit.key.kind == Kind::Directory(*index));
             is_edited && has_files(serving, *index) && !has_files(files, *index)
         };
-        let was_undone = |edit: &&Edit| {
-            !known.is_open(&edit.key)
-                && known.seen.get(&edit.key).copied() != hash_of(edit.old.as_ref())
-        };
         let mut consent = Consent::None;
         if let Some((_, dir)) = self.settings.rules.dir.iter().enumerate().find(is_emptied) {
             consent = Consent::Wanted(messages::directory_emptied(dir.display().to_string()));
-        } else if let Some(edit) = edits.iter().find(was_undone) {
+        } else if let Some(edit) = edits
+            .iter()
+            .find(|edit| known.is_undone(&edit.key, serving))
+        {
             consent = Consent::Wanted(messages::builds_on_undone(&*edit.key.name));
         }
         let change = Change::new(Origin::Disk, None, (self.clock)());
@@ -220,9 +238,9 @@ impl Revisions {
         self.until_stored(|this| {
             let (files, known) = this.read_files(snapshot)?;
             let is_own = |key: &Key| key.kind == Kind::Directory(0);
+            let serving = this.head.content.clone();
             let mut saved = known.saved(&files);
             saved.retain(is_own);
-            let serving = &this.head.content;
             let edits: Vec<_> = saved
                 .iter()
                 .filter_map(|key| serving.edit(key, files.get(key)))
@@ -235,13 +253,13 @@ impl Revisions {
             };
             let open = known
                 .open
-                .into_iter()
+                .iter()
                 .filter(|(_, keys)| keys.iter().any(is_own));
-            let mut ended: Vec<_> = open.map(|(change, _)| dropped(change)).collect();
+            let mut ended: Vec<_> = open.map(|(change, _)| dropped(change.clone())).collect();
             let mut unseen = dropped(Change::new(Origin::Disk, None, (this.clock)()));
             unseen.revision = serving.with(&edits).snapshot(&[]).revision();
             this.write(|transaction| {
-                settle(transaction, &files, &saved, &ended)?;
+                known.settle(transaction, &files, &saved, &serving, &ended)?;
                 if !edits.is_empty() {
                     unseen.id = transaction.save_change(&unseen)?;
                     transaction.save_edits(unseen.id, &edits)?;

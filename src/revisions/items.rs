@@ -16,6 +16,7 @@ pub const SUBJECTS_FILE: &str = "subjects.csv";
 
 /// A question with any of these words, in this subject, goes to this mode.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Route {
     pub words: Vec<String>,
@@ -33,6 +34,7 @@ pub struct Route {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SubjectName {
     pub id: String,
     pub name: String,

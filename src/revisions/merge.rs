@@ -9,6 +9,7 @@ use crate::text::read_text;
 
 /// A file whose lines someone else has changed too, as it is now.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Conflict {
     pub name: String,
     hash: Option<String>,

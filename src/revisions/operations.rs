@@ -79,7 +79,10 @@ impl Revisions {
     /// Takes back one live change, and leaves the later ones.
     pub fn revert(&mut self, id: i64, by: &str) -> Result<Judgement> {
         self.propose(|this| {
-            let (_, mut edits) = this.live_change(id)?;
+            let (change, mut edits) = this.live_change(id)?;
+            if change.position == Some(1) {
+                return Err(Error::Mismatch(messages::first_revision()));
+            }
             for edit in &mut edits {
                 std::mem::swap(&mut edit.old, &mut edit.new);
             }

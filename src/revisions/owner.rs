@@ -17,7 +17,7 @@ use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::engine::EncoderService;
 use crate::rules::{Loader, Options, RuleSet, Snapshot};
 use crate::settings::Settings;
-use crate::store::{self, Change, Edit, State, Store, Transaction};
+use crate::store::{self, Change, Edit, Origin, State, Store, Transaction};
 
 /// Each further one is because someone else stored a change while this one was being judged.
 const MAX_ATTEMPTS: usize = 20;
@@ -254,6 +254,8 @@ impl Revisions {
         if judgement.edits.is_empty() {
             return Ok(judgement);
         }
+        self.loader
+            .excuse_shipped_tests(judgement.change.origin != Origin::Disk);
         if let Ok(serving) = &self.rules {
             self.loader.excuse_failures_of(serving);
         }

@@ -14,6 +14,7 @@ use crate::store::{self, Change, Edit, Key, Kind, Origin, State, Transaction};
 const MIN_NAME_CHARS: usize = 4;
 
 #[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     pub id: i64,
@@ -21,6 +22,7 @@ pub struct Summary {
     pub state: State,
     pub standing: Standing,
     pub origin: Origin,
+    #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
     pub author: Option<String>,
     pub action: Option<Action>,
@@ -38,6 +40,7 @@ pub struct Summary {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Standing {
     Current,
@@ -48,6 +51,7 @@ pub enum Standing {
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Action {
     Approved,
@@ -55,6 +59,7 @@ pub enum Action {
 }
 
 #[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FileChange {
     /// Which of the rules directories it is in, counted from 1. Missing for an analyst's file.
     pub directory: Option<usize>,
@@ -65,6 +70,7 @@ pub struct FileChange {
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum FileEdit {
     Added,

@@ -19,6 +19,13 @@ const MAX_TIME: Duration = Duration::from_secs(60);
 /// A question's key, and the name of the label that is expected.
 pub type TestId = (u64, &'static str);
 
+/// The tests whose failure only warns.
+#[derive(Default)]
+pub struct Excuses {
+    pub failing: HashSet<TestId>,
+    pub shipped: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct Coverage {
     pub tests: usize,
@@ -34,14 +41,14 @@ pub fn run(
     snapshot: &Snapshot,
     rule_files: &[&File],
     options: &Options,
-    excused: &HashSet<TestId>,
+    excuses: &Excuses,
     diagnostics: &mut Diagnostics,
 ) -> Coverage {
     let deadline = Instant::now() + MAX_TIME;
     let mut gate = Gate {
         rules,
         options,
-        excused,
+        excuses,
         coverage: Coverage::default(),
         taken: HashSet::default(),
         tested_in_layer: HashMap::default(),
@@ -65,7 +72,7 @@ pub fn run(
             let error = Diagnostic::in_file(codes::TOO_LARGE, &file.path, message);
             faults.push(error.help(messages::remove_some()));
         }
-        if !file.is_own() {
+        if !file.is_own() || (excuses.shipped && file.is_as_shipped()) {
             faults.make_warnings();
         }
         diagnostics.extend(&faults);
@@ -97,7 +104,7 @@ fn names_an_empty_list(rules: &RuleSet, site: Site) -> bool {
 struct Gate<'a> {
     rules: &'a RuleSet,
     options: &'a Options,
-    excused: &'a HashSet<TestId>,
+    excuses: &'a Excuses,
     coverage: Coverage,
     /// The branches that some test has taken.
     taken: HashSet<Site>,
@@ -148,7 +155,7 @@ impl Gate<'_> {
         };
         let id = (key(&question), row.expected.name());
         self.coverage.failing.insert(id);
-        diagnostics.push(failure.warning_if(self.excused.contains(&id)));
+        diagnostics.push(failure.warning_if(self.excuses.failing.contains(&id)));
     }
 
     /// Where the site's own examples give this very question another label, if they do.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::examples::Examples;
 use super::files::{File, Role, Snapshot, TextReader};
@@ -45,14 +45,18 @@ impl Options {
 pub struct Loader {
     examples: Arc<Examples>,
     searches: SearchCache,
-    /// The tests whose failure only warns.
-    excused: HashSet<gate::TestId>,
+    excuses: gate::Excuses,
 }
 
 impl Loader {
     /// A test that fails under the rules that serve, as after an upgrade, is no fault of the next edit.
     pub fn excuse_failures_of(&mut self, rules: &RuleSet) {
-        self.excused.clone_from(&rules.coverage.failing);
+        self.excuses.failing.clone_from(&rules.coverage.failing);
+    }
+
+    /// Analysts can't edit the shipped tests, so those don't refuse their changes, whichever directory they are in.
+    pub fn excuse_shipped_tests(&mut self, is_excused: bool) {
+        self.excuses.shipped = is_excused;
     }
 
     pub fn compile(
@@ -143,7 +147,7 @@ impl Loader {
             snapshot,
             &rule_files,
             options,
-            &self.excused,
+            &self.excuses,
             &mut diagnostics,
         );
         if diagnostics.errors() > 0 {

@@ -112,6 +112,7 @@ impl Outcome {
 
 /// For all but the first, the user's own choice stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Reason {
     Rule,
@@ -138,6 +139,7 @@ impl Reason {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Location {
     pub file: Arc<str>,
     pub line: usize,

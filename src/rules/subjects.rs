@@ -28,6 +28,7 @@ pub struct Subjects {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Subject {
     pub id: String,
     pub name: Option<String>,

@@ -51,6 +51,7 @@ pub struct Edit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// It has made a revision. It stays so even once it is reverted, since that is another change.
@@ -63,6 +64,7 @@ pub enum State {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     Disk,
@@ -375,14 +377,27 @@ impl Transaction<'_> {
         Ok(files.into_iter().collect())
     }
 
+    pub fn files_building_on_undone(&self) -> Result<Vec<Key>> {
+        self.all(
+            "SELECT kind, name FROM seen_files WHERE builds_on_undone",
+            [],
+            Key::read,
+        )
+    }
+
     /// With no hash, the file was seen to be gone.
-    pub fn set_seen_file(&self, key: &Key, hash: Option<u128>) -> Result<()> {
+    pub fn set_seen_file(
+        &self,
+        key: &Key,
+        hash: Option<u128>,
+        builds_on_undone: bool,
+    ) -> Result<()> {
         let kind = String::from(key.kind);
         let sql = "DELETE FROM seen_files WHERE kind = ?1 AND name = ?2";
         self.execute(sql, (&kind, &*key.name))?;
         if let Some(hash) = hash {
-            let sql = "INSERT INTO seen_files (kind, name, hash) VALUES (?1, ?2, ?3)";
-            self.execute(sql, (&kind, &*key.name, hex(hash)))?;
+            let sql = "INSERT INTO seen_files (kind, name, hash, builds_on_undone) VALUES (?1, ?2, ?3, ?4)";
+            self.execute(sql, (&kind, &*key.name, hex(hash), builds_on_undone))?;
         }
         Ok(())
     }

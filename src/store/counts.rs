@@ -17,6 +17,7 @@ use crate::question::Question;
 const MAX_ROWS_A_DAY: i64 = 3000;
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
     pub questions: usize,

@@ -109,6 +109,7 @@ pub struct KeywordGroup {
 
 /// What made a call true.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Match {
     /// The keyword or regex, as the rule or its list has it.
     pub keyword: String,

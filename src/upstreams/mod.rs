@@ -51,12 +51,14 @@ struct Pool {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct UpstreamStatus {
     pub upstream: String,
     /// Missing while the name doesn't resolve.
     pub address: Option<String>,
     pub healthy: bool,
     /// Why its last check or lookup failed, if it did.
+    #[cfg_attr(test, ts(type = "string | null"))]
     pub cause: Option<Message>,
 }
 

@@ -15,10 +15,9 @@ fn draft() -> Value {
 
 /// The statuses of all that writes.
 fn writes(page: &Page) -> [u16; 4] {
-    let restore = json!({"revision": "abcd", "onDisk": "abcd"});
     [
         page.try_post("publish", &draft()),
-        page.try_post("restore", &restore),
+        page.try_post("changes/1/restore", &json!({})),
         page.try_post("audits", &json!({"size": 20})),
         page.try_post("audits/a", &json!({"id": "1", "mark": "none"})),
     ]
@@ -27,7 +26,7 @@ fn writes(page: &Page) -> [u16; 4] {
 
 #[test]
 fn writing_is_off_until_one_command_makes_an_editor() {
-    let site = Site::with_rule("DataQuery").settings(STATE);
+    let site = Site::with_marks().settings(STATE);
     let server = site.serve(&[]);
     let stranger = Page::open(&server);
     assert_eq!(stranger.get("session")["role"], "viewer");
@@ -49,10 +48,18 @@ fn writing_is_off_until_one_command_makes_an_editor() {
     editor.post("publish", &draft());
     server.wait_for_answer("q", "Knowledge");
 
-    let stored = site.read("state/users.json");
+    let stored = String::from_utf8_lossy(
+        &site
+            .files("state")
+            .into_values()
+            .flatten()
+            .collect::<Vec<_>>(),
+    )
+    .into_owned();
+    assert!(!stored.contains(signed_in["session"].as_str().unwrap()));
     assert!(stored.contains("$argon2id$") && !stored.contains(password));
     assert_eq!(
-        site.path("state/users.json")
+        site.path("state/intentgate.db")
             .metadata()
             .unwrap()
             .permissions()
@@ -61,15 +68,11 @@ fn writing_is_off_until_one_command_makes_an_editor() {
         0o600
     );
     assert!(!server.log().contains(password));
-    assert_has(
-        &Site::with_rule("DataQuery").failure(&["user", "add", "x"]),
-        &["state.dir"],
-    );
 }
 
 #[test]
 fn a_viewer_the_token_another_site_and_a_rebound_name_can_not_write() {
-    let site = Site::with_rule("DataQuery")
+    let site = Site::with_marks()
         .settings(&format!("{STATE}\nadmin.token_env = 'TOKEN'"))
         .env("TOKEN", "t");
     site.add_user(&["看客"]);
@@ -79,7 +82,7 @@ fn a_viewer_the_token_another_site_and_a_rebound_name_can_not_write() {
     let token = Page::open(&server).with("Authorization: Bearer t");
     for page in [&viewer, &token] {
         assert_eq!(page.post("preview", &draft())["ok"], true);
-        assert_eq!(page.try_post("approve/abcd", &json!({})).status(), 403);
+        assert_eq!(page.try_post("changes/1/approve", &json!({})).status(), 403);
     }
     let mut form_post = editor.with("X: y");
     form_post.headers.remove(0);
@@ -90,7 +93,7 @@ fn a_viewer_the_token_another_site_and_a_rebound_name_can_not_write() {
     for page in [viewer, token, form_post, other_site, rebound] {
         assert_eq!(writes(&page), [403; 4], "{:?}", page.headers);
     }
-    assert_eq!(site.list("rules").len(), 1);
+    assert_eq!(site.changes().as_array().unwrap().len(), 1);
     assert_eq!(
         server.send_admin(&get("/", &[])).status(),
         200,
@@ -101,14 +104,13 @@ fn a_viewer_the_token_another_site_and_a_rebound_name_can_not_write() {
 
 #[test]
 fn a_session_ends_with_a_sign_out_a_new_password_or_its_account() {
-    let site = Site::with_rule("DataQuery").settings(STATE);
+    let site = Site::with_marks().settings(STATE);
     site.add_user(&["other"]);
     let server = site.serve(&[]);
-    let ends: [&dyn Fn(&Page); 4] = [
+    let ends: [&dyn Fn(&Page); 3] = [
         &|page| _ = page.post("sign-out", &json!({})),
         &|_| site.add_user(&["李雷", "--editor"]),
         &|_| assert_eq!(site.run(&["user", "remove", "李雷"]).code, Some(0)),
-        &|_| site.write("state/users.json", "{damaged"),
     ];
     for end in ends {
         let page = Page::of_editor(&site, &server);
@@ -116,14 +118,11 @@ fn a_session_ends_with_a_sign_out_a_new_password_or_its_account() {
         end(&page);
         assert_eq!(page.send("recent", None).status(), 401);
     }
-    let refusal =
-        Page::open(&server).try_post("sign-in", &json!({"name": "other", "password": PASSWORD}));
-    assert_has(&refusal.text(), &["users.json"]);
 }
 
 #[test]
 fn guessing_is_limited_for_a_name_and_for_an_address() {
-    let site = Site::with_rule("DataQuery").settings(STATE);
+    let site = Site::with_marks().settings(STATE);
     site.add_user(&["a"]);
     site.add_user(&["b"]);
     let server = site.serve(&[]);
@@ -152,7 +151,7 @@ fn only_a_trusted_proxy_can_name_the_user() {
             "{STATE}\nadmin.user_header = 'X-User'\nadmin.hosts = 'router.example'\nadmin.trusted_proxies = '{proxies}'"
         )
     };
-    let site = Site::with_rule("DataQuery").settings(&proxied("192.0.2.1"));
+    let site = Site::with_marks().settings(&proxied("192.0.2.1"));
     assert_eq!(
         site.run(&["user", "add", "李雷", "--editor", "--no-password"])
             .code,
@@ -205,4 +204,17 @@ fn the_admin_listener_speaks_tls_and_takes_a_new_certificate_live() {
         site.write(name, renewed.read(name));
     }
     wait_until("it is renewed", || second.client().get(&url).send().is_ok());
+}
+
+#[test]
+fn accounts_from_before_the_store_that_can_not_be_read_admit_nobody() {
+    let site = Site::with_marks().settings(STATE);
+    site.write("state/users.json", "{damaged");
+    let server = site.serve(&[]);
+    assert_eq!(server.ask("q"), "DataQuery");
+    assert_has(
+        &Page::open(&server).send("recent", None).text(),
+        &["users.json"],
+    );
+    assert_has(&server.wait_for_alert("state_dir"), &["users.json"]);
 }

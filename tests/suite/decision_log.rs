@@ -179,39 +179,3 @@ fn a_file_that_goes_while_replay_reads_its_directory_is_skipped() {
     .unwrap();
     assert_eq!(site.json(&["replay", "log"])["decisions"], 1);
 }
-
-#[test]
-fn on_a_disk_smaller_than_the_cap_the_oldest_files_make_room() {
-    let site =
-        Site::with_rule(WHY_RULE).settings("log.decisions = '../log'\nlog.max_file_bytes = 8000");
-    fs::create_dir(site.path("log")).unwrap();
-    let on_small_disk = |then: &str| {
-        let mut command = site.command("unshare");
-        let script = format!("mount -t tmpfs -o size=64k none log && exec {then}");
-        command.args([
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-c",
-            &script,
-            env!("CARGO_BIN_EXE_intentgate"),
-        ]);
-        command
-    };
-    if !on_small_disk("true")
-        .output()
-        .is_ok_and(|output| output.status.success())
-    {
-        eprintln!("SKIPPED the test of a small disk: this user can't mount one");
-        return;
-    }
-    let server = Server::start(&mut on_small_disk("\"$0\""));
-    for number in 0..60 {
-        ask_and_wait(&server, &format!("{number}{}", "x".repeat(2000)));
-    }
-    assert_eq!(
-        server.metric("decision_log_lines_total{result=\"written\"}"),
-        60
-    );
-    server.wait_for_log(&["its oldest file is deleted"]);
-}

@@ -59,10 +59,10 @@ fn every_code_has_a_fixture_and_a_place_in_the_manual() {
     let fixtures: String = files("tests/fixtures/diagnostics")
         .map(|path| format!("/{}", path.file_name().unwrap().display()))
         .collect();
-    // These two take a server, and are provoked in guard.rs and tls.rs.
+    // These take a server, and are provoked in revisions/ and tls.rs.
     assert_eq!(
         codes(&source, "Code(\""),
-        codes(&(fixtures + "/IG503/IG601"), "/")
+        codes(&(fixtures + "/IG503/IG601/IG602"), "/")
     );
     assert_eq!(
         codes(&source, "Code(\""),

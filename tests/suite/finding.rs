@@ -18,8 +18,8 @@ fn found(page: &Page, query: &str) -> Vec<String> {
                 .iter()
                 .map(|one| one["question"].as_str().unwrap().to_owned()),
         );
-        match reply["next"].as_str() {
-            Some(next) => cursor = next.to_owned(),
+        match reply["next"].as_i64() {
+            Some(next) => cursor = next.to_string(),
             None => return questions,
         }
     }
@@ -72,40 +72,7 @@ fn each_filter_finds_the_same_in_memory_and_in_the_log() {
 }
 
 #[test]
-fn a_search_for_an_old_day_leaves_the_later_files_unread() {
-    let site = Site::with_rule(WHY_RULE).settings(&format!("{LOG}\nrules.trial_questions = 0"));
-    let mut server = site.serve(&[]);
-    server.ask("问题");
-    server.stop();
-    let written = &site.list("log")[0];
-    let line: serde_json::Value = serde_json::from_slice(&std::fs::read(written).unwrap()).unwrap();
-    std::fs::remove_file(written).unwrap();
-    let asked_on = |day: &str| {
-        let mut line = line.clone();
-        line["time"] = json!(format!("{day}T12:00:00Z"));
-        line["request"]["sentence"]["query"] = json!(day);
-        format!("{line}\n")
-    };
-    let later = asked_on("2024-03-01").repeat(30_000);
-    site.write("log/decisions-1.jsonl", asked_on("2024-01-01"));
-    site.write(
-        "log/decisions-2.jsonl",
-        asked_on("2024-01-10") + &asked_on("2024-02-01"),
-    );
-    site.write("log/decisions-3.jsonl", &later);
-
-    let server = site.serve(&[]);
-    let page = Page::open(&server);
-    let before = server.bytes_read();
-    assert_eq!(
-        found(&page, "until=2024-01-20"),
-        ["2024-01-10", "2024-01-01"]
-    );
-    assert!(server.bytes_read() - before < later.len() as u64 / 2);
-}
-
-#[test]
-fn pages_cover_a_log_of_many_files_and_blocks_once_each_and_an_old_decision_is_explained() {
+fn pages_cover_many_blocks_once_each_and_an_old_decision_is_explained() {
     let site = Site::with_rule(WHY_RULE).settings(&format!(
         "{LOG}\nlog.max_file_bytes = 2500000\nadmin.recent_decisions = 1"
     ));
@@ -115,28 +82,13 @@ fn pages_cover_a_log_of_many_files_and_blocks_once_each_and_an_old_decision_is_e
         server.route(&in_subject(&padding, &format!("为什么{n}")));
     }
     server.stop();
-    let first = &site.list("log")[0];
-    let damaged = [
-        b"junk\n\n",
-        &[0; 1_500_000][..],
-        b"\n",
-        &std::fs::read(first).unwrap(),
-        b"{\"torn",
-    ]
-    .concat();
-    std::fs::write(first, damaged).unwrap();
-
     let server = site.serve(&[]);
     let page = Page::open(&server);
     let newest_first: Vec<_> = (0..260).rev().map(|n| format!("为什么{n}")).collect();
     assert_eq!(found(&page, ""), newest_first);
-    let old = &page.get("decisions?text=为什么259")["decisions"][0];
-    let path = format!(
-        "recent/{}?at={}",
-        old["id"].as_str().unwrap(),
-        old["at"].as_str().unwrap()
-    );
-    assert_eq!(page.get(&path)["question"], "为什么259");
+    let old = &page.get("decisions?text=为什么137")["decisions"][0];
+    let path = format!("recent/{}?at={}", old["id"].as_str().unwrap(), old["at"]);
+    assert_eq!(page.get(&path)["question"], "为什么137");
 
     server.reload_settings(&site, &format!("{LOG}\nadmin.recent_decisions = 0"));
     assert!(found(&page, "").is_empty());

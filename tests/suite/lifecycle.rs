@@ -1,8 +1,6 @@
 //! Starting, stopping and coming back.
 
-use std::process::Stdio;
 use std::sync::{Arc, Barrier};
-use std::time::Instant;
 
 use crate::harness::*;
 
@@ -146,19 +144,13 @@ fn a_typo_and_then_a_crash_come_back_with_the_last_good_rules() {
     server.wait_for_refusal("IG210");
     drop(server);
 
-    // What a crash in the middle of keeping a revision leaves, and a revision damaged since.
-    site.write("state/revisions/.unfinished/1/10-site.rule", "Data");
-    site.write(
-        "state/revisions/000099-0123456789ab/1/10-site.rule",
-        "DataQuery",
-    );
     let server = site.serve(&[]);
     assert_eq!(
         (server.ask("q").as_str(), &server.status()["revision"]),
         ("Knowledge", &good)
     );
     assert_eq!(server.status()["source"], "state");
-    server.wait_for_log(&["the last good ones in state.dir serve", "IG210"]);
+    server.wait_for_log(&["the last good rules in the store serve", "IG210"]);
 
     site.write("rules/10-site.rule", "AnalysisBreak");
     server.wait_for_answer("q", "AnalysisBreak");
@@ -169,72 +161,6 @@ fn a_typo_and_then_a_crash_come_back_with_the_last_good_rules() {
         ),
         (None, Some("files"))
     );
-}
-
-#[test]
-fn a_kill_in_the_middle_of_keeping_a_revision_leaves_only_whole_ones() {
-    const LISTS: usize = 300;
-    let site = Site::with_rule("Knowledge").settings("state.dir = '../state'");
-    site.serve(&[]).stop();
-    for number in 0..LISTS {
-        site.write(&format!("rules/lists/{number}.txt"), "word");
-    }
-    let unfinished = site.path("state/revisions/.unfinished");
-    let mut edit = 0;
-    wait_until("a kill lands while a revision is being written", || {
-        edit += 1;
-        site.write("rules/10-site.rule", format!("@# {edit}\nKnowledge"));
-        let kept_before = site.list("state/revisions").len();
-        let mut command = site.command(env!("CARGO_BIN_EXE_intentgate"));
-        let doomed = Process(
-            command
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        );
-        let deadline = Instant::now() + STALL_TIMEOUT;
-        while site.list("state/revisions").len() == kept_before {
-            assert!(Instant::now() < deadline, "nothing is being kept");
-        }
-        drop(doomed);
-        unfinished.exists()
-    });
-
-    site.write("rules/10-site.rule", "broken");
-    assert_eq!(site.serve(&[]).ask("q"), "Knowledge");
-    site.write("rules/10-site.rule", "AnalysisBreak");
-    site.serve(&[]).stop();
-    assert!(!unfinished.exists());
-    for revision in &site.list("state/revisions")[1..] {
-        assert_eq!(revision.join("1/lists").read_dir().unwrap().count(), LISTS);
-    }
-}
-
-#[test]
-fn the_last_twenty_revisions_are_kept() {
-    let site = Site::with_rule("").settings("state.dir = '../state'");
-    for edit in 0..25 {
-        site.write("rules/10-site.rule", format!("@# {edit}\nKnowledge"));
-        site.serve(&[]);
-    }
-    let kept = site.list("state/revisions");
-    let texts: Vec<_> = kept
-        .iter()
-        .map(|dir| std::fs::read_to_string(dir.join("1/10-site.rule")).unwrap())
-        .collect();
-    assert_eq!(
-        texts,
-        (5..25)
-            .map(|edit| format!("@# {edit}\nKnowledge"))
-            .collect::<Vec<_>>()
-    );
-
-    // What a kill leaves while an old revision is being deleted.
-    site.write("state/revisions/000001-old/1/10-site.rule", "Knowledge");
-    site.write("state/revisions/.unfinished/1/10-site.rule", "Know");
-    site.serve(&[]);
-    assert_eq!(site.list("state/revisions"), kept);
 }
 
 #[test]

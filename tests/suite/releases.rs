@@ -104,7 +104,7 @@ fn copies_of_the_examples_that_were_once_shipped_are_not_the_sites_own() {
 }
 
 #[test]
-fn a_revision_that_has_served_still_starts_when_its_tests_no_longer_pass() {
+fn a_revision_that_has_served_still_starts_and_can_be_edited_when_its_tests_no_longer_pass() {
     // A row that fails stands for one that passed with an earlier release's model.
     let site = Site::with_rule("{guess.type}")
         .settings("state.dir = '../state'\nrules.require_tests = false");
@@ -115,7 +115,9 @@ fn a_revision_that_has_served_still_starts_when_its_tests_no_longer_pass() {
     site.serve(&[]).stop();
     site.save_settings("state.dir = '../state'");
     let server = site.serve(&[]);
-    server.wait_for_refusal("IG405");
+    assert_has(server.status()["warning"].as_str().unwrap(), &["IG405"]);
+    site.write("rules/1.rule", "@if (question = q) Knowledge @endif");
+    server.wait_for_answer("q", "Knowledge");
     assert_eq!(server.ask("为什么利润下降"), "AnalysisBreak");
 }
 

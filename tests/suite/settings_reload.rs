@@ -58,12 +58,12 @@ fn observe_mode_modes_and_the_allow_list_change_live() {
     let server = site.serve(&[]);
     for (settings, reply) in [
         ("gateway.observe = true", json!([200, "DataQuery"])),
-        ("", json!([200, "AnalysisBreak"])),
+        ("gateway.observe = false", json!([200, "AnalysisBreak"])),
         ("rules.modes = ['DataQuery']", json!([200, "DataQuery"])),
         ("preprocess.allow = '192.0.2.0/24'", json!([403, null])),
         ("server.max_body_bytes = 10", json!([413, null])),
     ] {
-        server.reload_settings(&site, settings);
+        server.force_settings(&site, settings);
         let got = server.send(&post("/preprocess", &[], question())).json();
         assert_eq!(json!([got["code"], got["data"]]), reply, "{settings}");
     }
@@ -82,7 +82,7 @@ fn a_body_that_began_in_observe_mode_keeps_the_length_that_went_ahead_of_it() {
         server.metric("requests_in_flight") == 1
     });
 
-    server.reload_settings(&site, "");
+    server.reload_settings(&site, "gateway.observe = false");
     assert_eq!(connection.exchange(end).status(), 200);
     assert!(backend.last().body == body);
 }
@@ -172,7 +172,7 @@ fn both_logs_follow_the_settings() {
     server.ask("two");
     server.wait_for_log(&[r#""message":"settings loaded""#]);
 
-    server.reload_settings(&site, "log.level = 'error'");
+    server.force_settings(&site, "log.level = 'error'");
     let at_error_level = server.log();
     site.write("rules/10-site.rule", "Knowledge");
     server.wait_for_answer("q", "Knowledge");
@@ -238,21 +238,14 @@ fn bad_settings_are_refused_whole_and_named_in_the_status_a_metric_and_the_log()
 fn other_rules_directories_take_over_once_they_load_and_are_then_watched() {
     let site = Site::with_rule("Knowledge");
     let server = site.serve(&[]);
-    site.write(
-        "conf/intentgate.toml",
-        "rules.dir = '../other'\nstate.dir = '../state'",
-    );
-    wait_until("the missing directory is refused", || {
-        server.alert("settings_refused").is_some()
-    });
+    site.write("conf/intentgate.toml", "rules.dir = '../other'");
+    assert_has(&server.wait_for_refusal("IG301"), &["other"]);
     assert_eq!(server.ask("q"), "Knowledge");
     for kind in ["AnalysisBreak", "DataQuery"] {
         site.write("other/1.rule", kind);
         server.wait_for_answer("q", kind);
     }
-    wait_until("both revisions are kept", || {
-        site.list("state/revisions").len() == 2
-    });
+    assert_eq!(site.changes().as_array().unwrap().len(), 3);
 }
 
 #[test]
@@ -282,7 +275,7 @@ fn what_takes_a_restart_is_reported_as_pending_and_the_rest_applies() {
     server.wait_for_log(&["only at a restart: server.threads"]);
     assert_eq!(server.ask("为什么"), "DataQuery");
 
-    server.reload_settings(&site, "");
+    server.reload_settings(&site, "gateway.observe = true");
     assert_eq!(server.alert("restart_pending"), None);
 }
 
@@ -379,4 +372,98 @@ fn check_fails_where_serve_does_and_both_only_warn_of_an_unwritable_decision_log
     wait_until("the log is named", || {
         server.alert("decision_log").is_some()
     });
+}
+
+#[test]
+fn a_file_that_is_cut_short_drops_nothing_until_sighup() {
+    let backend = Backend::start();
+    let site = Site::with_rule(WHY_RULE);
+    let lines = [
+        "server.threads = 1".to_owned(),
+        "rules.dir = '../rules'".to_owned(),
+        format!("gateway.upstreams = '{}'", backend.url()),
+        "store.keep_days = 365".to_owned(),
+        "gateway.observe = true".to_owned(),
+    ];
+    site.write("conf/intentgate.toml", lines.join("\n"));
+    let server = site.serve(&[]);
+    for (kept, dropped) in [
+        (4, "gateway.observe"),
+        (3, "store.keep_days"),
+        (2, "gateway.upstreams"),
+        (1, "rules.dir"),
+    ] {
+        site.write("conf/intentgate.toml", lines[..kept].join("\n"));
+        wait_until(dropped, || {
+            server
+                .alert("settings_refused")
+                .is_some_and(|why| why.contains(dropped))
+        });
+        assert_eq!(server.send(&post(CHAT_PATH, &[], question())).status(), 200);
+        assert_eq!(
+            [&server.status()["observe"], &server.status()["rulesDirs"]],
+            [&json!(true), &json!(["rules"])]
+        );
+    }
+    server.process.signal("HUP");
+    wait_until("they take effect", || {
+        server.alert("settings_refused").is_none()
+    });
+    assert_eq!(server.send(&post(CHAT_PATH, &[], question())).status(), 404);
+}
+
+#[test]
+fn new_upstreams_take_over_only_once_one_is_healthy() {
+    let old = Backend::start();
+    let site = Site::with_rule(WHY_RULE).settings(&format!("gateway.upstreams = '{}'", old.url()));
+    let server = site.serve(&[]);
+    let address = vacant_address();
+    site.save_settings(&format!("gateway.upstreams = 'http://{address}'"));
+    assert_has(
+        &server.wait_for_alert("settings_refused"),
+        &["healthy", &address.to_string()],
+    );
+    assert_eq!(server.send(&post(CHAT_PATH, &[], question())).status(), 200);
+
+    let new = Backend::at(address, Connection::over);
+    wait_until("it takes over", || {
+        server.alert("settings_refused").is_none()
+    });
+    server.send(&post("/second", &[], question()));
+    assert!(
+        new.received()
+            .iter()
+            .any(|request| request.body == question().as_bytes())
+    );
+}
+
+#[test]
+fn a_typo_that_shuts_out_every_caller_raises_an_alert_and_a_stray_call_does_not() {
+    let backend = Backend::start();
+    let upstream = format!("gateway.upstreams = '{}'", backend.url());
+    for (common, typo) in [
+        ("", "preprocess.path = '/preproces'"),
+        ("", "preprocess.allow = '127.0.1.1'"),
+        (upstream.as_str(), "preprocess.path = '/preproces'"),
+    ] {
+        let site = Site::with_rule(WHY_RULE).settings(common);
+        let server = site.serve(&[]);
+        server.ask("q");
+        server.send(&post("/stray", &[], "{}"));
+        server.reload_settings(&site, &format!("{common}\nserver.drain_timeout_ms = 1"));
+        assert_eq!(server.alert("calls_refused"), None);
+
+        server.reload_settings(&site, &format!("{common}\n{typo}"));
+        server.send(&post("/preprocess", &[], question()));
+        assert_has(
+            &server.wait_for_alert("calls_refused"),
+            &["preprocess.path", "preprocess.allow"],
+        );
+        server.reload_settings(
+            &site,
+            &format!("{common}\npreprocess.path = '/preprocess'\npreprocess.allow = '127.0.0.1'"),
+        );
+        server.ask("q");
+        wait_until("it clears", || server.alert("calls_refused").is_none());
+    }
 }

@@ -173,7 +173,7 @@ fn an_ods_that_repeats_a_cell_without_end_is_refused() {
         "rules/examples/t.ods",
         edited(&bytes, "content.xml", "</table:table>", far_cell),
     );
-    assert_eq!(site.json(&["check"])["diagnostics"][0]["code"], "IG305");
+    assert_has(&site.failure(&["check"]), &["IG305"]);
 }
 
 #[test]

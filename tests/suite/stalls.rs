@@ -88,7 +88,7 @@ fn settings_that_hang_are_reported_while_rules_still_reload() {
 }
 
 #[test]
-fn a_start_with_rules_that_hang_falls_back_to_state_dir_or_fails_if_that_hangs_too() {
+fn a_start_with_rules_that_hang_falls_back_to_the_store_or_fails_if_there_is_none() {
     let site = Site::with_rule("Knowledge").settings("state.dir = '../state'");
     site.serve(&[]).stop();
     let _rules = hang(&site.path("rules/10-site.rule"));
@@ -97,7 +97,7 @@ fn a_start_with_rules_that_hang_falls_back_to_state_dir_or_fails_if_that_hangs_t
     assert_eq!(server.status()["source"], "state");
     server.stop();
 
-    let _state = hang(&site.list("state/revisions")[0].join("1/10-site.rule"));
+    fs::remove_dir_all(site.path("state")).unwrap();
     assert_has(&site.failure(&[]), &["IG301", "reading this has hung"]);
 }
 
@@ -133,21 +133,31 @@ fn a_start_that_hangs_has_no_open_port_and_obeys_sigterm() {
 }
 
 #[test]
-fn a_revision_that_could_not_be_kept_is_reported_and_kept_as_soon_as_it_can_be() {
-    let site = Site::with_rule("DataQuery").settings("state.dir = '../state'");
+fn a_store_that_hangs_holds_up_no_question_and_no_start() {
+    let site = Site::with_rule("Knowledge");
+    site.serve(&[]).stop();
+    site.write("rules/10-site.rule", "AnalysisBreak");
+    let lease = hang(&site.database());
     let server = site.serve(&[]);
-    fs::rename(site.path("state"), site.path("aside")).unwrap();
-    site.write("state", "a file where the directory should be");
-    site.write("rules/10-site.rule", "Knowledge");
-    server.wait_for_answer("q", "Knowledge");
-    wait_until("it is reported", || server.alert("state_dir").is_some());
-    assert_eq!(server.metric("alert{kind=\"state_dir\"}"), 1);
-    server.wait_for_log(&["could not be kept in state.dir"]);
+    assert_eq!(server.ask("q"), "Knowledge");
+    assert_has(&server.wait_for_alert("state_dir"), &["doesn't answer"]);
 
-    site.write("rules/10-site.rule", "Knowlege");
-    server.wait_for_refusal("IG210");
+    drop(lease);
+    server.wait_for_answer("q", "AnalysisBreak");
+    wait_until("the alert clears", || server.alert("state_dir").is_none());
+}
+
+#[test]
+fn a_state_dir_that_can_not_be_made_is_reported_and_used_as_soon_as_it_can_be() {
+    let site = Site::with_rule("DataQuery").settings("state.dir = '../state'");
+    site.write("state", "a file where the directory should be");
+    let server = site.serve(&[]);
+    server.wait_for_alert("state_dir");
+    assert_eq!(server.metric("alert{kind=\"state_dir\"}"), 1);
+    assert_eq!(server.ask("q"), "DataQuery");
+
     fs::remove_file(site.path("state")).unwrap();
     wait_until("the alert clears", || server.alert("state_dir").is_none());
-    drop(server);
-    assert_eq!(site.serve(&[]).ask("q"), "Knowledge");
+    site.write("rules/10-site.rule", "Knowledge");
+    server.wait_for_answer("q", "Knowledge");
 }

@@ -26,12 +26,14 @@ pub struct Cursor {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Changes {
     changes: Vec<Summary>,
     next: Option<i64>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ChangeDetail {
     #[serde(flatten)]
     summary: Summary,
@@ -40,16 +42,22 @@ pub struct ChangeDetail {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ItemChange {
+    #[cfg_attr(test, ts(type = "string"))]
     kind: Kind,
     key: String,
+    #[cfg_attr(test, ts(type = "unknown"))]
     before: Option<Box<RawValue>>,
+    #[cfg_attr(test, ts(type = "unknown"))]
     after: Option<Box<RawValue>>,
 }
 
 /// What became of a change.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Outcome {
+    #[cfg_attr(test, ts(type = r#""live" | "held" | "refused" | "unchanged""#))]
     verdict: &'static str,
     change: Option<i64>,
     revision: String,

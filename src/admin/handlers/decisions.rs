@@ -39,11 +39,14 @@ const MAX_MARKED_BYTES: usize = 16 << 10;
 
 /// A decision as it was made.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
+    #[cfg_attr(test, ts(type = "string"))]
     id: DecisionId,
     /// Where the store has it.
     at: i64,
+    #[cfg_attr(test, ts(type = "string"))]
     time: Timestamp,
     entry: Entry,
     question: String,
@@ -65,6 +68,7 @@ pub struct Decision {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct DecisionNow {
     #[serde(rename = "type")]
@@ -74,6 +78,7 @@ pub struct DecisionNow {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Recent {
     enabled: bool,
     revision: Arc<str>,
@@ -82,6 +87,7 @@ pub struct Recent {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SeenSubject {
     #[serde(flatten)]
     subject: Subject,
@@ -108,10 +114,12 @@ pub struct Search {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Found {
     decisions: Vec<Decision>,
     next: Option<i64>,
+    #[cfg_attr(test, ts(type = "string | null"))]
     back_to: Option<Timestamp>,
     source: &'static str,
 }

@@ -30,6 +30,7 @@ pub struct Entries<Entry> {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Preview {
     ok: bool,
@@ -43,6 +44,7 @@ pub struct Preview {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TestCounts {
     run: usize,
     failed: usize,

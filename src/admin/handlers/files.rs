@@ -20,18 +20,21 @@ use crate::text::fold;
 const MARKS_A_PAGE: usize = 50;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Sources {
     revision: Arc<str>,
     files: Vec<SourceText>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SourceText {
     file: Arc<str>,
     text: String,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
     /// What a rule can read and call.
@@ -45,6 +48,7 @@ pub struct Listing {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ListedFile {
     name: Arc<str>,
     /// Counted from 1. Missing for an analyst's file.
@@ -57,6 +61,7 @@ pub struct ListedFile {
 
 /// An item, with the key that a draft removes it by.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Keyed<Item> {
     key: Arc<str>,
     #[serde(flatten)]
@@ -70,6 +75,7 @@ pub struct FileName {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FileText {
     name: String,
     hash: String,
@@ -86,6 +92,7 @@ pub struct MarkSearch {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Marks {
     total: usize,
     marks: Vec<Keyed<Mark>>,

@@ -9,6 +9,8 @@ pub mod queue;
 pub mod reports;
 pub mod sessions;
 pub mod status;
+#[cfg(test)]
+mod typescript;
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};

@@ -34,6 +34,7 @@ pub struct QueueQuery {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Queue {
     rows: usize,
     questions: Vec<QueueItem>,
@@ -47,6 +48,7 @@ pub struct Upload {
 
 /// What the live rules make of an uploaded table.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Classified {
     rows: usize,

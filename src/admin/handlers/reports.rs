@@ -35,6 +35,7 @@ enum Format {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Audits {
     audits: Vec<Score>,
 }

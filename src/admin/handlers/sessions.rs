@@ -28,6 +28,7 @@ const MAX_TRIES_OF_A_NAME: u32 = 10;
 const MAX_TRIES_FROM_AN_ADDRESS: u32 = 30;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     user: Option<String>,
@@ -45,6 +46,7 @@ pub struct Credentials {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SignedIn {
     session: String,
 }

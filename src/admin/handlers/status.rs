@@ -23,10 +23,12 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 
 /// `docs/monitoring.md` describes each field.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     version: &'static str,
     revision: Arc<str>,
+    #[cfg_attr(test, ts(type = "string"))]
     loaded_at: Timestamp,
     error: Option<String>,
     diagnostics: Vec<DiagnosticJson>,
@@ -38,6 +40,7 @@ pub struct Status {
     history: String,
     alerts: Vec<AlertStatus>,
     settings: SettingsStatus,
+    #[cfg_attr(test, ts(type = "string | null"))]
     certificate_expires: Option<Timestamp>,
     source: Source,
     rules_dirs: Vec<String>,
@@ -55,11 +58,13 @@ pub struct Status {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LastEdit {
     #[serde(flatten)]
     comparison: Comparison,
     change: i64,
     revision: String,
+    #[cfg_attr(test, ts(type = "string"))]
     time: Timestamp,
     files: Vec<FileChange>,
     held: Option<String>,
@@ -68,21 +73,25 @@ pub struct LastEdit {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AlertStatus {
     kind: &'static str,
     message: String,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct SettingsStatus {
     file: Option<String>,
+    #[cfg_attr(test, ts(type = "string"))]
     loaded_at: Timestamp,
     error: Option<String>,
     pending_restart: Vec<&'static str>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Source {
     Files,
@@ -91,12 +100,14 @@ pub enum Source {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct EncoderStatus {
     ready: bool,
     dir: String,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RolloutStatus {
     subjects: Vec<String>,
     percent: Option<u8>,

@@ -24,18 +24,23 @@ const MAX_ID_BYTES: usize = 256;
 
 /// For the person who marks it, so without our decision or the user's choice.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct BlindAudit {
     score: Score,
     items: Vec<BlindItem>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct BlindItem {
+    #[cfg_attr(test, ts(type = "string"))]
     id: DecisionId,
+    #[cfg_attr(test, ts(type = "string"))]
     time: Timestamp,
     question: String,
     subject: Option<Subject>,
     history: Vec<String>,
+    #[cfg_attr(test, ts(type = "string | null"))]
     mark: Option<AuditAnswer>,
 }
 

@@ -11,10 +11,13 @@ const Z: f64 = 1.96;
 const MAX_LISTED: i64 = 100;
 
 #[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Score {
     pub name: String,
+    #[cfg_attr(test, ts(type = "string"))]
     pub since: Timestamp,
+    #[cfg_attr(test, ts(type = "string"))]
     pub until: Timestamp,
     pub population: usize,
     size: usize,
@@ -28,6 +31,7 @@ pub struct Score {
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Rate {
     right: usize,
     pub share: f64,

@@ -28,9 +28,12 @@ const TREND_DAYS: usize = 7;
 const MIN_MARKS: usize = 20;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
+    #[cfg_attr(test, ts(type = "string | null"))]
     since: Option<Date>,
+    #[cfg_attr(test, ts(type = "string | null"))]
     until: Option<Date>,
     time_zone: String,
     total: Counts,
@@ -51,13 +54,16 @@ pub struct Usage {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Day {
+    #[cfg_attr(test, ts(type = "string"))]
     date: Date,
     #[serde(flatten)]
     counts: Counts,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct InSubject {
     /// Its id is empty for the questions that name none.
     #[serde(flatten)]
@@ -68,6 +74,7 @@ struct InSubject {
 
 /// The last days that have questions, beside as many before them.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Trend {
     days: usize,
     before: Counts,

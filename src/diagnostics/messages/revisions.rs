@@ -76,10 +76,11 @@ super::messages! {
     no_such_revision(name) { "no change or revision is named {name}; `intentgate revisions` lists them", "没有 {name} 这个修改或版本；可用 `intentgate revisions` 查看" }
     ambiguous_revision(name) { "several revisions start with {name}", "有多个版本以 {name} 开头" }
     not_held(change) { "change #{change} is not waiting for approval", "修改 #{change} 并没有在等待批准" }
+    first_revision() { "the first revision can't be undone, since there is none before it", "最初的版本之前没有别的版本，无法撤销" }
     never_live(change) { "change #{change} has never been live", "修改 #{change} 从未生效" }
     not_set_aside(change) { "change #{change} is live or still waiting, so it can't be proposed again", "修改 #{change} 已生效或仍在等待，不能重新提交" }
     nothing_to_go_back_to() { "the site's own rules are as they were in its first revision", "本单位的规则已经和最初的版本一样" }
-    rolled_back(directory, files) { "{directory} now has the files that serve: {files}", "已把生效的文件写入 {directory}：{files}" }
+    rolled_back(directory, files) { "written to {directory}: {files}", "已写入 {directory}：{files}" }
     to_undo(command) { "To undo this: {command}", "如需撤销：{command}" }
     files_not_written(directory) { "the files that serve can't be written to {directory}", "无法把生效的文件写入 {directory}" }
 

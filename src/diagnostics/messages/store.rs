@@ -18,7 +18,7 @@ super::messages! {
     }
     store_too_new(version) { "its schema is version {version}, which takes a newer intentgate", "它的结构版本是 {version}，需要更新的 intentgate" }
     store_too_slow() { "in the last minute, decisions came faster than it took them", "最近一分钟内，判定记录来得比它写入得快" }
-    no_questions_kept() { "an audit would store questions, and store.keep_days is 0", "抽检需要保存问题，而 store.keep_days 为 0" }
+    no_questions_kept() { "this takes stored questions, and store.keep_days is 0", "这需要已保存的问题，而 store.keep_days 为 0" }
 
     backed_up(file) { "the store is copied to {file}, which holds users' questions", "存储库已备份到 {file}，其中含有用户的问题" }
     not_a_backup(file, cause) { "{file} is no backup that can be restored: {cause}", "{file} 不是可以恢复的备份：{cause}" }

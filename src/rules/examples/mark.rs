@@ -22,6 +22,7 @@ const CLAIM_HEADERS: [&str; 6] = [
 ];
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Mark {
     /// The question as a row of a table, by header.

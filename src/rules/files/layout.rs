@@ -7,6 +7,7 @@ use crate::tables::WORKBOOK_ENDINGS;
 use crate::text::closest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Rule,

@@ -59,6 +59,12 @@ impl File {
         stem.to_string_lossy().to_lowercase()
     }
 
+    pub fn is_as_shipped(&self) -> bool {
+        SHIPPED
+            .get_file(&self.name)
+            .is_some_and(|shipped| shipped.contents() == self.bytes)
+    }
+
     /// Whether it is in the site's own directory, or an analyst's.
     pub fn is_own(&self) -> bool {
         self.layer == 0 || self.layer == PUBLISHED

@@ -52,6 +52,8 @@ CREATE TABLE seen_files (
     kind TEXT NOT NULL,
     name TEXT NOT NULL,
     hash TEXT NOT NULL,
+    -- Whether this version builds on one that was dropped or undone.
+    builds_on_undone BOOLEAN NOT NULL,
     PRIMARY KEY (kind, name)
 );
 

@@ -2,6 +2,7 @@
 
 mod backend;
 mod development;
+mod edits;
 mod page;
 mod server;
 mod site;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use backend::Backend;
 pub use development::{development_rows, json_lines};
+pub use edits::{HARMFUL, about, file_draft, marks, new_file};
 pub use page::{PASSWORD, Page};
 use serde_json::{Value, json};
 pub use server::{Process, Server};

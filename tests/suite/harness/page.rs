@@ -63,10 +63,10 @@ impl<'s> Page<'s> {
         }
     }
 
-    /// `path` is what follows `/workbench/`, and may have Chinese in it.
+    /// `path` is what follows `/workbench/`, or `../` and a path outside it. It may have Chinese in it.
     pub fn send(&self, path: &str, body: Option<&[u8]>) -> Message {
         let path = percent_encoding::utf8_percent_encode(path, percent_encoding::CONTROLS);
-        let path = format!("/workbench/{path}");
+        let path = format!("/workbench/{path}").replace("/workbench/../", "/");
         let headers: Vec<_> = self.headers.iter().map(String::as_str).collect();
         self.server.send_admin(&match body {
             Some(body) => post(&path, &headers, body),

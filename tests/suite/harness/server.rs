@@ -146,6 +146,16 @@ impl Server {
         wait_until(&format!("{toml:?} is loaded"), || loaded_at() != before);
     }
 
+    /// The same with SIGHUP, for settings that drop something in use.
+    #[track_caller]
+    pub fn force_settings(&self, site: &Site, toml: &str) {
+        let loaded_at = || self.status()["settings"]["loadedAt"].clone();
+        let before = loaded_at();
+        site.save_settings(toml);
+        self.process.signal("HUP");
+        wait_until(&format!("{toml:?} is loaded"), || loaded_at() != before);
+    }
+
     /// The sum of the series that start with this, after `intentgate_`.
     pub fn metric(&self, series: &str) -> u64 {
         let text = self.send_admin(&get("/metrics", &[])).text();

@@ -16,7 +16,7 @@ const acting = new Action();
 let actedOn = 0;
 
 /** @param {Change} change */
-export function actionButtons({ id, revision, state, standing, origin, isReverted }) {
+export function actionButtons({ id, revision, state, origin, isReverted }) {
   const mayApprove = server.status?.mayApprove ?? false;
   const isLive = state === "live";
   /** @param {ChangeAction} action @param {boolean} isOffered */
@@ -26,7 +26,7 @@ export function actionButtons({ id, revision, state, standing, origin, isReverte
     offer("approve", mayApprove && state === "held", primaryButton),
     offer("drop", mayApprove && (state === "held" || (state === "refused" && origin === "disk"))),
     offer("retry", isEditor() && !isLive && state !== "held"),
-    offer("revert", isEditor() && isLive && !isReverted && standing !== "setAside"),
+    offer("revert", isEditor() && isLive && !isReverted && id > 1),
     offer("restore", isEditor() && isLive && revision !== server.status?.revision),
   ];
 }

@@ -51,7 +51,7 @@ export function changeEntry(change, where) {
 function standingOf({ state, standing, isReverted }) {
   if (state !== "live") return state;
   if (isReverted) return "reverted";
-  return standing === "current" || standing === "setAside" ? standing : "earlier";
+  return standing === "current" ? standing : "earlier";
 }
 
 /** @param {Change} change */

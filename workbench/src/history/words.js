@@ -15,7 +15,6 @@ export const WORDS = /** @type {const} */ ({
   current: ["Live", "当前版本"],
   earlier: ["Went live", "已生效"],
   reverted: ["Undone", "已撤销"],
-  setAside: ["Taken out", "已撤下"],
   held: ["Awaits approval", "待批准"],
   refused: ["Refused", "被拒绝"],
   dropped: ["Dropped", "已放弃"],

@@ -47,7 +47,7 @@ fn revisions_have_their_time_their_files_and_their_diff() {
     );
     assert_eq!(
         newest["files"][0],
-        json!({"directory": 1, "name": "10-site.rule", "change": "edited"})
+        json!({"directory": 1, "name": "10-site.rule", "change": "edited", "diff": null})
     );
     assert_has(
         &site.run(&["revisions", &revision[..6]]).stdout,
@@ -59,7 +59,7 @@ fn revisions_have_their_time_their_files_and_their_diff() {
     );
     assert_has(
         &site.failure(&["rollback", "ffffff"]),
-        &["no revision is named"],
+        &["no change or revision is named"],
     );
 }
 
@@ -78,9 +78,7 @@ fn a_rollback_passes_the_guard_keeps_other_files_and_can_be_undone() {
         assert_eq!(site.read(&format!("rules/{name}")), "mine");
     }
     wait_until("it is kept", || {
-        site.run(&["revisions"])
-            .stdout
-            .contains("rolled back to by ops")
+        site.run(&["revisions"]).stdout.contains("#2 undone by ops")
     });
 
     roll_back(&site, &[&undo]);
@@ -101,23 +99,21 @@ fn a_rollback_over_an_edit_that_never_served_loses_none_of_it() {
 }
 
 #[test]
-fn a_rollback_that_was_cut_short_reads_as_finished_and_the_next_one_finishes_it() {
+fn a_rollback_that_was_cut_short_serves_whole_and_the_next_one_finishes_it() {
     let (site, server) = after_one_edit();
-    site.write("rules/.intentgate-scratch/10-site.rule", "DataQuery\n");
-    fs::rename(
-        site.path("rules/.intentgate-scratch"),
-        site.path("rules/.intentgate-writing"),
-    )
-    .unwrap();
+    site.succeed(&["revert", "2"]);
     fs::remove_file(site.path("rules/lists/q.txt")).unwrap();
     server.wait_for_answer("q", "DataQuery");
-    roll_back(&site, &[server.status()["revision"].as_str().unwrap()]);
+    roll_back(&site, &[]);
     assert_eq!(site.read("rules/10-site.rule"), "DataQuery\n");
-    assert_eq!(site.json(&["check"])["warnings"], 0);
+    wait_until("the files are those that serve", || {
+        server.status()["error"].is_null()
+    });
+    assert_eq!(site.changes().as_array().unwrap().len(), 3);
 }
 
 #[test]
-fn a_rollback_writes_nothing_through_a_link_and_needs_a_state_dir() {
+fn a_rollback_writes_nothing_through_a_link() {
     let (site, _server) = after_one_edit();
     fs::rename(site.path("rules/lists"), site.path("shared")).unwrap();
     symlink("../shared", site.path("rules/lists")).unwrap();
@@ -129,7 +125,7 @@ fn a_rollback_writes_nothing_through_a_link_and_needs_a_state_dir() {
     assert_eq!(site.decide("q"), "Knowledge");
     assert_has(
         &Site::with_rule("DataQuery").failure(&["rollback"]),
-        &["state.dir"],
+        &["first revision"],
     );
 }
 

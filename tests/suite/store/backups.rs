@@ -1,0 +1,99 @@
+//! `intentgate backup` and `intentgate restore`.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use crate::harness::*;
+
+/// Its backup is `kept.db`, taken while it served.
+fn backed_up_site() -> (Site, Server) {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    server.send_traffic();
+    let page = Page::of_editor(&site, &server);
+    page.publish(&marks(&[("人效", "Knowledge")]), "live");
+    page.publish(&new_file("broad.rule", HARMFUL), "held");
+    page.post("audits", &json!({"size": 20}));
+    site.succeed(&["backup", "kept.db"]);
+    (site, server)
+}
+
+#[test]
+fn a_restore_while_serving_brings_back_what_was_and_keeps_what_it_replaces() {
+    let (site, server) = backed_up_site();
+    assert_eq!(
+        site.path("kept.db")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o077,
+        0
+    );
+    let page = Page::signed_in(&server, "李雷");
+    page.act(2, "revert");
+    page.publish(&marks(&[("动销", "Knowledge")]), "live");
+    site.write("rules/1.rule", "@if (question = 报销) Knowledge @endif");
+    server.wait_for_change("报销", "Knowledge");
+
+    let said = site.succeed(&["restore", "kept.db"]);
+    server.wait_for_change("人效", "Knowledge");
+    assert_eq!([server.ask("动销"), server.ask("报销")], ["DataQuery"; 2]);
+    server.wait_for_refusal("IG602");
+
+    let earlier = said
+        .split_whitespace()
+        .find(|word| word.contains("before-restore"))
+        .unwrap();
+    site.succeed(&["restore", earlier.trim_end_matches(';')]);
+    server.wait_for_change("动销", "Knowledge");
+    assert_eq!(
+        [server.ask("人效"), server.ask("报销")],
+        ["DataQuery", "Knowledge"]
+    );
+}
+
+#[test]
+fn a_restore_on_another_host_brings_everything() {
+    let (site, server) = backed_up_site();
+    let other = Site::empty().settings("");
+    other.succeed(&["restore", &site.path("kept.db").display().to_string()]);
+    assert_eq!(
+        other.serve(&[]).status()["revision"],
+        server.status()["revision"]
+    );
+    other.succeed(&["rollback"]);
+    assert_eq!(
+        other.read("rules/10-site.rule"),
+        site.read("rules/10-site.rule")
+    );
+
+    let moved = other.serve(&[]);
+    assert_eq!(moved.status()["error"], json!(null));
+    let page = Page::signed_in(&moved, "李雷");
+    assert_eq!(page.get("report")["total"]["questions"], 60);
+    assert_eq!(page.get("audits")["audits"][0]["size"], 20);
+    assert_eq!(page.act(3, "approve")["trial"]["changed"], 12);
+    assert_eq!(moved.ask("人效"), "Knowledge");
+}
+
+#[test]
+fn what_is_no_backup_is_refused_and_changes_nothing() {
+    let (site, server) = backed_up_site();
+    let whole = std::fs::read(site.path("kept.db")).unwrap();
+    for bytes in [&whole[..whole.len() / 2], b"query,expected\n", b""] {
+        site.write("bad.db", bytes);
+        assert_has(
+            &site.failure(&["restore", "bad.db"]),
+            &["bad.db is no backup"],
+        );
+    }
+    assert_has(&site.failure(&["restore", "missing.db"]), &["missing.db"]);
+    assert_has(
+        &site.failure(&["backup", "conf/state/intentgate.db"]),
+        &["intentgate.db"],
+    );
+    assert_eq!(server.ask("人效"), "Knowledge");
+    assert_eq!(site.changes().as_array().unwrap().len(), 3);
+}

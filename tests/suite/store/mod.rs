@@ -1,0 +1,6 @@
+//! The store: what it keeps, how it fails, and how it is backed up and migrated to.
+
+mod backups;
+mod faults;
+mod migration;
+mod retention;
