@@ -1,5 +1,6 @@
 // The admin listener's routes.
 
+/** @import * as R from "./replies.js" */
 /** @import * as T from "./types.js" */
 import { call, download } from "./http.js";
 
@@ -10,46 +11,46 @@ const segment = encodeURIComponent;
 /** @param {string} path @param {unknown} [value] */
 const post = (path, value = {}) => call(path, { body: JSON.stringify(value) });
 
-/** @returns {Promise<T.Session>} */
+/** @returns {Promise<R.Session>} */
 export const session = () => call("workbench/session", POLLED);
 
-/** @param {string} name @param {string} password @returns {Promise<{session: string}>} */
+/** @param {string} name @param {string} password @returns {Promise<R.SignedIn>} */
 export const signIn = (name, password) => post("workbench/sign-in", { name, password });
 
 export const signOut = () => post("workbench/sign-out");
 
-/** @returns {Promise<T.Status>} */
+/** @returns {Promise<R.Status>} */
 export const status = () => call("status", POLLED);
 
-/** @returns {Promise<T.Recent>} */
+/** @returns {Promise<R.Recent>} */
 export const recent = () => call("workbench/recent", POLLED);
 
-/** @returns {Promise<T.Rules>} */
+/** @returns {Promise<R.Sources>} */
 export const rules = () => call("workbench/rules");
 
-/** @param {Record<string, string | number | null>} query @returns {Promise<T.Page>} */
+/** @param {Record<string, string | number | null>} query @returns {Promise<R.Found>} */
 export const decisions = (query) => call("workbench/decisions", { query });
 
-/** @param {T.Decision} decision @returns {Promise<T.Explanation>} */
+/** @param {R.Decision} decision @returns {Promise<R.Explanation>} */
 export const explainDecision = ({ id, at }) => call(`workbench/recent/${segment(id)}`, { query: { at } });
 
-/** @param {string} body A request or cells, as JSON. @returns {Promise<T.Explanation>} */
+/** @param {string} body A request or cells, as JSON. @returns {Promise<R.Explanation>} */
 export const explain = (body) => call("explain", { body });
 
-/** @param {string} subject @returns {Promise<T.Queue>} */
+/** @param {string} subject @returns {Promise<R.Queue>} */
 export const queue = (subject) => call("workbench/queue", { query: { subject } });
 
-/** @param {File} table @param {string | null} encoding @returns {Promise<T.Survey>} */
+/** @param {File} table @param {string | null} encoding @returns {Promise<R.Classified>} */
 export const classify = (table, encoding) =>
   call("workbench/classify", { query: { name: table.name, encoding }, body: table });
 
-/** @returns {Promise<T.Files>} */
+/** @returns {Promise<R.Listing>} */
 export const files = () => call("workbench/files");
 
-/** @param {string} name @param {number | null} directory @returns {Promise<T.FileText>} */
+/** @param {string} name @param {number | null} directory @returns {Promise<R.FileText>} */
 export const file = (name, directory) => call("workbench/file", { query: { name, directory } });
 
-/** @param {{text: string, offset: number} | {question: string}} query @returns {Promise<T.Marks>} */
+/** @param {{text: string, offset: number} | {question: string}} query @returns {Promise<R.Marks>} */
 export const marks = (query) => call("workbench/marks", { query });
 
 /** @returns {Promise<{entries: Record<string, T.DraftEntry>}>} */
@@ -58,31 +59,31 @@ export const draft = () => call("workbench/draft");
 /** @param {Record<string, T.DraftEntry | null>} entries Null removes one. */
 export const saveDraft = (entries) => post("workbench/draft", { entries });
 
-/** @param {T.Draft} draft @returns {Promise<T.Check>} */
+/** @param {T.Draft} draft @returns {Promise<R.Preview>} */
 export const check = (draft) => post("workbench/check", draft);
 
-/** @param {T.Draft} draft @returns {Promise<T.Preview>} */
+/** @param {T.Draft} draft @returns {Promise<R.Preview>} */
 export const preview = (draft) => post("workbench/preview", draft);
 
-/** @param {T.Draft} draft @returns {Promise<T.Verdict>} */
+/** @param {T.Draft} draft @returns {Promise<R.Outcome>} */
 export const publish = (draft) => post("workbench/publish", draft);
 
 /** @param {T.Draft} draft */
 export const downloadDraft = (draft) =>
   download("intentgate-draft.zip", "workbench/download", { body: JSON.stringify(draft) });
 
-/** @param {number | null} before @returns {Promise<T.Changes>} */
+/** @param {number | null} before @returns {Promise<R.Changes>} */
 export const changes = (before) => call("workbench/changes", { query: { before } });
 
-/** @param {number} id @returns {Promise<T.ChangeDetails>} */
+/** @param {number} id @returns {Promise<R.ChangeDetail>} */
 export const change = (id) => call(`workbench/changes/${id}`);
 
-/** @param {number} id @param {T.ChangeAction} action @returns {Promise<T.Verdict | {}>} A drop has no verdict. */
+/** @param {number} id @param {T.ChangeAction} action @returns {Promise<R.Outcome | {}>} A drop has no verdict. */
 export const actOnChange = (id, action) => post(`workbench/changes/${id}/${action}`);
 
 /** @typedef {{since: string, until: string}} Period Either date may be empty. */
 
-/** @param {Period} period @returns {Promise<T.Report>} */
+/** @param {Period} period @returns {Promise<R.Usage>} */
 export const report = (period) => call("workbench/report", { query: period });
 
 /** @param {Period} period @param {"xlsx" | "html"} format */
@@ -91,15 +92,15 @@ export function downloadReport(period, format) {
   return download(`${name}.${format}`, "workbench/report", { query: { ...period, format } });
 }
 
-/** @returns {Promise<{audits: T.Score[]}>} */
+/** @returns {Promise<R.Audits>} */
 export const audits = () => call("workbench/audits");
 
-/** @param {Period} period @param {number} size @returns {Promise<T.Audit>} */
+/** @param {Period} period @param {number} size @returns {Promise<R.BlindAudit>} */
 export const drawAudit = ({ since, until }, size) =>
   post("workbench/audits", { since: since || null, until: until || null, size });
 
-/** @param {string} name @returns {Promise<T.Audit>} */
+/** @param {string} name @returns {Promise<R.BlindAudit>} */
 export const audit = (name) => call(`workbench/audits/${segment(name)}`);
 
-/** @param {string} name @param {string} id @param {string} mark @returns {Promise<T.Audit>} */
+/** @param {string} name @param {string} id @param {string} mark @returns {Promise<R.BlindAudit>} */
 export const markAudit = (name, id, mark) => post(`workbench/audits/${segment(name)}`, { id, mark });

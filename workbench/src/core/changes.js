@@ -1,7 +1,7 @@
 // What an edit changes: lines of files, and the types of recent questions.
 
 /** @import { Child } from "./dom.js" */
-/** @import { ChangedQuestion, FileChange, Trial } from "./types.js" */
+/** @import { ChangedQuestion, Comparison, FileChange } from "./replies.js" */
 import { el } from "./dom.js";
 import { hint, linkButton, place, shift, userText } from "./parts.js";
 import { say } from "./words.js";
@@ -24,7 +24,7 @@ export function firstOf(owner, items, limit, draw) {
   return [...items.slice(0, limit).map(draw), el("li.rest", {}, rest)];
 }
 
-/** @param {FileChange} file */
+/** @param {Pick<FileChange, "name" | "change"> & Partial<FileChange>} file */
 export function fileTitle({ name, change, directory }) {
   return el(
     "span.file-change",
@@ -36,7 +36,7 @@ export function fileTitle({ name, change, directory }) {
   );
 }
 
-/** @param {{diff?: string | null}} file */
+/** @param {Pick<FileChange, "diff">} file */
 export function diff(file) {
   if (typeof file.diff !== "string") return hint(say("noDiff"));
   const lines = file.diff.replace(/\n$/, "").split("\n");
@@ -53,14 +53,14 @@ function diffLine(line) {
   return el(`li.${kind}`, {}, line);
 }
 
-/** @param {Trial} trial */
+/** @param {Comparison} trial */
 export function trialResult(trial) {
   const totals = trial.changes.map(({ from, to, questions }) => el("li", {}, shift(from, to), ` × ${questions}`));
   const summary = say("trialSummary", trial.changed + trial.marked, trial.questions);
   return [el("p.summary", {}, summary), el("ul.totals", {}, ...totals), changeList(trial)];
 }
 
-/** @param {Trial} trial @param {ChangedQuestion[]} [changes] Some of its examples. @param {number} [limit] */
+/** @param {Comparison} trial @param {ChangedQuestion[]} [changes] Some of its examples. @param {number} [limit] */
 export function changeList(trial, changes = trial.examples, limit = FIRST_QUESTIONS) {
   const row = (/** @type {ChangedQuestion} */ { question, from, to, decidedBy }) =>
     el("li", {}, userText(question), el("span.outcome", {}, shift(from, to), place(decidedBy)));

@@ -1,19 +1,19 @@
 // Errors and warnings about files, each with its line and the faulty part marked.
 
-/** @import { Diagnostic } from "./types.js" */
+/** @import { DiagnosticJson } from "./replies.js" */
 import { el } from "./dom.js";
 import { goToFile } from "./navigation.js";
 import { fileLabel, linkButton } from "./parts.js";
 import { say } from "./words.js";
 
-/** @param {Diagnostic[]} diagnostics @param {{canOpen?: boolean}} [options] */
+/** @param {DiagnosticJson[]} diagnostics @param {{canOpen?: boolean}} [options] */
 export function diagnosticList(diagnostics, { canOpen = true } = {}) {
   if (diagnostics.length === 0) return null;
   const errorsFirst = [...diagnostics].sort((a, b) => a.severity.localeCompare(b.severity));
   return el("ul.diagnostics", { tabindex: 0 }, ...errorsFirst.map((diagnostic) => entry(diagnostic, canOpen)));
 }
 
-/** @param {Diagnostic} diagnostic @param {boolean} canOpen */
+/** @param {DiagnosticJson} diagnostic @param {boolean} canOpen */
 function entry({ severity, code, message, file, name, line, notes, help, excerpt }, canOpen) {
   const where = line === null ? (name ?? fileLabel(file)) : say("fileLine", name ?? fileLabel(file), String(line));
   return el(

@@ -1,6 +1,6 @@
 // Calls to the admin listener: the language, the session, time limits and refusals.
 
-/** @import { Diagnostic } from "./types.js" */
+/** @import { DiagnosticJson } from "./replies.js" */
 import { language } from "./language.js";
 import { store, stored } from "./storage.js";
 import { say } from "./words.js";
@@ -15,7 +15,7 @@ let unstoredSession = null;
 
 /** The server answered, and said no. */
 export class Refusal extends Error {
-  /** @param {number} status @param {{error?: string, diagnostics?: Diagnostic[]} | null} body */
+  /** @param {number} status @param {{error?: string, diagnostics?: DiagnosticJson[]} | null} body */
   constructor(status, body) {
     super(body?.error ?? `HTTP ${status}`);
     this.status = status;

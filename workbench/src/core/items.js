@@ -1,6 +1,7 @@
 // Marks, word routes and subjects' names, as the lists, the draft and the history show them.
 
-/** @import { Cells, Published, RuleItem } from "./types.js" */
+/** @import { Mark, Route } from "./replies.js" */
+/** @import { Cells, RuleItem } from "./types.js" */
 import { el } from "./dom.js";
 import { badge, clock, subjectName, typeName, userText } from "./parts.js";
 import { knownSubjects } from "./server.js";
@@ -39,7 +40,7 @@ function inSubject(id) {
   return el("span.quiet", {}, " ", say("onlyIn"), userText(subject ? subjectName(subject) : id));
 }
 
-/** Who published it, and when. One that came from a table may have neither, or any text for a time. @param {Published} item */
+/** Who published it, and when. One that came from a table may have neither, or any text for a time. @param {Mark | Route} item */
 export function byline({ markedBy, markedAt }) {
   const time = markedAt && !Number.isNaN(Date.parse(markedAt)) ? clock(markedAt) : markedAt;
   return el("span.quiet.byline", {}, userText(markedBy), " ", time);

@@ -2,7 +2,7 @@
 
 /** @import { Attributes, Child } from "./dom.js" */
 /** @import { Query } from "./query.js" */
-/** @import { Place, Subject } from "./types.js" */
+/** @import { Location, Subject } from "./replies.js" */
 import { el } from "./dom.js";
 import { reason } from "./http.js";
 import { say } from "./words.js";
@@ -29,7 +29,7 @@ export const PUBLISHED = "(published)/";
 /** @param {string} path */
 export const fileLabel = (path) => (path.startsWith(PUBLISHED) ? say("publishedFile", path.slice(PUBLISHED.length)) : path);
 
-/** @param {Place | null} at */
+/** @param {Location | null} at */
 export const place = (at) => el("span.place", {}, at ? `${fileLabel(at.file)}:${at.line}` : say("noRule"));
 
 /** Isolated, so that a direction mark in it can't reorder what stands around it. @param {Child[]} text */

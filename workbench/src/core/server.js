@@ -1,6 +1,6 @@
 // What the page knows of the server, and the poll that keeps it fresh.
 
-/** @import { Recent, Session, Status, Verdict } from "./types.js" */
+/** @import { Listing, Outcome, Recent, Session, Status } from "./replies.js" */
 import * as api from "./api.js";
 import { isRefusal } from "./http.js";
 import { language } from "./language.js";
@@ -18,7 +18,7 @@ export const server = {
   /** Why the last poll failed. */
   fault: /** @type {unknown} */ (null),
   /** What became of the latest change while the page was open, until anything else happens to the rules. */
-  news: /** @type {Verdict | null} */ (null),
+  news: /** @type {Pick<Outcome, "verdict" | "change" | "revision" | "skipped"> | null} */ (null),
 };
 
 /** Rises when the server is found again, when someone signs in, and when this page makes a change. */
@@ -41,7 +41,7 @@ function standing({ revision, pid, modes, diagnostics }) {
   return JSON.stringify([revision, pid, modes, faults]);
 }
 
-/** @type {Query<import("./types.js").Files>} */
+/** @type {Query<Listing>} */
 const listing = new Query();
 
 /** The files, routes and names that serve. */
@@ -60,7 +60,7 @@ export function diskState({ error, diagnostics }) {
   return diagnostics.some(({ code }) => code === SET_ASIDE_ON_DISK) ? "setAside" : "refused";
 }
 
-/** Shows what became of a change that this page made. @param {Verdict | null} verdict */
+/** Shows what became of a change that this page made. @param {Outcome | null} verdict */
 export function announce(verdict) {
   server.news = verdict;
   redraw();

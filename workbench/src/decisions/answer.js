@@ -1,7 +1,7 @@
 // The type that the open question gets, what counted towards it, and the buttons that mark it.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Explanation, Guess, Marks, Match } from "../core/types.js" */
+/** @import { ExplainedGuess, Explanation, Marks, Match } from "../core/replies.js" */
 /** @import { Result } from "./open.js" */
 import * as api from "../core/api.js";
 import { withCode } from "../core/diagnostics.js";
@@ -38,7 +38,7 @@ export function answerCard() {
 /** @param {Result} result */
 function answer(result) {
   const { explanation, open: { decision } } = result;
-  const { type, reason, decidedBy } = explanation;
+  const { type, reason, decidedBy, pick } = explanation;
   const cells = cellsOf(result);
   return [
     el(
@@ -52,7 +52,7 @@ function answer(result) {
         el("span.quiet", {}, say(reason)),
         decidedBy && linkButton(place(decidedBy), () => revealDecidingLine(decidedBy.file)),
       ),
-      explanation.pick && el("p.pick", {}, say(`pick ${explanation.pick.reason}`, typeName(explanation.pick.leansTo ?? type))),
+      pick && el("p.pick", {}, say(`pick ${pick.reason}`, typeName(pick.reason === "notPlain" ? pick.leansTo : type))),
       decidingLines(result),
       leftOut(result),
       Boolean(cells.query?.trim()) && markButtons(cells),
@@ -118,7 +118,7 @@ function keyword({ text, list }) {
   return el("span.chip", {}, userText(text), list !== null && el("span.quiet", {}, ` list.${list}`));
 }
 
-/** @param {Guess} guess */
+/** @param {ExplainedGuess} guess */
 function guessed({ type, confidence, none, followUp, model, features }) {
   const chips = features.map(({ text, weight }) =>
     el(

@@ -1,6 +1,6 @@
 // The conversation round a decision: what was asked before it, and after.
 
-/** @import { Decision } from "../core/types.js" */
+/** @import { Decision } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { badge, busy, clock, failed, linkButton, userText } from "../core/parts.js";
 import { connection, server } from "../core/server.js";

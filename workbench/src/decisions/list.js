@@ -1,7 +1,7 @@
 // The list of decisions: the recent ones, or those that a search found.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Decision, Recent } from "../core/types.js" */
+/** @import { Decision, Recent } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { TYPES, badge, button, clock, hint, linkButton, place, subjectName, typeName, userText } from "../core/parts.js";
 import { markOf } from "../draft/store.js";

@@ -1,6 +1,7 @@
 // The question on show, and its explanation under the live rules.
 
-/** @import { Cells, Decision, Explanation, Rules } from "../core/types.js" */
+/** @import { Decision, Explanation, Sources } from "../core/replies.js" */
+/** @import { Cells } from "../core/types.js" */
 import * as api from "../core/api.js";
 import { find } from "../core/dom.js";
 import { isRefusal } from "../core/http.js";
@@ -18,7 +19,7 @@ import { rulesState, server } from "../core/server.js";
  * @typedef {object} Result
  * @property {Open} open
  * @property {Explanation} explanation
- * @property {Rules} rules Of the explanation's revision.
+ * @property {Sources} rules Of the explanation's revision.
  * @property {boolean} isFromCells The server no longer has the decision, so its cells were tried instead.
  */
 
@@ -27,9 +28,9 @@ export let open = null;
 let opened = 0;
 /** @type {Query<Result>} */
 const explaining = new Query();
-/** @type {Query<Rules>} */
+/** @type {Query<Sources>} */
 const liveRules = new Query();
-/** @type {Rules | null} */
+/** @type {Sources | null} */
 let lastRules = null;
 
 /** @param {Open | null} next */

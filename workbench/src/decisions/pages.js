@@ -1,6 +1,6 @@
 // A search of the decisions, a page at a time.
 
-/** @import { Decision } from "../core/types.js" */
+/** @import { Decision } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { redraw } from "../core/redraw.js";
 

@@ -1,7 +1,7 @@
 // A question, with FineChatBI's tokens labelled and the words that rules matched lit.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Explanation } from "../core/types.js" */
+/** @import { Explanation } from "../core/replies.js" */
 import { el, highlight } from "../core/dom.js";
 import { userText } from "../core/parts.js";
 import { OWN_DATA } from "./open.js";

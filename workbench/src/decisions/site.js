@@ -1,7 +1,7 @@
 // The subjects seen lately, and facts about the server. Both are folded away until someone asks.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Recent, SeenSubject, Status } from "../core/types.js" */
+/** @import { Recent, SeenSubject, Status } from "../core/replies.js" */
 /** @import { WORDS } from "./words.js" */
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";

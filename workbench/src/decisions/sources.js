@@ -1,6 +1,6 @@
 // The rule files, with the path of one decision lit up.
 
-/** @import { Explanation, Step } from "../core/types.js" */
+/** @import { Explanation, Step } from "../core/replies.js" */
 /** @import { Result } from "./open.js" */
 import { el, find, highlight } from "../core/dom.js";
 import { goToFile } from "../core/navigation.js";

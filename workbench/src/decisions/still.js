@@ -1,6 +1,6 @@
 // Keeps the list of recent decisions still while someone uses it.
 
-/** @import { Decision, Recent } from "../core/types.js" */
+/** @import { Decision, Recent } from "../core/replies.js" */
 import { find } from "../core/dom.js";
 import { open } from "./open.js";
 

@@ -1,6 +1,7 @@
 // Marking a question, and what the marks would do.
 
-/** @import { Cells, Mark, MarkResult, Preview } from "../core/types.js" */
+/** @import { MarkEffect, Preview } from "../core/replies.js" */
+/** @import { Cells, DraftMark } from "../core/types.js" */
 import { changeList, firstOf } from "../core/changes.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
@@ -30,7 +31,7 @@ export function markButtons(cells, choose = (label) => putMark(cells, label)) {
   );
 }
 
-/** A checkbox for each thing that this mark could be limited to. @param {Mark} mark */
+/** A checkbox for each thing that this mark could be limited to. @param {DraftMark} mark */
 export function limitBoxes(mark) {
   const { cells } = mark;
   const result = preview().value?.marks.find(({ question, previous }) => isAbout(cells, question) && previous === cells.previous);
@@ -90,7 +91,7 @@ export const heldNote = ({ willBeHeld }) => willBeHeld !== null && note("warn", 
 /** @param {Preview} result */
 export function overruledMarks({ marks }) {
   const overruled = marks.filter(({ holds }) => !holds);
-  const row = (/** @type {MarkResult} */ { question, expected, gets, decidedBy }) =>
+  const row = (/** @type {MarkEffect} */ { question, expected, gets, decidedBy }) =>
     el(
       "li",
       {},
@@ -104,13 +105,13 @@ export function overruledMarks({ marks }) {
 /** @param {Preview} result */
 export function pinnedFollowUps({ marks }) {
   const pinned = marks.filter(({ pinsFollowUp }) => pinsFollowUp);
-  const row = (/** @type {MarkResult} */ { question, expected }) => el("li", {}, say("pinned", question, typeName(expected)));
+  const row = (/** @type {MarkEffect} */ { question, expected }) => el("li", {}, say("pinned", question, typeName(expected)));
   return pinned.length > 0 && note("warn", el("ul.pinned", {}, ...firstOf(marks, pinned, FIRST_CHANGES, row)));
 }
 
-/** What an editor wouldn't expect of a mark: that it is doubted, or narrower than they asked. @param {MarkResult[]} marks */
+/** What an editor wouldn't expect of a mark: that it is doubted, or narrower than they asked. @param {MarkEffect[]} marks */
 export function markNotes(marks) {
-  /** @param {string} name @param {(mark: MarkResult) => string | false} sentence */
+  /** @param {string} name @param {(mark: MarkEffect) => string | false} sentence */
   const list = (name, sentence) => {
     const sentences = marks.map(sentence).filter((one) => one !== false);
     const rows = firstOf(marks, sentences, FIRST_CHANGES, (one) => el("li", {}, one));

@@ -1,5 +1,6 @@
 // Pieces that the Edit and Draft tabs share.
 
+/** @import { Keyed } from "../core/replies.js" */
 /** @import { ItemKey, RuleItem } from "../core/types.js" */
 import { el } from "../core/dom.js";
 import { busy, failed, linkButton } from "../core/parts.js";
@@ -12,7 +13,7 @@ export const awaitingDraft = () => !entries.isLoaded && (failed(entries.failure)
 
 /**
  * Drafts the removal of a published item, or takes that back.
- * @param {ItemKey["kind"]} kind @param {RuleItem & {key: string}} item
+ * @param {ItemKey["kind"]} kind @param {Keyed<RuleItem>} item
  * @param {() => void} [dropChange] Takes any other change to it out of the draft.
  */
 export function removeButton(kind, item, dropChange) {

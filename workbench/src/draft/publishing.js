@@ -1,6 +1,7 @@
 // Previewing, publishing and downloading the draft, and the buttons that do so.
 
-/** @import { Cells, Preview } from "../core/types.js" */
+/** @import { Preview } from "../core/replies.js" */
+/** @import { Cells } from "../core/types.js" */
 import * as api from "../core/api.js";
 import { withCode } from "../core/diagnostics.js";
 import { isRefusal } from "../core/http.js";

@@ -1,6 +1,7 @@
 // The draft: the marks, routes, names, removals and edited files that aren't published yet.
 
-/** @import { Cells, Draft, DraftEntry, DraftFile, ItemKey, Mark, Route, RuleItem } from "../core/types.js" */
+/** @import { Keyed, Mark } from "../core/replies.js" */
+/** @import { Cells, Draft, DraftEntry, DraftFile, DraftMark, DraftRoute, ItemKey, RuleItem } from "../core/types.js" */
 import { isLimitedTo, subjectOf } from "../core/items.js";
 import { entries } from "./entries.js";
 
@@ -73,7 +74,7 @@ export function putMark(cells, expected) {
   put(markKey(marked), { mark: { cells: marked, expected }, remove: entries.all.get(markKey(marked))?.remove });
 }
 
-/** @param {Mark} mark @param {string} limit @param {boolean} isOn */
+/** @param {DraftMark} mark @param {string} limit @param {boolean} isOn */
 export function limitMark({ cells, expected }, limit, isOn) {
   const limits = ["subject", "previous"].filter((one) => (one === limit ? isOn : isLimitedTo(cells, one)));
   drop(markKey(cells));
@@ -83,7 +84,7 @@ export function limitMark({ cells, expected }, limit, isOn) {
 /** @param {Cells} cells */
 export const dropMark = (cells) => drop(markKey(findMark(cells)?.cells ?? cells));
 
-/** The label that the draft gives a published mark. @param {Mark & {key: string}} published */
+/** The label that the draft gives a published mark. @param {Keyed<Mark>} published */
 export function relabelOf({ key, cells }) {
   const entry = entries.all.get(markKey(cells));
   return entry?.remove?.key === key ? entry.mark?.expected : undefined;
@@ -91,7 +92,7 @@ export function relabelOf({ key, cells }) {
 
 /**
  * The old mark is removed by its key, since a label that confirms the user's pick is narrower, and wouldn't replace it.
- * @param {Mark & {key: string}} published @param {string} expected
+ * @param {Keyed<Mark>} published @param {string} expected
  */
 export function relabel(published, expected) {
   const { key, cells } = published;
@@ -99,7 +100,7 @@ export function relabel(published, expected) {
   else if (relabelOf(published)) drop(markKey(cells));
 }
 
-/** @param {Route} route */
+/** @param {DraftRoute} route */
 export const putRoute = (route) => put(`route:${JSON.stringify([[...route.words].sort(), route.subject])}`, { route });
 
 /** @param {string} id */

@@ -1,6 +1,7 @@
 // The draft's tab: what it holds, whether it loads and passes the tests, and what it would change.
 
-/** @import { Conflict, DraftEntry, DraftFile, Mark, Preview } from "../core/types.js" */
+/** @import { Conflict, Preview } from "../core/replies.js" */
+/** @import { DraftEntry, DraftFile, DraftMark } from "../core/types.js" */
 import { diff, fileTitle, firstOf, trialResult } from "../core/changes.js";
 import { confirmed } from "../core/confirm.js";
 import { diagnosticList } from "../core/diagnostics.js";
@@ -81,7 +82,7 @@ function itemRow([key, { route, subject, removed }]) {
   return el("li", { "data-key": key }, itemText(item), tag, linkButton(say(removed ? "keep" : "takeOut"), () => drop(key)));
 }
 
-/** @param {Mark} mark */
+/** @param {DraftMark} mark */
 function markRow({ cells, expected }) {
   return el(
     "li",

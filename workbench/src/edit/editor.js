@@ -1,6 +1,6 @@
 // The code editor. This module and CodeMirror are loaded only when a file is first opened.
 
-/** @import { Diagnostic, Role } from "../core/types.js" */
+/** @import { DiagnosticJson, Role } from "../core/replies.js" */
 /** @import { LintDiagnostic, Text, ViewUpdate } from "../vendor/codemirror.js" */
 import { language } from "../core/language.js";
 import * as cm from "../vendor/codemirror.js";
@@ -15,7 +15,7 @@ import { PHRASES, say } from "./words.js";
  * @property {Role} role
  * @property {string} text
  * @property {boolean} isReadOnly
- * @property {Diagnostic[] | null} diagnostics Null while this text is still being checked.
+ * @property {DiagnosticJson[] | null} diagnostics Null while this text is still being checked.
  * @property {(text: string) => void} onChange
  */
 
@@ -135,7 +135,7 @@ function takeOutsideChange(/** @type {cm.EditorView} */ view, /** @type {string}
   });
 }
 
-/** @param {Text} doc @param {Diagnostic} diagnostic @returns {LintDiagnostic[]} */
+/** @param {Text} doc @param {DiagnosticJson} diagnostic @returns {LintDiagnostic[]} */
 function underline(doc, { severity, message, help, line, column, excerpt }) {
   if (line === null) return [];
   const { from: start, to: end, text } = doc.line(Math.min(line, doc.lines));

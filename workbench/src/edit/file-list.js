@@ -1,7 +1,7 @@
 // The edit tab's menu: its forms, the analysts' own files, and the operators'.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Listed } from "../core/types.js" */
+/** @import { ListedFile } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { draftFile } from "../draft/store.js";
 import { OWN, pane, showFile, showPane } from "./pane.js";
@@ -13,7 +13,7 @@ const ROLES = /** @type {const} */ (["rule", "after", "list", "test", "example",
 /** On a narrow screen the files are folded away, or they would push the editor out of view. */
 let showsFiles = false;
 
-/** @param {Listed[]} files */
+/** @param {ListedFile[]} files */
 export function fileList(files) {
   const own = files.filter(({ directory }) => directory === OWN);
   const others = files.filter(({ directory }) => directory !== OWN);
@@ -33,7 +33,7 @@ export function fileList(files) {
   );
 }
 
-/** @param {Listed[]} files */
+/** @param {ListedFile[]} files */
 function groups(files) {
   return ROLES.map((role) => {
     const ofRole = files.filter((file) => file.role === role);
@@ -43,7 +43,7 @@ function groups(files) {
   });
 }
 
-/** @param {Listed} file */
+/** @param {ListedFile} file */
 function fileEntry({ name, directory }) {
   const drafted = directory === OWN ? draftFile(name) : null;
   const change = drafted?.text === null ? "removed" : drafted?.base === null ? "added" : "edited";

@@ -1,6 +1,7 @@
 // One file in the editor, with what the server finds wrong with the draft.
 
-/** @import { Check, FileText, Files, Listed } from "../core/types.js" */
+/** @import { ListedFile, Listing, Preview } from "../core/replies.js" */
+/** @import { LiveText } from "./own-file.js" */
 /** @import { FilePane } from "./pane.js" */
 import * as api from "../core/api.js";
 import { confirmed } from "../core/confirm.js";
@@ -20,12 +21,12 @@ const TYPING_PAUSE_MS = 400;
 
 /** @type {Query<typeof import("./editor.js")>} */
 const editorModule = new Query();
-/** @type {Query<FileText & {directory: number | null}>} */
+/** @type {Query<LiveText & {directory: number | null}>} */
 const reading = new Query();
-/** @type {Query<Check>} */
+/** @type {Query<Preview>} */
 const checking = new Query(TYPING_PAUSE_MS);
 
-/** @param {FilePane} pane @param {Files} listing */
+/** @param {FilePane} pane @param {Listing} listing */
 export function filePane(pane, listing) {
   const { name, directory } = pane;
   const file = allFiles(listing).find((file) => file.name === name && file.directory === directory);
@@ -55,7 +56,7 @@ export function filePane(pane, listing) {
   ];
 }
 
-/** @param {FilePane} pane @param {Listed} file @param {FileText} live */
+/** @param {FilePane} pane @param {ListedFile} file @param {LiveText} live */
 function showEditor(pane, { name, directory, role }, live) {
   const host = find("#editor");
   const editor = editorModule.value;
@@ -85,7 +86,7 @@ function problems() {
   );
 }
 
-/** @param {Listed} file */
+/** @param {ListedFile} file */
 function fileActions({ name, hash }) {
   const drafted = draftFile(name);
   const revert = async () => {
@@ -101,7 +102,7 @@ function fileActions({ name, hash }) {
   );
 }
 
-/** An operator's file can't be edited, but a list of the same name adds to it. @param {Listed} file @param {Files} listing */
+/** An operator's file can't be edited, but a list of the same name adds to it. @param {ListedFile} file @param {Listing} listing */
 function operatorsNote({ name, role }, listing) {
   const addWords = () => {
     const own = name.replace(/\.\w+$/, ".txt");

@@ -1,6 +1,6 @@
 // The form for "these words, in this subject, go to this mode", and the routes that are published.
 
-/** @import { Files } from "../core/types.js" */
+/** @import { Listing } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { byline, itemText } from "../core/items.js";
 import { goTo } from "../core/navigation.js";
@@ -20,7 +20,7 @@ const form = { words: "", subject: "", type: "AnalysisBreak", isSubmitted: false
 
 const isIncomplete = () => keywordsIn(form.words).length === 0 && form.subject === "";
 
-/** @param {Files} listing */
+/** @param {Listing} listing */
 export function keywordForm({ routes }) {
   const words = el("textarea", {
     rows: 2,

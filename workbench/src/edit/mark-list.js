@@ -1,6 +1,6 @@
 // The published marks: finding one, and changing or removing it.
 
-/** @import { Marks } from "../core/types.js" */
+/** @import { Marks } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { byline, itemText } from "../core/items.js";

@@ -1,6 +1,6 @@
 // The form that starts a new file in the draft.
 
-/** @import { Files } from "../core/types.js" */
+/** @import { Listing } from "../core/replies.js" */
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { actions, field, hint, input, select } from "../core/parts.js";
@@ -20,7 +20,7 @@ const ROLES = /** @type {(keyof typeof KINDS)[]} */ (Object.keys(KINDS));
 
 const form = { role: /** @type {keyof typeof KINDS} */ ("rule"), name: "", isSubmitted: false };
 
-/** @param {Files} listing */
+/** @param {Listing} listing */
 export function newFileForm(listing) {
   const { folder, extension, sample, start } = KINDS[form.role];
   const typed = form.name.trim();
@@ -51,7 +51,7 @@ export function newFileForm(listing) {
   ];
 }
 
-/** @param {string} stem @param {string} name @param {Files} listing */
+/** @param {string} stem @param {string} name @param {Listing} listing */
 function faultOf(stem, name, listing) {
   if (!/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,59}$/u.test(stem)) return say("badName");
   if (GENERATED.has(name.toLowerCase())) return say("nameReserved", name);

@@ -1,6 +1,6 @@
 // What the edit tab shows beside its list of files.
 
-/** @import { Files, Listed, Role } from "../core/types.js" */
+/** @import { ListedFile, Listing, Role } from "../core/replies.js" */
 import { PUBLISHED } from "../core/parts.js";
 import { server } from "../core/server.js";
 import { wholeDraft } from "../draft/store.js";
@@ -38,25 +38,25 @@ function roleOf(name) {
   return name.startsWith("subjects.") ? "subjects" : "rule";
 }
 
-/** The files that serve, and those that the draft adds. @param {Files} listing @returns {Listed[]} */
+/** The files that serve, and those that the draft adds. @param {Listing} listing @returns {ListedFile[]} */
 export function allFiles({ files, names }) {
   const listed = files.filter(({ name, directory }) => directory !== OWN || !GENERATED.has(name));
   const wanted = new Set(wholeDraft().files.map(({ name }) => name));
   if (names.includes("list.terms")) wanted.add(TERMS);
   const added = [...wanted].filter((name) => !ownFile(listed, name));
-  return [...listed, ...added.map((name) => ({ name, directory: OWN, role: roleOf(name), hash: "", editable: true }))];
+  return [...listed, ...added.map((name) => ({ name, directory: OWN, role: roleOf(name), bytes: 0, hash: "", editable: true }))];
 }
 
-/** @param {Listed[]} files @param {string} name */
+/** @param {ListedFile[]} files @param {string} name */
 export const ownFile = (files, name) => files.find((file) => file.name === name && file.directory === OWN);
 
 /**
  * Shows the file that a diagnostic or a decision names, by its name alone or by its path.
- * @param {Listed[]} files @param {string} path @param {number | null} line
+ * @param {ListedFile[]} files @param {string} path @param {number | null} line
  */
 export function showPlace(files, path, line) {
   const dirs = server.status?.rulesDirs ?? [];
-  const pathOf = (/** @type {Listed} */ { name, directory }) =>
+  const pathOf = (/** @type {ListedFile} */ { name, directory }) =>
     directory === OWN ? PUBLISHED + name : `${dirs[directory - 1]?.replace(/\/$/, "")}/${name}`;
   const isOwn = path.startsWith(PUBLISHED);
   const byName = isOwn ? [] : files.filter(({ name }) => `/${path}`.endsWith(`/${name}`));

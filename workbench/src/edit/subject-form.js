@@ -1,6 +1,6 @@
 // The form that gives subjects their names.
 
-/** @import { Files, Subject } from "../core/types.js" */
+/** @import { Keyed, Listing, Subject, SubjectName } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { hint, input, userText } from "../core/parts.js";
 import { knownSubjects, server } from "../core/server.js";
@@ -13,7 +13,7 @@ let typing = /** @type {{id: string, text: string} | null} */ (null);
 /** Rows stay where they are once they have been shown, whatever is typed or arrives. @type {Map<string, string>} */
 const shownIds = new Map();
 
-/** @param {Files} listing */
+/** @param {Listing} listing */
 export function subjectForm({ subjectNames }) {
   const known = knownSubjects();
   for (const id of [...known, ...subjectNames, ...wholeDraft().subjects].map(({ id }) => id).sort()) {
@@ -30,7 +30,7 @@ export function subjectForm({ subjectNames }) {
   ];
 }
 
-/** @param {Subject} subject @param {Files["subjectNames"][number] | undefined} published */
+/** @param {Subject} subject @param {Keyed<SubjectName> | undefined} published */
 function row({ id, name }, published) {
   const sample = server.recent?.subjects.find((subject) => subject.id === id)?.sample;
   const rename = (/** @type {string} */ text) => {

@@ -1,6 +1,6 @@
 // Highlighting for the rule language, prompts and lists. It only colours: the server says what is wrong.
 
-/** @import { Role } from "../core/types.js" */
+/** @import { Role } from "../core/replies.js" */
 /** @import { StringStream } from "../vendor/codemirror.js" */
 import { HighlightStyle, StreamLanguage, syntaxHighlighting, tags } from "../vendor/codemirror.js";
 

@@ -1,6 +1,6 @@
 // The edit tab: simple forms, and the files themselves.
 
-/** @import { Files } from "../core/types.js" */
+/** @import { Listing } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";
 import { awaiting } from "../core/parts.js";
@@ -28,7 +28,7 @@ export function draw() {
   return [whyNotPublish(), fileList(files), el("section.card", { id: "pane" }, ...content(listing))];
 }
 
-/** @param {Files} listing */
+/** @param {Listing} listing */
 function content(listing) {
   switch (pane.kind) {
     case "file":

@@ -1,7 +1,7 @@
 // What must be known on every tab: a lost server, a refused save, held changes, warnings, and the latest verdict.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Status } from "../core/types.js" */
+/** @import { Status } from "../core/replies.js" */
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { Refusal } from "../core/http.js";
@@ -48,7 +48,8 @@ export function notices() {
 
 /** It stands in the dock, which is in view however far the page has scrolled. */
 export function news() {
-  if (!server.news) return null;
+  // A refused change comes as a failed call instead.
+  if (!server.news || server.news.verdict === "refused") return null;
   const { verdict, change, revision, skipped } = server.news;
   const outcome = { live: say("nowLive", revision), held: say("nowHeld", String(change)), unchanged: say("unchanged") }[verdict];
   return el(

@@ -1,6 +1,7 @@
 // Approving, dropping, undoing, restoring and proposing again.
 
-/** @import { Change, ChangeAction } from "../core/types.js" */
+/** @import { Summary } from "../core/replies.js" */
+/** @import { ChangeAction } from "../core/types.js" */
 import * as api from "../core/api.js";
 import { confirmed } from "../core/confirm.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
@@ -15,7 +16,7 @@ import { say } from "./words.js";
 const acting = new Action();
 let actedOn = 0;
 
-/** @param {Change} change */
+/** @param {Summary} change */
 export function actionButtons({ id, revision, state, origin, isReverted }) {
   const mayApprove = server.status?.mayApprove ?? false;
   const isLive = state === "live";

@@ -1,6 +1,7 @@
 // One change, as the history and the banner of held changes show it: who made it, and what it did.
 
-/** @import { Change, ChangeDetails, ItemChange } from "../core/types.js" */
+/** @import { ChangeDetail, ItemChange, Summary } from "../core/replies.js" */
+/** @import { RuleItem } from "../core/types.js" */
 import * as api from "../core/api.js";
 import { diff, fileTitle, trialResult } from "../core/changes.js";
 import { withCode } from "../core/diagnostics.js";
@@ -15,9 +16,9 @@ import { say } from "./words.js";
 const FIRST_FILES = 6;
 
 /** The unfolded entries. They are read only on request, since a held change is tried afresh each time. */
-const unfolded = /** @type {Map<string, Query<ChangeDetails>>} */ (new Map());
+const unfolded = /** @type {Map<string, Query<ChangeDetail>>} */ (new Map());
 
-/** @param {Change} change @param {"tab" | "banner"} where */
+/** @param {Summary} change @param {"tab" | "banner"} where */
 export function changeEntry(change, where) {
   const { id, revision, state, time, reason } = change;
   const key = `${where} ${id}`;
@@ -47,14 +48,14 @@ export function changeEntry(change, where) {
   );
 }
 
-/** @param {Change} change */
+/** @param {Summary} change */
 function standingOf({ state, standing, isReverted }) {
   if (state !== "live") return state;
   if (isReverted) return "reverted";
   return standing === "current" ? standing : "earlier";
 }
 
-/** @param {Change} change */
+/** @param {Summary} change */
 function who({ origin, author, target, state, action, by }) {
   const made = say(`from ${origin}`, author ?? say("someone"), String(target));
   const settled = state === "dropped" ? "droppedBy" : action === "approved" ? "approvedBy" : null;
@@ -66,7 +67,7 @@ function whoApproves(id) {
   return el("p", {}, say(server.session?.hasAccounts ? "approveAsEditor" : "approveByCommand"), el("code", {}, `intentgate approve ${id}`));
 }
 
-/** @param {Change} change */
+/** @param {Summary} change */
 function summary({ files, marks, routes, subjects }) {
   const counts = itemCounts({ marks, routes, subjects });
   const more = files.length - FIRST_FILES;
@@ -79,7 +80,7 @@ function summary({ files, marks, routes, subjects }) {
   );
 }
 
-/** @param {Change} change @param {Query<ChangeDetails>} query */
+/** @param {Summary} change @param {Query<ChangeDetail>} query */
 function details({ id, state, marks, routes, subjects }, query) {
   const { value } = query.need([state, rulesState()], () => api.change(id));
   if (!value) return awaiting(query);
@@ -95,13 +96,17 @@ function details({ id, state, marks, routes, subjects }, query) {
   );
 }
 
+/** @param {unknown} value @returns {value is RuleItem} */
+const isItem = (value) => value instanceof Object && ("cells" in value || "words" in value || "name" in value);
+
 /** @param {ItemChange} item */
 function itemChange({ kind, before, after }) {
+  if (kind !== "mark" && kind !== "route" && kind !== "subject") return null;
   const change = !before ? "added" : !after ? "removed" : "edited";
   return el(
     "li",
     {},
-    el("div", {}, before && el("p", {}, el("del", {}, itemText(before))), after && el("p", {}, itemText(after))),
+    el("div", {}, isItem(before) && el("p", {}, el("del", {}, itemText(before))), isItem(after) && el("p", {}, itemText(after))),
     el(`span.tag.${change}`, {}, say(`${change}Item`, say(kind))),
   );
 }

@@ -1,6 +1,6 @@
 // The history tab: every change, newest first.
 
-/** @import { Changes } from "../core/types.js" */
+/** @import { Changes } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";

@@ -1,7 +1,7 @@
 // The report's accuracy, the audits that it comes from, and the form that draws a new one.
 
 /** @import { Period } from "../core/api.js" */
-/** @import { Score } from "../core/types.js" */
+/** @import { Audits, Score } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { actions, button, card, failed, field, hint, linkButton, percent, select } from "../core/parts.js";
@@ -15,7 +15,7 @@ const SIZES = [30, 50, 100, 200, 400, 1000];
 /** Half the width of a 95% interval round an accuracy of 90%, in points, for a sample of one. */
 const MARGIN_OF_ONE = 100 * 1.96 * Math.sqrt(0.9 * 0.1);
 
-/** @type {Query<{audits: Score[]}>} */
+/** @type {Query<Audits>} */
 const listing = new Query();
 const opening = new Action();
 let size = "100";

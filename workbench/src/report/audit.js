@@ -1,7 +1,7 @@
 // Marking an audit, one question at a time. Neither our decision nor the score so far is shown,
 // since either would sway the person who marks.
 
-/** @import { Audit, AuditItem } from "../core/types.js" */
+/** @import { BlindAudit, BlindItem } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { labelButton, labelButtons, labelOfKey } from "../core/labels.js";
@@ -14,7 +14,7 @@ const UNCLEAR_KEY = "9";
 
 /**
  * @typedef {object} Sitting
- * @property {Audit} audit As the server last had it.
+ * @property {BlindAudit} audit As the server last had it.
  * @property {number} at
  * @property {{id: string, mark: string}[]} unsent Oldest first. The next question doesn't wait for them.
  * @property {unknown} failure
@@ -27,7 +27,7 @@ export let auditsVersion = 0;
 
 export const isAuditing = () => sitting !== null;
 
-/** @param {Audit} audit */
+/** @param {BlindAudit} audit */
 export function startAudit(audit) {
   sitting = { audit, at: firstUnmarked(audit), unsent: [], failure: null };
   scrollTo(0, 0);
@@ -38,13 +38,13 @@ function leave() {
   auditsVersion++;
 }
 
-/** @param {Audit} audit */
+/** @param {BlindAudit} audit */
 function firstUnmarked({ items }) {
   const at = items.findIndex(({ mark }) => mark === null);
   return at < 0 ? items.length : at;
 }
 
-/** @param {Sitting} sitting @param {AuditItem} item */
+/** @param {Sitting} sitting @param {BlindItem} item */
 const markOf = ({ unsent }, item) => unsent.filter(({ id }) => id === item.id).at(-1)?.mark ?? item.mark;
 
 export function auditCard() {
@@ -67,7 +67,7 @@ export function auditCard() {
   );
 }
 
-/** @param {Sitting} sitting @param {AuditItem} item */
+/** @param {Sitting} sitting @param {BlindItem} item */
 function question(sitting, item) {
   const { subject, history } = item;
   const chosen = markOf(sitting, item);

@@ -1,7 +1,7 @@
 // The report's charts. Positions are percentages, so they fit any width while their text keeps its size.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Counts, Rate, Report } from "../core/types.js" */
+/** @import { Counts, Day, InSubject, Rate } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { count, percent, subjectName, userText } from "../core/parts.js";
 import { say } from "./words.js";
@@ -17,7 +17,7 @@ const MAX_DATE_LABELS = 5;
 /** @param {number} fraction */
 const at = (fraction) => `${(100 * fraction).toFixed(3)}%`;
 
-/** @param {Report["days"]} days */
+/** @param {Day[]} days */
 export function dayChart(days) {
   const everyDay = withQuietDays(days);
   const top = roundUp(Math.max(...days.map(({ questions }) => questions)));
@@ -47,7 +47,7 @@ export function dayChart(days) {
   ];
 }
 
-/** A day with no questions is a gap in the chart, and not left out of it. @param {Report["days"]} days */
+/** A day with no questions is a gap in the chart, and not left out of it. @param {Day[]} days */
 function withQuietDays(days) {
   const byDate = new Map(days.map((day) => [day.date, day]));
   const times = days.map(({ date }) => Date.parse(date));
@@ -66,11 +66,11 @@ function roundUp(most) {
   return Math.max(step, Math.ceil(most / step) * step);
 }
 
-/** @param {Report["subjects"]} subjects */
+/** @param {InSubject[]} subjects */
 export function subjectChart(subjects) {
   const most = Math.max(1, ...subjects.map(({ questions }) => questions));
   const rows = [...subjects].sort((a, b) => b.questions - a.questions);
-  const label = (/** @type {Report["subjects"][number]} */ subject) => {
+  const label = (/** @type {InSubject} */ subject) => {
     const bars = SERIES.map((series) => el(`rect.${series}`, { width: at(subject[series] / most), height: "100%" }));
     return el("div", {}, userText(subjectName(subject)), el("svg.bars", { "aria-hidden": true }, ...bars));
   };

@@ -1,6 +1,6 @@
 // What an audit found: our accuracy beside that of leaving the user's choice.
 
-/** @import { Rate, Score } from "../core/types.js" */
+/** @import { Rate, Score } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { day, hint, note, percent } from "../core/parts.js";
 import { intervalChart } from "./charts.js";

@@ -1,6 +1,6 @@
 // The report tab: what was asked and rerouted in a period, and how accurate that was.
 
-/** @import { Counts, Report } from "../core/types.js" */
+/** @import { Counts, Usage } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { isRefusal } from "../core/http.js";
@@ -19,7 +19,7 @@ const PRESET_DAYS = [7, 30];
 /** A date field reports each digit of a year as it is typed. */
 const TYPING_PAUSE_MS = 300;
 
-/** @type {Query<Report>} */
+/** @type {Query<Usage>} */
 const reporting = new Query(TYPING_PAUSE_MS);
 const downloading = new Action();
 const period = { since: firstOfLast(30), until: "" };
@@ -49,7 +49,7 @@ export function draw() {
   ];
 }
 
-/** @param {Report | null} report */
+/** @param {Usage | null} report */
 function controls(report) {
   /** @param {string} label @param {string} since */
   const preset = (label, since) =>
@@ -74,7 +74,7 @@ function controls(report) {
   );
 }
 
-/** @param {Report} report */
+/** @param {Usage} report */
 function totals({ total, types, trend }) {
   /** @param {"questions" | "rerouted" | "askedAgain"} name */
   const figure = (name) => {

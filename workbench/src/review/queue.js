@@ -1,6 +1,6 @@
 // A queue of questions to mark, by pointer or by keyboard alone.
 
-/** @import { Item } from "../core/types.js" */
+/** @import { QueueItem } from "../core/replies.js" */
 import { el, find } from "../core/dom.js";
 import { labelOfKey } from "../core/labels.js";
 import { badge, hint, subjectName, typeName, userText } from "../core/parts.js";
@@ -12,7 +12,7 @@ import { say } from "./words.js";
 /** The question that a key marks. After the last has been marked, there is none. */
 const cursor = { source: /** @type {object | null} */ (null), at: 0 };
 
-/** @param {object} source What the items came from. A new one starts at its first unmarked. @param {Item[]} items */
+/** @param {object} source What the items came from. A new one starts at its first unmarked. @param {QueueItem[]} items */
 export function queueList(source, items) {
   const marked = items.filter(({ cells }) => markOf(cells) !== null).length;
   if (cursor.source !== source || (marked === 0 && cursor.at >= items.length)) {
@@ -26,7 +26,7 @@ export function queueList(source, items) {
   );
 }
 
-/** @param {Item} item @param {number} index */
+/** @param {QueueItem} item @param {number} index */
 function row(item, index) {
   const { question, count, askedAgain, type, isLeftAlone, confidence, subject, previous, expected, cells } = item;
   const choose = (/** @type {string} */ label) => {
@@ -57,7 +57,7 @@ function row(item, index) {
   );
 }
 
-/** @param {KeyboardEvent} event @param {Item[]} items */
+/** @param {KeyboardEvent} event @param {QueueItem[]} items */
 export function onQueueKey(event, items) {
   const label = labelOfKey(event);
   const item = items[cursor.at];

@@ -1,6 +1,6 @@
 // Uploading a table of questions, such as FineChatBI's own export, and what the live rules make of it.
 
-/** @import { Survey } from "../core/types.js" */
+/** @import { Classified } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { diagnosticList } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
@@ -15,7 +15,7 @@ const MAX_MEBIBYTES = 32;
 const KINDS = ".xlsx,.xls,.xlsb,.ods,.csv,.tsv,.jsonl";
 const NOT_UTF8 = "IG304";
 
-/** @type {(Survey & {name: string}) | null} */
+/** @type {(Classified & {name: string}) | null} */
 export let survey = null;
 /** @type {File | null} */
 let table = null;
@@ -65,7 +65,7 @@ function whyUnread() {
   ];
 }
 
-/** @param {Survey} survey */
+/** @param {Classified} survey */
 function summary(survey) {
   const { rows, rerouted, subjects, isPartial, diagnostics } = survey;
   const headings = [say("subject"), say("questions"), say("rerouted"), say("share")];
@@ -87,7 +87,7 @@ function summary(survey) {
   ];
 }
 
-/** @param {Survey} survey */
+/** @param {Classified} survey */
 function labelledRows({ labelled, agreed }) {
   if (labelled.length === 0) return null;
   // A mark made on the page is the later word, so the table's label doesn't replace it.

@@ -1,6 +1,6 @@
 // The review tab: the questions that are most worth marking, from live traffic or an uploaded table.
 
-/** @import { Item, Queue } from "../core/types.js" */
+/** @import { Queue, QueueItem } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";
@@ -20,7 +20,7 @@ let subject = "";
 
 const needLiveQueue = () => liveQueue.need([subject, navigation.visit, rulesState()], () => api.queue(subject));
 
-/** The server goes on listing a question until its mark is live. @param {Item[]} questions */
+/** The server goes on listing a question until its mark is live. @param {QueueItem[]} questions */
 const unpublished = (questions) => questions.filter(({ cells }) => !wasPublished(cells));
 
 export function draw() {
@@ -47,7 +47,7 @@ function live() {
   ];
 }
 
-/** @param {object} source @param {Item[]} items */
+/** @param {object} source @param {QueueItem[]} items */
 function list(source, items) {
   return items.length > 0 ? queueList(source, items) : el("p.empty", {}, say("empty"));
 }
