@@ -184,7 +184,7 @@ def fill(bench: Bench, folder: Path, decisions: int) -> dict[str, Any]:
     def is_imported() -> bool:
         if server.process.poll() is not None:
             raise SystemExit("the server ended during the import")
-        return not read_store(state, "SELECT 1 FROM unread_logs LIMIT 1")
+        return not read_store(state, "SELECT 1 FROM old_logs WHERE bytes_read < length LIMIT 1")
 
     wait_until("the logs are imported", is_imported, 60 + decisions / 500, pause=1)
     filled = {

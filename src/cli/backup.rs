@@ -10,10 +10,10 @@ use super::site::Site;
 use crate::bounds::Heartbeat;
 use crate::diagnostics::messages;
 use crate::engine::LogReader;
-use crate::migration;
 use crate::revisions::files_of;
 use crate::rules::Snapshot;
-use crate::store::{Database, Kind};
+use crate::store::{Database, Kind, StoreError};
+use crate::{migration, process};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,9 +22,8 @@ pub struct Args {
 }
 
 pub fn back_up(args: &Args, common: &Common) -> Result<ExitCode> {
-    let site = Site::open(common)?;
+    let site = Site::existing(common)?;
     let database = &site.store.database;
-    common.require_other_file(Some(&args.file), &[database.path().to_owned()])?;
     // Another host won't have the logs from before the store.
     let mut reader = LogReader::default();
     while migration::import_logs(&site.store, &site.settings, &mut reader)? {}
@@ -44,7 +43,11 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
         messages::is_a_folder(&shown)
     );
     let database = Database::in_dir(&settings.state.dir, None);
-    common.require_other_file(Some(&args.file), &[database.path().to_owned()])?;
+    ensure!(
+        args.file.canonicalize().ok() != database.path().canonicalize().ok(),
+        messages::not_a_backup(&shown, messages::is_the_store())
+    );
+    process::require_no_old_server(&settings)?;
     let on_disk = Snapshot::take(&settings.rules.dir, &Heartbeat::default());
     let mut has_other_files = false;
     // The files that lie here now count as seen, or a server would at once propose them over the backup's.
@@ -62,7 +65,12 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
             transaction.set_seen_file(key, hash, false)?;
         }
         Ok(())
+    });
+    let earlier = earlier.map_err(|error| match error {
+        StoreError::Other(cause) => cause,
+        other => other.message(),
     })?;
+    Site::open(common)?.save_last_good()?;
     common.say(&messages::restored(shown))?;
     if let Some(earlier) = earlier {
         common.say(&messages::earlier_store_kept(earlier.display().to_string()))?;

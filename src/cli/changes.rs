@@ -21,11 +21,13 @@ pub fn approve(args: &Args, common: &Common) -> Result<ExitCode> {
     site.load_encoder()?;
     // A deployment can approve the revision that `check` has named, before any server has seen its files.
     let on_disk = load_rules(&site.settings, &site.settings.rule_options());
-    if on_disk.is_ok_and(|rules| *rules.revision == args.change)
-        && let Some(judgement) = site.revisions.propose_files(&site.on_disk)?
-        && !matches!(judgement.verdict, Verdict::Held(_))
-    {
-        return report(&judgement, common);
+    if on_disk.is_ok_and(|rules| *rules.revision == args.change) {
+        site.require_servers_dirs()?;
+        if let Some(judgement) = site.revisions.propose_files(&site.on_disk)?
+            && !matches!(judgement.verdict, Verdict::Held(_))
+        {
+            return report(&judgement, common);
+        }
     }
     let change = site.find(&args.change, State::Held)?;
     if change.state == State::Live {
@@ -36,7 +38,7 @@ pub fn approve(args: &Args, common: &Common) -> Result<ExitCode> {
 }
 
 pub fn drop(args: &Args, common: &Common) -> Result<ExitCode> {
-    let mut site = Site::open(common)?;
+    let mut site = Site::existing(common)?;
     let change = site.find(&args.change, State::Held)?;
     site.revisions.drop_change(change.id, &site.user)?;
     common.say(&messages::change_is_dropped(change.id))?;
@@ -44,7 +46,7 @@ pub fn drop(args: &Args, common: &Common) -> Result<ExitCode> {
 }
 
 pub fn revert(args: &Args, common: &Common) -> Result<ExitCode> {
-    let mut site = Site::open(common)?;
+    let mut site = Site::existing(common)?;
     site.load_encoder()?;
     let change = site.find(&args.change, State::Live)?;
     report(&site.revisions.revert(change.id, &site.user)?, common)

@@ -4,13 +4,15 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Common;
-use super::site::{Site, report};
+use super::site::{Site, is_stray, no_revisions, report};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::messages;
-use crate::revisions::{self, Content, FileChange, ITEMS_FILE, compile, read_items};
+use crate::revisions::{
+    self, Content, FileChange, ITEMS_FILE, compile, exported_names, read_items,
+};
 use crate::rules::{Loader, Options, Snapshot};
 use crate::store::{Kind, State, check_writable, write_whole};
 
@@ -30,6 +32,8 @@ pub struct Import {
 }
 
 pub fn export(args: &Export, common: &Common) -> Result<ExitCode> {
+    let settings = common.settings()?;
+    ensure!(!is_stray(&settings, common), no_revisions(&settings));
     let site = Site::open(common)?;
     let mut position = i64::MAX;
     if let Some(name) = &args.revision {
@@ -65,24 +69,24 @@ pub fn export(args: &Export, common: &Common) -> Result<ExitCode> {
     ensure!(!is_served, messages::export_into_rules(&shown));
     fs::create_dir_all(&args.dir).context(shown.clone())?;
     let earlier = Snapshot::take(std::slice::from_ref(&args.dir), &Heartbeat::default()).all;
-    ensure!(
-        earlier.is_empty() || args.dir.join(ITEMS_FILE).exists(),
-        messages::export_over_other_rules(&shown)
-    );
+    let exported = exported_names(&args.dir);
+    if let Some(other) = earlier.iter().find(|file| !exported.contains(&file.name)) {
+        bail!(messages::export_over_other_rules(&shown, &other.name));
+    }
 
     for name in files.keys().chain(earlier.iter().map(|file| &file.name)) {
         check_writable(&args.dir, name)?;
     }
-    // First, so that an export that is cut short can be run again.
-    let (items, others): (Vec<_>, Vec<_>) = files.iter().partition(|(name, _)| *name == ITEMS_FILE);
-    for (name, bytes) in items.into_iter().chain(others) {
-        write_whole(&args.dir.join(name), bytes).with_context(|| name.clone())?;
-    }
+    // In this order, the list of what was exported is true at each step, so an export that is cut short can be run again.
     for stale in earlier
         .iter()
         .filter(|file| !files.contains_key(&file.name))
     {
         fs::remove_file(&stale.path).with_context(|| stale.path.clone())?;
+    }
+    let (items, others): (Vec<_>, Vec<_>) = files.iter().partition(|(name, _)| *name == ITEMS_FILE);
+    for (name, bytes) in items.into_iter().chain(others) {
+        write_whole(&args.dir.join(name), bytes).with_context(|| name.clone())?;
     }
     let marks = content.named(Kind::Mark, "").count();
     common.say(&messages::exported(
@@ -98,7 +102,7 @@ pub fn import(args: &Import, common: &Common) -> Result<ExitCode> {
     let mut site = Site::open(common)?;
     let draft = read_items(&args.dir, site.settings.rule_options().table_encoding)?;
     site.load_encoder()?;
-    let judgement = site.revisions.import(draft, &site.user)?;
+    let judgement = site.revisions.import(&draft, &site.user)?;
     let count = |kind| {
         judgement
             .edits

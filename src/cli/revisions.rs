@@ -10,8 +10,9 @@ use serde_json::json;
 use super::site::Site;
 use super::{Common, output};
 use crate::diagnostics::{Language, Message, messages};
-use crate::revisions::{Action, FileChange, Standing, Summary, find_change};
-use crate::store::{self, Origin, State};
+use crate::revisions::{Action, FileChange, Route, Standing, SubjectName, Summary, find_change};
+use crate::rules::Mark;
+use crate::store::{self, Blob, Edit, Kind, Origin, State};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let site = Site::open(common)?;
+    let site = Site::existing(common)?;
     let with_diffs = args.diff || args.revision.is_some();
     let changes = match &args.revision {
         Some(name) => vec![
@@ -50,7 +51,13 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     }
     let mut out = output::stdout();
     for summary in &summaries {
-        write(summary, &mut out, with_diffs, common.lang)?;
+        let mut edits = Vec::new();
+        if with_diffs {
+            edits = site
+                .store
+                .read(|transaction| transaction.edits(summary.id))?;
+        }
+        write(summary, &edits, &mut out, with_diffs, common.lang)?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
@@ -87,8 +94,40 @@ fn remarks(change: &Summary) -> impl Iterator<Item = Message> {
     [standing, origin, approval].into_iter().flatten()
 }
 
+/// Nothing for a file.
+fn describe_item(kind: Kind, blob: &Blob) -> Option<String> {
+    match kind {
+        Kind::Mark => {
+            let mark: Mark = serde_json::from_slice(&blob.bytes).ok()?;
+            let limits = mark.cells.get("only").map(|only| format!(" ({only})"));
+            Some(format!(
+                "{}{} → {}",
+                mark.cells.get("query")?,
+                limits.unwrap_or_default(),
+                mark.expected.name()
+            ))
+        }
+        Kind::Route => {
+            let route: Route = serde_json::from_slice(&blob.bytes).ok()?;
+            let subject = route.subject.map(|id| format!(" ({id})"));
+            Some(format!(
+                "*{}*{} → {}",
+                route.words.join("*, *"),
+                subject.unwrap_or_default(),
+                route.kind
+            ))
+        }
+        Kind::Subject => {
+            let SubjectName { id, name } = serde_json::from_slice(&blob.bytes).ok()?;
+            Some(format!("{id} = {name}"))
+        }
+        Kind::Directory(_) | Kind::File => None,
+    }
+}
+
 fn write(
     change: &Summary,
+    edits: &[Edit],
     out: &mut impl Write,
     with_diffs: bool,
     language: Language,
@@ -108,6 +147,17 @@ fn write(
     if change.marks + change.routes + change.subjects > 0 {
         let items = messages::items_changed(change.marks, change.routes, change.subjects);
         writeln!(out, "    {}", items.text(language))?;
+    }
+    for Edit { key, old, new } in edits {
+        for (sign, blob) in [('-', old), ('+', new)] {
+            if let Some(item) = blob.as_ref().and_then(|blob| describe_item(key.kind, blob)) {
+                writeln!(
+                    out,
+                    "    {sign} {}",
+                    item.replace(char::is_control, "\u{fffd}")
+                )?;
+            }
+        }
     }
     let files = &change.files;
     if !files.is_empty() && !with_diffs {

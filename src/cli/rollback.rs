@@ -23,15 +23,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let mut site = Site::open(common)?;
+    let mut site = Site::existing(common)?;
     let dir = site.settings.rules.dir.first().cloned();
     if let Some(dir) = dir.as_ref().filter(|dir| !dir.exists()) {
         fs::create_dir_all(dir).with_context(|| dir.display().to_string())?;
         site = Site::open(common)?;
     }
     if site.on_disk.diagnostics.errors() > 0 {
-        return Err(site.on_disk.diagnostics.into());
+        return Err(site.on_disk.diagnostics.clone().into());
     }
+    site.require_servers_dirs()?;
     site.load_encoder()?;
     let target = args
         .revision
@@ -71,13 +72,18 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 
 /// A change that never went live comes back as it was, to be judged again.
 fn bring_back(site: &mut Site, change: &Change, common: &Common) -> Result<ExitCode> {
-    if change.origin != Origin::Disk {
-        return report(&site.revisions.retry(change.id, &site.user)?, common);
-    }
     let mut edits = site
         .store
         .read(|transaction| transaction.edits(change.id))?;
-    edits.retain(|edit| edit.key.kind == Kind::Directory(0));
+    let is_on_disk = |edit: &Edit| {
+        let mut files = site.on_disk.all.iter();
+        let file = files.find(|file| file.layer == 0 && file.name == *edit.key.name);
+        file.map(|file| &file.bytes) == edit.new.as_ref().map(|blob| &blob.bytes)
+    };
+    edits.retain(|edit| edit.key.kind == Kind::Directory(0) && !is_on_disk(edit));
+    if change.origin != Origin::Disk || edits.is_empty() {
+        return report(&site.revisions.retry(change.id, &site.user)?, common);
+    }
     write_files(site, &edits, common)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -142,7 +148,10 @@ fn write_files(site: &mut Site, edits: &[Edit], common: &Common) -> Result<Optio
     for edit in edits {
         check_writable(dir, &edit.key.name).context(messages::files_not_written(&shown))?;
     }
-    let set_aside = site.revisions.set_aside(&site.on_disk, &site.user)?;
+    let mut set_aside = site.revisions.set_aside(&site.on_disk, edits, &site.user)?;
+    for change in &set_aside {
+        common.say(&messages::change_is_dropped(change.id))?;
+    }
     for Edit { key, new, .. } in edits {
         let path = dir.join(&*key.name);
         let done = match new {
@@ -160,5 +169,5 @@ fn write_files(site: &mut Site, edits: &[Edit], common: &Common) -> Result<Optio
     if written.diagnostics.errors() == 0 {
         site.revisions.propose_files(&written)?;
     }
-    Ok(set_aside)
+    Ok(set_aside.pop())
 }

@@ -3,17 +3,19 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Common, output};
 use crate::bounds::Heartbeat;
-use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
+use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::engine::EncoderService;
-use crate::migration;
-use crate::revisions::{Content, Judgement, Revisions, Verdict, files_of, find_change};
+use crate::revisions::{
+    Content, Judgement, Revisions, Verdict, files_of, find_change, has_servers_dirs, last_good,
+};
 use crate::rules::{Loader, Options, RuleSet, Snapshot};
-use crate::settings::Settings;
+use crate::settings::{Flags, Settings};
 use crate::store::{Change, Kind, State, Store};
+use crate::{migration, process};
 
 pub struct Site {
     pub settings: Settings,
@@ -22,13 +24,21 @@ pub struct Site {
     pub on_disk: Snapshot,
     /// Whoever runs the command.
     pub user: String,
+    first_version: Option<(i64, i64)>,
 }
 
 impl Site {
+    /// For a command that makes no sense at a site that has never served.
+    pub fn existing(common: &Common) -> Result<Self> {
+        let settings = common.settings()?;
+        ensure!(settings.state.dir.exists(), no_revisions(&settings));
+        Self::open(common)
+    }
+
     /// Makes the store and its first revision, if no server has.
     pub fn open(common: &Common) -> Result<Self> {
         let settings = common.settings()?;
-        let store = Arc::new(migration::open_store(&settings));
+        let store = Arc::new(open_store(&settings, common)?);
         let on_disk = Snapshot::take(&settings.rules.dir, &Heartbeat::default());
         migration::start_history(&store, &settings, &on_disk)??;
         let mut revisions = Revisions::new(store.clone(), &settings);
@@ -37,6 +47,7 @@ impl Site {
         let user = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(named);
         let user = user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
         Ok(Self {
+            first_version: revisions.version(),
             settings,
             store,
             revisions,
@@ -55,6 +66,24 @@ impl Site {
         Ok(())
     }
 
+    /// For a command that proposes the files on disk.
+    pub fn require_servers_dirs(&self) -> Result<()> {
+        ensure!(
+            has_servers_dirs(&self.store, &self.settings)?,
+            messages::other_dirs()
+        );
+        Ok(())
+    }
+
+    pub fn save_last_good(&self) -> Result<()> {
+        let content = self.revisions.content();
+        last_good::write(
+            &self.settings.state.dir,
+            &content.snapshot(&[]).revision(),
+            content,
+        )
+    }
+
     /// Of several changes that made the revision of this name, one in `state`.
     pub fn find(&self, name: &str, state: State) -> Result<Change> {
         Ok(self.store.read(|transaction| {
@@ -63,6 +92,40 @@ impl Site {
             }))
         })??)
     }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        if self.revisions.version() != self.first_version && self.revisions.catch_up().is_ok() {
+            // The change is stored, and a server's next start makes this copy too.
+            _ = self.save_last_good();
+        }
+    }
+}
+
+/// Whether nothing names a site and there is none here, as when a command is run in the wrong folder.
+pub fn is_stray(settings: &Settings, common: &Common) -> bool {
+    common.sources(Flags::default()).file.is_none()
+        && settings.rules.dir.is_empty()
+        && settings.state.dir == Settings::default().state.dir
+        && !settings.state.dir.exists()
+}
+
+/// Makes one if there is none.
+pub fn open_store(settings: &Settings, common: &Common) -> Result<Store> {
+    if is_stray(settings, common) {
+        let dir = std::path::absolute(&settings.state.dir)?;
+        eprintln!(
+            "{}",
+            messages::new_site_here(dir.display().to_string()).text(common.lang)
+        );
+    }
+    process::require_no_old_server(settings)?;
+    Ok(migration::open_store(settings))
+}
+
+pub fn no_revisions(settings: &Settings) -> Message {
+    messages::no_revisions(settings.state.dir.display().to_string())
 }
 
 /// Says what became of a change. One that is held is no failure.
@@ -87,8 +150,7 @@ pub fn report(judgement: &Judgement, common: &Common) -> Result<ExitCode> {
 }
 
 pub fn existing_store(settings: &Settings) -> Result<Store> {
-    let missing = || messages::no_revisions(settings.state.dir.display().to_string());
-    Ok(Store::existing(settings).ok_or_else(missing)?)
+    Ok(Store::existing(settings).ok_or_else(|| no_revisions(settings))?)
 }
 
 /// The files on disk with what analysts have published, which is what a server would propose. It makes no store.

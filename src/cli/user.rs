@@ -7,9 +7,8 @@ use anyhow::Result;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
-use super::Common;
+use super::{Common, site};
 use crate::diagnostics::{Message, messages};
-use crate::migration;
 use crate::store::{Account, Permission, Store};
 use crate::text::read_text;
 
@@ -41,7 +40,7 @@ pub struct Add {
 }
 
 pub fn run(command: &Command, common: &Common) -> Result<ExitCode> {
-    let store = migration::open_store(&common.settings()?);
+    let store = site::open_store(&common.settings()?, common)?;
     match command {
         Command::Add(args) => add(args, &store, common)?,
         Command::Remove { name } => {

@@ -19,6 +19,7 @@ pub struct DiagnosticJson {
     pub file: String,
     /// The file's name alone, if it is an analyst's.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub name: Option<String>,
     line: Option<usize>,
     column: Option<usize>,

@@ -15,7 +15,7 @@ use crate::bounds::Heartbeat;
 use crate::monitoring::Metrics;
 use crate::question::{ConversationKey, Stored};
 use crate::settings::{Configuration, Settings};
-use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store};
+use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store, Variety};
 
 const MAX_QUEUED_BYTES: usize = 32 << 20;
 const MAX_BATCH: usize = 2000;
@@ -78,6 +78,7 @@ impl Recorder {
             batch: Vec::new(),
             totals: Totals::default(),
             last_expiry: None,
+            may_have_stored_turns: true,
         };
         let thread = std::thread::Builder::new().name("recorder".into());
         thread.spawn(move || writer.run())?;
@@ -142,6 +143,8 @@ struct Writer {
     batch: Vec<Entry>,
     totals: Totals,
     last_expiry: Option<Instant>,
+    /// Whether the conversations in the store may have their text.
+    may_have_stored_turns: bool,
 }
 
 /// What goes to disk even where the questions don't.
@@ -150,7 +153,7 @@ struct Totals {
     decisions: u64,
     counts: DailyCounts,
     conversations: HashMap<ConversationKey, Stored>,
-    sampled_questions: usize,
+    variety: Variety,
 }
 
 impl Writer {
@@ -193,6 +196,7 @@ impl Writer {
     fn write(&mut self, settings: &Settings) -> Result<()> {
         // Totals that are left from a failure go first, so that they can't pile up.
         self.write_totals()?;
+        self.may_have_stored_turns |= stores_turns(settings);
         self.write_questions(settings)?;
         self.write_totals()?;
         // Only a write shows that a fault has passed.
@@ -232,7 +236,7 @@ impl Writer {
                 transaction.add_samples(&decisions, settings.rules.samples())
             })?;
 
-        self.totals.sampled_questions = sampled.unwrap_or_default();
+        self.totals.variety = sampled.unwrap_or_default();
         for decision in decisions {
             self.totals.counts.add(decision.record, &decision.question);
         }
@@ -246,7 +250,7 @@ impl Writer {
             bytes += record.weight();
             self.totals.decisions += 1;
             if let Some((key, mut turns)) = conversation {
-                if !keeps_text || !settings.history.keep_across_restarts {
+                if !stores_turns(settings) {
                     turns.forget_text();
                 }
                 self.totals.conversations.insert(key, turns);
@@ -269,7 +273,7 @@ impl Writer {
                 for (key, turns) in &totals.conversations {
                     transaction.save_conversation(*key, turns, now)?;
                 }
-                transaction.note_sampled_questions(totals.sampled_questions)?;
+                transaction.note_variety(totals.variety)?;
                 transaction.add_counts(&totals.counts)
             })?;
         self.shared.queue.lock().stored += std::mem::take(&mut self.totals).decisions;
@@ -289,12 +293,23 @@ impl Writer {
             let history = &settings.history;
             transaction
                 .expire_conversations(now - history.ttl_ms.get(), history.max_conversations)?;
+            if self.may_have_stored_turns && !stores_turns(settings) {
+                transaction.forget_text_of_conversations()?;
+            }
             transaction.expire_samples(cutoff)?;
             transaction.expire_audit_questions(cutoff)?;
             transaction.expire_decisions(Some(cutoff), settings.store.max_bytes)
         })?;
+        self.may_have_stored_turns = stores_turns(settings);
+        if !has_more {
+            database.checkpoint()?;
+        }
         self.last_expiry = (!has_more).then(Instant::now);
         self.shared.queue.lock().is_flush_wanted |= has_more;
         Ok(())
     }
+}
+
+fn stores_turns(settings: &Settings) -> bool {
+    settings.store.keep_days > 0 && settings.history.keep_across_restarts
 }

@@ -1,6 +1,7 @@
 //! Imports the decision logs from before the store. They can be large, so that goes on beside the traffic.
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use tracing::warn;
@@ -9,7 +10,7 @@ use super::SAMPLES;
 use crate::engine::{LogReader, log_files};
 use crate::settings::Settings;
 use crate::store::{
-    DailyCounts, NewDecision, Record, Result, Series, Store, Transaction, UnreadLog,
+    DailyCounts, NewDecision, Record, Result, Series, Store, Transaction, UnreadLog, Variety,
 };
 
 const BYTES_AT_ONCE: i64 = 1 << 20;
@@ -18,40 +19,58 @@ const BYTES_A_SAMPLE: u64 = 4 << 10;
 
 /// Notes the logs that are to be read, and takes their newest questions now, for the guard.
 pub(super) fn start(settings: &Settings, transaction: &Transaction<'_>) -> Result<()> {
+    let mut room = settings.rules.samples() as u64 * BYTES_A_SAMPLE;
+    let mut parts = Vec::new();
+    for (file, length) in note_lengths(settings, transaction)?.into_iter().rev() {
+        parts.push((file, length.saturating_sub(room)..length));
+        room = room.saturating_sub(length);
+    }
+    parts.push((settings.state.dir.join(SAMPLES), 0..u64::MAX));
+    parts.reverse();
+    add_samples(&parts, settings, transaction)
+}
+
+/// Oldest first.
+pub(super) fn note_lengths(
+    settings: &Settings,
+    transaction: &Transaction<'_>,
+) -> Result<Vec<(PathBuf, u64)>> {
     let files = settings
         .log
         .decisions
         .iter()
         .flat_map(|dir| log_files(dir))
         .flatten();
-    let files: Vec<_> = files
-        .filter_map(|file| Some((file.metadata().ok()?.len(), file)))
-        .collect();
-    let mut room = settings.rules.samples() as u64 * BYTES_A_SAMPLE;
-    let mut parts = Vec::new();
-    for (length, file) in files.into_iter().rev() {
-        transaction.save_unread_log(&UnreadLog {
-            path: std::path::absolute(&file)?.display().to_string(),
-            bytes_read: 0,
-            length: length as i64,
-        })?;
-        parts.push((file, length.saturating_sub(room)..length));
-        room = room.saturating_sub(length);
+    let mut lengths = Vec::new();
+    for file in files {
+        if let Ok(about) = file.metadata() {
+            let path = std::path::absolute(&file)?.display().to_string();
+            transaction.set_log_length(&path, about.len() as i64)?;
+            lengths.push((file, about.len()));
+        }
     }
-    parts.push((settings.state.dir.join(SAMPLES), 0..u64::MAX));
+    Ok(lengths)
+}
 
+pub(super) fn add_samples(
+    parts: &[(PathBuf, Range<u64>)],
+    settings: &Settings,
+    transaction: &Transaction<'_>,
+) -> Result<()> {
     let mut records = Vec::new();
-    for (file, part) in parts.into_iter().rev() {
+    for (file, part) in parts {
         // A file that can't be read has no samples.
-        _ = LogReader::default().read_part(&file, part, |record, _| records.push(record));
+        _ = LogReader::default().read_part(file, part.clone(), |record, _| records.push(record));
     }
-    let mut sampled = records.len();
+    let mut variety = Variety {
+        questions: records.len(),
+        wordings: 0,
+    };
     if settings.store.keep_days > 0 {
-        sampled = transaction
-            .add_samples(&prepare(&records)?, settings.rules.samples())?
-            .unwrap_or(0);
+        let added = transaction.add_samples(&prepare(&records)?, settings.rules.samples())?;
+        variety = added.unwrap_or_default();
     }
-    transaction.note_sampled_questions(sampled)
+    transaction.note_variety(variety)
 }
 
 /// Imports one more part, and returns whether there was any. What has expired is only counted.
@@ -60,16 +79,11 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
         return Ok(false);
     };
     let mut end = log.length.min(log.bytes_read + BYTES_AT_ONCE);
-    let cutoff = settings.store.cutoff(Timestamp::now());
-    let mut counts = DailyCounts::default();
-    let mut records = Vec::new();
+    let mut found = Vec::new();
     let read = reader.read_part(
         Path::new(&log.path),
         log.bytes_read as u64..end as u64,
-        |record, question| {
-            counts.add(&record, &question);
-            records.extend((record.time >= cutoff).then_some(record));
-        },
+        |record, question| found.push((record, question)),
     );
     if let Err(cause) = read {
         warn!(
@@ -77,6 +91,19 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
             "a decision log can't be imported: {cause:#}"
         );
         end = log.length;
+    }
+    // During the upgrade's hand-over, both processes write the log, and this one the store too.
+    let times = found.iter().map(|(record, _)| record.time);
+    if let Some((first, last)) = times.clone().min().zip(times.max()) {
+        let stored = store.read(|transaction| transaction.live_decision_ids(first..=last))?;
+        found.retain(|(record, _)| !stored.contains(&record.id));
+    }
+    let cutoff = settings.store.cutoff(Timestamp::now());
+    let mut counts = DailyCounts::default();
+    let mut records = Vec::new();
+    for (record, question) in found {
+        counts.add(&record, &question);
+        records.extend((record.time >= cutoff).then_some(record));
     }
     let decisions = prepare(&records)?;
     store.database.write_in_background(|transaction| {
@@ -86,10 +113,7 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
         if transaction.unread_log()?.is_some_and(is_this_part) {
             transaction.add_decisions(&decisions, Series::Imported)?;
             transaction.add_counts(&counts)?;
-            transaction.save_unread_log(&UnreadLog {
-                bytes_read: end,
-                ..log
-            })?;
+            transaction.set_log_bytes_read(&log.path, end)?;
         }
         Ok(true)
     })

@@ -24,7 +24,7 @@ use crate::question::{ConversationKey, Stored};
 use crate::revisions::last_good;
 use crate::rules::Snapshot;
 use crate::settings::Settings;
-use crate::store::{self, Account, Audit, Store, Transaction};
+use crate::store::{self, Account, Audit, Store, Transaction, Variety};
 use crate::text::read_text;
 
 /// Of every JSON file that is read here.
@@ -93,14 +93,37 @@ pub fn start_history(
                 import_audits(settings, transaction)?;
                 import_conversations(settings, transaction)?;
                 logs::start(settings, transaction)?;
+                if history.follows_lost_store {
+                    let questions = settings.rules.min_questions;
+                    transaction.note_variety(Variety {
+                        questions,
+                        wordings: 0,
+                    })?;
+                }
             }
             Ok(())
         })?;
     }
+    remove_private_files(settings);
+    Ok(Ok(()))
+}
+
+/// Takes in what a process of the old release has written since the store was made, as it does while it hands
+/// over. The logs are then to be [imported](import_logs).
+pub fn catch_up(store: &Store, settings: &Settings) -> store::Result<()> {
+    store.write(|transaction| {
+        logs::note_lengths(settings, transaction)?;
+        let saved = (settings.state.dir.join(SAMPLES), 0..u64::MAX);
+        logs::add_samples(&[saved], settings, transaction)
+    })?;
+    remove_private_files(settings);
+    Ok(())
+}
+
+fn remove_private_files(settings: &Settings) {
     for name in [CONVERSATIONS, SAMPLES] {
         _ = fs::remove_file(settings.state.dir.join(name));
     }
-    Ok(Ok(()))
 }
 
 fn import_audits(settings: &Settings, transaction: &Transaction<'_>) -> store::Result<()> {

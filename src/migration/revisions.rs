@@ -26,6 +26,8 @@ pub struct History {
     /// The files that count as proposed.
     seen: Content,
     adopted_marks: Vec<i64>,
+    /// The site may then have had any number of questions.
+    pub follows_lost_store: bool,
 }
 
 struct Folder {
@@ -66,6 +68,7 @@ impl History {
             history.add_live(Change::new(Origin::Restore, None, now), content);
             // Whatever else lies on disk had been held or refused.
             history.seen = disk;
+            history.follows_lost_store = true;
             return Ok(history);
         }
         let state = &settings.state.dir;
@@ -215,7 +218,10 @@ impl History {
         for edit in &mut files {
             edit.old = self.serving.get(&edit.key).cloned();
         }
-        for (origin, edits) in [(Origin::Disk, files), (Origin::Workbench, marks)] {
+        for (origin, author, edits) in [
+            (Origin::Disk, None, files),
+            (Origin::Workbench, author, marks),
+        ] {
             if !edits.is_empty() {
                 let change = Change {
                     revision: held.take().unwrap_or_default(),

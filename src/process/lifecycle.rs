@@ -36,6 +36,7 @@ use crate::upstreams::NO_ROOTS;
 const LATE_CONNECTION_GRACE: Duration = Duration::from_millis(300);
 /// Once no request is in flight, how long connections get to send their last bytes and close.
 const CLOSING_GRACE: Duration = Duration::from_millis(900);
+const CHECKPOINT_TIMEOUT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(20);
 const UPSTREAM_POOL_SIZE: usize = 1024;
 
@@ -174,6 +175,8 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
         None => serving.stop().await,
     }
     spawn_blocking(move || engine.flush()).await?;
+    let checkpoint = spawn_blocking(move || service.store.database.checkpoint());
+    _ = timeout(CHECKPOINT_TIMEOUT, checkpoint).await;
     Ok(reloads_ended.await?)
 }
 

@@ -9,4 +9,4 @@ mod startup;
 mod threads;
 
 pub use self::lifecycle::serve;
-pub use self::startup::Start;
+pub use self::startup::{Start, require_no_old_server};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use tracing::warn;
 
@@ -15,10 +15,14 @@ use crate::bounds::{Errand, STALL_TIMEOUT};
 use crate::diagnostics::messages;
 use crate::engine::Engine;
 use crate::reloading::{Reloads, Service};
-use crate::settings::{Purpose, Sources};
+use crate::revisions::has_servers_dirs;
+use crate::settings::{Purpose, Settings, Sources};
+use crate::store::Store;
 
 /// Long enough for a save that was under way at the start to be seen whole.
 const SETTLING_TIME: Duration = Duration::from_millis(500);
+/// A disk that is slower than this is reported by what reads it next.
+const RIVAL_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Start {
@@ -38,6 +42,16 @@ pub struct Started {
 
 /// The ports are opened last, so that they are never open and mute.
 pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> Result<Started> {
+    // Settings that can't be read are reported below.
+    if start == Start::Afresh {
+        let mut sources = sources.clone();
+        let look = move || {
+            sources
+                .read()
+                .map_or(Ok(()), |settings| require_no_rival(&settings))
+        };
+        Errand::default().run(RIVAL_TIMEOUT, look).transpose()?;
+    }
     let (service, reloads) = Service::start(sources, Purpose::Server)?;
     let engine = service.engine.clone();
     let private_dir = PrivateDir::in_state_dir(&engine.runtime().settings().state.dir);
@@ -74,6 +88,32 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
         private_dir,
         predecessor,
     })
+}
+
+fn is_served(settings: &Settings) -> bool {
+    let connected = PrivateDir::in_state_dir(&settings.state.dir).connect();
+    connected.is_ok_and(|stream| stream.is_some())
+}
+
+/// A store that is made beside a server of an earlier release would miss all that the server does afterwards.
+pub fn require_no_old_server(settings: &Settings) -> Result<()> {
+    ensure!(
+        Store::existing(settings).is_some() || !is_served(settings),
+        messages::server_without_store(settings.state.dir.display().to_string())
+    );
+    Ok(())
+}
+
+/// Two servers on one store serve the same rules, so the second one's files would replace the first one's.
+fn require_no_rival(settings: &Settings) -> Result<()> {
+    require_no_old_server(settings)?;
+    if let Some(store) = Store::existing(settings).filter(|_| is_served(settings)) {
+        ensure!(
+            has_servers_dirs(&store, settings).unwrap_or(true),
+            messages::server_with_other_dirs(settings.state.dir.display().to_string())
+        );
+    }
+    Ok(())
 }
 
 /// An ordinary start serves as soon as it can. While another process serves, there is no hurry.

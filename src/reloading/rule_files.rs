@@ -170,13 +170,12 @@ impl RuleFollower {
         let runtime = self.service.engine.runtime();
         let settings = runtime.settings();
         let on_disk = self.files.snapshot();
-        if owner.revisions.version().is_none() {
-            if let Err(faults) = migration::start_history(&self.service.store, settings, &on_disk)?
-            {
-                return Err(revisions::Error::Invalid(messages::rules_refused(
-                    faults.to_string(),
-                )));
-            }
+        if owner.revisions.version().is_none()
+            && let Err(faults) = migration::start_history(&self.service.store, settings, &on_disk)?
+        {
+            return Err(revisions::Error::Invalid(messages::rules_refused(
+                faults.to_string(),
+            )));
         }
         owner.revisions.catch_up()?;
 
@@ -198,6 +197,7 @@ impl RuleFollower {
         owner.is_status_stale = true;
         let mut is_accepted = owner.scan.errors() == 0;
         if is_accepted {
+            revisions::note_servers_dirs(&self.service.store, settings)?;
             self.service.flush_questions();
             let verdict = owner
                 .revisions

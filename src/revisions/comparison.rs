@@ -16,6 +16,7 @@ use crate::store::Sample;
 use crate::text::clip;
 
 const MAX_EXAMPLE_BYTES: usize = 300;
+const PROBES_SHARE: f64 = 0.2;
 
 /// What one revision makes of one sample.
 pub struct Decided {
@@ -198,15 +199,28 @@ impl Comparison {
             .collect()
     }
 
-    /// Each question counts as often as it was asked.
+    /// Each question counts as often as it was asked. One that stays as it was is left out if it is a large
+    /// part of all, since that is a probe's.
     pub(super) fn traffic(&self, samples: &[Sample]) -> Tally {
-        let changed = self
-            .changed_samples
-            .iter()
-            .filter_map(|position| samples.get(*position));
+        let total: usize = samples.iter().map(|sample| sample.times_asked).sum();
+        let mut traffic = Tally::default();
+        for (position, sample) in samples.iter().enumerate() {
+            if self.changed_samples.binary_search(&position).is_ok() {
+                traffic.changed += sample.times_asked;
+            } else if sample.times_asked as f64 > total as f64 * PROBES_SHARE {
+                continue;
+            }
+            traffic.all += sample.times_asked;
+        }
+        traffic
+    }
+
+    pub(super) fn among_first(&self, count: usize) -> Tally {
         Tally {
-            all: samples.iter().map(|sample| sample.times_asked).sum(),
-            changed: changed.map(|sample| sample.times_asked).sum(),
+            all: count,
+            changed: self
+                .changed_samples
+                .partition_point(|position| *position < count),
         }
     }
 

@@ -27,6 +27,11 @@ impl Content {
         self.0.get(key)
     }
 
+    /// For a kind that is stored as JSON.
+    pub fn item<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
+        serde_json::from_slice(&self.get(key)?.bytes).ok()
+    }
+
     pub fn set(&mut self, key: Key, blob: Option<Blob>) {
         match blob {
             Some(blob) => self.0.insert(key, blob),
@@ -58,6 +63,15 @@ impl Content {
         let keys = self.0.keys().chain(added);
         keys.filter_map(|key| self.edit(key, other.get(key)))
             .collect()
+    }
+
+    /// How many rules directories it is from, up to the last that has a file.
+    pub fn directories(&self) -> usize {
+        let before_items = self.0.range(..Key::new(Kind::File, "")).next_back();
+        match before_items.map(|(key, _)| key.kind) {
+            Some(Kind::Directory(index)) => index + 1,
+            _ => 0,
+        }
     }
 
     /// Those of one kind whose names start so.

@@ -89,6 +89,14 @@ impl Known {
             && (!self.is_open(key) || self.building_on_undone.contains(key))
     }
 
+    /// The same for a file as it is now, which may be such a one under another name.
+    fn brings_back_undone(&self, key: &Key, files: &Content, serving: &Content) -> bool {
+        let hash = hash_of(files.get(key));
+        let is_copied =
+            |(other, seen): (&Key, &u128)| Some(*seen) == hash && self.is_undone(other, serving);
+        self.is_undone(key, serving) || self.seen.iter().any(is_copied)
+    }
+
     /// Notes that these files have been proposed, and that these changes have come to an end.
     fn settle(
         &self,
@@ -102,7 +110,7 @@ impl Known {
             transaction.set_seen_file(
                 key,
                 hash_of(files.get(key)),
-                self.is_undone(key, serving),
+                self.brings_back_undone(key, files, serving),
             )?;
         }
         ended
@@ -224,7 +232,7 @@ impl Revisions {
             consent = Consent::Wanted(messages::directory_emptied(dir.display().to_string()));
         } else if let Some(edit) = edits
             .iter()
-            .find(|edit| known.is_undone(&edit.key, serving))
+            .find(|edit| known.brings_back_undone(&edit.key, files, serving))
         {
             consent = Consent::Wanted(messages::builds_on_undone(&*edit.key.name));
         }
@@ -232,15 +240,20 @@ impl Revisions {
         self.judge(change, Rebased { edits, skipped: 0 }, consent)
     }
 
-    /// Before the site's own directory is written over: drops the saves in it that don't serve, so that they
-    /// are in the history. Returns the newest of them.
-    pub fn set_aside(&mut self, snapshot: &Snapshot, by: &str) -> Result<Option<Change>> {
+    /// Before these edits are written to disk: drops the saves of those files that don't serve, so that they are
+    /// in the history. Returns them, oldest first.
+    pub fn set_aside(
+        &mut self,
+        snapshot: &Snapshot,
+        to_write: &[Edit],
+        by: &str,
+    ) -> Result<Vec<Change>> {
         self.until_stored(|this| {
             let (files, known) = this.read_files(snapshot)?;
-            let is_own = |key: &Key| key.kind == Kind::Directory(0);
+            let is_written = |key: &Key| to_write.iter().any(|edit| edit.key == *key);
             let serving = this.head.content.clone();
             let mut saved = known.saved(&files);
-            saved.retain(is_own);
+            saved.retain(is_written);
             let edits: Vec<_> = saved
                 .iter()
                 .filter_map(|key| serving.edit(key, files.get(key)))
@@ -254,7 +267,7 @@ impl Revisions {
             let open = known
                 .open
                 .iter()
-                .filter(|(_, keys)| keys.iter().any(is_own));
+                .filter(|(_, keys)| keys.iter().any(is_written));
             let mut ended: Vec<_> = open.map(|(change, _)| dropped(change.clone())).collect();
             let mut unseen = dropped(Change::new(Origin::Disk, None, (this.clock)()));
             unseen.revision = serving.with(&edits).snapshot(&[]).revision();
@@ -265,7 +278,7 @@ impl Revisions {
                     transaction.save_edits(unseen.id, &edits)?;
                     ended.push(unseen);
                 }
-                Ok(ended.pop())
+                Ok(ended)
             })
         })
     }

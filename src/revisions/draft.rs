@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::items::{ROUTES_FILE, SUBJECTS_FILE};
-use super::{Content, Error, Result, Route, SubjectName, merge};
+use super::{Content, Error, Result, Route, SubjectName};
 use crate::diagnostics::{Diagnostic, Message, messages};
 use crate::rules::{Claim, MARKS_FILE, Mark, Options, Subjects, role_of};
 use crate::store::{Blob, Edit, Key, Kind, Transaction};
@@ -33,7 +33,7 @@ pub struct Draft {
     pub remove: Vec<Removal>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct DraftFile {
     pub name: String,
     /// The version that was opened. Missing for a new file.
@@ -69,19 +69,6 @@ impl Draft {
             (mark.marked_by, mark.marked_at) = signature.clone();
         }
         Ok(())
-    }
-
-    /// Has each of its files take the place of the one that serves. A list gains its lines instead.
-    pub(super) fn base_on(&mut self, serving: &Content) {
-        for file in self
-            .files
-            .iter_mut()
-            .filter(|file| !merge::is_list(&file.name))
-        {
-            file.base = serving
-                .get(&Key::new(Kind::File, &file.name))
-                .map(Blob::version);
-        }
     }
 
     /// A file's edit is from the version that was opened, which may no longer be the one that serves.
@@ -135,7 +122,7 @@ impl Draft {
         for mark in &self.marks {
             let claim = Claim::new(mark.row()?);
             let question = Mark::key_start(claim.key);
-            let key = Key::new(Kind::Mark, &format!("{question}{}", claim.limits.name()));
+            let key = mark_key(&claim);
             let mut blob = Some(json_blob(mark));
             for (earlier_key, earlier) in serving.items::<Mark>(Kind::Mark, &question) {
                 if *earlier_key == key
@@ -165,21 +152,30 @@ impl Draft {
             }
             require_one_line_each(route.words.iter().chain(&route.subject))?;
             let key = route.key();
-            let is_this = |(other, known): &(&Key, Route)| {
-                **other == key && (known.kind, &known.marked_at) == (route.kind, &route.marked_at)
+            let is_this =
+                |(other, known): &&(&Key, Route)| **other == key && known.kind == route.kind;
+            // To say it again puts it first, but doesn't make it one's own.
+            let route = match published.iter().find(is_this) {
+                Some((_, known)) if known.marked_at == route.marked_at => continue,
+                Some((_, known)) if known.rank == highest && self.routes.len() == 1 => continue,
+                Some((_, known)) => known,
+                None => route,
             };
-            if !published.iter().any(is_this) {
-                items.insert(
-                    key,
-                    Some(json_blob(&Route {
-                        rank,
-                        ..route.clone()
-                    })),
-                );
-            }
+            items.insert(
+                key,
+                Some(json_blob(&Route {
+                    rank,
+                    ..route.clone()
+                })),
+            );
         }
         Ok(())
     }
+}
+
+pub(super) fn mark_key(claim: &Claim) -> Key {
+    let question = Mark::key_start(claim.key);
+    Key::new(Kind::Mark, &format!("{question}{}", claim.limits.name()))
 }
 
 fn require_one_line_each<'t>(

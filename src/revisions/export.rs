@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
@@ -28,13 +28,48 @@ const FORMAT: u32 = 1;
 pub type Files = BTreeMap<String, Bytes>;
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 struct Items {
     version: u32,
     /// Oldest first.
     routes: Vec<Route>,
     subjects: Vec<SubjectName>,
     files: Vec<DraftFile>,
+    /// The names of an export's other files, which the next export may delete.
+    exported: Vec<String>,
+}
+
+impl Items {
+    fn of(content: &Content) -> Result<Self> {
+        let routes = Route::all(content).into_iter().rev();
+        let subjects = content.items(Kind::Subject, "");
+        let mut items = Self {
+            version: FORMAT,
+            routes: routes.map(|(_, route)| route).collect(),
+            subjects: subjects.map(|(_, subject)| subject).collect(),
+            ..Self::default()
+        };
+        for (key, blob) in content.named(Kind::File, "") {
+            let text = Some(read_text(&blob.bytes[..])?);
+            items.files.push(DraftFile {
+                name: key.name.to_string(),
+                base: None,
+                text,
+            });
+        }
+        Ok(items)
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let json: serde_json::Value = serde_json::from_str(&read_text(bytes)?)?;
+        if let Some(version) = json["version"]
+            .as_u64()
+            .filter(|version| *version > FORMAT.into())
+        {
+            bail!(messages::format_too_new(ITEMS_FILE, version as usize));
+        }
+        Ok(serde_json::from_value(json)?)
+    }
 }
 
 /// `rules` are those of `content`. Served alone, the files decide as they do.
@@ -67,32 +102,24 @@ pub fn export(content: &Content, rules: &RuleSet) -> Result<Files> {
     });
     files.insert("subjects.csv".to_owned(), subjects_table(subjects).into());
     files.retain(|_, bytes| !bytes.is_empty());
+    let items = Items {
+        exported: files
+            .keys()
+            .filter(|name| *name != ITEMS_FILE)
+            .cloned()
+            .collect(),
+        ..Items::of(content)?
+    };
+    files.insert(
+        ITEMS_FILE.to_owned(),
+        serde_json::to_vec_pretty(&items)?.into(),
+    );
     Ok(files)
 }
 
 /// Only what [`read_items`] reads.
 pub fn export_items(content: &Content) -> Result<Files> {
-    let mut items = Items {
-        version: FORMAT,
-        routes: Route::all(content)
-            .into_iter()
-            .rev()
-            .map(|(_, route)| route)
-            .collect(),
-        subjects: content
-            .items(Kind::Subject, "")
-            .map(|(_, subject)| subject)
-            .collect(),
-        files: Vec::new(),
-    };
-    for (key, blob) in content.named(Kind::File, "") {
-        let text = Some(read_text(&blob.bytes[..])?);
-        items.files.push(DraftFile {
-            name: key.name.to_string(),
-            base: None,
-            text,
-        });
-    }
+    let items = Items::of(content)?;
     let mut files = Files::from([(
         ITEMS_FILE.to_owned(),
         serde_json::to_vec_pretty(&items)?.into(),
@@ -105,6 +132,14 @@ pub fn export_items(content: &Content) -> Result<Files> {
         files.insert(MARKS_FILE.to_owned(), write_marks(marks).into());
     }
     Ok(files)
+}
+
+/// What an earlier export wrote in this directory, if one did.
+pub fn exported_names(dir: &Path) -> Vec<String> {
+    let items = std::fs::read(dir.join(ITEMS_FILE))
+        .ok()
+        .and_then(|bytes| Items::parse(&bytes).ok());
+    items.unwrap_or_default().exported
 }
 
 /// Files of several layers are numbered, so that their names keep their order.
@@ -153,21 +188,12 @@ pub fn read_items(dir: &Path, encoding: &'static Encoding) -> Result<Draft> {
         marks.is_some() || json.is_some(),
         messages::nothing_to_import(dir.display().to_string(), MARKS_FILE, ITEMS_FILE)
     );
-    let mut items = Items::default();
-    if let Some(json) = json {
-        items =
-            serde_json::from_str(&read_text(&json[..]).context(ITEMS_FILE)?).context(ITEMS_FILE)?;
-        ensure!(
-            items.version <= FORMAT,
-            messages::format_too_new(ITEMS_FILE, items.version)
-        );
-    }
-    // Of two rows for one mark, a table counts the first, and a draft the last.
-    let mut marks = marks
+    let items = json.map(|json| Items::parse(&json).context(ITEMS_FILE));
+    let mut items = items.transpose()?.unwrap_or_default();
+    let marks = marks
         .map(|bytes| read_marks(&bytes, encoding))
         .transpose()?
         .unwrap_or_default();
-    marks.reverse();
     items.files.retain(|file| file.text.is_some());
     Ok(Draft {
         files: items.files,

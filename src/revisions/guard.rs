@@ -2,12 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
+
 use super::comparison::{Comparison, Decided, Tally, percent};
 use crate::diagnostics::{Message, messages};
 use crate::engine::EncoderService;
 use crate::rules::{RuleSet, question_key};
 use crate::settings;
-use crate::store::Sample;
+use crate::store::{Sample, Variety};
 
 /// Later changes wait meanwhile.
 const MAX_TIME: Duration = Duration::from_secs(40);
@@ -17,8 +19,8 @@ const MIN_IN_A_SUBJECT: usize = 20;
 pub struct Guard<'a> {
     pub settings: &'a settings::Rules,
     pub samples: &'a [Sample],
-    /// The most distinct questions that the samples have ever had.
-    pub most_questions: usize,
+    /// The most that the samples have ever had.
+    pub most: Variety,
     pub encoder: Option<&'a EncoderService>,
 }
 
@@ -41,8 +43,7 @@ impl Guard<'_> {
         if self.settings.max_change >= 1.0 {
             return (step, None);
         }
-        if !self.can_judge(&step) && self.most_questions >= self.settings.min_questions {
-            let why = messages::too_few_questions_left(step.questions, self.settings.min_questions);
+        if let Some(why) = self.too_few_left(&step) {
             return (step, Some(why));
         }
         let excess = self.excess(&step, proposed);
@@ -67,6 +68,20 @@ impl Guard<'_> {
 
     pub fn can_judge(&self, comparison: &Comparison) -> bool {
         comparison.questions >= self.settings.min_questions
+    }
+
+    /// A probe that numbers its questions doesn't make up for real ones that have expired.
+    fn too_few_left(&self, comparison: &Comparison) -> Option<Message> {
+        let needed = self.settings.min_questions;
+        let wordings: HashSet<_> = self.samples.iter().map(|sample| sample.wording).collect();
+        let counts = [
+            (comparison.questions, self.most.questions),
+            (wordings.len(), self.most.wordings),
+        ];
+        let (count, _) = counts
+            .into_iter()
+            .find(|(now, most)| *now < needed && *most >= needed)?;
+        Some(messages::too_few_questions_left(count, needed))
     }
 
     fn excess(&self, comparison: &Comparison, rules: &RuleSet) -> Option<Message> {
@@ -105,7 +120,7 @@ impl Guard<'_> {
                 question_key(&sample.question),
             )
         });
-        subjects.iter().find_map(|(id, tally)| {
+        let in_a_subject = subjects.iter().find_map(|(id, tally)| {
             let subject = rules
                 .subjects
                 .describe(id.as_deref())
@@ -117,6 +132,13 @@ impl Guard<'_> {
                 name,
                 &limit,
             ))
+        });
+        // No flood of any kind can water down the questions that came before it.
+        let oldest = comparison.among_first(Sample::oldest_kept(self.settings.samples()));
+        let is_half_full = self.samples.len() > 2 * oldest.all;
+        in_a_subject.or_else(|| {
+            (is_half_full && is_over(&oldest, self.settings.min_questions))
+                .then(|| messages::changes_too_many_of_oldest(percent(oldest.share()), limit))
         })
     }
 }

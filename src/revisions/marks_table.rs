@@ -1,21 +1,17 @@
 //! Marks as `examples/marks.csv`, which is how an export has them.
 
 use std::collections::BTreeMap;
-use std::io;
 
 use encoding_rs::Encoding;
 use foldhash::HashSet;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::diagnostics::{Message, messages};
+use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::rules::{MARKS_FILE, Mark};
-use crate::tables::{Export, row_from_cells, unguard};
-use crate::text::Decoded;
+use crate::tables::{Cell, Export, Table, row_from_cells};
 
 const HEADERS: [&str; 4] = ["query", "expected", "markedBy", "markedAt"];
-
-type Cells = BTreeMap<String, String>;
 
 pub(super) fn write_marks(marks: impl Iterator<Item = Mark>) -> String {
     let mut table = Export::new(&HEADERS);
@@ -32,14 +28,16 @@ pub(super) fn write_marks(marks: impl Iterator<Item = Mark>) -> String {
 }
 
 /// Fails unless every row is a mark. A column that means nothing to us is kept with it, as a note.
-pub fn read_marks(bytes: &[u8], encoding: &'static Encoding) -> Result<Vec<Mark>, Message> {
-    let (_, rows) = read_rows(bytes, encoding)?;
-    let mut marks = Vec::new();
-    for (line, cells) in (2_usize..).zip(rows).filter(|(_, cells)| !cells.is_empty()) {
-        let at_its_row = |cause| messages::caused_by(format!("{MARKS_FILE}:{line}"), cause);
-        marks.push(mark_of(cells).map_err(at_its_row)?);
-    }
-    Ok(marks)
+pub fn read_marks(bytes: &[u8], encoding: &'static Encoding) -> Result<Vec<Mark>, Diagnostics> {
+    let read = |(line, cells): &(usize, Vec<Cell>)| {
+        let fault = |cause| {
+            Diagnostic::in_file(codes::BAD_ROW, MARKS_FILE, cause)
+                .on_line(*line)
+                .into()
+        };
+        mark_of(cells).map_err(fault)
+    };
+    read_rows(bytes, encoding)?.iter().map(read).collect()
 }
 
 /// What a row is known by once it has become a mark. Excel rewrites the other cells.
@@ -58,63 +56,46 @@ pub(super) fn without_adopted(
     encoding: &'static Encoding,
     adopted: &HashSet<i64>,
 ) -> Option<String> {
-    let (headers, mut rows) = read_rows(bytes, encoding).ok()?;
-    rows.retain(|cells| !cells.is_empty());
+    let mut rows = read_rows(bytes, encoding).ok()?;
     let count = rows.len();
-    rows.retain(|cells| {
-        !mark_of(cells.clone()).is_ok_and(|mark| adopted.contains(&adoption_hash(&mark)))
+    rows.retain(|(_, cells)| {
+        !mark_of(cells).is_ok_and(|mark| adopted.contains(&adoption_hash(&mark)))
     });
     if rows.is_empty() {
         return Some(String::new());
     }
-    let mut table = Export::new(&Vec::from_iter(headers.iter().map(String::as_str)));
+    let mut table = Export::new(&HEADERS[..2]);
     let has_lost_rows = rows.len() < count;
-    rows.into_iter().for_each(|cells| table.push(cells));
+    for (_, cells) in rows {
+        table.push(cells.into_iter().map(|cell| (cell.header, cell.text)));
+    }
     has_lost_rows.then(|| table.to_csv())
 }
 
-/// Each row has only its cells that aren't blank.
 fn read_rows(
     bytes: &[u8],
     encoding: &'static Encoding,
-) -> Result<(Vec<String>, Vec<Cells>), Message> {
-    let in_the_file =
-        |error: anyhow::Error| messages::in_file(MARKS_FILE, Message::of_error(&error));
-    let text = io::read_to_string(Decoded::new(bytes, encoding))
-        .map_err(|error| in_the_file(error.into()))?;
-    let mut reader = csv::ReaderBuilder::new()
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    let headers = reader
-        .headers()
-        .map_err(|error| in_the_file(error.into()))?;
-    let headers: Vec<_> = headers
-        .iter()
-        .map(|header| header.trim().to_owned())
-        .collect();
-    if !HEADERS[..2]
-        .iter()
-        .all(|needed| headers.iter().any(|header| header == needed))
-    {
-        return Err(messages::not_a_marks_table(MARKS_FILE));
-    }
-    let mut rows = Vec::new();
-    for row in reader.records() {
-        let row = row.map_err(|error| in_the_file(error.into()))?;
-        let cells = headers
-            .iter()
-            .zip(&row)
-            .filter(|(_, cell)| !cell.trim().is_empty());
-        rows.push(
-            cells
-                .map(|(header, cell)| (header.clone(), unguard(cell).to_owned()))
-                .collect(),
-        );
-    }
-    Ok((headers, rows))
+) -> Result<Vec<(usize, Vec<Cell>)>, Diagnostics> {
+    let table = Table {
+        encoding,
+        ..Table::new(MARKS_FILE)
+    };
+    table.read_whole_rows(bytes, &[&HEADERS[..], &Mark::CLAIM_HEADERS].concat())
 }
 
-fn mark_of(mut cells: Cells) -> Result<Mark, Message> {
+fn mark_of(row: &[Cell]) -> Result<Mark, Message> {
+    let mut cells = BTreeMap::new();
+    for Cell {
+        header,
+        text,
+        is_read,
+    } in row
+    {
+        if *is_read && header != "expected" && !Mark::reads(header) {
+            return Err(messages::column_no_mark_has(header));
+        }
+        cells.insert(header.clone(), text.clone());
+    }
     let expected = cells.remove("expected").unwrap_or_default();
     let question = cells.get("query").map_or("", String::as_str);
     let as_rfc_3339 = |time: String| {

@@ -13,10 +13,12 @@
 mod comparison;
 mod content;
 mod diff;
+mod directories;
 mod disk;
 mod draft;
 mod export;
 mod guard;
+mod import;
 mod items;
 pub mod last_good;
 mod marks_table;
@@ -29,9 +31,10 @@ mod summary;
 
 pub use self::comparison::Comparison;
 pub use self::content::Content;
+pub use self::directories::{has_servers_dirs, note_servers_dirs};
 pub use self::disk::files_of;
 pub use self::draft::{Draft, text_of};
-pub use self::export::{Files, ITEMS_FILE, export, export_items, read_items};
+pub use self::export::{Files, ITEMS_FILE, export, export_items, exported_names, read_items};
 pub use self::items::{Route, SubjectName};
 pub use self::marks_table::{adoption_hash, read_marks};
 pub use self::merge::Conflict;

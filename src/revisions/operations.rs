@@ -1,5 +1,6 @@
 //! What people do with changes. Each operation is one proposal, and touches no other change.
 
+use super::import::draft_of_import;
 use super::merge::{Rebased, rebase};
 use super::owner::Consent;
 use super::{Draft, Error, Judgement, Result, Revisions, Verdict};
@@ -25,10 +26,13 @@ impl Revisions {
         self.propose(|this| this.judge_draft(draft, Origin::Workbench, author, Consent::None))
     }
 
-    pub fn import(&mut self, mut draft: Draft, author: &str) -> Result<Judgement> {
+    pub fn import(&mut self, imported: &Draft, author: &str) -> Result<Judgement> {
         self.propose(|this| {
-            draft.base_on(&this.head.content);
-            this.judge_draft(&draft, Origin::Import, author, Consent::None)
+            let (draft, outdated) =
+                draft_of_import(imported, &this.head.content, author, (this.clock)())?;
+            let mut judgement = this.judge_draft(&draft, Origin::Import, author, Consent::None)?;
+            judgement.skipped += outdated;
+            Ok(judgement)
         })
     }
 
@@ -113,14 +117,20 @@ impl Revisions {
             let content = this
                 .store
                 .read(|transaction| Content::at(transaction, position))?;
-            let mut edits = this.head.content.edits_to(&content);
-            edits.retain(|edit| this.is_sites_own(edit.key.kind));
+            if this.head.content.directories() != content.directories() {
+                return Err(Error::Mismatch(messages::other_number_of_dirs()));
+            }
+            let edits = this.head.content.edits_to(&content).into_iter();
+            let (edits, staying): (Vec<_>, Vec<_>) =
+                edits.partition(|edit| this.is_sites_own(edit.key.kind));
+            // Beside other files than it had then, it has never served.
+            let consent = if staying.is_empty() {
+                Consent::Earlier(baseline)
+            } else {
+                Consent::None
+            };
             let rebased = Rebased { edits, skipped: 0 };
-            this.judge(
-                this.following_on(Origin::Restore, id, by),
-                rebased,
-                Consent::Earlier(baseline),
-            )
+            this.judge(this.following_on(Origin::Restore, id, by), rebased, consent)
         })
     }
 

@@ -308,9 +308,7 @@ impl Revisions {
             .store
             .questions(&self.settings)
             .read(|transaction| transaction.samples())?;
-        let most_questions = self
-            .store
-            .read(|transaction| transaction.most_sampled_questions())?;
+        let most = self.store.read(|transaction| transaction.most_variety())?;
         let approved = if samples.is_empty() {
             None
         } else {
@@ -322,7 +320,7 @@ impl Revisions {
         let guard = Guard {
             settings: &self.settings.rules,
             samples: &samples,
-            most_questions,
+            most,
             encoder: self.encoder.as_deref(),
         };
         let (comparison, excess) =

@@ -26,7 +26,7 @@ impl Transaction<'_> {
 
     /// The oldest.
     pub fn unread_log(&self) -> Result<Option<UnreadLog>> {
-        let sql = "SELECT path, bytes_read, length FROM unread_logs ORDER BY path LIMIT 1";
+        let sql = "SELECT path, bytes_read, length FROM old_logs WHERE bytes_read < length ORDER BY path LIMIT 1";
         let mut logs = self.all(sql, [], |row| {
             let (path, bytes_read, length) = row.try_into()?;
             Ok(UnreadLog {
@@ -38,13 +38,15 @@ impl Transaction<'_> {
         Ok(logs.pop())
     }
 
-    /// One that has been read to its end is forgotten.
-    pub fn save_unread_log(&self, log: &UnreadLog) -> Result<()> {
-        self.execute("DELETE FROM unread_logs WHERE path = ?1", [&log.path])?;
-        if log.bytes_read < log.length {
-            let sql = "INSERT INTO unread_logs (path, bytes_read, length) VALUES (?1, ?2, ?3)";
-            self.execute(sql, (&log.path, log.bytes_read, log.length))?;
-        }
-        Ok(())
+    /// Adds a log, or notes that it has grown.
+    pub fn set_log_length(&self, path: &str, length: i64) -> Result<()> {
+        let sql = "INSERT INTO old_logs (path, bytes_read, length) VALUES (?1, 0, ?2)
+                   ON CONFLICT (path) DO UPDATE SET length = ?2";
+        self.execute(sql, (path, length)).map(drop)
+    }
+
+    pub fn set_log_bytes_read(&self, path: &str, bytes_read: i64) -> Result<()> {
+        let sql = "UPDATE old_logs SET bytes_read = ?2 WHERE path = ?1";
+        self.execute(sql, (path, bytes_read)).map(drop)
     }
 }

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
@@ -14,6 +13,9 @@ use crate::diagnostics::{Message, messages};
 impl Database {
     /// Copies one state of it, while others go on writing.
     pub fn back_up(&self, path: &Path) -> Result<()> {
+        if path.metadata().is_ok_and(|about| about.len() > 0) && !is_backup(path) {
+            return Err(StoreError::Other(messages::is_no_earlier_backup()));
+        }
         let draft = files::private_draft(path)?;
         self.with_connection(|source| {
             let mut copy = connect(draft.path())?;
@@ -39,12 +41,14 @@ impl Database {
         check(&restored, true).map_err(unusable)?;
         migrate(&mut restored)?;
         Transaction(&restored).start_new_history()?;
+        // A site that has had questions doesn't become a new one by going back.
+        let of_this_site = self.read(|live| Ok((live.most_variety()?, live.rules_dirs()?)));
+        let (variety, dirs) = of_this_site.unwrap_or_default();
+        Transaction(&restored).note_variety(variety)?;
+        Transaction(&restored).set_rules_dirs(dirs)?;
         prepare(&Transaction(&restored))?;
 
-        let time = Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ");
-        let earlier = self
-            .path()
-            .with_file_name(format!("before-restore-{time}.db"));
+        let earlier = self.path_for_earlier("before-restore");
         let kept = match self.back_up(&earlier) {
             Ok(()) => {
                 // In place, under SQLite's locks, so that a server reads on throughout.
@@ -57,13 +61,7 @@ impl Database {
         };
         restored.pragma_update(None, "journal_mode", "WAL")?;
         drop(restored);
-        // A damaged file is moved aside with its write-ahead log, which mustn't be applied to another.
-        for ending in ["db-wal", "db-shm", "db"] {
-            let file = self.path().with_extension(ending);
-            if file.exists() {
-                fs::rename(file, earlier.with_extension(ending))?;
-            }
-        }
+        self.move_aside(&earlier)?;
         draft
             .persist(self.path())
             .map_err(|failure| failure.error)?;
@@ -79,6 +77,14 @@ impl StoreError {
         };
         Self::Other(messages::not_a_backup(path.display().to_string(), cause))
     }
+}
+
+/// A store that is in use has a write-ahead log, and a backup doesn't.
+fn is_backup(path: &Path) -> bool {
+    connect(path).is_ok_and(|connection| {
+        let mode = connection.pragma_query_value(None, "journal_mode", |row| row.get(0));
+        mode.is_ok_and(|mode: String| mode != "wal") && check(&connection, false).is_ok()
+    })
 }
 
 /// In one step, so that the copy is of one moment and replaces the other whole.

@@ -16,6 +16,8 @@ use crate::diagnostics::{Language, Message};
 const VERSION: &str = "history_version";
 /// Differs between two histories that are not one another's continuation.
 const LINEAGE: &str = "history_lineage";
+/// A hash of the paths of the rules directories that a server last read.
+const RULES_DIRS: &str = "rules_dirs";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -367,6 +369,15 @@ impl Transaction<'_> {
         let bytes =
             self.value::<Vec<u8>>("SELECT content FROM blobs WHERE hash = ?1", [version])?;
         Ok(bytes.map(Blob::new))
+    }
+
+    /// Nothing until a server has read some.
+    pub fn rules_dirs(&self) -> Result<Option<i64>> {
+        Ok(Some(self.counter(RULES_DIRS)?).filter(|hash| *hash != 0))
+    }
+
+    pub fn set_rules_dirs(&self, hash: Option<i64>) -> Result<()> {
+        self.set_counter(RULES_DIRS, hash.unwrap_or(0))
     }
 
     pub fn seen_files(&self) -> Result<BTreeMap<Key, u128>> {

@@ -43,6 +43,28 @@ impl Transaction<'_> {
         })
     }
 
+    pub fn forget_text_of_conversations(&self) -> Result<()> {
+        let ids: Vec<String> = self.column("SELECT id FROM conversations", [])?;
+        for id in ids {
+            let before: Option<String> =
+                self.value("SELECT turns FROM conversations WHERE id = ?1", [&id])?;
+            let before = before.unwrap_or_default();
+            let Ok(mut turns) = serde_json::from_str::<Stored>(&before) else {
+                self.execute("DELETE FROM conversations WHERE id = ?1", [&id])?;
+                continue;
+            };
+            turns.forget_text();
+            let after = serde_json::to_string(&turns)?;
+            if after != before {
+                self.execute(
+                    "UPDATE conversations SET turns = ?2 WHERE id = ?1",
+                    [&id, &after],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn expire_conversations(&self, cutoff: Timestamp, most: usize) -> Result<()> {
         let sql = "SELECT written_at FROM conversations ORDER BY written_at DESC LIMIT 1 OFFSET ?1";
         let last_that_fits = self.value(sql, [most as i64])?.unwrap_or(i64::MIN);

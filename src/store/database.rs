@@ -6,7 +6,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use super::{Result, StoreError, Transaction, files};
@@ -17,9 +19,12 @@ const MIGRATIONS: [&str; 1] = [include_str!("migrations/0001_initial.sql")];
 /// How long a write waits for another writer.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 const BACKGROUND_LOCK_TIMEOUT: Duration = Duration::from_secs(1);
+const CHECKPOINT_TIMEOUT: Duration = Duration::from_millis(50);
 /// A file up to this size is checked whole before its first use. In a larger one, that would hold up
 /// a start, so damage is found when it is read.
 const MAX_CHECKED_BYTES: u64 = 256 << 20;
+/// A block of the search index then mostly takes one read from the disk.
+const PAGE_BYTES: i64 = 16 << 10;
 const MAX_IDLE_CONNECTIONS: usize = 4;
 
 /// Fills a database that has just been made.
@@ -72,7 +77,9 @@ impl Database {
         Self {
             path: format!("file:/{:x}?vfs=memdb", fastrand::u64(..)).into(),
             is_in_memory: true,
-            ..Self::in_dir(Path::new(""), None)
+            populate: None,
+            pool: Mutex::default(),
+            fault: Mutex::default(),
         }
     }
 
@@ -100,6 +107,17 @@ impl Database {
         work: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
         self.transact(Access::BackgroundWrite, work)
+    }
+
+    /// Moves the write-ahead log into the file and empties it, so that deleted text is in neither. While
+    /// someone is reading, it does what it can.
+    pub fn checkpoint(&self) -> Result<()> {
+        self.with_connection(|connection| {
+            connection.busy_timeout(CHECKPOINT_TIMEOUT)?;
+            let done = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+            connection.busy_timeout(LOCK_TIMEOUT)?;
+            Ok(done?)
+        })
     }
 
     fn transact<T>(
@@ -150,7 +168,10 @@ impl Database {
         if let Some(damage) = &pool.damage {
             return Err(damage.clone());
         }
-        let connection = pool.idle.pop().map_or_else(|| connect(&self.path), Ok)?;
+        let connection = pool
+            .idle
+            .pop()
+            .map_or_else(|| connect_to_live(&self.path), Ok)?;
         Ok((connection, pool.inode.unwrap_or_default()))
     }
 
@@ -168,7 +189,11 @@ impl Database {
         if pool.inode == Some(about.ino()) {
             return Ok(());
         }
-        let mut connection = connect(&self.path);
+        // SQLite would delete the write-ahead log of an empty file.
+        let mut connection = match about.len() {
+            0 => Err(StoreError::Damaged("it is empty".into())),
+            _ => connect_to_live(&self.path),
+        };
         let checked = connection.as_mut().map_err(|error| error.clone());
         let checked = checked.and_then(|connection| {
             check(connection, about.len() <= MAX_CHECKED_BYTES)?;
@@ -192,30 +217,69 @@ impl Database {
     fn create(&self, populate: &Populate) -> Result<()> {
         let draft = files::private_draft(&self.path)?;
         let mut connection = connect(draft.path())?;
+        connection.pragma_update(None, "page_size", PAGE_BYTES)?;
         migrate(&mut connection)?;
         run(&mut connection, Access::Write, populate)?;
         connection.pragma_update(None, "journal_mode", "WAL")?;
         drop(connection);
-        match draft.persist_noclobber(&self.path) {
-            // Another process has just made one.
-            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => {}
-            // Closing any descriptor of a file drops this process's locks on it, so this one goes now.
-            persisted => drop(persisted.map_err(|failure| failure.error)?),
-        }
         let path = std::path::absolute(&self.path)?;
-        Ok(File::open(path.parent().unwrap_or(&path))?.sync_all()?)
+        let folder = File::open(path.parent().unwrap_or(&path))?;
+        folder.lock()?;
+        // Otherwise another process has just made one.
+        if !self.path.exists() {
+            self.move_aside(&self.path_for_earlier("left-over"))?;
+            // Closing any descriptor of a file drops this process's locks on it, so this one goes now.
+            drop(draft.persist(&self.path).map_err(|failure| failure.error)?);
+        }
+        Ok(folder.sync_all()?)
     }
+
+    pub(super) fn path_for_earlier(&self, name: &str) -> PathBuf {
+        let time = Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ");
+        self.path.with_file_name(format!("{name}-{time}.db"))
+    }
+
+    /// With its write-ahead log, which mustn't be applied to another file.
+    pub(super) fn move_aside(&self, to: &Path) -> Result<()> {
+        for ending in ["db-wal", "db-shm", "db"] {
+            let file = self.path.with_extension(ending);
+            if file.exists() {
+                fs::rename(file, to.with_extension(ending))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if !self.is_in_memory && self.pool.get_mut().inode.is_some() {
+            _ = self.checkpoint();
+        }
+    }
+}
+
+/// Closing it makes no checkpoint, since that would write to a damaged file too.
+fn connect_to_live(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE);
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    configure(connection)
 }
 
 pub(super) fn connect(path: &Path) -> Result<Connection> {
     let flags = OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE);
-    let connection = Connection::open_with_flags(path, flags)?;
+    configure(Connection::open_with_flags(path, flags)?)
+}
+
+fn configure(connection: Connection) -> Result<Connection> {
     connection.set_prepared_statement_cache_capacity(64);
     connection.busy_timeout(LOCK_TIMEOUT)?;
     // Deleted text is overwritten, and no question goes to a temporary file.
     connection.execute_batch(
         "PRAGMA secure_delete = ON;
          PRAGMA temp_store = MEMORY;
+         PRAGMA cache_size = -4096;
          PRAGMA journal_size_limit = 16777216;",
     )?;
     Ok(connection)

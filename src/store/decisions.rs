@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::transaction::text_in;
 use super::{Record, Result, Transaction, search};
-use crate::question::Question;
+use crate::question::{DecisionId, Question};
 
 /// A decision's position is its block's id times this, plus its place in the block.
 pub(super) const BLOCK_LENGTH: i64 = 256;
@@ -131,6 +132,21 @@ impl Transaction<'_> {
             )?;
         }
         Ok(())
+    }
+
+    /// Of those that a server has recorded in this period, and perhaps of some more.
+    pub fn live_decision_ids(
+        &self,
+        period: RangeInclusive<Timestamp>,
+    ) -> Result<HashSet<DecisionId>> {
+        let sql = "SELECT line FROM decision_blocks JOIN decisions ON position >= id * ?1 AND position < (id + 1) * ?1
+                   WHERE id >= ?2 AND start_time > ?3 AND start_time <= ?4";
+        let [start, end] = [period.start(), period.end()].map(|time| time.as_microsecond());
+        let params = [BLOCK_LENGTH, FIRST_LIVE_BLOCK, start - BLOCK_MICROS, end];
+        let ids = self.all(sql, params, |row| {
+            Ok(Record::from_line(text_in(row, 0)?)?.0.id)
+        })?;
+        Ok(ids.into_iter().collect())
     }
 
     pub fn decision_at(&self, position: i64) -> Result<Option<StoredDecision>> {

@@ -32,7 +32,7 @@ pub use self::decisions::{NewDecision, Series, StoredDecision};
 pub use self::error::{Result, StoreError};
 pub use self::files::{check_writable, write_private, write_whole};
 pub use self::record::Record;
-pub use self::samples::Sample;
+pub use self::samples::{Sample, Variety};
 pub use self::search::Filter;
 pub use self::transaction::Transaction;
 use crate::settings::Settings;

@@ -23,8 +23,15 @@ const MAX_SUBJECT_BYTES: usize = 256;
 const UNCROWDED: usize = 20;
 /// A quiet subject keeps so many, ahead of a busy one's newer samples.
 const SAMPLES_A_SUBJECT: usize = 50;
-/// The most distinct questions that there have ever been among the samples.
 const MOST_QUESTIONS: &str = "most_sampled_questions";
+const MOST_WORDINGS: &str = "most_sampled_wordings";
+
+/// How many distinct questions some samples have, and how many that differ in more than their numbers.
+#[derive(Clone, Copy, Default)]
+pub struct Variety {
+    pub questions: usize,
+    pub wordings: usize,
+}
 
 pub struct Sample {
     /// Its latest decision.
@@ -43,7 +50,15 @@ struct Candidate {
     /// 0 for none.
     conversation: i64,
     times_asked: i64,
+    first_asked: i64,
     subject: String,
+}
+
+impl Sample {
+    /// So many of the oldest are kept however many others come, and are judged by themselves too.
+    pub fn oldest_kept(capacity: usize) -> usize {
+        capacity / 4
+    }
 }
 
 impl NewDecision<'_> {
@@ -79,12 +94,12 @@ impl NewDecision<'_> {
 }
 
 impl Transaction<'_> {
-    /// Returns how many distinct questions the samples now have, if there is a new sample.
+    /// Returns the variety that the samples now have, if there is a new sample.
     pub fn add_samples(
         &self,
         decisions: &[NewDecision<'_>],
         capacity: usize,
-    ) -> Result<Option<usize>> {
+    ) -> Result<Option<Variety>> {
         let end = self.add_to_counter("sampled_decisions", decisions.len() as i64)?;
         let mut has_new_sample = false;
         for (order, decision) in (end - decisions.len() as i64..).zip(decisions) {
@@ -121,8 +136,8 @@ impl Transaction<'_> {
             .transpose()
     }
 
-    fn keep_best_samples(&self, capacity: usize) -> Result<usize> {
-        let sql = "SELECT id, question, wording, conversation, times_asked, subject FROM samples
+    fn keep_best_samples(&self, capacity: usize) -> Result<Variety> {
+        let sql = "SELECT id, question, wording, conversation, times_asked, subject, first_asked FROM samples
                    ORDER BY last_asked DESC";
         let newest_first = self.all(sql, [], |row| {
             Ok(Candidate {
@@ -132,18 +147,20 @@ impl Transaction<'_> {
                 conversation: row.get(3)?,
                 times_asked: row.get(4)?,
                 subject: row.get(5)?,
+                first_asked: row.get(6)?,
             })
         })?;
-        let ranked = best_first(&newest_first, capacity / 10);
+        let ranked = best_first(&newest_first, capacity);
         for surplus in ranked.iter().skip(capacity) {
             self.execute("DELETE FROM samples WHERE id = ?1", [surplus.id])?;
         }
-        let questions: HashSet<_> = ranked
-            .iter()
-            .take(capacity)
-            .map(|one| one.question)
-            .collect();
-        Ok(questions.len())
+        let kept = ranked.iter().take(capacity);
+        let (questions, wordings): (HashSet<_>, HashSet<_>) =
+            kept.map(|one| (one.question, one.wording)).unzip();
+        Ok(Variety {
+            questions: questions.len(),
+            wordings: wordings.len(),
+        })
     }
 
     /// A turn comes before its follow-ups.
@@ -174,14 +191,23 @@ impl Transaction<'_> {
         self.execute(sql, [cutoff.as_microsecond()]).map(drop)
     }
 
-    /// It outlives the samples, so that losing them can't make the site pass for a new one.
-    pub fn most_sampled_questions(&self) -> Result<usize> {
-        Ok(self.counter(MOST_QUESTIONS)? as usize)
+    /// The most that the samples have ever had. It outlives them, so that losing them can't make the site pass
+    /// for a new one.
+    pub fn most_variety(&self) -> Result<Variety> {
+        Ok(Variety {
+            questions: self.counter(MOST_QUESTIONS)? as usize,
+            wordings: self.counter(MOST_WORDINGS)? as usize,
+        })
     }
 
-    pub fn note_sampled_questions(&self, count: usize) -> Result<()> {
-        if count > self.most_sampled_questions()? {
-            self.set_counter(MOST_QUESTIONS, count as i64)?;
+    pub fn note_variety(&self, variety: Variety) -> Result<()> {
+        for (name, count) in [
+            (MOST_QUESTIONS, variety.questions),
+            (MOST_WORDINGS, variety.wordings),
+        ] {
+            if count as i64 > self.counter(name)? {
+                self.set_counter(name, count as i64)?;
+            }
         }
         Ok(())
     }
@@ -193,8 +219,12 @@ pub(super) fn subject_column(id: Option<&str>) -> String {
     clip(id, MAX_SUBJECT_BYTES).replace('\0', " ")
 }
 
-/// The `favourites` most frequent come first, since they are most of the traffic.
-fn best_first(newest_first: &[Candidate], favourites: usize) -> Vec<&Candidate> {
+/// The most frequent come first, since they are most of the traffic.
+fn best_first(newest_first: &[Candidate], capacity: usize) -> Vec<&Candidate> {
+    let mut ages: Vec<_> = newest_first.iter().map(|one| one.first_asked).collect();
+    ages.sort_unstable();
+    let first_recent = ages.get(Sample::oldest_kept(capacity)).copied();
+
     let mut by_frequency: Vec<_> = newest_first
         .iter()
         .filter(|one| one.times_asked > 1)
@@ -202,7 +232,7 @@ fn best_first(newest_first: &[Candidate], favourites: usize) -> Vec<&Candidate> 
     by_frequency.sort_by_key(|one| Reverse(one.times_asked));
     let favourites: HashSet<_> = by_frequency
         .iter()
-        .take(favourites)
+        .take(capacity / 10)
         .map(|one| one.id)
         .collect();
 
@@ -214,8 +244,9 @@ fn best_first(newest_first: &[Candidate], favourites: usize) -> Vec<&Candidate> 
             crowd = crowd.max(count_up(&mut conversations, one.conversation));
         }
         let has_enough = count_up(&mut subjects, &one.subject) >= SAMPLES_A_SUBJECT;
+        let is_spare = has_enough && first_recent.is_some_and(|first| one.first_asked >= first);
         ranked.push((
-            (!favourites.contains(&one.id), crowd / UNCROWDED, has_enough),
+            (!favourites.contains(&one.id), crowd / UNCROWDED, is_spare),
             one,
         ));
     }

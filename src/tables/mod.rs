@@ -11,6 +11,7 @@ mod json_lines;
 mod only;
 mod plain;
 mod questions;
+mod whole_rows;
 mod workbook;
 
 use std::io::{self, BufRead};
@@ -21,9 +22,10 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 
 pub use self::cells::{items, row_from_cells, trial_from_cells, trial_from_json};
-pub use self::export::{Export, ExportFormat, fit_cell, unguard};
+pub use self::export::{Export, ExportFormat, fit_cell};
 use self::plain::PlainLayout;
 use self::questions::QuestionLayout;
+pub use self::whole_rows::Cell;
 use crate::diagnostics::{
     Code, Diagnostic, Diagnostics, Language, Localize, Message, codes, messages,
 };

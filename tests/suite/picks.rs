@@ -13,7 +13,9 @@ const PLAIN_DATA: &str = "每个月的销售额";
 /// Today's shipped rules, and a copy of those of an earlier release.
 fn with_new_and_old_rules(site: &Site) -> [Server; 2] {
     let old_rules = in_repository("tests/fixtures/releases/1beb67e/shipped-rules");
-    [&[][..], &["--rules", &old_rules]].map(|flags| site.serve(flags))
+    site.write("old/intentgate.toml", "");
+    let old = ["--config", "old/intentgate.toml", "--rules", &old_rules];
+    [&[][..], &old].map(|flags| site.serve(flags))
 }
 
 /// Each turn is a question, the pick, and the type that it must get. End punctuation tells a retry from

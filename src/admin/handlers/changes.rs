@@ -64,6 +64,7 @@ pub struct Outcome {
     reason: Option<String>,
     /// Present if it is refused, as in any other reply that is no success.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     error: Option<String>,
     diagnostics: Vec<DiagnosticJson>,
     trial: Option<Comparison>,

@@ -30,6 +30,10 @@ super::messages! {
         "it changes {share} of the questions that differ in more than their numbers, and rules.max_change allows {limit}",
         "只有数字不同的问题算作一个，它改变了其中的 {share}，而 rules.max_change 只允许 {limit}"
     }
+    changes_too_many_of_oldest(share, limit) {
+        "it changes {share} of the questions that the site has had the longest, and rules.max_change allows {limit}",
+        "在保存时间最长的那些问题中，它改变了 {share}，而 rules.max_change 只允许 {limit}"
+    }
     changes_too_many_in(changed, questions, subject, limit) {
         "it changes {changed} of the {questions} distinct questions in the subject {subject}, and rules.max_change allows {limit}",
         "它改变了主题 {subject} 的 {questions} 个不同问题中的 {changed} 个，而 rules.max_change 只允许 {limit}"
@@ -65,13 +69,33 @@ super::messages! {
         "磁盘上的这些文件与生效的不同：相应的修改已被放弃或撤销，或者恢复过备份"
     }
     write_files_back() {
-        "`intentgate rollback` writes the ones that serve into the site's own directory; to make these live, propose their change again in the workbench, or save them again",
+        "`intentgate rollback` writes the ones that serve into the site's own directory; to make these live, propose their change again in the workbench, or edit them and save again",
         "运行 `intentgate rollback` 可把生效的文件写回本单位的规则目录；如果要让磁盘上的文件生效，请在工作台重新提交那次修改，或改动后再次保存"
     }
 
     no_revisions(directory) {
         "state.dir ({directory}) has no revision yet; is this the server's --config?",
         "state.dir（{directory}）里还没有任何版本；请确认 --config 与服务所用的一致"
+    }
+    new_site_here(directory) {
+        "no settings file names a site, so a new one is made in {directory}; if you meant the server's, add its --config",
+        "没有找到配置文件，因此在 {directory} 新建了一个站点；如果要操作的是现有的服务，请加上它的 --config"
+    }
+    server_without_store(directory) {
+        "a server is running on state.dir ({directory}), which has no store yet; upgrade that server first, with `serve --take-over` or a restart",
+        "有一个服务正在使用 state.dir（{directory}），而其中还没有存储库；请先用 `serve --take-over` 或重启来升级该服务"
+    }
+    server_with_other_dirs(directory) {
+        "a server with other rules directories is running on state.dir ({directory}); give this one a state.dir of its own, or add --take-over",
+        "另一个服务正在使用 state.dir（{directory}），且规则目录不同；请为本服务单独指定 state.dir，或加上 --take-over"
+    }
+    other_dirs() {
+        "the server last ran with other rules directories; give this command the server's --config and --rules",
+        "服务上次运行时用的是别的规则目录；请为本命令指定与服务一致的 --config 和 --rules"
+    }
+    other_number_of_dirs() {
+        "that revision had another number of rules directories, so its files don't belong in these; revert single changes, or export it and serve the export",
+        "那个版本的规则目录个数与现在不同，其文件不能写入现在的目录；请逐项撤销修改，或导出该版本后单独使用"
     }
     no_such_revision(name) { "no change or revision is named {name}; `intentgate revisions` lists them", "没有 {name} 这个修改或版本；可用 `intentgate revisions` 查看" }
     ambiguous_revision(name) { "several revisions start with {name}", "有多个版本以 {name} 开头" }
@@ -103,14 +127,12 @@ super::messages! {
         "版本 {revision} 已导出到 {directory}：共 {files} 个文件，含 {marks} 条标注"
     }
     export_into_rules(directory) { "{directory} is in one of the site's rules directories; export somewhere else", "{directory} 位于本单位的规则目录中；请导出到别处" }
-    export_over_other_rules(directory) {
-        "{directory} has rules that no export wrote; name a new or empty directory",
-        "{directory} 里已有规则，而且不是导出得到的；请指定一个新目录或空目录"
+    export_over_other_rules(directory, file) {
+        "{directory} has rules that no export wrote, such as {file}; move them, or name another directory",
+        "{directory} 里有不是导出得到的规则，如 {file}；请移走它们，或另选一个目录"
     }
     nothing_to_import(directory, marks, items) { "{directory} has neither {marks} nor {items}", "{directory} 里既没有 {marks}，也没有 {items}" }
-    not_a_marks_table(file) {
-        "the first row of {file} must have `query` and `expected`, with commas between",
-        "{file} 的第一行必须有用逗号分隔的 `query` 和 `expected`"
-    }
+    column_no_mark_has(header) { "a mark can't have the column {header}", "标注不能带有 {header} 这一列" }
+    marked_twice(question) { "two rows give different types for {question}", "有两行给“{question}”标了不同的类型" }
     format_too_new(file, version) { "{file}: its format is {version}, which takes a newer intentgate", "{file} 的格式版本是 {version}，需要更新的 intentgate" }
 }

@@ -20,7 +20,9 @@ super::messages! {
     store_too_slow() { "in the last minute, decisions came faster than it took them", "最近一分钟内，判定记录来得比它写入得快" }
     no_questions_kept() { "this takes stored questions, and store.keep_days is 0", "这需要已保存的问题，而 store.keep_days 为 0" }
 
-    backed_up(file) { "the store is copied to {file}, which holds users' questions", "存储库已备份到 {file}，其中含有用户的问题" }
+    backed_up(file) { "the store is copied to {file}, with any questions that it holds", "存储库已备份到 {file}，其中可能含有用户的问题" }
+    is_no_earlier_backup() { "it exists, and is no earlier backup, so it isn't written over", "该文件已存在，且不是以前的备份，因此不会被覆盖" }
+    is_the_store() { "it is the store itself", "它就是存储库本身" }
     not_a_backup(file, cause) { "{file} is no backup that can be restored: {cause}", "{file} 不是可以恢复的备份：{cause}" }
     restored(file) { "the store now holds what {file} does", "存储库已恢复为 {file} 的内容" }
     earlier_store_kept(file) { "what it held before is in {file}; delete that once it isn't needed", "原有内容保存在 {file}；不再需要时请删除" }

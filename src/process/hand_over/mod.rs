@@ -34,6 +34,8 @@ struct Greeting {
     pid: u32,
     /// For each listener that comes with it, the address as the settings had it.
     addresses: Vec<String>,
+    #[serde(default)]
+    has_store: bool,
 }
 
 impl Greeting {
@@ -42,6 +44,7 @@ impl Greeting {
             version: FORMAT,
             pid: std::process::id(),
             addresses,
+            has_store: true,
         })?;
         line.push(b'\n');
         Ok(line)

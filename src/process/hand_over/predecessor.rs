@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::{Greeting, Inherited, PrivateDir, SERVING, descriptors};
-use crate::migration;
+use crate::engine::LogReader;
 use crate::reloading::Service;
+use crate::{migration, store};
 
 /// For each answer of the old process.
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -23,6 +24,7 @@ const MAX_WRITE_TIME: Duration = Duration::from_secs(1);
 pub struct Predecessor {
     link: BufReader<UnixStream>,
     pid: u32,
+    has_store: bool,
 }
 
 impl Predecessor {
@@ -47,6 +49,10 @@ impl Predecessor {
         );
         // If it dies half-way, we have its listeners, and serving is all the more needed.
         adopt_batch(&mut link, service)?;
+        if !greeting.has_store {
+            // A store that can't be written has an alert of its own.
+            _ = migration::catch_up(&service.store, service.engine.runtime().settings());
+        }
 
         let mut listeners = Vec::new();
         for (socket, address) in sockets.into_iter().zip(greeting.addresses) {
@@ -59,6 +65,7 @@ impl Predecessor {
             Self {
                 link,
                 pid: greeting.pid,
+                has_store: greeting.has_store,
             },
             listeners,
         )))
@@ -80,14 +87,29 @@ impl Predecessor {
                 let now = Timestamp::now();
                 service.adopt_conversations(since - MAX_WRITE_TIME);
                 if has_exited {
-                    return;
+                    break;
                 }
                 since = now;
                 std::thread::sleep(POLL);
             }
+            if !self.has_store
+                && let Err(cause) = import_last_decisions(&service)
+            {
+                warn!(%cause, "the old process's last decisions can't be imported");
+            }
         })?;
         Ok(())
     }
+}
+
+fn import_last_decisions(service: &Service) -> store::Result<()> {
+    let runtime = service.engine.runtime();
+    migration::catch_up(&service.store, runtime.settings())?;
+    // So that this process's own lines of the log are found in the store, and passed over.
+    service.flush_questions();
+    let mut reader = LogReader::default();
+    while migration::import_logs(&service.store, runtime.settings(), &mut reader)? {}
+    Ok(())
 }
 
 /// A process from before the store sends its conversations here. Returns whether the link is still open.

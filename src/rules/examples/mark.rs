@@ -11,15 +11,6 @@ use crate::tables::{Row, fit_cell, row_from_cells};
 
 /// The table that has the marks in an export.
 pub const MARKS_FILE: &str = "examples/marks.csv";
-/// Those that say which requests a mark speaks for, beside the tokens.
-const CLAIM_HEADERS: [&str; 6] = [
-    "query",
-    "incoming",
-    "previous",
-    "sentence.subjectId",
-    "subject.name",
-    "only",
-];
 
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -42,9 +33,19 @@ pub struct StoredMark {
 }
 
 impl Mark {
+    /// Those that say which requests a mark speaks for, beside the tokens.
+    pub const CLAIM_HEADERS: [&str; 6] = [
+        "query",
+        "incoming",
+        "previous",
+        "sentence.subjectId",
+        "subject.name",
+        "only",
+    ];
+
     /// Whether this column says what was asked. Any other, such as a mapped header's, could name a person.
     pub fn reads(header: &str) -> bool {
-        CLAIM_HEADERS.contains(&header) || header.starts_with("tokens.")
+        Self::CLAIM_HEADERS.contains(&header) || header.starts_with("tokens.")
     }
 
     /// How the store's name for any mark on this question starts. Its limits follow.

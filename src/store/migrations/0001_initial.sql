@@ -146,12 +146,12 @@ CREATE TABLE draft_entries (
 );
 
 -- What was taken over from a site's files from before the store: the rows of examples/marks.csv,
--- and the decision logs that are still to be read.
+-- and how far each decision log has been read.
 CREATE TABLE adopted_marks (
     hash INTEGER PRIMARY KEY
 );
 
-CREATE TABLE unread_logs (
+CREATE TABLE old_logs (
     path TEXT PRIMARY KEY,
     bytes_read INTEGER NOT NULL,
     length INTEGER NOT NULL

@@ -170,3 +170,80 @@ fn an_import_passes_the_guard_and_a_bad_one_names_its_cause() {
     assert_has(&site.failure(&["import", "rules"]), &["neither"]);
     assert_eq!(site.changes()[2], Value::Null);
 }
+
+#[test]
+fn an_export_deletes_no_file_that_someone_has_added_to_it() {
+    let site = Site::with_marks();
+    site.succeed(&["export", "out"]);
+    site.write("out/07-mine.rule", "Knowledge");
+    assert_has(&site.failure(&["export", "out"]), &["07-mine.rule"]);
+    assert_eq!(site.read("out/07-mine.rule"), "Knowledge");
+}
+
+#[test]
+fn an_import_credits_whoever_changed_a_mark_and_undoes_no_later_one() {
+    let site = Site::with_marks().env("USER", "ops");
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    let import = |rows: &str| {
+        site.write(
+            "in/examples/marks.csv",
+            format!("query,expected,markedBy,markedAt\n{rows}"),
+        );
+        site.succeed(&["import", "in"])
+    };
+    let wait_for_author = |question: &str, author: &str| {
+        wait_until("the mark has its author", || {
+            page.get(&format!("marks?question={question}"))["marks"][0]["markedBy"] == author
+        });
+    };
+    import("人效,Knowledge,王五,2026-03-02T10:00:00Z\n坪效,Knowledge,,");
+    wait_for_author("人效", "王五");
+    wait_for_author("坪效", "ops");
+    assert_has(
+        &import("人效,AnalysisBreak,赵六,2026-03-01T10:00:00Z"),
+        &["changed them later"],
+    );
+    import("人效,AnalysisBreak,王五,2026-03-02T10:00:00Z");
+    wait_for_author("人效", "ops");
+    assert_has(
+        &site.succeed(&["revisions", "3"]),
+        &["- 人效 → Knowledge", "+ 人效 → AnalysisBreak"],
+    );
+}
+
+#[test]
+fn an_import_reads_marks_as_any_table_is_read_and_refuses_what_is_ambiguous() {
+    let site = Site::with_marks();
+    for (question, table) in [
+        ("甲", "Query;Expected;Marked By\r\n甲;问知识;王五\r\n"),
+        (
+            "乙",
+            "三月的标注\n\n用户问题\t正确类型\tmarkedBy\n乙\tKnowledge\t王五\n",
+        ),
+    ] {
+        site.write("in/examples/marks.csv", table);
+        site.succeed(&["import", "in"]);
+        site.succeed(&["export", "out"]);
+        assert_has(
+            &site.read("out/examples/marks.csv"),
+            &[&format!(r#""{question}","Knowledge","王五""#)],
+        );
+    }
+    for (table, cause) in [
+        ("expected,query\nKnowledge,华东,上月\n", "more cells"),
+        (
+            "query,expected\n丙,Knowledge\n丙,DataQuery\n",
+            "different types for 丙",
+        ),
+        ("query,expected,sessionId\n丙,Knowledge,s1\n", "sessionId"),
+    ] {
+        site.write("in/examples/marks.csv", table);
+        assert_has(&site.failure(&["import", "in"]), &[cause]);
+    }
+    site.write("json/published.json", r#"{"version": 1, "route": []}"#);
+    assert_has(
+        &site.failure(&["import", "json"]),
+        &["unknown field `route`"],
+    );
+}

@@ -350,3 +350,68 @@ fn replicas_that_serve_different_revisions_say_so() {
             .all(|server| server.alert("revisions_differ").is_none())
     });
 }
+
+#[test]
+fn a_flood_of_any_kind_hides_no_change_to_the_real_questions() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    let why = |words| {
+        page.post("preview", &new_file("1.rule", &rule_for(words)))["willBeHeld"].to_string()
+    };
+    server.route_all((0..60).map(|n| about("", &format!("销售{}", word(n)))));
+    server.route_all((0..40).map(|_| about("", "日报")));
+    server.route_all((0..900).map(|_| about("", "ping")));
+    assert_has(&why("日报"), &["40% of the traffic"]);
+
+    server.route_all((0..2400).map(|n| about("", &format!("探针{}", word(n)))));
+    assert_has(
+        &why("销售"),
+        &["12% of the questions that the site has had the longest"],
+    );
+}
+
+#[test]
+fn numbered_probes_do_not_stand_in_for_questions_that_have_gone() {
+    let site = Site::with_marks().settings("store.keep_days = 0");
+    let mut server = site.serve(&[]);
+    server.route_all((0..60).map(|n| about("", &format!("销售{}", word(n)))));
+    server.stop();
+    let server = site.serve(&[]);
+    server.route_all((0..100).map(|n| about("", &format!("ping {n}"))));
+    site.write("rules/1.rule", HARMFUL);
+    assert_has(&server.wait_for_refusal("IG601"), &["only 1 of"]);
+}
+
+#[test]
+fn neither_an_early_backup_nor_a_lost_store_makes_a_site_a_new_one() {
+    let site = Site::with_marks();
+    let mut server = site.serve(&[]);
+    site.succeed(&["backup", "early.db"]);
+    server.send_traffic();
+    server.stop();
+    let route = json!({"version": 1, "routes": [{"words": ["销售"], "type": "Knowledge"}]});
+    site.write("in/published.json", route.to_string());
+
+    site.succeed(&["restore", "early.db"]);
+    assert_has(&site.succeed(&["import", "in"]), &["is held"]);
+    fs::remove_file(site.database()).unwrap();
+    assert_has(&site.succeed(&["import", "in"]), &["is held"]);
+}
+
+#[test]
+fn other_rules_directories_reach_the_store_neither_by_a_second_server_nor_by_a_command() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    site.write("next/1.rule", ALL_TO_KNOWLEDGE);
+    let revision = site.json(&["--rules", "next", "check"])["revision"].clone();
+    let with_next = |command: &[&str]| site.failure(&[&["--rules", "next"], command].concat());
+    assert_has(&with_next(&["serve"]), &["a state.dir of its own"]);
+    assert_has(
+        &with_next(&["approve", revision.as_str().unwrap()]),
+        &["other rules directories"],
+    );
+    assert_has(&with_next(&["rollback"]), &["other rules directories"]);
+    assert_eq!(site.changes().as_array().unwrap().len(), 1);
+    assert_eq!(server.ask("销售"), "DataQuery");
+}

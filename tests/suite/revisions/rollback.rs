@@ -123,10 +123,9 @@ fn a_rollback_writes_nothing_through_a_link() {
     );
     assert_eq!(site.read("shared/q.txt"), "q");
     assert_eq!(site.decide("q"), "Knowledge");
-    assert_has(
-        &Site::with_rule("DataQuery").failure(&["rollback"]),
-        &["first revision"],
-    );
+    let new_site = Site::with_rule("DataQuery");
+    new_site.serve(&[]).stop();
+    assert_has(&new_site.failure(&["rollback"]), &["first revision"]);
 }
 
 #[test]
@@ -148,4 +147,48 @@ fn each_rollback_without_a_name_goes_one_step_further_back() {
         roll_back(&site, &[]);
     }
     server.wait_for_answer("q", "DataQuery");
+}
+
+#[test]
+fn beside_other_later_directories_a_rollback_is_judged_and_across_another_number_refused() {
+    let site = Site::empty().env("INTENTGATE_RULES__DIR", r#"["rules", "company"]"#);
+    site.write(
+        "rules/1.rule",
+        "@if (contains(question, list.hot)) Knowledge @endif",
+    );
+    site.write("rules/9.rule", "@# stays");
+    site.write("company/lists/hot.txt", "罕见");
+    let mut server = site.serve(&[]);
+    server.send_traffic();
+    server.stop();
+    std::fs::remove_file(site.path("rules/1.rule")).unwrap();
+    site.write("company/lists/hot.txt", "销售");
+    site.serve(&[]).stop();
+    assert_has(&site.succeed(&["rollback", "1"]), &["is held"]);
+    assert!(!site.path("rules/1.rule").exists());
+
+    site.write("first/0.rule", "@# new");
+    let dirs = ["--rules", "first", "--rules", "rules", "--rules", "company"];
+    site.serve(&dirs).stop();
+    site.succeed(&["approve", "4"]);
+    assert_has(
+        &site.failure(&[&dirs[..], &["rollback", "1"]].concat()),
+        &["another number"],
+    );
+}
+
+#[test]
+fn a_save_that_was_undone_is_held_under_another_name_too_and_can_be_proposed_again() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    site.write("rules/1.rule", HARMFUL);
+    server.wait_for_answer("销售", "AnalysisBreak");
+    site.succeed(&["revert", "2"]);
+    std::fs::rename(site.path("rules/1.rule"), site.path("rules/2.rule")).unwrap();
+    server.wait_for_hold();
+    assert_eq!(server.ask("销售"), "DataQuery");
+
+    site.succeed(&["drop", "4"]);
+    assert_has(&site.succeed(&["rollback", "4"]), &["is live"]);
+    server.wait_for_answer("销售", "AnalysisBreak");
 }

@@ -97,3 +97,33 @@ fn what_is_no_backup_is_refused_and_changes_nothing() {
     assert_eq!(server.ask("人效"), "Knowledge");
     assert_eq!(site.changes().as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn a_backup_writes_over_an_earlier_one_and_nothing_else() {
+    let site = Site::with_marks();
+    site.serve(&[]).stop();
+    site.succeed(&["backup", "site.db"]);
+    site.succeed(&["backup", "site.db"]);
+    site.write("notes.txt", "keep");
+    for file in ["notes.txt", site.database().to_str().unwrap()] {
+        assert_has(&site.failure(&["backup", file]), &["no earlier backup"]);
+    }
+    assert_eq!(site.read("notes.txt"), "keep");
+}
+
+#[test]
+fn a_command_in_the_wrong_folder_does_not_pass_for_one_on_the_site() {
+    let site = Site::empty();
+    for command in [
+        &["backup", "site.db"][..],
+        &["revisions"],
+        &["export", "out"],
+    ] {
+        assert_has(&site.failure(command), &["--config"]);
+    }
+    assert!(!site.path("state").exists());
+    assert_has(
+        &site.run(&["user", "add", "李雷"]).stderr,
+        &["a new one is made"],
+    );
+}

@@ -212,3 +212,38 @@ fn accounts_that_are_made_at_once_all_hold() {
         (8, false)
     );
 }
+
+#[test]
+fn the_write_ahead_log_of_an_emptied_or_deleted_one_is_kept() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    Page::of_editor(&site, &server).publish(&marks(&[("人效", "Knowledge")]), "live");
+    drop(server);
+    let log = b"what a kill left here".to_vec();
+    site.write("conf/state/intentgate.db-wal", &log);
+    site.write("conf/state/intentgate.db", "");
+    let mut server = site.serve(&[]);
+    assert_has(&server.wait_for_alert("state_dir"), &["damaged"]);
+    server.stop();
+    assert_eq!(site.read("conf/state/intentgate.db-wal").as_bytes(), log);
+
+    std::fs::remove_file(site.database()).unwrap();
+    site.serve(&[]).stop();
+    assert!(
+        site.files("conf/state")
+            .into_values()
+            .any(|bytes| bytes == log)
+    );
+}
+
+#[test]
+fn what_a_command_has_undone_does_not_come_back_with_the_last_good_revision() {
+    let site = Site::with_marks();
+    let mut server = site.serve(&[]);
+    site.write("rules/1.rule", HARMFUL);
+    server.wait_for_answer("销售", "AnalysisBreak");
+    server.stop();
+    site.succeed(&["revert", "2"]);
+    site.write("conf/state/intentgate.db", "damaged");
+    assert_eq!(site.serve(&[]).ask("销售"), "DataQuery");
+}

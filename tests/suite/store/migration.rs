@@ -1,6 +1,8 @@
 //! Sites that earlier releases' own binaries wrote open whole.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixListener;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -139,7 +141,7 @@ fn its_marks_can_be_changed_and_removed_and_its_holds_settled() {
     let key = &page.get("marks?question=门店健康分是多少")["marks"][0]["key"];
     page.publish(&json!({"remove": [{"kind": "mark", "key": key}]}), "live");
     let held = page.get("../status")["held"].clone();
-    assert_eq!(each(&held, "author"), json!(["韩梅梅", "韩梅梅"]));
+    assert_eq!(each(&held, "author"), json!([null, "韩梅梅"]));
     page.act(held[1]["id"].as_i64().unwrap(), "approve");
     drop(server);
 
@@ -245,7 +247,7 @@ fn a_table_of_marks_as_excel_saved_it_becomes_marks_with_its_notes() {
         ["AnalysisBreak", "Knowledge"]
     );
     site.succeed(&["export", "out"]);
-    assert_has(&site.read("out/examples/marks.csv"), &["\"两行\r\n备注\""]);
+    assert_has(&site.read("out/examples/marks.csv"), &["\"两行\n备注\""]);
 }
 
 #[test]
@@ -257,4 +259,43 @@ fn an_account_that_was_removed_does_not_come_back_with_a_new_store() {
         _ = fs::remove_file(site.path("state/intentgate.db").with_extension(ending));
     }
     assert!(!site.succeed(&["user", "list"]).contains("王五"));
+}
+
+#[test]
+fn no_store_is_made_beside_its_server_and_the_hand_over_loses_none_of_its_decisions() {
+    let site = old_site("1beb67e");
+    let log = site.list("decisions").pop().unwrap();
+    let whole = fs::read_to_string(&log).unwrap();
+    fs::write(&log, String::from_iter(whole.split_inclusive('\n').take(3))).unwrap();
+    let socket = UnixListener::bind(site.path("state/private/hand-over.sock")).unwrap();
+    let (samples, saved) = (
+        site.path("trial.jsonl"),
+        site.path("state/private/trial.jsonl"),
+    );
+    // It speaks as that release's server does, and goes on logging until it is relieved.
+    let old_server = std::thread::spawn(move || {
+        for mut stream in socket.incoming().flatten() {
+            let mut lines = BufReader::new(stream.try_clone().unwrap()).lines();
+            if lines.next().is_some() {
+                fs::rename(samples, saved).unwrap();
+                write!(
+                    stream,
+                    "{}\n\n",
+                    json!({"version": 1, "pid": 1, "addresses": []})
+                )
+                .unwrap();
+                assert_eq!(lines.next().unwrap().unwrap(), "serving");
+                return fs::write(log, whole).unwrap();
+            }
+        }
+    });
+    for command in [&["backup", "site.db"][..], &["user", "list"], &["serve"]] {
+        assert_has(&site.failure(command), &["upgrade that server first"]);
+    }
+    assert!(!site.database().exists());
+
+    let server = site.serve(&["--take-over"]);
+    old_server.join().unwrap();
+    assert_is_whole(&site, &server);
+    assert!(!site.path("state/private/trial.jsonl").exists());
 }

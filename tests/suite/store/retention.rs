@@ -145,3 +145,15 @@ fn past_the_cap_the_oldest_questions_go_and_the_guard_keeps_its_own() {
     assert_eq!(page.get("report")["total"]["questions"], 2061);
     page.publish(&new_file("broad.rule", HARMFUL), "held");
 }
+
+#[test]
+fn a_change_to_keep_days_0_takes_the_questions_off_the_disk() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    server.route(&turn("s1", SECRET));
+    wait_until("it is stored", || is_on_disk(&site, SECRET));
+    drop(server);
+    site.save_settings("store.keep_days = 0");
+    let _server = site.serve(&[]);
+    wait_until("no file has it", || !is_on_disk(&site, SECRET));
+}

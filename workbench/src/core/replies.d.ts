@@ -32,7 +32,7 @@ export type Decision = { id: string, at: number, time: string, entry: Entry, que
 
 export type DecisionNow = { type: QueryType, decidedBy: Location | null, lacksLlmAnswer: boolean, };
 
-export type DiagnosticJson = { severity: Severity, code: string, message: string, file: string, name: string | null, line: number | null, column: number | null, notes: Array<string>, help: string | null, excerpt: ExcerptJson | null, };
+export type DiagnosticJson = { severity: Severity, code: string, message: string, file: string, name?: string, line: number | null, column: number | null, notes: Array<string>, help: string | null, excerpt: ExcerptJson | null, };
 
 export type EncoderFault = "unavailable" | "busy" | "timeout" | "failed";
 
@@ -86,7 +86,7 @@ export type ModelUsed = "builtIn" | "encoder";
 
 export type Origin = "disk" | "workbench" | "import" | "revert" | "restore" | "upgrade";
 
-export type Outcome = { verdict: "live" | "held" | "refused" | "unchanged", change: number | null, revision: string, reason: string | null, error: string | null, diagnostics: Array<DiagnosticJson>, trial: Comparison | null, skipped: number, };
+export type Outcome = { verdict: "live" | "held" | "refused" | "unchanged", change: number | null, revision: string, reason: string | null, error?: string, diagnostics: Array<DiagnosticJson>, trial: Comparison | null, skipped: number, };
 
 export type Overruled = { type: QueryType, decidedBy: Location | null, };
 

@@ -1,0 +1,34 @@
+//! Whether a process has the rules directories that the server has. With others, their files would pass for
+//! an operator's edits.
+
+use std::os::unix::ffi::OsStrExt;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::rules::is_shipped_dir;
+use crate::settings::Settings;
+use crate::store::{Result, Store};
+
+fn hash_of_dirs(settings: &Settings) -> i64 {
+    let mut hasher = Xxh3Default::new();
+    for dir in &settings.rules.dir {
+        let real = dir.canonicalize().ok().filter(|_| !is_shipped_dir(dir));
+        hasher.update(real.as_ref().unwrap_or(dir).as_os_str().as_bytes());
+        hasher.update(b"\0");
+    }
+    hasher.digest() as i64
+}
+
+/// True also where no server has run yet.
+pub fn has_servers_dirs(store: &Store, settings: &Settings) -> Result<bool> {
+    let servers = store.read(|transaction| transaction.rules_dirs())?;
+    Ok(servers.is_none_or(|hash| hash == hash_of_dirs(settings)))
+}
+
+pub fn note_servers_dirs(store: &Store, settings: &Settings) -> Result<()> {
+    let hash = Some(hash_of_dirs(settings));
+    if store.read(|transaction| transaction.rules_dirs())? != hash {
+        store.write(|transaction| transaction.set_rules_dirs(hash))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! Decides which of an import's items count, and whose they are.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::draft::mark_key;
+use super::{Content, Draft, Error, Result, Route, merge};
+use crate::diagnostics::messages;
+use crate::rules::{Claim, Mark};
+use crate::store::{Blob, Key, Kind};
+
+/// Who said something, and when.
+type Signature<'s> = (&'s Option<String>, &'s Option<String>);
+
+/// How an imported item stands to the one that serves in its place.
+enum Standing {
+    /// It keeps its author.
+    Signed,
+    /// It has no author, or was changed under its author's name, as in Excel. It is the importer's.
+    Unsigned,
+    /// Someone has said otherwise since.
+    Outdated,
+}
+
+impl Standing {
+    /// `contradicted` is the signature of an item that serves in its place, and says otherwise.
+    fn of(imported: Signature<'_>, contradicted: Option<Signature<'_>>) -> Self {
+        let time = |(_, time): Signature<'_>| time.as_ref()?.parse::<Timestamp>().ok();
+        let times = time(imported).zip(contradicted.and_then(time));
+        match times {
+            Some((own, other)) if own < other => Self::Outdated,
+            Some((own, other))
+                if own == other && contradicted.is_some_and(|(by, _)| by == imported.0) =>
+            {
+                Self::Unsigned
+            }
+            _ if imported.0.is_none() => Self::Unsigned,
+            _ => Self::Signed,
+        }
+    }
+}
+
+/// Also returns how many items it leaves out as outdated. A file takes the place of the one that serves, and a
+/// list gains its lines.
+pub(super) fn draft_of_import(
+    imported: &Draft,
+    serving: &Content,
+    importer: &str,
+    now: Timestamp,
+) -> Result<(Draft, usize)> {
+    let importers = (Some(importer.to_owned()), Some(format!("{now:.0}")));
+    let mut draft = Draft {
+        files: imported.files.clone(),
+        subjects: imported.subjects.clone(),
+        ..Draft::default()
+    };
+    let mut outdated = 0;
+    for file in draft
+        .files
+        .iter_mut()
+        .filter(|file| !merge::is_list(&file.name))
+    {
+        file.base = serving
+            .get(&Key::new(Kind::File, &file.name))
+            .map(Blob::version);
+    }
+
+    let mut labels = BTreeMap::new();
+    for mut mark in imported.marks.iter().cloned() {
+        let key = mark_key(&Claim::new(mark.row().map_err(Error::Invalid)?));
+        let known = serving
+            .item::<Mark>(&key)
+            .filter(|known| known.expected != mark.expected);
+        if *labels.entry(key).or_insert(mark.expected) != mark.expected {
+            let question = mark.cells.get("query").map_or("", String::as_str);
+            return Err(Error::Invalid(messages::marked_twice(
+                question.escape_debug().to_string(),
+            )));
+        }
+        let contradicted = known
+            .as_ref()
+            .map(|known| (&known.marked_by, &known.marked_at));
+        match Standing::of((&mark.marked_by, &mark.marked_at), contradicted) {
+            Standing::Signed => {}
+            Standing::Unsigned => (mark.marked_by, mark.marked_at) = importers.clone(),
+            Standing::Outdated => {
+                outdated += 1;
+                continue;
+            }
+        }
+        draft.marks.push(mark);
+    }
+
+    for mut route in imported.routes.iter().cloned() {
+        let known = serving.item::<Route>(&route.key());
+        if known.as_ref().is_some_and(|known| known.kind == route.kind) {
+            continue;
+        }
+        let contradicted = known
+            .as_ref()
+            .map(|known| (&known.marked_by, &known.marked_at));
+        match Standing::of((&route.marked_by, &route.marked_at), contradicted) {
+            Standing::Signed => {}
+            Standing::Unsigned => (route.marked_by, route.marked_at) = importers.clone(),
+            Standing::Outdated => {
+                outdated += 1;
+                continue;
+            }
+        }
+        draft.routes.push(route);
+    }
+    Ok((draft, outdated))
+}
