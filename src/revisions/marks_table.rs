@@ -94,7 +94,8 @@ fn mark_of(row: &[Cell]) -> Result<Mark, Message> {
         if *is_read && header != "expected" && !Mark::reads(header) {
             return Err(messages::column_no_mark_has(header));
         }
-        cells.insert(header.clone(), text.clone());
+        let text = if header == "query" { text } else { text.trim() };
+        cells.insert(header.clone(), text.to_owned());
     }
     let expected = cells.remove("expected").unwrap_or_default();
     let question = cells.get("query").map_or("", String::as_str);

@@ -216,7 +216,7 @@ fn an_import_credits_whoever_changed_a_mark_and_undoes_no_later_one() {
 fn an_import_reads_marks_as_any_table_is_read_and_refuses_what_is_ambiguous() {
     let site = Site::with_marks();
     for (question, table) in [
-        ("甲", "Query;Expected;Marked By\r\n甲;问知识;王五\r\n"),
+        ("甲", "Query;Expected;Marked By\r\n甲; 问知识; 王五\r\n"),
         (
             "乙",
             "三月的标注\n\n用户问题\t正确类型\tmarkedBy\n乙\tKnowledge\t王五\n",
