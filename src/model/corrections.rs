@@ -111,13 +111,17 @@ impl Corrections {
 
         let doubtful = support::doubtful(&vocabulary, lessons, &rows, &groups);
         let mut models = Vec::new();
+        let mut table = vocabulary.table();
         for (limits, mut positions) in groups {
             positions.retain(|position| doubtful.binary_search(position).is_err());
             // A table is often sorted by label. Unlike a shuffle, this keeps the order when a row is added.
             positions.sort_by_key(|position| lessons[*position].text.hash);
             let trusted: Vec<_> = positions.iter().map(|position| &rows[*position]).collect();
             if !trusted.is_empty() {
-                models.push((limits.clone(), LinearModel::fit(&vocabulary, &trusted)));
+                models.push((
+                    limits.clone(),
+                    LinearModel::fit(&vocabulary, &trusted, &mut table),
+                ));
             }
         }
         Self {

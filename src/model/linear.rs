@@ -4,7 +4,7 @@
 //! that gives its label a margin. That falls mostly on rare features, such as the site's own terms,
 //! so an example moves the questions that are like it, and little else.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::scores::CLASSES;
 use super::vocabulary::{FeatureId, Vocabulary};
@@ -33,22 +33,35 @@ pub struct LinearModel {
 }
 
 impl LinearModel {
-    /// Takes the rows once, in this order.
-    pub fn fit(vocabulary: &Vocabulary, rows: &[&Row]) -> Self {
+    /// Takes the rows once, in this order. It works in `table`, which has a zero for each feature before and after.
+    pub fn fit(vocabulary: &Vocabulary, rows: &[&Row], table: &mut [Scores]) -> Self {
         let share_of_many = (rows.len() as f32 / MANY_EXAMPLES).min(1.0);
         let margin = LEAST_MARGIN + (MOST_MARGIN - LEAST_MARGIN) * share_of_many;
-        let mut model = Self::default();
+        let mut changed = Vec::new();
         for row in rows {
             let squared_rarity = |feature: &FeatureId| vocabulary.rarity(*feature).powi(2);
             let squared_length = row.features.iter().map(squared_rarity).sum();
-            let scores = row.start() + model.scores(&row.features, squared_length);
+            let known = row.features.iter().map(|feature| &table[*feature as usize]);
+            let scores = row.start() + scaled_sum(known, squared_length);
             let step = least_step(scores, row.class, margin) * (1.0 / length(squared_length));
+            if step.is_zero() {
+                continue;
+            }
             for feature in &row.features {
-                let weights = model.weights.entry(*feature).or_default();
+                let weights = &mut table[*feature as usize];
+                if weights.is_zero() {
+                    changed.push(*feature);
+                }
                 *weights = *weights + step * squared_rarity(feature);
             }
         }
-        model
+        let mut weights = HashMap::with_capacity(changed.len());
+        for feature in changed {
+            weights
+                .entry(feature)
+                .or_insert(std::mem::take(&mut table[feature as usize]));
+        }
+        Self { weights }
     }
 
     /// `squared_length` is the sum of the squared rarities of all the question's features.
@@ -56,8 +69,7 @@ impl LinearModel {
         let known = features
             .iter()
             .filter_map(|feature| self.weights.get(feature));
-        let sum = known.fold(Scores::default(), |sum, weights| sum + *weights);
-        sum * (1.0 / length(squared_length))
+        scaled_sum(known, squared_length)
     }
 }
 
@@ -72,6 +84,11 @@ impl Row {
             Scores::default()
         }
     }
+}
+
+fn scaled_sum<'w>(weights: impl Iterator<Item = &'w Scores>, squared_length: f32) -> Scores {
+    let sum = weights.fold(Scores::default(), |sum, weights| sum + *weights);
+    sum * (1.0 / length(squared_length))
 }
 
 /// The smallest change to `scores` that puts `class` ahead of every other by `margin`.

@@ -33,6 +33,10 @@ impl Class {
 pub struct Scores(pub [f32; CLASSES]);
 
 impl Scores {
+    pub(super) fn is_zero(self) -> bool {
+        self.0 == [0.0; CLASSES]
+    }
+
     pub fn probabilities(self) -> [f32; CLASSES] {
         let highest = self.0.into_iter().fold(f32::MIN, f32::max);
         let odds = self.0.map(|score| (score - highest).exp());

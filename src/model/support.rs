@@ -20,7 +20,7 @@ const ALIKE: f32 = 0.2;
 const MAX_CONTRADICTED: usize = 3;
 
 /// For each feature, how many rows of each class have it.
-type Votes = HashMap<FeatureId, [u32; CLASSES]>;
+type Votes = [[u32; CLASSES]];
 /// Rows' positions, by a hash of their letters and their class. Those that differ only in spaces and
 /// punctuation are one mark made twice, which can't support itself.
 type Marks = HashMap<(u64, usize), Vec<usize>>;
@@ -36,7 +36,8 @@ pub fn doubtful(
     let is_unlimited = |limits: &Limits| *limits == Limits::default();
     let general = groups.iter().find(|(limits, _)| is_unlimited(limits));
     let general = general.map_or_else(Marks::default, |(_, all)| by_spelling(lessons, all));
-    let general_votes = count_votes(rows, &general);
+    let (mut general_votes, mut own_votes) = (vocabulary.table(), vocabulary.table());
+    count_votes(rows, &general, &mut general_votes);
     let is_doubtful = |position: usize, support: &dyn Fn(&Row) -> f32| {
         let probability = lessons[position].probability(rows[position].built_in);
         if probability >= UNLIKELY {
@@ -56,7 +57,7 @@ pub fn doubtful(
     }
     for (_, positions) in groups.iter().filter(|(limits, _)| !is_unlimited(limits)) {
         let marks = by_spelling(lessons, positions);
-        let own_votes = count_votes(rows, &marks);
+        count_votes(rows, &marks, &mut own_votes);
         for (key, spellings) in marks {
             let whole_support = |row: &Row| {
                 let from_general = match general.get(&key) {
@@ -69,6 +70,12 @@ pub fn doubtful(
             if is_doubtful(spellings[0], &whole_support) {
                 doubtful.extend(spellings);
             }
+        }
+        for feature in positions
+            .iter()
+            .flat_map(|position| &rows[*position].features)
+        {
+            own_votes[*feature as usize] = [0; CLASSES];
         }
     }
     doubtful.sort_unstable();
@@ -85,14 +92,12 @@ fn by_spelling(lessons: &[Lesson<'_>], positions: &[usize]) -> Marks {
     marks
 }
 
-fn count_votes(rows: &[Row], marks: &Marks) -> Votes {
-    let mut votes = Votes::default();
+fn count_votes(rows: &[Row], marks: &Marks, votes: &mut Votes) {
     for row in marks.values().map(|spellings| &rows[spellings[0]]) {
         for feature in &row.features {
-            votes.entry(*feature).or_default()[row.class.index()] += 1;
+            votes[*feature as usize][row.class.index()] += 1;
         }
     }
-    votes
 }
 
 /// From -1 to 1: how far the other rows with each of this row's features share its class, with the
@@ -103,9 +108,7 @@ fn support(vocabulary: &Vocabulary, row: &Row, votes: &Votes, own_votes: u32) ->
     for feature in &row.features {
         let weight = vocabulary.rarity(*feature).powi(2);
         total_weight += weight;
-        let Some(by_class) = votes.get(feature) else {
-            continue;
-        };
+        let by_class = votes[*feature as usize];
         let others = (by_class.iter().sum::<u32>() - own_votes) as f32;
         let agreeing = (by_class[row.class.index()] - own_votes) as f32;
         // Add-one smoothing, so that one other row counts for half of what many do.

@@ -21,15 +21,23 @@ impl Vocabulary {
     pub fn add(&mut self, keys: &[u64]) -> Vec<FeatureId> {
         let mut found = Vec::with_capacity(keys.len());
         for &key in keys {
-            if self.ids.len() < MAX_FEATURES {
-                self.ids.entry(key).or_insert_with(|| {
+            match self.find(key) {
+                Some(feature) => found.push(feature),
+                None if self.ids.len() < MAX_FEATURES => {
+                    let feature = self.rarities.len() as FeatureId;
+                    self.ids.insert(key, feature);
                     self.rarities.push(BuiltIn::get().rarity(key));
-                    (self.rarities.len() - 1) as FeatureId
-                });
+                    found.push(feature);
+                }
+                None => {}
             }
-            found.extend(self.find(key));
         }
         found
+    }
+
+    /// A table with an entry for each feature, which is much quicker than a map where there are many examples.
+    pub fn table<T: Clone + Default>(&self) -> Vec<T> {
+        vec![T::default(); self.rarities.len()]
     }
 
     pub fn find(&self, key: u64) -> Option<FeatureId> {
