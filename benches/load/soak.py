@@ -136,8 +136,10 @@ class Soak:
             async with self.replacing:
                 await asyncio.to_thread(reload, site.server, number)
                 self.settings_reloads += 1
+                site.hand_over_phase += 1
                 old, site.server = site.server, await asyncio.to_thread(site.start, "--take-over")
                 self.exit_codes.append(await asyncio.to_thread(old.process.wait, 60))
+                site.hand_over_phase += 1
                 await self.check_sessions()
 
     async def kill(self, moments: list[float]) -> None:

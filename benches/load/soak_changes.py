@@ -94,14 +94,23 @@ class Changes:
     async def post(self, name: str, path: str, form: object) -> dict[str, Any]:
         return await self.site.call(f"/workbench/{path}", self.sessions[name], form)
 
-    async def expect_routed(self, word: str, due: str, phase: int) -> None:
-        """A verdict of live means that it already serves, unless a rollback has come between."""
-        got = await self.site.ask(word)
+    def phases(self) -> tuple[int, int]:
+        return self.rollback_phase, self.site.hand_over_phase
+
+    async def expect_routed(self, word: str, due: str, began: tuple[int, int]) -> None:
+        """A verdict of live means that it already serves, unless a rollback has come between.
+
+        In a hand-over, the other process may answer, which takes a moment to read the change.
+        """
+        (phase, hand_over), got = began, await self.site.ask(word)
+        if got != due and (hand_over != self.site.hand_over_phase or hand_over % 2 == 1):
+            await asyncio.sleep(1)
+            got = await self.site.ask(word)
         if phase == self.rollback_phase and phase % 2 == 0:
             self.site.expect(got == due, "a change was answered as live before it served")
 
     async def publish_word(self, name: str, is_mark: bool) -> None:
-        word, phase = f"词{spelled(next(self.numbers))}", self.rollback_phase
+        word, phases = f"词{spelled(next(self.numbers))}", self.phases()
         self.words.append(word)
         mark = {"marks": [{"cells": {"query": word}, "expected": SPECIAL}]}
         route = {"routes": [{"words": [word], "subject": None, "type": SPECIAL}]}
@@ -114,7 +123,7 @@ class Changes:
         self.published[change] = word
         self.revertible.append(change)
         self.done["Marks published" if is_mark else "Word routes published"] += 1
-        await self.expect_routed(word, SPECIAL, phase)
+        await self.expect_routed(word, SPECIAL, phases)
 
     async def publish_bad(self, name: str, is_route: bool, dropper: str | None) -> None:
         route = {"routes": [{"words": [COMMON], "subject": None, "type": "DataQuery"}]}
@@ -160,7 +169,7 @@ class Changes:
         """Of either editor's change, however old. Without a name, by command."""
         if not self.revertible:
             return
-        target, phase = self.revertible.pop(chance.randrange(len(self.revertible))), self.rollback_phase
+        target, phases = self.revertible.pop(chance.randrange(len(self.revertible))), self.phases()
         if name:
             verdict = await self.post(name, f"changes/{target}/revert", {})
             outcome, change = verdict["verdict"], verdict["change"]
@@ -173,7 +182,7 @@ class Changes:
             # Only a rollback can have taken it out already.
             self.site.expect(outcome == "unchanged" and self.rollback_phase > 0, f"a revert was {outcome}")
         if name:
-            await self.expect_routed(self.published[target], USUAL, phase)
+            await self.expect_routed(self.published[target], USUAL, phases)
 
     async def save_revision(self) -> None:
         self.site.save(revision(next(self.revisions)))

@@ -64,6 +64,8 @@ class Site:
         self.is_up = asyncio.Event()
         self.is_up.set()
         self.kills: list[float] = []
+        # It rises at the start and at the end of each hand-over, so it is odd during one.
+        self.hand_over_phase = 0
         # When each question that the store should have was answered.
         self.decided: list[float] = []
 
