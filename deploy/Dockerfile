@@ -1,6 +1,7 @@
 # From the top of the repository: docker build -f deploy/Dockerfile -t intentgate .
 
 FROM rust:1.95-bookworm AS build
+RUN apt-get update && apt-get install -y --no-install-recommends python3
 WORKDIR /src
 COPY . .
 # The chmod undoes a strict umask in the checkout, which would hide the rules from the image's user.
@@ -9,6 +10,7 @@ RUN cargo build --profile dist --locked && chmod -R a+rX rules CHANGELOG.md docs
 ARG ENCODER=download
 ARG HF_ENDPOINT=
 RUN mkdir -p /model && if [ "$ENCODER" != none ]; then target/dist/intentgate model install /model; fi
+RUN python3 deploy/packaging/paperwork.py target/dist/intentgate /model /paperwork
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -21,11 +23,13 @@ COPY --from=build /src/target/dist/intentgate /usr/bin/intentgate
 COPY --from=build /src/rules /usr/share/intentgate/rules
 COPY --from=build /model /usr/share/intentgate/model
 COPY --from=build /src/CHANGELOG.md /usr/share/doc/intentgate/
+COPY --from=build /paperwork /usr/share/doc/intentgate
 COPY --from=build /src/docs /usr/share/doc/intentgate/docs
 COPY --from=build /src/deploy/prometheus/alerts.yml /usr/share/doc/intentgate/deploy/prometheus/
 
-# The admin listener stays on loopback until it is given an address, and a token or an account.
+# A published port can't reach the container's loopback. Nobody reads a question without signing in.
 ENV INTENTGATE_SERVER__LISTEN=0.0.0.0:8700 \
+    INTENTGATE_ADMIN__LISTEN=0.0.0.0:8701 \
     INTENTGATE_RULES__DIR=/etc/intentgate/rules,/usr/share/intentgate/rules \
     INTENTGATE_STATE__DIR=/var/lib/intentgate
 # The store. Name the volume, or the next container starts without its marks, history and accounts.

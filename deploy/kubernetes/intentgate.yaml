@@ -41,12 +41,6 @@ spec:
           envFrom:
             - configMapRef:
                 name: intentgate-settings
-          env:
-            - name: INTENTGATE_ADMIN_TOKEN
-              valueFrom:
-                secretKeyRef:
-                  name: intentgate
-                  key: admin-token
           ports:
             - name: http
               containerPort: 8700
