@@ -24,8 +24,14 @@ impl ProxyHttp for SiteProxy {
         Routing::default()
     }
 
-    async fn upstream_peer(&self, _: &mut Session, _: &mut Routing) -> Result<Box<HttpPeer>> {
-        Ok(Box::new(HttpPeer::new(self.backend, false, String::new())))
+    async fn upstream_peer(
+        &self,
+        session: &mut Session,
+        routing: &mut Routing,
+    ) -> Result<Box<HttpPeer>> {
+        let mut peer = HttpPeer::new(self.backend, false, String::new());
+        self.router.upstream_peer(session, &mut peer, routing);
+        Ok(Box::new(peer))
     }
 
     async fn request_filter(&self, session: &mut Session, routing: &mut Routing) -> Result<bool> {

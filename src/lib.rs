@@ -4,11 +4,18 @@
 //! to it instead; `examples/own_proxy.rs` is a whole program that does.
 
 #![deny(missing_docs)]
+// Much of what `Router` is built on also has parts that only the program uses.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "cli")]
 mod admin;
+#[cfg(feature = "cli")]
 mod analysis;
 mod bounds;
+#[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod credentials;
 mod diagnostics;
 mod engine;
 #[cfg(any(test, feature = "internals"))]
@@ -16,11 +23,13 @@ mod invariants;
 mod migration;
 mod model;
 mod monitoring;
+#[cfg(feature = "cli")]
 mod process;
 mod protocol;
 mod proxy;
 mod question;
 mod reloading;
+mod retention;
 mod revisions;
 mod rules;
 mod settings;
@@ -34,6 +43,7 @@ mod upstreams;
 #[doc(hidden)]
 pub mod internals;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
 pub use proxy::{Router, Routing, StartError};

@@ -105,7 +105,9 @@ class Recording:
 
 def record(bench: Bench, rate: int, seconds: int) -> Recording:
     state = bench.folder({})
+    password = bench.add_editor(state, "reader", "--rules", SHIPPED)
     server = bench.intentgate(SHIPPED, state=state)
+    session = server.sign_in("reader", password)
     before, own_before = server.cpu_seconds(), time.process_time()
     answered, elapsed = send_steadily(server, rate, seconds)
     cpu, own_cpu = server.cpu_seconds() - before, time.process_time() - own_before
@@ -118,7 +120,7 @@ def record(bench: Bench, rate: int, seconds: int) -> Recording:
         queued=queued,
         written=written,
         dropped=dropped,
-        reported=server.call("/workbench/report")["total"]["questions"],
+        reported=server.call("/workbench/report", session)["total"]["questions"],
         cpu_share=cpu / elapsed,
         load_cpu_share=own_cpu / elapsed,
         megabytes=server.megabytes(),

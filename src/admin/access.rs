@@ -14,31 +14,21 @@ use jiff::Timestamp;
 use subtle::ConstantTimeEq;
 
 use super::App;
-use super::admission::Connection;
+use super::admission::{Audience, Connection};
+use super::caller::{Caller, Need};
 use super::failure::Failure;
 use crate::diagnostics::{Language, messages};
 use crate::settings::{Configuration, Network};
-use crate::store::{Permission, StoreError};
+use crate::store::{self, Account, Permission, StoreError, Transaction};
 
 /// No cookie is used, since a browser would send it to every port of the host, FineBI's included.
 const SESSION: &str = "x-intentgate-session";
 /// CSRF defence: a custom header forces a CORS preflight, which we never allow.
 const PAGE: &str = "x-intentgate-page";
 const MAX_NAME_BYTES: usize = 256;
+const MAX_GROUPS: usize = 1024;
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// Whom a route is for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Need {
-    /// Open where there are accounts, since it is part of signing in.
-    Nothing,
-    /// As for a monitor, and the store isn't asked who one is.
-    Metrics,
-    Monitor,
-    Viewer,
-    Editor,
-}
 
 #[derive(Clone)]
 pub struct Identity {
@@ -57,33 +47,46 @@ pub struct Languages {
     pub of_browser: Option<Language>,
 }
 
-#[derive(Clone)]
-pub enum Caller {
-    /// Has shown nothing, or nothing right.
-    Stranger,
-    /// On this machine, where there is neither a token nor an account.
-    Local,
-    Token,
-    User {
-        name: String,
-        role: Permission,
-    },
+/// What a request says of who sent it.
+struct Claims {
+    session: Option<String>,
+    named_by_proxy: Option<String>,
+    groups: Vec<String>,
+    could_be_guest: bool,
+    /// What it is if it is no user and no guest.
+    otherwise: Caller,
 }
 
-impl Caller {
-    pub fn name(&self) -> Option<&str> {
-        match self {
-            Self::User { name, .. } => Some(name),
-            _ => None,
+impl Claims {
+    fn look_up(self, transaction: &Transaction<'_>) -> store::Result<Identity> {
+        let signed_in = self
+            .session
+            .map(|key| transaction.signed_in(&key, Timestamp::now()));
+        let signed_in = signed_in.transpose()?.flatten();
+        let has_session = signed_in.is_some();
+        let mut caller = self.otherwise;
+        if let Some(name) = signed_in.or(self.named_by_proxy) {
+            let account = match transaction.account(&name)? {
+                None if !has_session => transaction.account_of_groups(&self.groups)?,
+                own => own,
+            };
+            caller = match account {
+                Some(Account { role, subjects, .. }) => Caller::User {
+                    name,
+                    role,
+                    subjects,
+                },
+                None => Caller::Ungranted { name },
+            };
+        } else if self.could_be_guest && transaction.accounts_made()? == 0 {
+            caller = Caller::Guest;
         }
-    }
-
-    pub fn role(&self) -> Option<Permission> {
-        match self {
-            Self::Stranger => None,
-            Self::Local | Self::Token => Some(Permission::Viewer),
-            Self::User { role, .. } => Some(*role),
-        }
+        Ok(Identity {
+            caller,
+            has_accounts: transaction.has_accounts()?,
+            has_session,
+            fault: None,
+        })
     }
 }
 
@@ -111,10 +114,7 @@ impl<'a> Access<'a> {
     pub fn check_origin(&self) -> Result<(), Failure> {
         // A web page can point its own name at 127.0.0.1, but can't hide that name.
         if self.app.listens_on_loopback && !self.has_own_host(|address| address.is_loopback()) {
-            return Err(Failure::new(
-                StatusCode::FORBIDDEN,
-                messages::host_not_allowed(),
-            ));
+            return Err(Failure::forbidden(messages::host_not_allowed()));
         }
         let Some(origin) = self.text(header::ORIGIN) else {
             return Ok(());
@@ -123,99 +123,79 @@ impl<'a> Access<'a> {
         if Some(origin_host) != self.text(header::HOST)
             && self.text("sec-fetch-site") != Some("same-origin")
         {
-            return Err(Failure::new(
-                StatusCode::FORBIDDEN,
-                messages::from_another_site(),
-            ));
+            return Err(Failure::forbidden(messages::from_another_site()));
         }
         Ok(())
     }
 
     /// The accounts are read for each request, so that a change to one counts at once.
-    pub async fn identify(&self, need: Need) -> Identity {
-        let by_token = if self.has_token() {
-            Caller::Token
-        } else {
-            Caller::Stranger
-        };
+    pub async fn identify(&self, audience: Audience) -> Identity {
         let mut identity = Identity {
-            caller: by_token,
+            caller: if self.has_token() {
+                Caller::Token
+            } else {
+                Caller::Stranger
+            },
             has_accounts: true,
             has_session: false,
             fault: None,
         };
-        if need == Need::Metrics && self.admits_monitor() {
+        if audience == Audience::Scrapers && self.admits_monitor() {
             return identity;
         }
         let store = self.app.service.store.clone();
-        let (session, named) = (self.session().map(str::to_owned), self.named_by_proxy());
-        let look_up = move || {
-            store.read(|transaction| {
-                let signed_in = session
-                    .map(|key| transaction.signed_in(&key, Timestamp::now()))
-                    .transpose()?
-                    .flatten();
-                let has_session = signed_in.is_some();
-                let mut user = None;
-                if let Some(name) = signed_in.or(named) {
-                    let role = transaction
-                        .account(&name)?
-                        .map_or(Permission::Viewer, |account| account.role);
-                    user = Some(Caller::User { name, role });
-                }
-                Ok((user, has_session, transaction.has_accounts()?))
-            })
+        let claims = Claims {
+            session: self.session().map(str::to_owned),
+            named_by_proxy: self.named_by_proxy(),
+            groups: self.groups(),
+            could_be_guest: self.is_open()
+                && self.configuration.settings.admin.user_header.is_none(),
+            otherwise: identity.caller.clone(),
         };
-        let found = tokio::time::timeout(
-            LOOKUP_TIMEOUT,
-            self.app.identities.run(LOOKUP_TIMEOUT, look_up),
-        )
-        .await;
-        match found {
-            Ok(Ok(Ok((user, has_session, has_accounts)))) => {
-                let local = (self.is_open() && !has_accounts).then_some(Caller::Local);
-                identity = Identity {
-                    caller: user.or(local).unwrap_or(identity.caller),
-                    has_accounts,
-                    has_session,
-                    fault: None,
-                };
-            }
+        let look_up = move || store.read(|transaction| claims.look_up(transaction));
+        let looking = self.app.identities.run(LOOKUP_TIMEOUT, look_up);
+        match tokio::time::timeout(LOOKUP_TIMEOUT, looking).await {
+            Ok(Ok(Ok(found))) => identity = found,
             Ok(Ok(Err(fault))) => identity.fault = Some(fault),
             _ => identity.fault = Some(StoreError::Other(messages::disk_does_not_answer())),
         }
         identity
     }
 
-    pub fn authorize(&self, identity: &Identity, need: Need) -> Result<(), Failure> {
+    pub fn authorize(&self, identity: &Identity, audience: Audience) -> Result<(), Failure> {
         let caller = &identity.caller;
-        let is_admitted = match need {
-            _ if caller.role().is_some() => true,
-            Need::Nothing => identity.has_accounts,
-            Need::Metrics | Need::Monitor => self.admits_monitor(),
-            Need::Viewer | Need::Editor => false,
+        let need = match audience {
+            Audience::Callers(need) => need,
+            Audience::Monitors | Audience::Scrapers if self.admits_monitor() => Need::Nothing,
+            Audience::Scrapers if !caller.subjects().is_all() => Need::EditorOfAllSubjects,
+            Audience::Monitors | Audience::Scrapers => Need::Viewer,
         };
-        if !is_admitted {
-            let is_page_with_sign_in = self.text(PAGE).is_some() && identity.has_accounts;
-            if !is_page_with_sign_in && self.configuration.admin_token.is_some() {
-                return Err(Failure::asking_for_the_token());
-            }
-            let unknown = || Failure::new(StatusCode::UNAUTHORIZED, messages::sign_in_first());
-            return Err(identity.fault.clone().map_or_else(unknown, Failure::from));
+        if !caller.meets(need) {
+            return Err(self.refusal(identity, need));
         }
-        if need == Need::Editor && caller.role() != Some(Permission::Editor) {
-            return Err(Failure::new(
-                StatusCode::FORBIDDEN,
-                messages::editors_only(),
-            ));
-        }
-        if need == Need::Editor && self.text(PAGE).is_none() {
-            return Err(Failure::new(
-                StatusCode::FORBIDDEN,
-                messages::page_header_missing(),
-            ));
+        if need >= Need::Editor && self.text(PAGE).is_none() {
+            return Err(Failure::forbidden(messages::page_header_missing()));
         }
         Ok(())
+    }
+
+    fn refusal(&self, identity: &Identity, need: Need) -> Failure {
+        let has_token = self.configuration.admin_token.is_some();
+        match (&identity.caller, &identity.fault) {
+            (Caller::Stranger, _) if has_token && self.text(PAGE).is_none() => {
+                Failure::asking_for_the_token()
+            }
+            (_, Some(fault)) => fault.clone().into(),
+            (Caller::Stranger | Caller::Guest, _) => {
+                Failure::new(StatusCode::UNAUTHORIZED, messages::sign_in_first())
+            }
+            (Caller::Token, _) => Failure::forbidden(messages::token_reads_no_questions()),
+            (Caller::Ungranted { name }, _) => Failure::forbidden(messages::no_role_yet(name)),
+            (user, _) if need == Need::EditorOfAllSubjects && !user.subjects().is_all() => {
+                Failure::forbidden(messages::all_subjects_only())
+            }
+            (Caller::User { .. }, _) => Failure::forbidden(messages::editors_only()),
+        }
     }
 
     /// Making an account doesn't shut out what watches the server.
@@ -226,8 +206,7 @@ impl<'a> Access<'a> {
     /// A token is often handed to a monitor, or to everyone who should only look.
     pub fn may_approve(&self, caller: &Caller) -> bool {
         match caller {
-            Caller::Stranger => false,
-            Caller::Local => true,
+            Caller::Stranger | Caller::Guest | Caller::Ungranted { .. } => false,
             Caller::Token => self.configuration.settings.admin.token_approves,
             Caller::User { role, .. } => *role == Permission::Editor && self.text(PAGE).is_some(),
         }
@@ -276,7 +255,16 @@ impl<'a> Access<'a> {
         let name = std::str::from_utf8(value.as_bytes()).ok()?.trim();
         let is_name =
             (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control);
-        is_name.then(|| name.to_owned())
+        (is_name && !name.starts_with(Account::GROUP_SIGN)).then(|| name.to_owned())
+    }
+
+    /// They count only for someone whom the proxy names.
+    fn groups(&self) -> Vec<String> {
+        let header = self.configuration.settings.admin.groups_header.iter();
+        let values = header.flat_map(|header| self.headers.get_all(header));
+        let lists = values.filter_map(|value| std::str::from_utf8(value.as_bytes()).ok());
+        let groups = lists.flat_map(|list| list.split(',')).map(str::trim);
+        groups.take(MAX_GROUPS).map(str::to_owned).collect()
     }
 
     /// Whether `Host` is one that nobody else can point at us.
@@ -315,7 +303,7 @@ impl Languages {
     }
 }
 
-/// A bearer token or, as a browser sends it, the password of Basic authentication.
+/// A bearer token, or the password of Basic authentication.
 fn offered_token(authorization: &str) -> Option<Vec<u8>> {
     let (scheme, credentials) = authorization.split_once(' ')?;
     if scheme.eq_ignore_ascii_case("bearer") {

@@ -17,13 +17,12 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use super::App;
-use super::access::{Access, Identity, Languages, Need};
+use super::access::{Access, Languages};
+use super::call::Call;
+use super::caller::Need;
 use super::failure::Failure;
 use crate::bounds::{Lane, LaneError, Share};
-use crate::diagnostics::{Language, messages};
-use crate::engine::Runtime;
-use crate::reloading::Service;
-use crate::store::{self, Transaction};
+use crate::diagnostics::messages;
 
 /// How long a request may wait for its turn in a lane.
 const MAX_WAIT: Duration = Duration::from_secs(10);
@@ -45,21 +44,19 @@ pub struct BodyRequest {
 #[derive(Clone)]
 pub struct Policy {
     pub app: Arc<App>,
-    pub need: Need,
+    pub audience: Audience,
     pub lane: Arc<Lane>,
     /// Missing where it is as for the traffic.
     pub max_body_bytes: Option<usize>,
 }
 
-/// A request that has been admitted.
-#[derive(Clone)]
-pub struct Call {
-    pub app: Arc<App>,
-    pub identity: Identity,
-    pub language: Language,
-    pub client: Option<IpAddr>,
-    pub session: Option<String>,
-    pub may_approve: bool,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    Callers(Need),
+    /// Whatever watches the server, and the page.
+    Monitors,
+    /// Whatever watches the server. If it may, the store isn't asked who it is.
+    Scrapers,
 }
 
 /// A JSON body, whatever its `Content-Type` says.
@@ -73,8 +70,8 @@ pub async fn admit(
     next: Next,
 ) -> Result<Response, Failure> {
     let access = Access::new(&policy.app, &request);
-    let identity = access.identify(policy.need).await;
-    access.authorize(&identity, policy.need)?;
+    let identity = access.identify(policy.audience).await;
+    access.authorize(&identity, policy.audience)?;
     let call = Call {
         app: policy.app.clone(),
         language: Languages::of(&request).asked.unwrap_or_default(),
@@ -122,46 +119,6 @@ pub async fn admit(
                 messages::admin_panicked(),
             ),
         })
-}
-
-impl Call {
-    pub fn service(&self) -> &Service {
-        &self.app.service
-    }
-
-    pub fn runtime(&self) -> Arc<Runtime> {
-        self.service().engine.runtime()
-    }
-
-    /// The user's name, or else where the call came from.
-    pub fn author(&self) -> String {
-        match (self.identity.caller.name(), self.client) {
-            (Some(name), _) => name.to_owned(),
-            (None, Some(address)) => format!("workbench@{address}"),
-            (None, None) => "workbench".to_owned(),
-        }
-    }
-
-    pub fn shows_questions(&self) -> bool {
-        self.runtime().settings().admin.recent_decisions > 0
-            && self.identity.caller.role().is_some()
-    }
-
-    /// Reads the decisions, with every question that has been answered among them. Where they aren't to be
-    /// shown, the result is empty.
-    pub fn read_questions<T: Default>(
-        &self,
-        work: impl FnOnce(&Transaction<'_>) -> store::Result<T>,
-    ) -> store::Result<T> {
-        if !self.shows_questions() {
-            return Ok(T::default());
-        }
-        self.service().flush_questions();
-        self.service()
-            .store
-            .questions(self.runtime().settings())
-            .read(work)
-    }
 }
 
 impl<S: Sync> FromRequestParts<S> for Call {

@@ -20,7 +20,7 @@ pub struct Failure {
 
 pub enum Detail {
     None,
-    /// Makes a browser ask for the token.
+    /// Asks for the token.
     Challenge,
     Conflicts(Vec<Conflict>),
     Diagnostics(Diagnostics),
@@ -50,6 +50,10 @@ impl Failure {
 
     pub fn bad_request(message: Message) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn forbidden(message: Message) -> Self {
+        Self::new(StatusCode::FORBIDDEN, message)
     }
 
     pub fn not_found(message: Message) -> Self {
@@ -127,6 +131,7 @@ impl From<revisions::Error> for Failure {
         match error {
             revisions::Error::Invalid(_) => Self::bad_request(message),
             revisions::Error::Mismatch(_) => Self::conflict(message),
+            revisions::Error::Forbidden(_) => Self::forbidden(message),
             revisions::Error::Conflicts(conflicts) => {
                 Self::conflict(message).with(Detail::Conflicts(conflicts))
             }

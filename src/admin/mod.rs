@@ -5,9 +5,13 @@
 
 mod access;
 mod admission;
+mod call;
+mod caller;
 mod failure;
 mod handlers;
+mod pacing;
 mod router;
+mod setup_link;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -26,7 +30,8 @@ use tower::ServiceExt;
 use self::access::Access;
 use self::admission::{BodyRequest, Connection};
 use self::failure::Failure;
-use self::handlers::sessions::WrongTries;
+use self::pacing::Pacing;
+pub use self::setup_link::SetupLink;
 use crate::bounds::{Budget, Lane, Share};
 use crate::proxy::{BodyLimits, header_is_whole};
 use crate::reloading::Service;
@@ -47,7 +52,8 @@ struct App {
     service: Arc<Service>,
     listens_on_loopback: bool,
     stopping: ShutdownWatch,
-    wrong_tries: WrongTries,
+    pacing: Pacing,
+    setup_link: Option<SetupLink>,
     /// Where callers are looked up in the store.
     identities: Lane,
 }
@@ -96,12 +102,18 @@ impl ServeHttp for Admin {
 }
 
 impl Admin {
-    pub fn new(service: Arc<Service>, address: SocketAddr, stopping: ShutdownWatch) -> Self {
+    pub fn new(
+        service: Arc<Service>,
+        address: SocketAddr,
+        setup_link: Option<SetupLink>,
+        stopping: ShutdownWatch,
+    ) -> Self {
         let app = Arc::new(App {
             service,
             listens_on_loopback: address.ip().to_canonical().is_loopback(),
             stopping,
-            wrong_tries: WrongTries::default(),
+            pacing: Pacing::default(),
+            setup_link,
             identities: Lane::new(2),
         });
         Self {

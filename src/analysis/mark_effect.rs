@@ -1,11 +1,14 @@
 //! What a mark does to its own question, which isn't always what its author expects.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use crate::model::{BuiltIn, generic_text};
 use crate::protocol::QueryType;
 use crate::question::{Label, Limits, Question, Trial};
 use crate::rules::{Location, Mark, QuestionScope, RuleSet};
+use crate::text::Masker;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -27,12 +30,12 @@ pub struct MarkEffect {
 
 impl MarkEffect {
     /// `rules` have the mark. Nothing if it is no valid one.
-    pub fn of(mark: &Mark, rules: &RuleSet) -> Option<Self> {
+    pub fn of(mark: &Mark, rules: &RuleSet, masker: &Arc<Masker>) -> Option<Self> {
         let Trial {
             request,
             mut context,
         } = mark.row().ok()?.trial;
-        let question = Question::from(request);
+        let question = Question::masked(request, masker);
         let outcome = rules.decide_offline(&question, &mut context);
         let scope = QuestionScope::new(rules, &question, &context);
         let example = scope.example();

@@ -6,13 +6,13 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::Common;
-use super::site::Site;
+use super::site::{self, Site};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::messages;
 use crate::engine::LogReader;
 use crate::revisions::files_of;
 use crate::rules::Snapshot;
-use crate::store::{Database, Kind, StoreError};
+use crate::store::{Database, Kind, StoreError, TrailAction};
 use crate::{migration, process};
 
 #[derive(clap::Args)]
@@ -31,6 +31,8 @@ pub fn back_up(args: &Args, common: &Common) -> Result<ExitCode> {
     database
         .back_up(&args.file)
         .map_err(|error| messages::caused_by(&shown, error.cause()))?;
+    let file = args.file.canonicalize()?;
+    site.add_to_trail(&site::trail_entry(TrailAction::Backup).with("file", file.display()))?;
     common.say(&messages::backed_up(shown))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -64,7 +66,7 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
             has_other_files |= seen.get(key).copied() != hash;
             transaction.set_seen_file(key, hash, false)?;
         }
-        Ok(())
+        transaction.add_to_trail(&site::trail_entry(TrailAction::Restore).with("file", &shown))
     });
     let earlier = earlier.map_err(|error| match error {
         StoreError::Other(cause) => cause,

@@ -10,7 +10,6 @@ use serde_json::json;
 use super::{Common, output, site};
 use crate::diagnostics::{Diagnostic, Diagnostics, Language, Message, codes, messages};
 use crate::engine::{Runtime, ServerState, Tried};
-use crate::migration;
 use crate::reloading::check_listeners;
 use crate::rules::{Doubt, RuleSet};
 use crate::settings::{Configuration, Flags, Purpose};
@@ -60,7 +59,7 @@ fn build(common: &Common) -> Result<Runtime, Diagnostics> {
     let mut sources = common.sources(Flags::default());
     let configuration = Configuration::read(&mut sources, Purpose::Server).map_err(bad_settings)?;
     let settings = &configuration.settings;
-    check_listeners(&configuration, || migration::has_accounts(settings)).map_err(bad_settings)?;
+    check_listeners(&configuration).map_err(bad_settings)?;
     let rules = site::load_rules(settings, &settings.rule_options())?;
     Runtime::build(configuration, Arc::new(rules), None, &Arc::default()).map_err(bad_settings)
 }

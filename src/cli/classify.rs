@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde_json::json;
@@ -12,7 +11,7 @@ use super::output::{self, Progress};
 use super::{Common, Decider, LlmUse, TableFile};
 use crate::analysis::Survey;
 use crate::diagnostics::{Diagnostics, messages};
-use crate::question::{Dialogues, Question, Trial};
+use crate::question::{Dialogues, Trial};
 use crate::tables::ExportFormat;
 
 #[derive(clap::Args)]
@@ -46,7 +45,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
                 request,
                 mut context,
             } = row.trial;
-            let question = Arc::new(Question::from(request));
+            let question = decider.question(request);
             let outcome = decider.decide_in(&mut dialogues, &question, &mut context);
             survey.add(&decider.rules, &question, &context, &outcome, row.expected);
         });

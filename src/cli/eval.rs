@@ -107,7 +107,7 @@ fn score(
         request,
         mut context,
     } = row.trial;
-    let question = Arc::new(Question::from(request));
+    let question = decider.question(request);
     let Some(expected) = row.expected else {
         scores.unlabelled += 1;
         // A labelled row may follow it up.

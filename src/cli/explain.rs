@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
@@ -50,8 +49,8 @@ pub fn run(args: Args, common: &Common) -> Result<ExitCode> {
         request,
         mut context,
     } = trial(&args, common)?;
-    let question = Arc::new(request.into());
     let decider = Decider::new(common, &args.llm)?;
+    let question = decider.question(request);
     decider.decide(&question, &mut context);
     let explanation = explain(&decider.rules, &decider.evaluator, &question, context);
     if args.json {

@@ -7,14 +7,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Common;
-use super::site::{Site, is_stray, no_revisions, report};
+use super::site::{self, Site, report};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::messages;
 use crate::revisions::{
     self, Content, FileChange, ITEMS_FILE, compile, exported_names, read_items,
 };
 use crate::rules::{Loader, Options, Snapshot};
-use crate::store::{Kind, State, check_writable, write_whole};
+use crate::store::{Kind, State, TrailAction, check_writable, write_whole};
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -32,8 +32,6 @@ pub struct Import {
 }
 
 pub fn export(args: &Export, common: &Common) -> Result<ExitCode> {
-    let settings = common.settings()?;
-    ensure!(!is_stray(&settings, common), no_revisions(&settings));
     let site = Site::open(common)?;
     let mut position = i64::MAX;
     if let Some(name) = &args.revision {
@@ -77,6 +75,8 @@ pub fn export(args: &Export, common: &Common) -> Result<ExitCode> {
     for name in files.keys().chain(earlier.iter().map(|file| &file.name)) {
         check_writable(&args.dir, name)?;
     }
+    let entry = site::trail_entry(TrailAction::Download).with("what", "export");
+    site.add_to_trail(&entry.with("file", absolute.display()))?;
     // In this order, the list of what was exported is true at each step, so an export that is cut short can be run again.
     for stale in earlier
         .iter()

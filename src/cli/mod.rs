@@ -4,6 +4,7 @@ mod backup;
 mod changes;
 mod check;
 mod classify;
+mod erase;
 mod eval;
 mod explain;
 mod export;
@@ -18,6 +19,7 @@ mod rollback;
 mod serve;
 mod site;
 mod table_file;
+mod trail;
 mod user;
 
 use std::io::{self, Write};
@@ -32,9 +34,11 @@ use self::table_file::TableFile;
 use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::{Evaluator, Thread};
 use crate::monitoring::log;
+use crate::protocol::ChatRequest;
 use crate::question::{Context, Dialogues, Question};
 use crate::rules::{Options, Outcome, RuleSet};
 use crate::settings::{self, Configuration, Flags, Purpose, Settings, Sources};
+use crate::text::Masker;
 
 /// Routes each FineChatBI question to the mode that can answer it. With no command, it serves.
 #[derive(Parser)]
@@ -84,6 +88,10 @@ enum Command {
     Backup(backup::Args),
     /// Make the store hold what a backup does
     Restore(backup::Args),
+    /// Delete some users' questions from every file
+    Erase(erase::Args),
+    /// Show who has signed in, searched, downloaded and changed things
+    Trail(trail::Args),
     /// Manage the workbench's accounts
     #[command(subcommand)]
     User(user::Command),
@@ -184,6 +192,7 @@ struct Decider {
     rules: Arc<RuleSet>,
     evaluator: Evaluator,
     table_encoding: &'static encoding_rs::Encoding,
+    masker: Arc<Masker>,
     runtime: tokio::runtime::Runtime,
 }
 
@@ -191,6 +200,7 @@ impl Decider {
     fn new(common: &Common, llm: &LlmUse) -> Result<Self> {
         let (mut settings, rules) = common.load()?;
         let table_encoding = settings.rule_options().table_encoding;
+        let masker = settings.masking.clone();
         let evaluator = if llm.offline {
             // Its key needn't be at hand.
             settings.llm = settings::Llm {
@@ -216,8 +226,13 @@ impl Decider {
             rules,
             evaluator,
             table_encoding,
+            masker,
             runtime,
         })
+    }
+
+    fn question(&self, request: ChatRequest) -> Arc<Question> {
+        Arc::new(Question::masked(request, &self.masker))
     }
 
     /// Decides a table's row, after the earlier rows of its conversation.
@@ -282,6 +297,8 @@ pub fn main() -> ExitCode {
         Command::Import(args) => export::import(&args, &common),
         Command::Backup(args) => backup::back_up(&args, &common),
         Command::Restore(args) => backup::restore(&args, &common),
+        Command::Erase(args) => erase::run(&args, &common),
+        Command::Trail(args) => trail::run(&args, &common),
         Command::Model(command) => model::run(&command, &common),
         Command::Render(args) => render::run(&args, &common),
     };

@@ -13,7 +13,7 @@ use crate::analysis::{Questions, Replay, Report};
 use crate::diagnostics::messages;
 use crate::engine::LogReader;
 use crate::question::Question;
-use crate::store::{Filter, Record};
+use crate::store::{Filter, Record, TrailAction};
 use crate::tables::ExportFormat;
 
 #[derive(clap::Args)]
@@ -44,12 +44,14 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let mut questions = Questions::default();
     let mut progress = Progress::new(common.lang);
     let mut truncated = 0;
-    let mut decide_again = |mut record: Record, question: Question| {
+    let mut decide_again = |record: Record, _: Question| {
         progress.count_decisions();
         if record.is_truncated {
             truncated += 1;
             return;
         }
+        let mut record = record.masked(&settings.masking);
+        let question = Question::from(record.request());
         let replayed = replay.decide(&mut record, &question);
         let is_changed = replayed.change.from != replayed.change.to;
         if format.is_some() && (is_changed || !args.changed_only) {
@@ -60,7 +62,13 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let mut reader = LogReader::default();
     if args.logs.is_empty() {
         ensure!(settings.store.keep_days > 0, messages::no_questions_kept());
-        site::existing_store(&settings)?.read(|transaction| {
+        let store = site::existing_store(&settings)?;
+        if let Some(file) = &args.export {
+            let entry = site::trail_entry(TrailAction::Download).with("what", "questions");
+            let entry = entry.with("file", std::path::absolute(file)?.display());
+            store.write(|transaction| transaction.add_to_trail(&entry))?;
+        }
+        store.read(|transaction| {
             let mut newest_first = Vec::new();
             let filter = Filter {
                 with_echoes: true,

@@ -11,8 +11,8 @@ use super::output::{self, Progress};
 use super::{Common, site};
 use crate::analysis::{Period, Score, Usage};
 use crate::diagnostics::messages;
-use crate::rules::{Options, Subjects};
-use crate::store::{DailyCounts, Store, write_whole};
+use crate::rules::Subjects;
+use crate::store::{DailyCounts, Store, SubjectScope, write_whole};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,14 +47,8 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let period = Period::new(args.since, args.until).map_err(|why| common.error(&why))?;
     let settings = common.settings()?;
     // Only the subjects' names come from the rules, so broken rules needn't stop a report.
-    let names = match site::load_rules(
-        &settings,
-        &Options {
-            require_tests: false,
-            ..settings.rule_options()
-        },
-    ) {
-        Ok(rules) => rules.subjects,
+    let names = match site::subjects(&settings) {
+        Ok(subjects) => subjects,
         Err(_) => {
             eprintln!("{}", messages::subjects_go_by_id().text(common.lang));
             Subjects::default()
@@ -67,12 +61,13 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
             .read(|transaction| transaction.daily_counts(args.since, args.until))?;
     }
     let audits = Store::existing(&settings)
-        .map(|store| store.read(Score::of_newest))
+        .map(|store| store.read(|transaction| Score::of_newest(transaction, &SubjectScope::ALL)))
         .transpose()?;
     let usage = Usage::gather(
         counts,
         &args.logs,
         period,
+        &SubjectScope::ALL,
         audits.unwrap_or_default(),
         &names,
         || progress.count_decisions(),

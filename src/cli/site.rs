@@ -12,9 +12,9 @@ use crate::engine::EncoderService;
 use crate::revisions::{
     Content, Judgement, Revisions, Verdict, files_of, find_change, has_servers_dirs, last_good,
 };
-use crate::rules::{Loader, Options, RuleSet, Snapshot};
+use crate::rules::{Loader, Options, RuleSet, Snapshot, Subjects};
 use crate::settings::{Flags, Settings};
-use crate::store::{Change, Kind, State, Store};
+use crate::store::{Change, Kind, State, Store, TrailAction, TrailEntry};
 use crate::{migration, process};
 
 pub struct Site {
@@ -43,16 +43,13 @@ impl Site {
         migration::start_history(&store, &settings, &on_disk)??;
         let mut revisions = Revisions::new(store.clone(), &settings);
         revisions.catch_up()?;
-        let named = |variable| std::env::var(variable).ok().filter(|user| !user.is_empty());
-        let user = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(named);
-        let user = user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
         Ok(Self {
             first_version: revisions.version(),
             settings,
             store,
             revisions,
             on_disk,
-            user,
+            user: system_user(),
         })
     }
 
@@ -73,6 +70,12 @@ impl Site {
             messages::other_dirs()
         );
         Ok(())
+    }
+
+    pub fn add_to_trail(&self, entry: &TrailEntry) -> Result<()> {
+        Ok(self
+            .store
+            .write(|transaction| transaction.add_to_trail(entry))?)
     }
 
     pub fn save_last_good(&self) -> Result<()> {
@@ -103,8 +106,27 @@ impl Drop for Site {
     }
 }
 
+fn system_user() -> String {
+    let named = |variable| std::env::var(variable).ok().filter(|user| !user.is_empty());
+    let user = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(named);
+    user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()))
+}
+
+pub fn trail_entry(action: TrailAction) -> TrailEntry {
+    TrailEntry::new(Some(&system_user()), TrailEntry::COMMAND, action)
+}
+
+/// Their names, whether or not the rules' tests pass.
+pub fn subjects(settings: &Settings) -> Result<Subjects, Diagnostics> {
+    let options = Options {
+        require_tests: false,
+        ..settings.rule_options()
+    };
+    Ok(load_rules(settings, &options)?.subjects)
+}
+
 /// Whether nothing names a site and there is none here, as when a command is run in the wrong folder.
-pub fn is_stray(settings: &Settings, common: &Common) -> bool {
+fn is_stray(settings: &Settings, common: &Common) -> bool {
     common.sources(Flags::default()).file.is_none()
         && settings.rules.dir.is_empty()
         && settings.state.dir == Settings::default().state.dir
@@ -113,18 +135,12 @@ pub fn is_stray(settings: &Settings, common: &Common) -> bool {
 
 /// Makes one if there is none.
 pub fn open_store(settings: &Settings, common: &Common) -> Result<Store> {
-    if is_stray(settings, common) {
-        let dir = std::path::absolute(&settings.state.dir)?;
-        eprintln!(
-            "{}",
-            messages::new_site_here(dir.display().to_string()).text(common.lang)
-        );
-    }
+    ensure!(!is_stray(settings, common), messages::no_site_here());
     process::require_no_old_server(settings)?;
     Ok(migration::open_store(settings))
 }
 
-pub fn no_revisions(settings: &Settings) -> Message {
+fn no_revisions(settings: &Settings) -> Message {
     messages::no_revisions(settings.state.dir.display().to_string())
 }
 

@@ -190,6 +190,23 @@ impl Diagnostics {
         self.warnings = warnings;
     }
 
+    /// Without the parts that can quote a table's question.
+    pub fn without_questions(&self) -> Self {
+        use codes::{
+            BAD_HEADER, BAD_ROW, EXAMPLES_DISAGREE, LOST_CHARACTERS, PASSED_OVER, TEST_FAILED,
+        };
+
+        let mut reduced = self.clone();
+        for Diagnostic(details) in &mut reduced.reported {
+            if [BAD_ROW, PASSED_OVER, EXAMPLES_DISAGREE, LOST_CHARACTERS].contains(&details.code) {
+                details.message = messages::details_are_hidden();
+            } else if [BAD_HEADER, TEST_FAILED].contains(&details.code) {
+                details.notes = vec![messages::details_are_hidden()];
+            }
+        }
+        reduced
+    }
+
     pub fn has_error_in(&self, file: &str) -> bool {
         self.reported
             .iter()

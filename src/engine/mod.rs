@@ -31,10 +31,11 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::info;
 
-pub use self::decision_log::{LogReader, Skipped, log_files};
+pub use self::decision_log::{LOG_FILE_SPAN, LogReader, Skipped, log_file_start, log_files};
 use self::echoes::Echoes;
 pub use self::encoder::EncoderService;
 pub use self::evaluator::{Evaluator, Thread};
+pub use self::history::delete_conversations_in_redis;
 use self::recorder::Recorder;
 pub use self::replay::Replay;
 pub use self::runtime::Runtime;
@@ -138,7 +139,10 @@ impl Engine {
     }
 
     pub async fn read_question(&self, body: &Bytes) -> Result<Arc<Question>, Unreadable> {
-        let read = |body: &Bytes| ChatRequest::parse(body).map(|request| Arc::new(request.into()));
+        let masker = self.live().settings().masking.clone();
+        let read = move |body: &Bytes| {
+            ChatRequest::parse(body).map(|request| Arc::new(Question::masked(request, &masker)))
+        };
         if body.len() <= QUICK_BODY_BYTES {
             return read(body);
         }
@@ -239,6 +243,7 @@ impl Engine {
             is_truncated: false,
             context: with_only_what_was_read(context, &outcome),
             body: request.body().clone(),
+            masker: request.masker().cloned(),
         };
         let kind = if observed {
             record.incoming

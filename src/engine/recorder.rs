@@ -23,6 +23,8 @@ const MAX_BATCH: usize = 2000;
 const BATCH_INTERVAL: Duration = Duration::from_millis(100);
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(10);
+/// Well within the shortest `store.keep_days`.
+const REPACK_INTERVAL: Duration = Duration::from_secs(6 * 3600);
 /// For the latest decisions, where none may be written to disk.
 const MAX_BYTES_IN_MEMORY: u64 = 16 << 20;
 
@@ -78,6 +80,7 @@ impl Recorder {
             batch: Vec::new(),
             totals: Totals::default(),
             last_expiry: None,
+            last_repack: None,
             may_have_stored_turns: true,
         };
         let thread = std::thread::Builder::new().name("recorder".into());
@@ -125,6 +128,13 @@ impl Recorder {
         }
     }
 
+    /// Whether all that is queued now gets stored in time.
+    pub fn flush_all(&self, timeout: Duration) -> bool {
+        let wanted = self.0.queue.lock().queued;
+        self.flush(timeout);
+        self.0.queue.lock().stored >= wanted
+    }
+
     pub fn is_stalled(&self) -> bool {
         self.0.heartbeat.is_stalled()
     }
@@ -143,6 +153,7 @@ struct Writer {
     batch: Vec<Entry>,
     totals: Totals,
     last_expiry: Option<Instant>,
+    last_repack: Option<Instant>,
     /// Whether the conversations in the store may have their text.
     may_have_stored_turns: bool,
 }
@@ -286,6 +297,9 @@ impl Writer {
         let is_recovering = database.fault().is_some();
         let now = Timestamp::now();
         let cutoff = settings.store.cutoff(now);
+        let is_repack_due = self
+            .last_repack
+            .is_none_or(|last| last.elapsed() > REPACK_INTERVAL);
         let has_more = database.write_in_background(|transaction| {
             if is_recovering {
                 transaction.probe()?;
@@ -296,10 +310,14 @@ impl Writer {
             if self.may_have_stored_turns && !stores_turns(settings) {
                 transaction.forget_text_of_conversations()?;
             }
-            transaction.expire_samples(cutoff)?;
-            transaction.expire_audit_questions(cutoff)?;
-            transaction.expire_decisions(Some(cutoff), settings.store.max_bytes)
+            if is_repack_due {
+                transaction.repack_conversations()?;
+            }
+            transaction.expire_questions(cutoff, settings.store.max_bytes)
         })?;
+        if is_repack_due {
+            self.last_repack = Some(Instant::now());
+        }
         self.may_have_stored_turns = stores_turns(settings);
         if !has_more {
             database.checkpoint()?;

@@ -44,7 +44,12 @@ fn is_in_named_subject(runtime: &Runtime, request: &ChatRequest) -> bool {
         listed.eq_ignore_ascii_case(id)
             || name.is_some_and(|name| listed.eq_ignore_ascii_case(name))
     };
-    runtime.settings().rollout.subjects.iter().any(is_this_one)
+    runtime
+        .settings()
+        .rollout
+        .subjects()
+        .iter()
+        .any(is_this_one)
 }
 
 /// Raising the percentage must only add users, on every replica alike, so this must never change.
@@ -67,7 +72,7 @@ fn user_hash(
 /// Something to say if `rollout.subjects` has what can be neither an id nor a subject's name.
 pub fn unknown_subjects(runtime: &Runtime) -> Option<Message> {
     let could_be_an_id = |text: &str| text.bytes().all(|byte| byte.is_ascii_graphic());
-    let mut unknown = runtime.settings().rollout.subjects.clone();
+    let mut unknown = runtime.settings().rollout.subjects().to_vec();
     unknown.retain(|listed| !could_be_an_id(listed) && !runtime.rules.subjects.has_name(listed));
     (!unknown.is_empty()).then(|| messages::unknown_rollout_subjects(unknown.join(", ")))
 }

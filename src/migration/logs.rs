@@ -60,7 +60,9 @@ pub(super) fn add_samples(
     let mut records = Vec::new();
     for (file, part) in parts {
         // A file that can't be read has no samples.
-        _ = LogReader::default().read_part(file, part.clone(), |record, _| records.push(record));
+        _ = LogReader::default().read_part(file, part.clone(), |record, _| {
+            records.push(record.masked(&settings.masking))
+        });
     }
     let mut variety = Variety {
         questions: records.len(),
@@ -103,7 +105,7 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
     let mut records = Vec::new();
     for (record, question) in found {
         counts.add(&record, &question);
-        records.extend((record.time >= cutoff).then_some(record));
+        records.extend((record.time >= cutoff).then(|| record.masked(&settings.masking)));
     }
     let decisions = prepare(&records)?;
     store.database.write_in_background(|transaction| {

@@ -33,7 +33,7 @@ const FORMAT: u32 = 1;
 const CONVERSATIONS: &str = "private/conversations.jsonl";
 const SAMPLES: &str = "private/trial.jsonl";
 
-/// The accounts are in it from its first moment, so that the workbench is never open meanwhile.
+/// The accounts are in it from its first moment, so that the site never passes for a new one meanwhile.
 pub fn open_store(settings: &Settings) -> Store {
     let path = accounts_file(settings);
     let state_dir = settings.state.dir.clone();
@@ -43,8 +43,10 @@ pub fn open_store(settings: &Settings) -> Store {
             users: BTreeMap<String, Account>,
         }
 
-        // Where there has been a store before, the file is out of date, and would bring back removed accounts.
-        if path.exists() && last_good::read(&state_dir).is_none() {
+        if last_good::read(&state_dir).is_some() {
+            // There has been a store, which may have had accounts. The file would bring back removed ones.
+            transaction.add_accounts_made(1)?;
+        } else if path.exists() {
             for (name, account) in read_json::<Accounts>(&path)?.users {
                 transaction.set_account(&name, &account)?;
             }
@@ -52,16 +54,6 @@ pub fn open_store(settings: &Settings) -> Store {
         Ok(())
     };
     Store::new(settings, Box::new(populate))
-}
-
-/// Makes no store. Accounts that can't be read count as being there, since they admit nobody.
-pub fn has_accounts(settings: &Settings) -> bool {
-    match Store::existing(settings) {
-        Some(store) => store
-            .read(|transaction| transaction.has_accounts())
-            .unwrap_or(true),
-        None => accounts_file(settings).exists(),
-    }
 }
 
 fn accounts_file(settings: &Settings) -> PathBuf {
@@ -134,8 +126,14 @@ fn import_audits(settings: &Settings, transaction: &Transaction<'_>) -> store::R
         let Some(name) = file_name.strip_suffix(".json").map(str::to_owned) else {
             continue;
         };
-        match read_json(&path) {
-            Ok(audit) => transaction.add_audit(&Audit { name, ..audit })?,
+        match read_json::<Audit>(&path) {
+            Ok(mut audit) => {
+                for item in &mut audit.items {
+                    let texts = item.history.iter_mut().chain([&mut item.question]);
+                    texts.for_each(|text| settings.masking.mask_in_place(text));
+                }
+                transaction.add_audit(&Audit { name, ..audit })?;
+            }
             Err(cause) => warn!("an audit can't be read, so it stays where it is: {cause:#}"),
         }
     }
@@ -151,6 +149,7 @@ fn import_conversations(settings: &Settings, transaction: &Transaction<'_>) -> s
         conversations.push((key, turns))
     })?;
     for (key, mut turns) in conversations {
+        turns.mask(&settings.masking);
         if settings.store.keep_days == 0 {
             turns.forget_text();
         }

@@ -16,7 +16,6 @@ use crate::revisions::{Content, Draft, adoption_hash, compile, last_good, read_m
 use crate::rules::{File, Loader, MARKS_FILE, Mark, Options, Role, Snapshot, Subjects};
 use crate::settings::Settings;
 use crate::store::{self, Blob, Change, Edit, Key, Kind, Origin, State, Transaction};
-use crate::tables::WORKBOOK_ENDINGS;
 
 #[derive(Default)]
 pub struct History {
@@ -61,7 +60,7 @@ impl History {
         let disk = content_of(on_disk, &options);
         let now = Timestamp::now();
         let mut history = Self::default();
-        history.adopt_marks_of(&disk);
+        history.adopt_rows_of(on_disk, &options);
 
         // This served from a store that has been deleted.
         if let Some(content) = last_good::read(&settings.state.dir) {
@@ -112,6 +111,14 @@ impl History {
         self.adopted_marks
             .iter()
             .try_for_each(|hash| transaction.adopt_mark(*hash))
+    }
+
+    /// By the rows as they stand in the file, which masking doesn't change.
+    fn adopt_rows_of(&mut self, on_disk: &Snapshot, options: &Options) {
+        let table = on_disk.all.iter().find(|file| is_marks_table(file));
+        let marks = table.and_then(|file| read_marks(&file.bytes, options.table_encoding).ok());
+        self.adopted_marks
+            .extend(marks.iter().flatten().map(adoption_hash));
     }
 
     fn adopt_marks_of(&mut self, content: &Content) {
@@ -286,8 +293,8 @@ impl Folder {
     }
 }
 
-/// A fault in a subjects table, a list's sheet or a workbook once only warned, and the file was left out. Returns
-/// each such file with its faults.
+/// Some faults in tables once only warned and left the file out, or went unnoticed. Returns each such file
+/// with its faults.
 fn take_out_broken_tables(
     content: &mut Content,
     loader: &mut Loader,
@@ -297,20 +304,15 @@ fn take_out_broken_tables(
         require_tests: false,
         ..options.clone()
     };
-    let only_warned = |file: &&File| {
-        let ending = file
-            .name
-            .rsplit('.')
-            .next()
-            .unwrap_or_default()
-            .to_lowercase();
-        WORKBOOK_ENDINGS.contains(&ending.as_str())
-            || (matches!(file.role, Role::Subjects | Role::List) && ending != "txt")
+    let is_table = |file: &&File| match file.role {
+        Role::Subjects | Role::Example | Role::Test => true,
+        Role::List => !file.name.to_lowercase().ends_with(".txt"),
+        Role::Rule | Role::After | Role::Prompt => false,
     };
     let mut broken = Vec::new();
     loop {
         let snapshot = content.snapshot(&options.dirs);
-        let mut tables = snapshot.all.iter().filter(only_warned).peekable();
+        let mut tables = snapshot.all.iter().filter(is_table).peekable();
         let faults = tables
             .peek()
             .and_then(|_| compile(loader, &snapshot, &as_accepted).err())
@@ -350,6 +352,10 @@ fn read_folders(dir: &Path, options: &Options) -> Vec<Folder> {
     folders.into_values().collect()
 }
 
+fn is_marks_table(file: &File) -> bool {
+    (file.layer, file.name.as_str()) == (0, MARKS_FILE)
+}
+
 /// The rows of the first directory's `examples/marks.csv` become marks. One that can't be read as such stays a file.
 fn content_of(snapshot: &Snapshot, options: &Options) -> Content {
     let as_marks = |bytes: &[u8]| {
@@ -362,14 +368,21 @@ fn content_of(snapshot: &Snapshot, options: &Options) -> Content {
             ..Draft::default()
         };
         draft
-            .add_marks(&Content::default(), &Subjects::default(), &mut items)
+            .add_marks(
+                &Content::default(),
+                &Subjects::default(),
+                &options.masker,
+                &mut items,
+            )
             .ok()?;
         Some(items)
     };
     let mut content = Content::default();
     for file in &snapshot.all {
-        let is_marks_table = (file.layer, file.name.as_str()) == (0, MARKS_FILE);
-        match is_marks_table.then(|| as_marks(&file.bytes)).flatten() {
+        match is_marks_table(file)
+            .then(|| as_marks(&file.bytes))
+            .flatten()
+        {
             Some(marks) => marks
                 .into_iter()
                 .for_each(|(key, mark)| content.set(key, mark)),

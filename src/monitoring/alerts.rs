@@ -31,10 +31,11 @@ pub enum AlertKind {
     AccessLog,
     HandOver,
     CallsRefused,
+    Expiry,
 }
 
 impl AlertKind {
-    const ALL: [Self; 18] = [
+    const ALL: [Self; 19] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -53,11 +54,13 @@ impl AlertKind {
         Self::AccessLog,
         Self::HandOver,
         Self::CallsRefused,
+        Self::Expiry,
     ];
 
     pub fn label(self) -> &'static str {
         match self {
             Self::SettingsRefused => "settings_refused",
+            Self::Expiry => "expiry",
             Self::RestartPending => "restart_pending",
             Self::Certificate => "certificate",
             Self::TrustedRoots => "trusted_roots",

@@ -14,21 +14,22 @@ use pingora::time::fast_timeout::set_fast_timeout_to_tokio_threshold;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::runtime::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
-use super::hand_over::successor::{self, Offer};
+use super::hand_over::successor::{self, Offer, Successor};
 use super::hand_over::{Inherited, systemd};
 use super::listener::wait_for_empty_backlog;
-use super::startup::{self, Start, Started};
+use super::startup::{self, Listeners, Start, Started};
 use super::threads::{run_on_own_thread, traffic_runtime};
-use crate::admin::Admin;
+use crate::admin::{Admin, SetupLink};
 use crate::bounds::open_files;
 use crate::engine::Engine;
 use crate::monitoring::log;
 use crate::proxy::{Connections, Gateway};
+use crate::reloading::Service;
 use crate::settings::Sources;
 use crate::upstreams::NO_ROOTS;
 
@@ -73,7 +74,7 @@ impl StopSignals {
     }
 }
 
-/// The two listeners while they serve.
+/// The two listeners while they accept.
 struct Serving {
     engine: Arc<Engine>,
     offer: Offer,
@@ -84,149 +85,196 @@ struct Serving {
     fail_readiness: watch::Sender<bool>,
     public_connections: Gauge,
     admin_connections: Gauge,
+    successors: mpsc::UnboundedReceiver<Successor>,
+    traffic_ended: oneshot::Receiver<()>,
 }
 
 async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Result<()> {
     let mut hangup = signal(SignalKind::hangup())?;
     let mut upgrade = signal(SignalKind::user_defined2())?;
     let mut stop_signals = StopSignals::new()?;
-    // Once a package has replaced the file, this would name the deleted one.
-    // Where /proc isn't mounted, only an upgrade by signal should fail, and name this path.
-    let program = std::env::current_exe().unwrap_or_else(|_| "/proc/self/exe".into());
+    let started = tokio::select! {
+        started = spawn_blocking(move || startup::start(sources, start, inherited)) => started?,
+        () = stop_signals.recv() => return Ok(()),
+    };
+    if started.is_err() && start == Start::Afresh {
+        // Or systemd would keep the ports open through every failed restart, and calls would hang.
+        Listeners::SETTINGS.into_iter().for_each(systemd::forget);
+    }
     let Started {
         service,
         reloads,
-        public,
-        admin,
+        mut listeners,
+        setup_link,
         private_dir,
-        predecessor,
-    } = tokio::select! {
-        started = spawn_blocking(move || startup::start(sources, start, inherited)) => started??,
-        () = stop_signals.recv() => return Ok(()),
-    };
-    let engine = service.engine.clone();
-    let addresses = format!("listening on {}\nadmin on {}\n", public.url(), admin.url());
+        mut predecessor,
+    } = started?;
+    let mut greeting = greeting(&listeners, setup_link.as_ref());
 
-    let (taken_by, mut successors) = mpsc::unbounded_channel();
-    let [stop_public, stop_admin, fail_readiness] = [(); 3].map(|()| watch::Sender::new(false));
-    let gateway = Gateway::new(engine.clone(), stop_public.subscribe());
-    let proxy = Connections::new(
-        pingora_proxy::http_proxy(&pingora_settings(), gateway),
-        &engine,
-    );
-    let routes = Connections::of_admin(
-        Admin::new(service.clone(), admin.address, fail_readiness.subscribe()),
-        &engine,
-    );
-    let serving = Serving {
-        engine: engine.clone(),
-        offer: Offer::new(vec![public.copy()?, admin.copy()?], &service, taken_by),
-        public: Some(public.copy()?),
-        stop_public,
-        stop_admin,
-        fail_readiness,
-        public_connections: proxy.open.clone(),
-        admin_connections: routes.open.clone(),
-    };
-    let listeners = [
-        ("server.listen", public.copy()?),
-        ("admin.listen", admin.copy()?),
-    ];
-    let runtime = traffic_runtime(engine.runtime().settings().server.threads)?;
-    let mut traffic_ended = run_on_own_thread(
-        runtime,
-        public.serve(proxy, serving.stop_public.subscribe()),
-    )?;
-    tokio::spawn(admin.serve(routes, serving.stop_admin.subscribe()));
+    // It goes round again only after a successor has died at once.
+    let (serving, has_successor) = loop {
+        let (copies, for_systemd) = (listeners.copies()?, listeners.copies()?);
+        let mut serving = Serving::start(&service, listeners, setup_link.clone())?;
+        let announcement = startup::Announcement {
+            service: service.clone(),
+            listeners: for_systemd,
+            predecessor: predecessor.take(),
+            offer: serving.offer.clone(),
+            private_dir: private_dir.clone(),
+        };
+        let greeting = std::mem::take(&mut greeting);
+        spawn_blocking(move || {
+            announcement.make();
+            log::flush();
+            // A standard output that is closed or full is no reason not to serve.
+            _ = std::io::stdout().write_all(greeting.as_bytes());
+        });
 
-    let announce = startup::Announcement {
-        service: service.clone(),
-        listeners,
-        predecessor,
-        offer: serving.offer.clone(),
-        private_dir,
-    };
-    spawn_blocking(move || {
-        announce.make();
-        log::flush();
-        // A standard output that is closed or full is no reason not to serve.
-        _ = std::io::stdout().write_all(addresses.as_bytes());
-    });
-
-    let mut own_successor: Option<JoinHandle<()>> = None;
-    let successor = loop {
-        tokio::select! {
-            _ = hangup.recv() => reloads.read_again(),
-            _ = upgrade.recv() => {
-                if own_successor.as_ref().is_none_or(JoinHandle::is_finished) {
-                    let (program, service) = (program.clone(), service.clone());
-                    own_successor = Some(spawn_blocking(move || successor::start_own(&program, &service)));
+        let mut own_successor: Option<JoinHandle<()>> = None;
+        let successor = loop {
+            tokio::select! {
+                _ = hangup.recv() => reloads.read_again(),
+                _ = upgrade.recv() => {
+                    if own_successor.as_ref().is_none_or(JoinHandle::is_finished) {
+                        let service = service.clone();
+                        own_successor = Some(spawn_blocking(move || successor::start_own(&service)));
+                    }
                 }
+                Some(successor) = serving.successors.recv() => break Some(successor),
+                () = stop_signals.recv() => break None,
+                _ = &mut serving.traffic_ended => bail!("the listener has stopped"),
             }
-            Some(pid) = successors.recv() => break Some(pid),
-            () = stop_signals.recv() => break None,
-            _ = &mut traffic_ended => bail!("the listener has stopped"),
+        };
+        let Some(successor) = successor else {
+            break (serving, false);
+        };
+        serving.leave_to(successor.pid).await;
+        let watched = service.clone();
+        tokio::select! {
+            survives = spawn_blocking(move || successor.survives(&watched)) => if survives? {
+                break (serving, true);
+            },
+            () = stop_signals.recv() => break (serving, false),
         }
+        warn!("the new process has ended, so this one takes the listeners back");
+        let engine = service.engine.clone();
+        listeners = spawn_blocking(move || Listeners::open(&engine, copies)).await??;
     };
     // From here on, watching the files is the next process's job.
     let reloads_ended = spawn_blocking(move || reloads.finish());
-    match successor {
-        Some(pid) => serving.leave_to(pid, &mut stop_signals).await,
-        None => serving.stop().await,
+    if has_successor {
+        serving.wait_for_connections(&mut stop_signals).await;
+    } else {
+        serving.stop().await;
     }
+    let engine = service.engine.clone();
     spawn_blocking(move || engine.flush()).await?;
     let checkpoint = spawn_blocking(move || service.store.database.checkpoint());
     _ = timeout(CHECKPOINT_TIMEOUT, checkpoint).await;
     Ok(reloads_ended.await?)
 }
 
+/// For standard output.
+fn greeting(Listeners { public, admin }: &Listeners, setup_link: Option<&SetupLink>) -> String {
+    let mut lines = format!("listening on {}\nadmin on {}\n", public.url(), admin.url());
+    lines.extend(
+        setup_link.map(|link| format!("make the first editor at {}\n", link.url(&admin.url()))),
+    );
+    lines
+}
+
 impl Serving {
+    fn start(
+        service: &Arc<Service>,
+        listeners: Listeners,
+        setup_link: Option<SetupLink>,
+    ) -> Result<Self> {
+        let engine = &service.engine;
+        let (taken_by, successors) = mpsc::unbounded_channel();
+        let offer = Offer::new(listeners.copies()?, service, taken_by);
+        let Listeners { public, admin } = listeners;
+        let [stop_public, stop_admin, fail_readiness] = [(); 3].map(|()| watch::Sender::new(false));
+        let gateway = Gateway::new(engine.clone(), stop_public.subscribe());
+        let proxy = Connections::new(
+            pingora_proxy::http_proxy(&pingora_settings(), gateway),
+            engine,
+        );
+        let routes = Admin::new(
+            service.clone(),
+            admin.address,
+            setup_link,
+            fail_readiness.subscribe(),
+        );
+        let routes = Connections::of_admin(routes, engine);
+        let (public_connections, admin_connections) = (proxy.open.clone(), routes.open.clone());
+
+        let copy = public.copy()?;
+        let runtime = traffic_runtime(engine.runtime().settings().server.threads)?;
+        let traffic_ended =
+            run_on_own_thread(runtime, public.serve(proxy, stop_public.subscribe()))?;
+        tokio::spawn(admin.serve(routes, stop_admin.subscribe()));
+        Ok(Self {
+            engine: engine.clone(),
+            offer,
+            public: Some(copy),
+            stop_public,
+            stop_admin,
+            fail_readiness,
+            public_connections,
+            admin_connections,
+            successors,
+            traffic_ended,
+        })
+    }
+
     async fn stop(mut self) {
         self.fail_readiness.send_replace(true);
         self.offer.withdraw();
         let engine = self.engine.clone();
         // Now, for a process that starts as soon as the port is free, and again at the end.
         _ = spawn_blocking(move || engine.recorder.flush(CLOSING_GRACE)).await;
-        let connections = self.close_public().await;
-        drain(&connections, &self.engine).await;
+        self.close_public().await;
+        drain(&self.public_connections, &self.engine).await;
+    }
+
+    async fn leave_to(&mut self, pid: u32) {
+        let connections = self.public_connections.get();
+        info!(pid, connections, "a new process has taken over");
+        self.offer.withdraw();
+        self.stop_admin.send_replace(true);
+        self.close_public().await;
     }
 
     /// Waits for WebSockets too, since nothing waits for this process to end.
-    async fn leave_to(mut self, pid: u32, stop_signals: &mut StopSignals) {
-        let engine = self.engine.clone();
-        info!(
-            pid,
-            connections = self.public_connections.get(),
-            "a new process has taken over"
-        );
-        self.offer.withdraw();
-        self.stop_admin.send_replace(true);
-        let admin_connections = self.admin_connections.clone();
-        let connections = self.close_public().await;
+    async fn wait_for_connections(self, stop_signals: &mut StopSignals) {
+        let connections = &self.public_connections;
         let all_closed = async {
-            sleep(LATE_CONNECTION_GRACE).await;
-            while connections.get() + admin_connections.get() > 0 {
+            while connections.get() + self.admin_connections.get() > 0 {
                 sleep(POLL).await;
             }
         };
-        let longest = engine.runtime().settings().server.handover_timeout_ms.get();
+        let longest = self
+            .engine
+            .runtime()
+            .settings()
+            .server
+            .handover_timeout_ms
+            .get();
         tokio::select! {
             closed = timeout(longest, all_closed) => {
                 if closed.is_err() {
                     warn!(connections = connections.get(), "server.handover_timeout_ms has passed, so connections are cut off");
                 }
             }
-            () = stop_signals.recv() => drain(&connections, &engine).await,
+            () = stop_signals.recv() => drain(connections, &self.engine).await,
         }
     }
 
-    /// Returns the count of the connections that are still open.
-    async fn close_public(&mut self) -> Gauge {
+    async fn close_public(&mut self) {
         if let Some(public) = self.public.take() {
             wait_for_empty_backlog(&public.socket).await;
         }
         self.stop_public.send_replace(true);
-        self.public_connections.clone()
     }
 }
 

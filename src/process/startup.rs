@@ -7,10 +7,12 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use tracing::warn;
 
+use super::erase_socket;
 use super::hand_over::predecessor::Predecessor;
 use super::hand_over::successor::Offer;
-use super::hand_over::{Inherited, PrivateDir, systemd};
+use super::hand_over::{self, Inherited, PrivateDir, systemd};
 use super::listener::Listener;
+use crate::admin::SetupLink;
 use crate::bounds::{Errand, STALL_TIMEOUT};
 use crate::diagnostics::messages;
 use crate::engine::Engine;
@@ -33,11 +35,38 @@ pub enum Start {
 pub struct Started {
     pub service: Arc<Service>,
     pub reloads: Reloads,
-    pub public: Listener,
-    pub admin: Listener,
+    pub listeners: Listeners,
+    pub setup_link: Option<SetupLink>,
     pub private_dir: PrivateDir,
     /// With the time up to which its conversations have been read.
     pub predecessor: Option<(Predecessor, Timestamp)>,
+}
+
+pub struct Listeners {
+    pub public: Listener,
+    pub admin: Listener,
+}
+
+impl Listeners {
+    /// Their names with systemd too.
+    pub const SETTINGS: [&str; 2] = ["server.listen", "admin.listen"];
+
+    pub fn open(engine: &Arc<Engine>, mut inherited: Vec<Inherited>) -> Result<Self> {
+        let runtime = engine.runtime();
+        let settings = runtime.settings();
+        let [public, admin] = Self::SETTINGS;
+        Ok(Self {
+            public: Listener::open(public, &settings.server.listen, &mut inherited)?
+                .with_tls(engine, |runtime| runtime.identity.as_ref())?
+                .with_http2(settings.server.http2),
+            admin: Listener::open(admin, &settings.admin.listen, &mut inherited)?
+                .with_tls(engine, |runtime| runtime.admin_identity.as_ref())?,
+        })
+    }
+
+    pub fn copies(&self) -> std::io::Result<Vec<Inherited>> {
+        Ok(vec![self.public.copy()?, self.admin.copy()?])
+    }
 }
 
 /// The ports are opened last, so that they are never open and mute.
@@ -68,11 +97,11 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
 
     let runtime = engine.runtime();
     let settings = runtime.settings();
-    let public = Listener::open("server.listen", &settings.server.listen, &mut inherited)?
-        .with_tls(&engine, |runtime| runtime.identity.as_ref())?
-        .with_http2(settings.server.http2);
-    let admin = Listener::open("admin.listen", &settings.admin.listen, &mut inherited)?
-        .with_tls(&engine, |runtime| runtime.admin_identity.as_ref())?;
+    let store = service.store.clone();
+    let make_link = move || SetupLink::new(&store);
+    let has_store = service.rules_status().version.is_some();
+    let setup_link = has_store.then(|| Errand::default().run(STALL_TIMEOUT, make_link));
+    let listeners = Listeners::open(&engine, inherited)?;
     if predecessor.is_some() || settings.history.keep_across_restarts {
         let service = service.clone();
         let adopt = move || service.adopt_conversations(Timestamp::MIN);
@@ -83,15 +112,15 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
     Ok(Started {
         service,
         reloads,
-        public,
-        admin,
+        listeners,
+        setup_link: setup_link.flatten().flatten(),
         private_dir,
         predecessor,
     })
 }
 
 fn is_served(settings: &Settings) -> bool {
-    let connected = PrivateDir::in_state_dir(&settings.state.dir).connect();
+    let connected = PrivateDir::in_state_dir(&settings.state.dir).connect(hand_over::SOCKET);
     connected.is_ok_and(|stream| stream.is_some())
 }
 
@@ -127,8 +156,7 @@ fn wait_until_fully_ready(engine: &Engine) {
 /// Whom to tell, once both listeners are accepting.
 pub struct Announcement {
     pub service: Arc<Service>,
-    /// Each with its setting's name.
-    pub listeners: [(&'static str, Inherited); 2],
+    pub listeners: Vec<Inherited>,
     pub predecessor: Option<(Predecessor, Timestamp)>,
     pub offer: Offer,
     pub private_dir: PrivateDir,
@@ -136,7 +164,7 @@ pub struct Announcement {
 
 impl Announcement {
     pub fn make(self) {
-        for (setting, listener) in self.listeners {
+        for (setting, listener) in Listeners::SETTINGS.into_iter().zip(self.listeners) {
             systemd::store(setting, &listener.socket);
         }
         // Before the old process can exit, or systemd would take that for the service's end.
@@ -148,13 +176,19 @@ impl Announcement {
             warn!(%cause, "the old process's last turns can't be taken in");
         }
         let (offer, dir) = (self.offer, self.private_dir);
-        let fault =
-            match Errand::default().run(STALL_TIMEOUT, move || offer.open(&dir, has_taken_over)) {
-                Some(opened) => opened
-                    .err()
-                    .map(|cause| messages::no_hand_over(format!("{cause:#}"))),
-                None => Some(messages::no_hand_over(messages::disk_does_not_answer())),
-            };
-        *self.service.hand_over_fault.lock() = fault;
+        let service = self.service.clone();
+        let open = move || {
+            offer.open(&dir, has_taken_over)?;
+            erase_socket::listen(&dir, service)
+        };
+        let fault = match Errand::default().run(STALL_TIMEOUT, open) {
+            Some(opened) => opened
+                .err()
+                .map(|cause| messages::no_hand_over(format!("{cause:#}"))),
+            None => Some(messages::no_hand_over(messages::disk_does_not_answer())),
+        };
+        if fault.is_some() {
+            *self.service.hand_over_fault.lock() = fault;
+        }
     }
 }

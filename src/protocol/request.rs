@@ -1,17 +1,20 @@
 //! A chat request. It keeps its bytes, so that they can go on as they came.
 
+use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use serde::de::MapAccess;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use serde_json::value::RawValue;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::json::{self, Members, Object};
 use super::{MAX_TOKENS, QueryType, Token};
 use crate::diagnostics::{Message, messages};
+use crate::text::Masker;
 
 const MAX_JSON_NESTING: usize = 128;
 
@@ -32,6 +35,11 @@ pub struct ChatRequest {
     type_range: Range<usize>,
     type_count: usize,
     tokens: OnceLock<Vec<Token>>,
+    /// For the tokens that are still to be read.
+    masker: Option<Arc<Masker>>,
+    /// If the question is masked, one byte of a hash of it as it was typed. That mostly tells two
+    /// customers' numbers apart, and is too little to find a number by.
+    pub masked_fingerprint: u8,
 }
 
 /// The mode that the user had selected.
@@ -107,12 +115,31 @@ impl ChatRequest {
             body: body.clone(),
             type_range: range_in(body, envelope.query_type),
             type_count: envelope.type_count,
-            tokens: OnceLock::new(),
+            ..Self::default()
         })
+    }
+
+    /// Hides personal data from whatever reads the question or its tokens. The body stays as it came.
+    pub fn masked(mut self, masker: &Arc<Masker>) -> Self {
+        if let Cow::Owned(masked) = masker.mask(&self.query) {
+            let typed = std::mem::replace(&mut self.query, masked);
+            let characters = typed.chars().filter(|c| c.is_alphanumeric());
+            self.masked_fingerprint = xxh3_64(String::from_iter(characters).as_bytes()) as u8;
+            let tokens = self.tokens.take().unwrap_or_else(|| self.read_tokens());
+            self.tokens = Token::fit_to_masked(tokens, &self.query, masker).into();
+        } else if let Some(tokens) = self.tokens.get_mut() {
+            Token::mask_all(tokens, masker);
+        }
+        self.masker = Some(masker.clone());
+        self
     }
 
     pub fn body(&self) -> &Bytes {
         &self.body
+    }
+
+    pub fn masker(&self) -> Option<&Arc<Masker>> {
+        self.masker.as_ref()
     }
 
     /// The user's choice, or the UI's default where the request has none that we know.
@@ -139,7 +166,11 @@ impl ChatRequest {
     }
 
     fn read_tokens(&self) -> Vec<Token> {
-        text_of(&self.body).map(Token::read_all).unwrap_or_default()
+        let mut tokens = text_of(&self.body).map(Token::read_all).unwrap_or_default();
+        if let Some(masker) = &self.masker {
+            Token::mask_all(&mut tokens, masker);
+        }
+        tokens
     }
 
     pub fn add_tokens(&mut self, more: Vec<Token>) {

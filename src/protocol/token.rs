@@ -8,9 +8,12 @@ use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess};
 use serde_json::value::RawValue;
 
 use super::json::{self, Array, Items, Members, Object};
+use crate::text::{MASK, Masker, clip};
 
 /// How many tokens of a request are read, and again how many other readings of them.
 pub const MAX_TOKENS: usize = 4096;
+/// Each token is looked for in a masked question, and only so far.
+const MAX_SEARCHED_BYTES: usize = 16 << 10;
 
 /// The first five are the user's own data.
 const TYPE_NAMES: [&str; 22] = [
@@ -113,6 +116,40 @@ impl Token {
             Ok(Some(RequestTokens(tokens))) => tokens,
             Ok(None) | Err(_) => Vec::new(),
         }
+    }
+
+    pub(super) fn mask_all(tokens: &mut [Self], masker: &Masker) {
+        for token in tokens {
+            masker.mask_in_place(&mut token.text);
+            if token.text.contains(MASK) {
+                // Its other readings are other people's numbers, or parts of this one.
+                token.similar_list.clear();
+            }
+            Self::mask_all(&mut token.similar_list, masker);
+        }
+    }
+
+    /// Keeps those that stand in the masked question, each with its place there. So the pieces of a number
+    /// go, which no pattern would know by themselves.
+    pub(super) fn fit_to_masked(
+        mut tokens: Vec<Self>,
+        question: &str,
+        masker: &Masker,
+    ) -> Vec<Self> {
+        Self::mask_all(&mut tokens, masker);
+        let question = clip(question, MAX_SEARCHED_BYTES);
+        let mut after = 0;
+        tokens.retain_mut(|token| {
+            let text = token.text.as_str();
+            let next = question[after..].find(text).map(|at| after + at);
+            let Some(start) = next.or_else(|| question.find(text)) else {
+                return false;
+            };
+            after = start + text.len();
+            token.start_index = Some(question[..start].encode_utf16().count());
+            true
+        });
+        tokens
     }
 
     /// Adds the other readings of this word, at any depth.

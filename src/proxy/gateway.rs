@@ -22,7 +22,6 @@ use super::access::PendingAccess;
 use super::endpoint::Endpoint;
 use super::router::{Router, Routing};
 use super::workarounds::connection::{self, Counted};
-use super::workarounds::websocket::{self, Handshake};
 use super::workarounds::{header_memory, stages};
 use super::{forwarding, redirects};
 use crate::bounds::open_files;
@@ -48,7 +47,6 @@ pub struct Exchange {
     upstreams: Option<Arc<Upstreams>>,
     routing: Routing,
     upstream: Option<SocketAddr>,
-    handshake: Option<Handshake>,
     access: Option<Box<PendingAccess>>,
     /// Upstreams that this request couldn't connect to.
     unreachable: Vec<SocketAddr>,
@@ -105,7 +103,6 @@ impl ProxyHttp for Gateway {
             upstreams: live.upstreams.clone(),
             routing: Routing::default(),
             upstream: None,
-            handshake: None,
             access: None,
             unreachable: Vec::new(),
             in_flight: Some(Counted::new(&self.engine.metrics.in_flight)),
@@ -160,9 +157,8 @@ impl ProxyHttp for Gateway {
             .as_ref()
             .and_then(|upstreams| upstreams.pick(client, &exchange.unreachable));
         let mut peer = peer.ok_or_else(|| Error::new_up(ErrorType::ConnectNoRoute))?;
-        if websocket::is_handshake(session.req_header()) {
-            exchange.handshake = Some(Handshake::to(&mut peer));
-        }
+        self.router
+            .upstream_peer(session, &mut peer, &mut exchange.routing);
         exchange.upstream = Some(peer.address().clone());
         if let Some(access) = &mut exchange.access {
             access.chose_upstream(peer.address());
@@ -177,7 +173,7 @@ impl ProxyHttp for Gateway {
         _: &HttpPeer,
         socket: RawFd,
         _: Option<&Digest>,
-        exchange: &mut Exchange,
+        _: &mut Exchange,
     ) -> Result<()> {
         if !is_reused && open_files::is_reserved(socket) {
             self.engine.metrics.connections_refused.inc();
@@ -188,9 +184,6 @@ impl ProxyHttp for Gateway {
         }
         if session.is_http2() {
             connection::pass_body_to(socket);
-        }
-        if let Some(handshake) = exchange.handshake.take() {
-            handshake.hold()?;
         }
         Ok(())
     }

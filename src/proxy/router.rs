@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use http::{HeaderName, Method, header};
 use pingora::http::{RequestHeader, ResponseHeader};
+use pingora::upstreams::peer::HttpPeer;
 use pingora::{Error, ErrorType, Result};
 use pingora_proxy::Session;
 
 use super::arrival;
 use super::body::{self, BodyLimits};
 use super::workarounds::stages;
+use super::workarounds::websocket::{self, Handshake};
 use crate::bounds::Share;
 use crate::engine::Engine;
 use crate::monitoring::PassedOver;
@@ -34,7 +36,7 @@ const MAX_HOLD: Duration = Duration::from_secs(5);
 
 /// Rewrites `queryType` in the chat requests that pass through a Pingora proxy.
 ///
-/// Keep one in your `ProxyHttp`, and a [`Routing`] in its context. Call each of the four filters
+/// Keep one in your `ProxyHttp`, and a [`Routing`] in its context. Call each of the five filters
 /// from the hook of the same name. Nothing that runs before [`Router::request_filter`] may read
 /// the request's body or enable retry buffering.
 ///
@@ -51,6 +53,7 @@ pub struct Router {
 pub struct Routing {
     body: Body,
     memory: Share,
+    handshake: Option<Handshake>,
     pub(super) decision: Option<DecisionId>,
 }
 
@@ -139,12 +142,22 @@ impl Router {
         Ok(())
     }
 
+    /// For a WebSocket, prepares to keep Pingora from closing one whose backend answers very quickly.
+    pub fn upstream_peer(&self, session: &Session, peer: &mut HttpPeer, routing: &mut Routing) {
+        if websocket::is_handshake(session.req_header()) {
+            routing.handshake = Some(Handshake::to(peer));
+        }
+    }
+
     /// Frames the request to fit the body that will be sent.
     pub fn upstream_request_filter(
         &self,
         request: &mut RequestHeader,
         routing: &Routing,
     ) -> Result<()> {
+        if let Some(handshake) = &routing.handshake {
+            handshake.hold()?;
+        }
         match &routing.body {
             Body::Read(body) => request.insert_header(header::CONTENT_LENGTH, body.len())?,
             // Pingora chunks a body that has no length.
@@ -222,6 +235,9 @@ impl Router {
         response: &mut ResponseHeader,
         routing: &mut Routing,
     ) -> Result<()> {
+        if let Some(handshake) = routing.handshake.take() {
+            handshake.release();
+        }
         if response.status.is_informational() {
             return Ok(());
         }

@@ -17,6 +17,9 @@ pub struct Context {
     pub entry: Entry,
     /// The conversation's earlier turns, newest first.
     pub history: Vec<Turn>,
+    /// How many of those, from the newest, are known to have been asked in this question's subject.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub turns_in_subject: usize,
     /// By [`header_name`](super::header_name).
     pub headers: BTreeMap<String, String>,
     pub engine_code: Option<Arc<str>>,
@@ -36,6 +39,10 @@ pub struct Context {
     /// Names that a table's row sets outright.
     #[serde(skip)]
     pub overrides: Vec<(Name, String)>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// How a question stands to the last time that it was asked.

@@ -1,11 +1,11 @@
 //! One conversation: its last turns, and whether a new question is one of them again.
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
 use super::{Context, DecisionId, Question, Repeat, Turn};
 use crate::protocol::QueryType;
-use crate::text::{clip, fold, less_end_punctuation};
+use crate::text::{Masker, clip, fold, less_end_punctuation};
 
 const TURNS_SEEN: usize = 3;
 const MAX_FOLDED_BYTES: usize = 1200;
@@ -55,6 +55,9 @@ struct Asking {
     /// Whether the user had just picked another mode. An echo needs to know.
     #[serde(default)]
     pick_changed: bool,
+    /// A hash of its subject's id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    subject: Option<u32>,
 }
 
 /// A hash of `sessionId`, so that an id of any length takes the same room.
@@ -109,22 +112,33 @@ impl Conversation {
     pub fn key(question: &Question) -> Option<ConversationKey> {
         let request = question.request();
         let id = request.session_id.as_deref()?;
-        (!id.trim().is_empty() && request.is_routable()).then(|| xxh3_128(id.as_bytes()))
+        (!id.trim().is_empty() && request.is_routable()).then(|| Self::key_of(id))
+    }
+
+    pub fn key_of(session_id: &str) -> ConversationKey {
+        xxh3_128(session_id.as_bytes())
     }
 
     pub fn new(mut stored: Stored, question: &Question, now_millis: i64) -> Self {
         let seen = stored.turns.iter().map(|one| one.turn.id).collect();
-        let text_hash = xxh3_64(question.text().as_bytes());
+        // To ask about another phone number is not to ask again.
+        let seed = question.request().masked_fingerprint.into();
+        let text_hash = xxh3_64_with_seed(question.text().as_bytes(), seed);
         // Only the start is folded, since this runs on a traffic thread however long the question.
         let start = fold(clip(question.text().trim(), MAX_FOLDED_BYTES));
         let mut asking = Asking {
-            question: xxh3_64(less_end_punctuation(&start).as_bytes()) as u32,
+            question: xxh3_64_with_seed(less_end_punctuation(&start).as_bytes(), seed) as u32,
             seconds: (now_millis / 1000) as u32,
             chosen: question.request().incoming_type(),
             rerouted: false,
             observed: false,
             earlier_tries: 0,
             pick_changed: false,
+            subject: question
+                .request()
+                .subject_id
+                .as_ref()
+                .map(|id| xxh3_64(id.as_bytes()) as u32),
         };
 
         let is_just_as_before = text_hash == stored.last_question
@@ -186,6 +200,11 @@ impl Conversation {
     pub fn inform(&self, question: &Question, context: &mut Context) {
         if question.request().isolated != Some(true) {
             context.history = self.turns();
+            let is_in_subject = |turn: &&StoredTurn| {
+                let subject = turn.asking.and_then(|asking| asking.subject);
+                subject.is_some() && subject == self.asking.subject
+            };
+            context.turns_in_subject = self.stored.turns.iter().take_while(is_in_subject).count();
             context.repeat = self.repeat;
             context.pick_changed = self.asking.pick_changed;
         }
@@ -251,6 +270,17 @@ impl Stored {
         for stored in &mut self.turns {
             stored.turn.question = Default::default();
         }
+    }
+
+    /// For turns from an earlier release, or from before the site added a pattern.
+    pub fn mask(&mut self, masker: &Masker) {
+        for stored in &mut self.turns {
+            masker.mask_in_place(&mut stored.turn.question);
+        }
+    }
+
+    pub fn questions(&self) -> impl Iterator<Item = &str> {
+        self.turns.iter().map(|stored| &*stored.turn.question)
     }
 
     /// The mode that came with the user's last message.

@@ -10,7 +10,7 @@ mod markers;
 mod names;
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use self::context::{
     Context, DecisionId, EncoderAnswer, EncoderFault, Entry, LlmAnswer, NoAnswer, Repeat, Turn,
@@ -22,7 +22,7 @@ pub use self::limits::{Circumstances, Limits};
 pub use self::markers::Marker;
 pub use self::names::{Name, header_name, is_type_name, type_synonym};
 use crate::protocol::{ChatRequest, TokenType, Wording, with_stand_ins};
-use crate::text::{fold, less_end_punctuation};
+use crate::text::{Masker, fold, less_end_punctuation};
 
 /// A request, with the forms of its text that rules and models read. Each is worked out once, on
 /// first use.
@@ -51,6 +51,11 @@ impl From<ChatRequest> for Question {
 }
 
 impl Question {
+    /// Whatever comes from outside is masked, so that rules decide on just what is stored.
+    pub fn masked(request: ChatRequest, masker: &Arc<Masker>) -> Self {
+        request.masked(masker).into()
+    }
+
     pub fn request(&self) -> &ChatRequest {
         &self.request
     }

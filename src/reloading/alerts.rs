@@ -66,6 +66,9 @@ impl Watches {
         if let Some(fault) = service.hand_over_fault.lock().clone() {
             alerts.push(AlertKind::HandOver.saying(fault));
         }
+        if let Some(fault) = service.expiry_fault.lock().clone() {
+            alerts.push(AlertKind::Expiry.saying(fault));
+        }
         if log::is_stalled() {
             alerts.push(AlertKind::Log.saying(messages::log_stalled()));
         }

@@ -1,4 +1,4 @@
-//! Finds out whether the listeners could be opened, and safely.
+//! Finds out whether the listeners could be opened.
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 
@@ -7,10 +7,7 @@ use anyhow::{Context, Result, ensure};
 use crate::settings::{Configuration, Purpose};
 
 /// Whether a port is free isn't asked, since the server that is running has it.
-pub fn check_listeners(
-    configuration: &Configuration,
-    has_accounts: impl FnOnce() -> bool,
-) -> Result<()> {
+pub fn check_listeners(configuration: &Configuration) -> Result<()> {
     if configuration.purpose != Purpose::Server {
         return Ok(());
     }
@@ -23,16 +20,6 @@ pub fn check_listeners(
         admin.port() == 0 || admin.port() != public.port() || !hosts_overlap,
         "server.listen and admin.listen can't share the port {}",
         admin.port()
-    );
-    let is_guarded = admin.ip().to_canonical().is_loopback()
-        || configuration.admin_token.is_some()
-        || settings.admin.user_header.is_some()
-        || has_accounts();
-    ensure!(
-        is_guarded,
-        "admin.listen: {admin} is not loopback, so it needs a token; set admin.token_file to a file \
-         that holds one, or admin.token_env to the name of an environment variable that does; \
-         or else make an account with `intentgate user add`"
     );
     Ok(())
 }

@@ -2,10 +2,11 @@
 //!
 //! One thread follows the [`settings`] and works out the [`alerts`]. Another follows the [`rule_files`] and the
 //! store. Neither reads a file of the site's itself: each takes the latest reading from a [`watch`], and so can
-//! report one that hangs.
+//! report one that hangs. A third sees to the [`expiry`] of files.
 
 mod alerts;
 mod events;
+mod expiry;
 mod listeners;
 mod rule_files;
 mod service;
@@ -22,9 +23,10 @@ use std::time::Duration;
 use anyhow::Result;
 use tracing::info;
 
+use self::expiry::ExpiryFollower;
 pub use self::listeners::check_listeners;
 use self::rule_files::RuleFollower;
-pub use self::service::{ListedChange, Service};
+pub use self::service::{ListedChange, RulesStatus, Service};
 use self::settings::{SettingsFiles, SettingsFollower};
 use self::watch::Wake;
 use crate::engine::{Engine, Runtime};
@@ -39,8 +41,8 @@ const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Edits load for as long as this is kept.
 pub struct Reloads {
-    threads: [Arc<Signals>; 2],
-    /// Disconnected once both threads have ended.
+    threads: [Arc<Signals>; 3],
+    /// Disconnected once all have ended.
     ended: parking_lot::Mutex<Receiver<()>>,
 }
 
@@ -59,17 +61,18 @@ trait Follower: Send + 'static {
 impl Service {
     /// Fails with [`Diagnostics`](crate::diagnostics::Diagnostics) if it is the rules that are at fault.
     pub fn start(sources: Sources, purpose: Purpose) -> Result<(Arc<Self>, Reloads)> {
-        let [(settings_wake, settings_woken), (rules_wake, rules_woken)] =
-            [(); 2].map(|()| Wake::channel());
+        let [
+            (settings_wake, settings_woken),
+            (rules_wake, rules_woken),
+            (expiry_wake, expiry_woken),
+        ] = [(); 3].map(|()| Wake::channel());
         let (settings_files, configuration) =
             SettingsFiles::start(sources, purpose, settings_wake.clone())?;
         log::configure(&configuration.settings.log);
         let store = Arc::new(migration::open_store(&configuration.settings));
         let mut rules =
             rule_files::Start::new(&store, &configuration.settings, rules_wake.clone())?;
-        let may_have_accounts =
-            || !rules.has_store || migration::has_accounts(&configuration.settings);
-        check_listeners(&configuration, may_have_accounts)?;
+        check_listeners(&configuration)?;
 
         let metrics = Arc::new(Metrics::default());
         let runtime = Runtime::build(configuration, rules.first_rules()?, None, &metrics)?;
@@ -85,6 +88,13 @@ impl Service {
                 settings,
                 settings_wake,
                 settings_woken,
+                running.clone(),
+            )?,
+            follow(
+                "expiry",
+                ExpiryFollower::new(service.clone()),
+                expiry_wake,
+                expiry_woken,
                 running.clone(),
             )?,
             follow("revisions", rules, rules_wake, rules_woken, running)?,
@@ -131,7 +141,7 @@ impl Reloads {
         self.signal(|signals| &signals.read_again);
     }
 
-    /// Waits, but not for long, until both threads have ended.
+    /// Waits, but not for long, until the threads have ended.
     pub fn finish(&self) {
         self.signal(|signals| &signals.stop);
         _ = self.ended.lock().recv_timeout(FINISH_TIMEOUT);

@@ -80,7 +80,7 @@ pub struct Start {
     files: RuleFiles,
     revisions: Revisions,
     options: Options,
-    pub has_store: bool,
+    has_store: bool,
 }
 
 impl Start {

@@ -11,9 +11,9 @@ use tracing::{info, warn};
 use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::Engine;
 use crate::monitoring::{Alert, log};
-use crate::revisions::{self, Comparison, Content, Revisions, Summary};
+use crate::revisions::{self, Comparison, Content, Requester, Revisions, Summary, scope_of_change};
 use crate::rules::RuleSet;
-use crate::store::{self, Change, State, Store, Transaction};
+use crate::store::{self, Change, Erasure, State, Store, StoreError, SubjectScope, Transaction};
 
 /// How long a change waits for the ones before it.
 const MAX_WAIT: Duration = Duration::from_secs(60);
@@ -30,6 +30,8 @@ pub struct Service {
     pub settings_status: ArcSwap<SettingsStatus>,
     /// Why the server can't be upgraded without a gap, if it can't.
     pub hand_over_fault: Mutex<Option<Message>>,
+    /// Why questions outside the store can't be deleted when they expire, if they can't.
+    pub(super) expiry_fault: Mutex<Option<Message>>,
 }
 
 pub(super) struct Owner {
@@ -61,6 +63,7 @@ pub struct RulesStatus {
 pub struct ListedChange {
     summary: Summary,
     reason: Option<Message>,
+    pub subjects: SubjectScope,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -79,6 +82,7 @@ impl ListedChange {
         Ok(Self {
             summary: Summary::read(transaction, change, false, Language::English)?,
             reason: change.reason.clone(),
+            subjects: scope_of_change(transaction, change.id)?,
         })
     }
 
@@ -116,6 +120,7 @@ impl Service {
             rules_status: Arc::new(status).into(),
             settings_status: ArcSwap::default(),
             hand_over_fault: Mutex::default(),
+            expiry_fault: Mutex::default(),
         }
     }
 
@@ -131,10 +136,49 @@ impl Service {
     /// Whatever `work` makes live serves by the time that this returns.
     pub fn revise<T>(
         &self,
+        requester: Requester,
         work: impl FnOnce(&mut Revisions) -> revisions::Result<T>,
     ) -> revisions::Result<T> {
         self.flush_questions();
-        self.with_owner(MAX_WAIT, |owner| work(&mut owner.revisions))?
+        self.with_owner(MAX_WAIT, |owner| {
+            owner.revisions.requester = requester;
+            work(&mut owner.revisions)
+        })?
+    }
+
+    /// Fails unless the store gets every decision that is queued.
+    pub fn flush_all(&self) -> revisions::Result<()> {
+        self.engine.flush();
+        if !self.engine.recorder.flush_all(MAX_WAIT) {
+            return Err(self
+                .store
+                .database
+                .fault()
+                .unwrap_or(StoreError::Locked)
+                .into());
+        }
+        Ok(())
+    }
+
+    /// Erases from all that this process has in memory, and leaves nothing queued for the disk. Returns how many
+    /// decisions it had only there.
+    pub fn forget(&self, erasure: &mut Erasure) -> revisions::Result<usize> {
+        if let Some(in_memory) = self.store.in_memory() {
+            in_memory.survey(erasure)?;
+        }
+        let keys = erasure.conversations();
+        let history = self.engine.runtime().history.clone();
+        history.forget(|key, turns| keys.contains(&key) || erasure.is_in_turns(turns));
+        self.flush_all()?;
+        self.with_owner(MAX_WAIT, |owner| {
+            owner.revisions.forget_examples();
+            owner.is_status_stale = true;
+        })?;
+        let erased = self
+            .store
+            .in_memory()
+            .map(|in_memory| in_memory.erase(erasure));
+        Ok(erased.transpose()?.unwrap_or_default().decisions)
     }
 
     pub(super) fn with_owner<T>(
@@ -146,6 +190,7 @@ impl Service {
         let mut owner = owner.ok_or_else(|| revisions::Error::Mismatch(messages::too_busy()))?;
         let runtime = self.engine.runtime();
         owner.revisions.configure(runtime.settings());
+        owner.revisions.requester = Requester::default();
         owner
             .revisions
             .encoder

@@ -17,7 +17,6 @@ use super::{Follower, Service, check_listeners};
 use crate::bounds::{Errand, Heartbeat, STALL_TIMEOUT};
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::engine::Runtime;
-use crate::migration;
 use crate::monitoring::{announce, log};
 use crate::rules::Snapshot;
 use crate::settings::{Configuration, Purpose, Settings, Sources};
@@ -154,9 +153,7 @@ impl SettingsFollower {
         );
 
         let build = |configuration: Configuration| {
-            check_listeners(&configuration, || {
-                migration::has_accounts(&configuration.settings)
-            })?;
+            check_listeners(&configuration)?;
             Runtime::build(
                 configuration,
                 running.rules.clone(),

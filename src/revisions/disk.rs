@@ -271,12 +271,16 @@ impl Revisions {
             let mut ended: Vec<_> = open.map(|(change, _)| dropped(change.clone())).collect();
             let mut unseen = dropped(Change::new(Origin::Disk, None, (this.clock)()));
             unseen.revision = serving.with(&edits).snapshot(&[]).revision();
+            let source = this.requester.source.clone();
             this.write(|transaction| {
                 known.settle(transaction, &files, &saved, &serving, &ended)?;
                 if !edits.is_empty() {
                     unseen.id = transaction.save_change(&unseen)?;
                     transaction.save_edits(unseen.id, &edits)?;
                     ended.push(unseen);
+                }
+                for change in &ended {
+                    transaction.add_to_trail(&change.trail_entry(&source))?;
                 }
                 Ok(ended)
             })

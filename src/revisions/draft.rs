@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::sync::Arc;
 
 use encoding_rs::UTF_8;
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use super::{Content, Error, Result, Route, SubjectName};
 use crate::diagnostics::{Diagnostic, Message, messages};
 use crate::rules::{Claim, MARKS_FILE, Mark, Options, Subjects, role_of};
 use crate::store::{Blob, Edit, Key, Kind, Transaction};
-use crate::text::Decoded;
+use crate::text::{Decoded, Masker};
 
 const MAX_FILES: usize = 100;
 /// An import has no such limit.
@@ -50,6 +51,12 @@ pub struct Removal {
     key: String,
 }
 
+impl Removal {
+    pub(super) fn key(&self) -> Key {
+        Key::new(self.kind, &self.key)
+    }
+}
+
 impl Draft {
     /// Makes what a browser has sent fit to be published as the work of `author`.
     pub fn sign(&mut self, author: &str, time: Timestamp) -> Result<()> {
@@ -76,18 +83,19 @@ impl Draft {
         &self,
         serving: &Content,
         subjects: &Subjects,
+        masker: &Arc<Masker>,
         transaction: &Transaction<'_>,
     ) -> Result<Vec<Edit>> {
         let mut items = BTreeMap::new();
-        for Removal { kind, key } in &self.remove {
-            if !matches!(kind, Kind::Mark | Kind::Route | Kind::Subject) {
+        for removal in &self.remove {
+            if !matches!(removal.kind, Kind::Mark | Kind::Route | Kind::Subject) {
                 return Err(Error::Invalid(messages::bad_parameter("remove")));
             }
-            items.insert(Key::new(*kind, key), None);
+            items.insert(removal.key(), None);
         }
-        self.add_marks(serving, subjects, &mut items)
+        self.add_marks(serving, subjects, masker, &mut items)
             .map_err(Error::Invalid)?;
-        self.add_routes(serving, &mut items)
+        self.add_routes(serving, masker, &mut items)
             .map_err(Error::Invalid)?;
         for subject in &self.subjects {
             require_one_line_each([&subject.id, &subject.name]).map_err(Error::Invalid)?;
@@ -117,20 +125,22 @@ impl Draft {
         &self,
         serving: &Content,
         subjects: &Subjects,
+        masker: &Arc<Masker>,
         items: &mut BTreeMap<Key, Option<Blob>>,
     ) -> std::result::Result<(), Message> {
-        for mark in &self.marks {
-            let claim = Claim::new(mark.row()?);
+        for mut mark in self.marks.iter().cloned() {
+            mark.mask(masker);
+            let claim = Claim::new(mark.row()?, masker);
             let question = Mark::key_start(claim.key);
             let key = mark_key(&claim);
-            let mut blob = Some(json_blob(mark));
+            let mut blob = Some(json_blob(&mark));
             for (earlier_key, earlier) in serving.items::<Mark>(Kind::Mark, &question) {
                 if *earlier_key == key
                     && (&earlier.cells, earlier.expected) == (&mark.cells, mark.expected)
                 {
                     // To say it again doesn't make it one's own.
                     blob = serving.get(&key).cloned();
-                } else if claim.replaces(&Claim::new(earlier.row()?), subjects) {
+                } else if claim.replaces(&Claim::new(earlier.row()?, masker), subjects) {
                     items.entry(earlier_key.clone()).or_insert(None);
                 }
             }
@@ -142,6 +152,7 @@ impl Draft {
     fn add_routes(
         &self,
         serving: &Content,
+        masker: &Masker,
         items: &mut BTreeMap<Key, Option<Blob>>,
     ) -> std::result::Result<(), Message> {
         let published = Route::all(serving);
@@ -151,6 +162,9 @@ impl Draft {
                 return Err(messages::route_catches_all());
             }
             require_one_line_each(route.words.iter().chain(&route.subject))?;
+            if route.words.iter().any(|word| masker.mask(word) != **word) {
+                return Err(messages::route_by_masked_word());
+            }
             let key = route.key();
             let is_this =
                 |(other, known): &&(&Key, Route)| **other == key && known.kind == route.kind;

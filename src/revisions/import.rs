@@ -1,6 +1,7 @@
 //! Decides which of an import's items count, and whose they are.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -9,6 +10,7 @@ use super::{Content, Draft, Error, Result, Route, merge};
 use crate::diagnostics::messages;
 use crate::rules::{Claim, Mark};
 use crate::store::{Blob, Key, Kind};
+use crate::text::Masker;
 
 /// Who said something, and when.
 type Signature<'s> = (&'s Option<String>, &'s Option<String>);
@@ -46,6 +48,7 @@ impl Standing {
 pub(super) fn draft_of_import(
     imported: &Draft,
     serving: &Content,
+    masker: &Arc<Masker>,
     importer: &str,
     now: Timestamp,
 ) -> Result<(Draft, usize)> {
@@ -68,14 +71,14 @@ pub(super) fn draft_of_import(
 
     let mut labels = BTreeMap::new();
     for mut mark in imported.marks.iter().cloned() {
-        let key = mark_key(&Claim::new(mark.row().map_err(Error::Invalid)?));
+        mark.mask(masker);
+        let key = mark_key(&Claim::new(mark.row().map_err(Error::Invalid)?, masker));
         let known = serving
             .item::<Mark>(&key)
             .filter(|known| known.expected != mark.expected);
         if *labels.entry(key).or_insert(mark.expected) != mark.expected {
-            let question = mark.cells.get("query").map_or("", String::as_str);
             return Err(Error::Invalid(messages::marked_twice(
-                question.escape_debug().to_string(),
+                mark.question().escape_debug().to_string(),
             )));
         }
         let contradicted = known

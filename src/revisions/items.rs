@@ -1,18 +1,20 @@
 //! Word routes and subjects' names, and the files that they become for the compiler.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
 use super::Content;
 use crate::protocol::QueryType;
-use crate::store::{Blob, Key, Kind};
+use crate::store::{Blob, Key, Kind, SubjectScope};
 use crate::tables::Export;
 use crate::text::fold;
 
 pub const ROUTES_FILE: &str = "words.rule";
 pub const SUBJECTS_FILE: &str = "subjects.csv";
+const LINES_A_ROUTE: usize = 3;
 
 /// A question with any of these words, in this subject, goes to this mode.
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,6 +48,21 @@ impl Route {
         let mut routes: Vec<(_, Self)> = content.items(Kind::Route, "").collect();
         routes.sort_by_key(|(_, route)| Reverse(route.rank));
         routes
+    }
+
+    /// The lines of [`ROUTES_FILE`] that have the routes of other subjects, counted from 1.
+    pub fn lines_outside(content: &Content, scope: &SubjectScope) -> BTreeSet<usize> {
+        let mut lines = BTreeSet::new();
+        for (index, (_, route)) in Self::all(content).iter().enumerate() {
+            if !route.applies_in(scope) {
+                lines.extend((1..=LINES_A_ROUTE).map(|line| index * LINES_A_ROUTE + line));
+            }
+        }
+        lines
+    }
+
+    pub fn applies_in(&self, scope: &SubjectScope) -> bool {
+        self.subject.is_none() || scope.admits(self.subject.as_deref())
     }
 
     /// The same for two routes that catch the same questions.

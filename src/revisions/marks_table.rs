@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::rules::{MARKS_FILE, Mark};
 use crate::tables::{Cell, Export, Table, row_from_cells};
+use crate::text::Masker;
 
 const HEADERS: [&str; 4] = ["query", "expected", "markedBy", "markedAt"];
 
@@ -42,10 +43,8 @@ pub fn read_marks(bytes: &[u8], encoding: &'static Encoding) -> Result<Vec<Mark>
 
 /// What a row is known by once it has become a mark. Excel rewrites the other cells.
 pub fn adoption_hash(mark: &Mark) -> i64 {
-    let question = mark
-        .cells
-        .get("query")
-        .map_or("", |question| question.trim());
+    // Not with the site's own patterns, since those can change.
+    let question = Masker::default().mask(mark.question().trim());
     xxh3_64(format!("{question}\t{}", mark.expected.name()).as_bytes()) as i64
 }
 

@@ -27,6 +27,7 @@ mod operations;
 mod owner;
 #[cfg(test)]
 mod properties;
+mod scope;
 mod summary;
 
 pub use self::comparison::Comparison;
@@ -35,10 +36,11 @@ pub use self::directories::{has_servers_dirs, note_servers_dirs};
 pub use self::disk::files_of;
 pub use self::draft::{Draft, text_of};
 pub use self::export::{Files, ITEMS_FILE, export, export_items, exported_names, read_items};
-pub use self::items::{Route, SubjectName};
+pub use self::items::{ROUTES_FILE, Route, SubjectName};
 pub use self::marks_table::{adoption_hash, read_marks};
 pub use self::merge::Conflict;
 pub use self::owner::{Judgement, Revisions, Verdict, compile};
+pub use self::scope::{Requester, scope_of_change};
 pub use self::summary::{Action, FileChange, Standing, Summary, find_change};
 use crate::diagnostics::{Message, messages};
 use crate::store::StoreError;
@@ -51,6 +53,8 @@ pub enum Error {
     Invalid(Message),
     /// The history isn't as the request supposes.
     Mismatch(Message),
+    /// It reaches beyond the requester's subjects.
+    Forbidden(Message),
     Conflicts(Vec<Conflict>),
     Store(StoreError),
 }
@@ -58,7 +62,7 @@ pub enum Error {
 impl Error {
     pub fn message(&self) -> Message {
         match self {
-            Self::Invalid(why) | Self::Mismatch(why) => why.clone(),
+            Self::Invalid(why) | Self::Mismatch(why) | Self::Forbidden(why) => why.clone(),
             Self::Conflicts(conflicts) => {
                 let names: Vec<_> = conflicts.iter().map(|one| one.name.as_str()).collect();
                 messages::same_lines_changed(names.join(", "))

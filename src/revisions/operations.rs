@@ -3,7 +3,7 @@
 use super::import::draft_of_import;
 use super::merge::{Rebased, rebase};
 use super::owner::Consent;
-use super::{Draft, Error, Judgement, Result, Revisions, Verdict};
+use super::{Draft, Error, Judgement, Result, Revisions, Verdict, scope_of_change};
 use crate::diagnostics::messages;
 use crate::revisions::Content;
 use crate::rules::Subjects;
@@ -28,8 +28,13 @@ impl Revisions {
 
     pub fn import(&mut self, imported: &Draft, author: &str) -> Result<Judgement> {
         self.propose(|this| {
-            let (draft, outdated) =
-                draft_of_import(imported, &this.head.content, author, (this.clock)())?;
+            let (draft, outdated) = draft_of_import(
+                imported,
+                &this.head.content,
+                &this.settings.masking,
+                author,
+                (this.clock)(),
+            )?;
             let mut judgement = this.judge_draft(&draft, Origin::Import, author, Consent::None)?;
             judgement.skipped += outdated;
             Ok(judgement)
@@ -68,6 +73,7 @@ impl Revisions {
     }
 
     pub fn drop_change(&mut self, id: i64, by: &str) -> Result<()> {
+        self.require_own_change(id)?;
         self.until_stored(|this| {
             let open = this.store.read(|transaction| transaction.open_changes())?;
             let change = open.into_iter().find(|change| change.id == id);
@@ -76,7 +82,11 @@ impl Revisions {
                 decided_by: Some(by.to_owned()),
                 ..change.ok_or_else(|| Error::Mismatch(messages::not_held(id)))?
             };
-            this.write(|transaction| transaction.save_change(&dropped).map(drop))
+            let entry = dropped.trail_entry(&this.requester.source);
+            this.write(|transaction| {
+                transaction.save_change(&dropped)?;
+                transaction.add_to_trail(&entry)
+            })
         })
     }
 
@@ -178,11 +188,19 @@ impl Revisions {
         author: &str,
         consent: Consent,
     ) -> Result<Judgement> {
+        self.requester
+            .require_own_draft(draft, &self.head.content)?;
         let none = Subjects::default();
         let subjects = self.rules().map_or(&none, |rules| &rules.subjects);
-        let edits = self
-            .store
-            .read(|transaction| Ok(draft.edits(&self.head.content, subjects, transaction)))??;
+        let edits = self.store.read(|transaction| {
+            Ok(draft.edits(
+                &self.head.content,
+                subjects,
+                &self.settings.masking,
+                transaction,
+            ))
+        })??;
+        self.requester.require_own_edits(&edits)?;
         let change = Change::new(origin, Some(author), (self.clock)());
         self.judge(change, rebase(&edits, &self.head.content)?, consent)
     }
@@ -202,7 +220,22 @@ impl Revisions {
         }
     }
 
+    /// To someone who is limited to some subjects, another subject's change doesn't exist.
+    fn require_own_change(&self, id: i64) -> Result<()> {
+        let own = &self.requester.subjects;
+        let is_own = own.is_all()
+            || own.covers(
+                &self
+                    .store
+                    .read(|transaction| scope_of_change(transaction, id))?,
+            );
+        is_own
+            .then_some(())
+            .ok_or_else(|| Error::Mismatch(messages::no_such_revision(id)))
+    }
+
     fn stored_change(&self, id: i64) -> Result<(Change, Vec<Edit>)> {
+        self.require_own_change(id)?;
         let (change, edits) = self
             .store
             .read(|transaction| Ok((transaction.change(id)?, transaction.edits(id)?)))?;

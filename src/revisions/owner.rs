@@ -12,12 +12,12 @@ use tracing::{error, info};
 use super::disk::DiskState;
 use super::guard::Guard;
 use super::merge::Rebased;
-use super::{Comparison, Content, Error, FileChange, Result};
+use super::{Comparison, Content, Error, FileChange, Requester, Result};
 use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::engine::EncoderService;
 use crate::rules::{Loader, Options, RuleSet, Snapshot};
 use crate::settings::Settings;
-use crate::store::{self, Change, Edit, Origin, State, Store, Transaction};
+use crate::store::{self, Change, Edit, Origin, State, Store, Transaction, Variety};
 
 /// Each further one is because someone else stored a change while this one was being judged.
 const MAX_ATTEMPTS: usize = 20;
@@ -27,6 +27,7 @@ pub struct Revisions {
     pub(super) settings: Settings,
     /// For the questions that a change sends to the encoder for the first time.
     pub encoder: Option<Arc<EncoderService>>,
+    pub requester: Requester,
     pub(super) clock: fn() -> Timestamp,
     pub(super) head: Head,
     /// Those of `head`, or why they don't compile under this program and these settings.
@@ -67,6 +68,8 @@ pub struct Judgement {
     /// These two are missing unless it compiles and passes its tests.
     pub rules: Option<Arc<RuleSet>>,
     pub comparison: Option<Comparison>,
+    /// The same on the questions of the requester's subjects alone, if those aren't all.
+    pub own_comparison: Option<Comparison>,
     content: Arc<Content>,
 }
 
@@ -104,6 +107,7 @@ impl Revisions {
             store,
             settings: settings.clone(),
             encoder: None,
+            requester: Requester::default(),
             clock: Timestamp::now,
             head: Head::default(),
             rules: Err(Diagnostics::default()),
@@ -134,6 +138,11 @@ impl Revisions {
             .filter(|(id, _)| *id == change.id);
         own.map(|(_, comparison)| comparison.clone())
             .or_else(|| Comparison::of(change))
+    }
+
+    /// The last change's comparison is the only thing here that quotes users' questions.
+    pub fn forget_examples(&mut self) {
+        self.last_comparison = None;
     }
 
     /// For as long as the store can't be read.
@@ -249,6 +258,7 @@ impl Revisions {
             skipped: rebased.skipped,
             rules: self.rules.clone().ok(),
             comparison: None,
+            own_comparison: None,
             content,
         };
         if judgement.edits.is_empty() {
@@ -275,6 +285,7 @@ impl Revisions {
             return Ok(judgement);
         }
         let (comparison, excess, is_judged) = self.try_on_samples(&rules)?;
+        judgement.own_comparison = self.compare_in_own_subjects(&rules)?;
         let position = self.head.position + 1;
         let (hold, baseline) = match consent {
             // What the guard had too few questions to judge, it can't count against a later change.
@@ -329,6 +340,25 @@ impl Revisions {
         Ok((comparison, excess, is_judged))
     }
 
+    fn compare_in_own_subjects(&self, proposed: &RuleSet) -> Result<Option<Comparison>> {
+        let own = &self.requester.subjects;
+        if own.is_all() {
+            return Ok(None);
+        }
+        let questions = self.store.questions(&self.settings);
+        let mut samples = questions.read(|transaction| transaction.samples())?;
+        samples.retain(|sample| own.admits(sample.question.request().subject_id.as_deref()));
+        let guard = Guard {
+            settings: &self.settings.rules,
+            samples: &samples,
+            most: Variety::default(),
+            encoder: self.encoder.as_deref(),
+        };
+        Ok(Some(
+            guard.judge(self.rules.as_deref().ok(), proposed, None).0,
+        ))
+    }
+
     /// Nothing if they are the ones that serve, or no longer compile.
     fn approved_rules(&mut self) -> Result<Option<Arc<RuleSet>>> {
         let baseline = self.head.baseline;
@@ -376,17 +406,18 @@ impl Revisions {
         mut judgement: Judgement,
         also: impl FnOnce(&Transaction<'_>) -> store::Result<()>,
     ) -> Result<Option<Judgement>> {
+        let source = self.requester.source.clone();
         let written = self.write(|transaction| {
             also(transaction)?;
-            if judgement.edits.is_empty() {
-                return Ok(judgement.change.id);
+            let change = &mut judgement.change;
+            if !judgement.edits.is_empty() {
+                change.id = transaction.save_change(change)?;
+                transaction.save_edits(change.id, &judgement.edits)?;
+                transaction.add_to_trail(&change.trail_entry(&source))?;
             }
-            let id = transaction.save_change(&judgement.change)?;
-            transaction.save_edits(id, &judgement.edits)?;
-            Ok(id)
+            Ok(change.id)
         })?;
         let Some(id) = written else { return Ok(None) };
-        judgement.change.id = id;
         judgement.log();
         if let Some(comparison) = &judgement.comparison {
             self.last_comparison = Some((id, comparison.clone()));

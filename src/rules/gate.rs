@@ -122,7 +122,7 @@ impl Gate<'_> {
         } = row.trial;
         context.llm = Some(LlmAnswer::OFF);
         context.engine_code.clone_from(&self.options.engine_code);
-        let question = Question::from(request);
+        let question = Question::masked(request, &self.options.masker);
         let first_layer = *self
             .tested_in_layer
             .entry(key(&question))

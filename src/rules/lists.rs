@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Options;
 use super::files::{File, Role, Snapshot, TextReader};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::template::odd_line;
+use crate::template::{odd_line, words_between_slashes};
 use crate::text::Source;
 
 /// The headers that mark a spreadsheet's column as the list, after the list's own name.
@@ -71,8 +71,14 @@ fn add_lines(source: &Source, list: &mut Vec<String>, diagnostics: &mut Diagnost
             );
             diagnostics.push(warning.warning().help(help));
         }
-        list.push(keyword.to_owned());
+        add_keyword(keyword, list);
     }
+}
+
+/// `盘点/损耗` stands for either word, and may also be a ratio's name.
+fn add_keyword(keyword: &str, list: &mut Vec<String>) {
+    let words = words_between_slashes(keyword).into_iter().flatten();
+    list.extend([keyword].into_iter().chain(words).map(str::to_owned));
 }
 
 fn read_column(file: &File, options: &Options, faults: &mut Diagnostics) -> Vec<String> {
@@ -83,15 +89,20 @@ fn read_column(file: &File, options: &Options, faults: &mut Diagnostics) -> Vec<
     options
         .table(file)
         .read_columns(&file.bytes[..], &[&headers], faults, |place, cells| {
-            let keyword = cells[0];
-            if !warnings.is_full_of_warnings()
-                && let Some(help) = odd_line(keyword)
+            for keyword in cells[0]
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
             {
-                let message = messages::at_row(place, messages::searched_as_it_stands(keyword));
-                let warning = Diagnostic::in_file(codes::ODD_KEYWORD, &file.path, message);
-                warnings.push(warning.on_line(place.row).warning().help(help));
+                if !warnings.is_full_of_warnings()
+                    && let Some(help) = odd_line(keyword)
+                {
+                    let message = messages::at_row(place, messages::searched_as_it_stands(keyword));
+                    let warning = Diagnostic::in_file(codes::ODD_KEYWORD, &file.path, message);
+                    warnings.push(warning.on_line(place.row).warning().help(help));
+                }
+                add_keyword(keyword, &mut keywords);
             }
-            keywords.push(keyword.to_owned());
             Ok(())
         });
     faults.extend(&warnings);

@@ -15,6 +15,7 @@ use crate::protocol::QueryType;
 use crate::question::Name;
 use crate::tables::Table;
 use crate::template::{Prompt, Rules, SearchCache, Stage};
+use crate::text::Masker;
 
 /// The settings that bear on loading.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +30,7 @@ pub struct Options {
     pub engine_code: Option<Arc<str>>,
     /// Of CSV and TSV files without a byte-order mark.
     pub table_encoding: &'static Encoding,
+    pub masker: Arc<Masker>,
 }
 
 impl Options {

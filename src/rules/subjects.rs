@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::Options;
 use super::files::{File, Role, Snapshot};
 use crate::diagnostics::{Diagnostics, Message, messages};
+use crate::tables::is_rounded_number;
 use crate::text::{clip, closest};
 
 const MAX_SHOWN_ID_BYTES: usize = 256;
@@ -72,6 +73,28 @@ impl Subjects {
         })
     }
 
+    /// For an id or a name that someone has typed. What is neither known nor ASCII is taken for a typo.
+    pub fn id_of<'s>(&'s self, typed: &'s str) -> Result<&'s str, Message> {
+        let typed = typed.trim();
+        let mut all = self.names.iter().flatten();
+        let mut next_named = || all.find(|(_, name)| name.to_lowercase() == typed.to_lowercase());
+        match (next_named(), next_named()) {
+            _ if self.name_of(typed).is_some() => Ok(typed),
+            (Some((id, _)), None) => Ok(id),
+            (Some(_), Some(_)) => Err(messages::ambiguous_subject(typed)),
+            _ if !typed.is_empty() && typed.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                Ok(typed)
+            }
+            _ => {
+                let help = self.help_with_unknown_name(typed);
+                Err(messages::unknown_subject(
+                    typed,
+                    help.unwrap_or_else(messages::name_the_subject),
+                ))
+            }
+        }
+    }
+
     pub fn has_name(&self, name: &str) -> bool {
         self.lower_case_names.contains(&name.to_lowercase())
     }
@@ -115,6 +138,14 @@ fn read_rows(file: &File, options: &Options, faults: &mut Diagnostics) -> HashMa
             let (id, name) = (cells[0], cells[1]);
             if id.is_empty() || name.is_empty() {
                 return Err(messages::subject_needs_both());
+            }
+            if is_rounded_number(id) {
+                return Err(messages::id_is_rounded(id));
+            }
+            // A name that is wrapped in its cell is one name.
+            let name = &name.replace(['\r', '\n'], "");
+            if id.contains('\n') {
+                return Err(messages::id_has_line_break());
             }
             let first = names
                 .entry(id.to_lowercase())

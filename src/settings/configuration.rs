@@ -17,7 +17,7 @@ use crate::text::read_text;
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// Without one of these, questions fail or are routed otherwise, a door opens, or records are lost.
-const COSTLY_TO_LOSE: [&str; 21] = [
+const COSTLY_TO_LOSE: [&str; 22] = [
     "admin.token_env",
     "admin.token_file",
     "admin.user_header",
@@ -29,6 +29,7 @@ const COSTLY_TO_LOSE: [&str; 21] = [
     "llm.url",
     "log.access",
     "log.decisions",
+    "masking.patterns",
     "preprocess.allow",
     "preprocess.cors_origins",
     "preprocess.path",
@@ -204,6 +205,8 @@ impl Configuration {
             let path = format!("/{}", name.replace('.', "/"));
             let [before, after] = values.each_ref().map(|values| values.pointer(&path));
             let is_emptied = after.and_then(Value::as_array).is_some_and(Vec::is_empty);
+            // To name no subject changes no question, which is the safe side.
+            let is_emptied = is_emptied && *name != "rollout.subjects";
             let has_left_the_file = old.in_file.contains(*name) && !new.in_file.contains(*name);
             before != after && (is_emptied || has_left_the_file)
         };

@@ -8,6 +8,7 @@ mod validate;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
@@ -22,6 +23,7 @@ use crate::model::encoder;
 use crate::protocol::QueryType;
 use crate::question::header_name;
 use crate::rules;
+use crate::text::Masker;
 
 const DEFAULT_PREPROCESS_PATH: &str = "/preprocess";
 const DEFAULT_USER_NAME: &str = "author.id";
@@ -54,6 +56,7 @@ pub struct Settings {
     pub rules: Rules,
     pub state: State,
     pub store: Store,
+    pub masking: Arc<Masker>,
     /// From a rule name to the header that fills it.
     #[serde(deserialize_with = "dotted_keys")]
     pub headers: BTreeMap<String, String>,
@@ -94,6 +97,7 @@ section!(Admin {
     hosts: Vec<String> = Vec::new(),
     users_file: Option<PathBuf> = None,
     user_header: Option<String> = None,
+    groups_header: Option<String> = None,
     #[serde(deserialize_with = "one_or_many")]
     trusted_proxies: Vec<Network> = Vec::new(),
     recent_decisions: usize = 200,
@@ -128,8 +132,9 @@ section!(Gateway {
 });
 
 section!(Rollout {
-    #[serde(deserialize_with = "one_or_many")]
-    subjects: Vec<String> = Vec::new(),
+    /// An empty list names nobody, and is not the same as none.
+    #[serde(deserialize_with = "some_or_many")]
+    subjects: Option<Vec<String>> = None,
     percent: Option<u8> = None,
     user: String = DEFAULT_USER_NAME.into(),
 });
@@ -225,6 +230,7 @@ impl Settings {
                 .filter_map(|name| header_name(name))
                 .collect(),
             table_encoding: self.rules.encoding().unwrap_or(UTF_8),
+            masker: self.masking.clone(),
             has_llm: self.llm.url.is_some(),
             engine_code: self
                 .llm
@@ -271,7 +277,11 @@ impl Model {
 impl Rollout {
     /// Whether only some questions are to be changed.
     pub fn is_partial(&self) -> bool {
-        !self.subjects.is_empty() || self.percent.is_some()
+        self.subjects.is_some() || self.percent.is_some()
+    }
+
+    pub fn subjects(&self) -> &[String] {
+        self.subjects.as_deref().unwrap_or_default()
     }
 }
 
@@ -369,6 +379,15 @@ fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
         .into_iter()
         .map(|text| T::deserialize(text.into_deserializer()))
         .collect()
+}
+
+fn some_or_many<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
+    #[derive(Deserialize)]
+    struct Texts(#[serde(deserialize_with = "one_or_many")] Vec<String>);
+
+    Ok(Option::<Texts>::deserialize(deserializer)?.map(|texts| texts.0))
 }
 
 /// TOML reads `author.name = …` without quotes as a table within a table.

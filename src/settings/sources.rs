@@ -170,6 +170,10 @@ impl Settings {
             .and_then(Value::as_object_mut)
             .with_context(|| format!("unknown section `{section}`"))?;
         let key = key.replace("__", ".");
+        if (section, key.as_str()) == ("rollout", "subjects") {
+            // Its default doesn't show that it takes a list.
+            keys.insert(key.clone(), Value::Array(Vec::new()));
+        }
         let value = match keys.get(&key) {
             _ if section == "headers" => text.into(),
             None if (section, key.as_str()) == ("rules", "start_on_usable_dirs") => false.into(),

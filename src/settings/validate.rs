@@ -117,6 +117,13 @@ impl Admin {
                 "admin.user_header needs admin.trusted_proxies, or anyone could send it"
             );
         }
+        if let Some(name) = &self.groups_header {
+            name.parse::<HeaderName>().context("admin.groups_header")?;
+            ensure!(
+                self.user_header.is_some(),
+                "admin.groups_header needs admin.user_header, to say whose groups they are"
+            );
+        }
         for host in &self.hosts {
             ensure!(
                 !host.is_empty() && !host.contains([':', '/', '*']),

@@ -1,22 +1,24 @@
 //! The workbench's accounts, and who is signed in.
 
-use anyhow::anyhow;
-use argon2::{Argon2, PasswordHasher, PasswordVerifier};
 use jiff::Timestamp;
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
 use super::transaction::{hash_of, hex, name_of, variant_in};
-use super::{Result, Transaction};
+use super::{Result, SubjectScope, Transaction};
+
+const ACCOUNTS_MADE: &str = "accounts_made";
 
 #[derive(Clone, PartialEq, Deserialize)]
 pub struct Account {
     pub role: Permission,
-    /// Argon2id, as a PHC string. Missing for a user whom only a proxy signs in.
+    /// Argon2id, as a PHC string. Missing for a group, and for a user whom only a proxy signs in.
     pub password: Option<String>,
+    #[serde(skip)]
+    pub subjects: SubjectScope,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Permission {
@@ -25,36 +27,16 @@ pub enum Permission {
 }
 
 impl Account {
-    pub fn new(role: Permission, password: Option<&str>) -> anyhow::Result<Self> {
-        let mut account = Self {
-            role,
-            password: None,
-        };
-        if let Some(password) = password {
-            let hash = Argon2::default()
-                .hash_password_with_salt(password.as_bytes(), &Self::random_bytes::<16>()?);
-            account.password = Some(hash.map_err(|error| anyhow!("{error}"))?.to_string());
+    /// An account whose name starts so gives its role to the members of a sign-in proxy's group.
+    pub const GROUP_SIGN: char = '@';
+}
+
+impl Permission {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Viewer => "viewer",
+            Self::Editor => "editor",
         }
-        Ok(account)
-    }
-
-    /// Takes as long where there is no such account, so that the time gives no name away.
-    pub fn accepts(account: Option<&Self>, password: &str) -> bool {
-        let Some(hash) = account.and_then(|account| account.password.as_deref()) else {
-            _ = Self::new(Permission::Viewer, Some(password));
-            return false;
-        };
-        Argon2::default()
-            .verify_password(password.as_bytes(), hash)
-            .is_ok()
-    }
-
-    /// For salts, sessions and first passwords.
-    pub fn random_bytes<const N: usize>() -> anyhow::Result<[u8; N]> {
-        let mut bytes = [0; N];
-        ring::rand::SecureRandom::fill(&ring::rand::SystemRandom::new(), &mut bytes)
-            .map_err(|_| anyhow!("the system gave no random bytes"))?;
-        Ok(bytes)
     }
 }
 
@@ -62,6 +44,7 @@ fn named_account(row: &Row<'_>) -> Result<(String, Account)> {
     let account = Account {
         role: variant_in(row, 1)?,
         password: row.get(2)?,
+        subjects: SubjectScope::from_column(row, 3)?,
     };
     Ok((row.get(0)?, account))
 }
@@ -69,30 +52,60 @@ fn named_account(row: &Row<'_>) -> Result<(String, Account)> {
 impl Transaction<'_> {
     /// In the order of their names.
     pub fn accounts(&self) -> Result<Vec<(String, Account)>> {
-        self.all(
-            "SELECT name, role, password FROM accounts ORDER BY name",
-            [],
-            named_account,
-        )
+        let sql = "SELECT name, role, password, subjects FROM accounts ORDER BY name";
+        self.all(sql, [], named_account)
     }
 
     pub fn has_accounts(&self) -> Result<bool> {
         Ok(self.value("SELECT EXISTS (SELECT 1 FROM accounts)", [])? == Some(true))
     }
 
+    /// Rises whenever an account is made or changed. While it is 0, the site is a new one.
+    pub fn accounts_made(&self) -> Result<i64> {
+        self.counter(ACCOUNTS_MADE)
+    }
+
+    /// For a store that takes the place of another.
+    pub fn add_accounts_made(&self, count: i64) -> Result<()> {
+        self.add_to_counter(ACCOUNTS_MADE, count).map(drop)
+    }
+
     pub fn account(&self, name: &str) -> Result<Option<Account>> {
-        let sql = "SELECT name, role, password FROM accounts WHERE name = ?1";
+        let sql = "SELECT name, role, password, subjects FROM accounts WHERE name = ?1";
         Ok(self
             .all(sql, [name], named_account)?
             .pop()
             .map(|(_, account)| account))
     }
 
+    /// What membership of these groups grants: the highest of their roles, in the subjects that have it.
+    pub fn account_of_groups(&self, groups: &[String]) -> Result<Option<Account>> {
+        let mut grants = Vec::new();
+        for group in groups {
+            let account = self.account(&format!("{}{group}", Account::GROUP_SIGN))?;
+            grants.extend(account.filter(|account| account.password.is_none()));
+        }
+        let highest = grants.iter().map(|grant| grant.role).max();
+        grants.retain(|grant| Some(grant.role) == highest);
+        Ok(grants.into_iter().reduce(|one, other| Account {
+            subjects: one.subjects.union(other.subjects),
+            ..one
+        }))
+    }
+
     /// Signs out whoever had this name.
     pub fn set_account(&self, name: &str, account: &Account) -> Result<()> {
         self.remove_account(name)?;
-        let sql = "INSERT INTO accounts (name, role, password) VALUES (?1, ?2, ?3)";
-        self.execute(sql, (name, name_of(account.role)?, &account.password))?;
+        self.add_accounts_made(1)?;
+        self.execute(
+            "INSERT INTO accounts (name, role, password, subjects) VALUES (?1, ?2, ?3, ?4)",
+            (
+                name,
+                name_of(account.role)?,
+                &account.password,
+                account.subjects.to_column()?,
+            ),
+        )?;
         Ok(())
     }
 

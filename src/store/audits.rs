@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::transaction::{text_in, time_in};
-use super::{Result, Transaction};
+use super::{Result, SubjectScope, Transaction};
 use crate::protocol::QueryType;
 use crate::question::{DecisionId, Label};
 
@@ -20,6 +20,9 @@ pub struct Audit {
     pub until: Timestamp,
     /// How many there were.
     pub population: usize,
+    /// Those that it was drawn from. It says nothing of any other set of subjects.
+    #[serde(skip)]
+    pub subjects: SubjectScope,
     /// In random order, so that any run from the first is a random sample too.
     pub items: Vec<AuditItem>,
 }
@@ -29,7 +32,7 @@ pub struct Audit {
 pub struct AuditItem {
     pub id: DecisionId,
     pub time: Timestamp,
-    /// Empty once it has expired unmarked.
+    /// Empty once it has expired or been erased.
     pub question: String,
     pub subject_id: Option<String>,
     /// The questions before it, oldest first.
@@ -52,13 +55,29 @@ pub enum AuditAnswer {
     Label(Label),
 }
 
+impl AuditItem {
+    pub(super) fn forget_text(&mut self) {
+        self.question.clear();
+        self.history.clear();
+    }
+}
+
 impl Transaction<'_> {
     pub fn add_audit(&self, audit: &Audit) -> Result<()> {
         let [drawn_at, since, until] =
             [audit.drawn_at, audit.since, audit.until].map(Timestamp::as_microsecond);
         self.execute(
-            "INSERT INTO audits (name, drawn_at, drawn_by, since, until, population) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            (&audit.name, drawn_at, &audit.drawn_by, since, until, audit.population as i64),
+            "INSERT INTO audits (name, drawn_at, drawn_by, since, until, population, subjects)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            (
+                &audit.name,
+                drawn_at,
+                &audit.drawn_by,
+                since,
+                until,
+                audit.population as i64,
+                audit.subjects.to_column()?,
+            ),
         )?;
         for (position, item) in audit.items.iter().enumerate() {
             self.save_audit_item(&audit.name, position, item)?;
@@ -67,7 +86,7 @@ impl Transaction<'_> {
     }
 
     pub fn save_audit_item(&self, audit: &str, position: usize, item: &AuditItem) -> Result<()> {
-        let can_expire = item.mark.is_none() && !item.question.is_empty();
+        let can_expire = !item.question.is_empty();
         let expires_from = can_expire.then(|| item.time.as_microsecond());
         self.execute(
             "INSERT INTO audit_items (audit, position, expires_from, item) VALUES (?1, ?2, ?3, ?4)
@@ -82,16 +101,16 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Newest first.
-    pub fn audit_names(&self, most: i64) -> Result<Vec<String>> {
+    /// Of those that were drawn from just these subjects, newest first.
+    pub fn audit_names(&self, subjects: &SubjectScope, most: i64) -> Result<Vec<String>> {
         self.column(
-            "SELECT name FROM audits ORDER BY drawn_at DESC LIMIT ?1",
-            [most],
+            "SELECT name FROM audits WHERE COALESCE(subjects, '') = ?1 ORDER BY drawn_at DESC LIMIT ?2",
+            (subjects.to_column()?.unwrap_or_default(), most),
         )
     }
 
     pub fn audit(&self, name: &str) -> Result<Option<Audit>> {
-        let sql = "SELECT drawn_at, drawn_by, since, until, population FROM audits WHERE name = ?1";
+        let sql = "SELECT drawn_at, drawn_by, since, until, population, subjects FROM audits WHERE name = ?1";
         let items_sql = "SELECT item FROM audit_items WHERE audit = ?1 ORDER BY position";
         let mut found = self.all(sql, [name], |row| {
             Ok(Audit {
@@ -101,6 +120,7 @@ impl Transaction<'_> {
                 since: time_in(row, 2)?,
                 until: time_in(row, 3)?,
                 population: row.get::<_, i64>(4)? as usize,
+                subjects: SubjectScope::from_column(row, 5)?,
                 items: self.all(items_sql, [name], |row| {
                     Ok(serde_json::from_slice(text_in(row, 0)?)?)
                 })?,
@@ -109,20 +129,15 @@ impl Transaction<'_> {
         Ok(found.pop())
     }
 
-    /// A question that nobody has marked is kept no longer in an audit than anywhere else.
-    pub fn expire_audit_questions(&self, cutoff: Timestamp) -> Result<()> {
+    /// Those that still have their text, each with its audit and its position.
+    pub(super) fn audit_items_before(
+        &self,
+        time: Timestamp,
+    ) -> Result<Vec<(String, usize, AuditItem)>> {
         let sql = "SELECT audit, position, item FROM audit_items WHERE expires_from < ?1";
-        let expired = self.all(sql, [cutoff.as_microsecond()], |row| {
-            Ok(<(String, i64, String)>::try_from(row)?)
-        })?;
-        for (audit, position, item) in expired {
-            let item = AuditItem {
-                question: String::new(),
-                history: Vec::new(),
-                ..serde_json::from_str(&item)?
-            };
-            self.save_audit_item(&audit, position as usize, &item)?;
-        }
-        Ok(())
+        self.all(sql, [time.as_microsecond()], |row| {
+            let item = serde_json::from_slice(text_in(row, 2)?)?;
+            Ok((row.get(0)?, row.get::<_, i64>(1)? as usize, item))
+        })
     }
 }

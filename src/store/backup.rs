@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
-use super::database::{check, connect, migrate};
-use super::{Database, Result, StoreError, Transaction, files};
+use super::database::{BEFORE_RESTORE, check, connect, migrate};
+use super::{Database, Result, StoreError, TrailFilter, Transaction, files};
 use crate::diagnostics::{Message, messages};
 
 impl Database {
@@ -46,9 +47,12 @@ impl Database {
         let (variety, dirs) = of_this_site.unwrap_or_default();
         Transaction(&restored).note_variety(variety)?;
         Transaction(&restored).set_rules_dirs(dirs)?;
+        let batch = restored.transaction()?;
+        self.carry_over_access(&Transaction(&batch))?;
+        batch.commit()?;
         prepare(&Transaction(&restored))?;
 
-        let earlier = self.path_for_earlier("before-restore");
+        let earlier = self.path_for_earlier(BEFORE_RESTORE);
         let kept = match self.back_up(&earlier) {
             Ok(()) => {
                 // In place, under SQLite's locks, so that a server reads on throughout.
@@ -66,6 +70,24 @@ impl Database {
             .persist(self.path())
             .map_err(|failure| failure.error)?;
         Ok(kept)
+    }
+
+    /// Going back takes nothing out of the trail, and doesn't open the workbench to guests.
+    fn carry_over_access(&self, restored: &Transaction<'_>) -> Result<()> {
+        let live = self.read(|live| {
+            Ok((
+                live.accounts_made()?,
+                live.trail(&TrailFilter::default(), i64::MAX)?,
+            ))
+        });
+        let (accounts_made, trail) = live.unwrap_or_default();
+        restored.add_accounts_made(accounts_made)?;
+        for entry in trail.iter().rev() {
+            if !restored.trail_has_like(entry, Duration::ZERO)? {
+                restored.add_to_trail(entry)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::transaction::{hash_of, hex, name_of, time_in, variant_in};
-use super::{Result, StoreError, Transaction};
+use super::{Result, StoreError, TrailAction, TrailEntry, Transaction};
 use crate::diagnostics::{Language, Message};
 
 /// Rises with each write to the history.
@@ -178,6 +178,22 @@ impl Change {
             position: None,
             baseline: None,
         }
+    }
+
+    /// For the step that has just given it its state. `source` is where that was asked for.
+    pub fn trail_entry(&self, source: &str) -> TrailEntry {
+        let (who, source, action) = match (&self.decided_by, self.state) {
+            (Some(by), State::Dropped) => (Some(by), source, TrailAction::Drop),
+            (Some(by), _) => (Some(by), source, TrailAction::Approval),
+            (None, _) if self.origin == Origin::Disk => {
+                (None, TrailEntry::DISK, TrailAction::Change)
+            }
+            (None, _) => (self.author.as_ref(), source, TrailAction::Change),
+        };
+        TrailEntry::new(who.map(String::as_str), source, action)
+            .with("change", self.id)
+            .with_any("state", name_of(self.state).ok())
+            .with_any("origin", name_of(self.origin).ok())
     }
 
     fn read(row: &Row<'_>) -> Result<Self> {

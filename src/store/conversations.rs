@@ -62,7 +62,7 @@ impl Transaction<'_> {
                 )?;
             }
         }
-        Ok(())
+        self.repack_conversations()
     }
 
     pub fn expire_conversations(&self, cutoff: Timestamp, most: usize) -> Result<()> {

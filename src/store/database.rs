@@ -1,10 +1,11 @@
 //! Opens the database, migrates it, and runs transactions on a pool of connections.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -12,13 +13,21 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use super::{Result, StoreError, Transaction, files};
+use crate::diagnostics::messages;
 
 const FILE: &str = "intentgate.db";
+/// How the names of earlier stores start.
+pub(super) const BEFORE_RESTORE: &str = "before-restore";
+const LEFT_OVER: &str = "left-over";
 /// Numbered from 1. One that has been released is never edited.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/0001_initial.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/0001_initial.sql"),
+    include_str!("migrations/0002_access.sql"),
+];
 /// How long a write waits for another writer.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 const BACKGROUND_LOCK_TIMEOUT: Duration = Duration::from_secs(1);
+const VACUUM_LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 const CHECKPOINT_TIMEOUT: Duration = Duration::from_millis(50);
 /// A file up to this size is checked whole before its first use. In a larger one, that would hold up
 /// a start, so damage is found when it is read.
@@ -64,10 +73,17 @@ enum Access {
 
 impl Database {
     pub fn in_dir(dir: &Path, populate: Option<Populate>) -> Self {
+        let mut database = Self::at(&dir.join(FILE));
+        database.populate = populate;
+        database
+    }
+
+    /// The file must exist.
+    pub fn at(path: &Path) -> Self {
         Self {
-            path: dir.join(FILE),
+            path: path.to_owned(),
             is_in_memory: false,
-            populate,
+            populate: None,
             pool: Mutex::default(),
             fault: Mutex::default(),
         }
@@ -117,6 +133,29 @@ impl Database {
             let done = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
             connection.busy_timeout(LOCK_TIMEOUT)?;
             Ok(done?)
+        })
+    }
+
+    /// Writes the whole file anew and empties the write-ahead log, so that neither has a byte of what was
+    /// deleted. Writers wait meanwhile.
+    pub fn vacuum(&self) -> Result<()> {
+        let path = std::path::absolute(&self.path)?;
+        self.with_connection(|connection| {
+            // The copy is as large as the store and as private, so it lies beside it, with no name.
+            let dir = path.parent().unwrap_or(&path).to_string_lossy();
+            connection.pragma_update(None, "temp_store_directory", dir)?;
+            connection.busy_timeout(VACUUM_LOCK_TIMEOUT)?;
+            connection
+                .execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY;")?;
+            // A checkpoint doesn't wait for another one, which a server may be making.
+            let deadline = Instant::now() + VACUUM_LOCK_TIMEOUT;
+            while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+                if Instant::now() > deadline {
+                    return Err(StoreError::Other(messages::journal_is_in_use()));
+                }
+                std::thread::sleep(CHECKPOINT_TIMEOUT);
+            }
+            Ok(())
         })
     }
 
@@ -227,7 +266,7 @@ impl Database {
         folder.lock()?;
         // Otherwise another process has just made one.
         if !self.path.exists() {
-            self.move_aside(&self.path_for_earlier("left-over"))?;
+            self.move_aside(&self.path_for_earlier(LEFT_OVER))?;
             // Closing any descriptor of a file drops this process's locks on it, so this one goes now.
             drop(draft.persist(&self.path).map_err(|failure| failure.error)?);
         }
@@ -239,12 +278,38 @@ impl Database {
         self.path.with_file_name(format!("{name}-{time}.db"))
     }
 
+    /// Those that lie beside this one. Of some, only the write-ahead log is left.
+    pub fn earlier_stores(&self) -> BTreeSet<PathBuf> {
+        let is_earlier = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            [BEFORE_RESTORE, LEFT_OVER]
+                .iter()
+                .any(|start| name.starts_with(start))
+                && Self::files_of(path).contains(path)
+        };
+        let entries = fs::read_dir(self.path.with_file_name("."))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let paths = entries.map(|entry| self.path.with_file_name(entry.file_name()));
+        paths
+            .filter(is_earlier)
+            .map(|path| path.with_extension("db"))
+            .collect()
+    }
+
+    pub fn files_of(path: &Path) -> [PathBuf; 3] {
+        ["db-wal", "db-shm", "db"].map(|ending| path.with_extension(ending))
+    }
+
     /// With its write-ahead log, which mustn't be applied to another file.
     pub(super) fn move_aside(&self, to: &Path) -> Result<()> {
-        for ending in ["db-wal", "db-shm", "db"] {
-            let file = self.path.with_extension(ending);
+        for (file, to) in Self::files_of(&self.path)
+            .into_iter()
+            .zip(Self::files_of(to))
+        {
             if file.exists() {
-                fs::rename(file, to.with_extension(ending))?;
+                fs::rename(file, to)?;
             }
         }
         Ok(())

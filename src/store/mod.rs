@@ -13,11 +13,16 @@ mod counts;
 mod database;
 mod decisions;
 mod drafts;
+mod erasing;
+mod erasure;
 mod error;
+mod expiry;
 mod files;
 mod record;
 mod samples;
 mod search;
+mod subject_scope;
+mod trail;
 mod transaction;
 
 use std::sync::OnceLock;
@@ -29,11 +34,15 @@ pub use self::changes::{Blob, Change, Edit, Key, Kind, Origin, State};
 pub use self::counts::{Counts, DailyCounts};
 pub use self::database::{Database, Populate};
 pub use self::decisions::{NewDecision, Series, StoredDecision};
+pub use self::erasing::Erased;
+pub use self::erasure::{Erasure, Fate, Target};
 pub use self::error::{Result, StoreError};
 pub use self::files::{check_writable, write_private, write_whole};
 pub use self::record::Record;
 pub use self::samples::{Sample, Variety};
 pub use self::search::Filter;
+pub use self::subject_scope::SubjectScope;
+pub use self::trail::{TrailAction, TrailEntry, TrailFilter};
 pub use self::transaction::Transaction;
 use crate::settings::Settings;
 
@@ -68,6 +77,11 @@ impl Store {
 
     pub fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.database.write(work)
+    }
+
+    /// Nothing unless some questions have been kept off the disk.
+    pub fn in_memory(&self) -> Option<&Database> {
+        self.in_memory.get()
     }
 
     /// Where decisions and samples are.

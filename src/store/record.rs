@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use crate::protocol::{ChatRequest, QueryType};
 use crate::question::{Context, DecisionId, Question};
 use crate::rules::Location;
-use crate::text::clip;
+use crate::text::{Masker, clip};
 
 const LOG_FORMAT: u32 = 1;
 /// Under this confidence, about one guess in three is wrong.
@@ -39,7 +39,10 @@ pub struct Record {
     /// Whether its request was stored cut short, so that deciding it again proves nothing.
     pub is_truncated: bool,
     pub context: Context,
+    /// As it came. Only [`request`](Self::request) reads it.
     pub body: Bytes,
+    /// Missing where the body is a stored one, which has been masked.
+    pub masker: Option<Arc<Masker>>,
 }
 
 /// Format 1, as `docs/decision-log.md` describes it. Fields may be added, with a default.
@@ -101,13 +104,27 @@ impl Record {
             is_truncated: line.truncated,
             context: line.context,
             body,
+            masker: None,
         };
         Ok((record, request.into()))
     }
 
     pub fn request(&self) -> ChatRequest {
         // The body was decided, so it parses.
-        ChatRequest::parse(&self.body).unwrap_or_default()
+        let request = ChatRequest::parse(&self.body).unwrap_or_default();
+        match &self.masker {
+            Some(masker) => request.masked(masker),
+            None => request,
+        }
+    }
+
+    /// For a line that an earlier release wrote, or that is older than one of the site's patterns.
+    pub fn masked(mut self, masker: &Arc<Masker>) -> Self {
+        for turn in &mut self.context.history {
+            masker.mask_in_place(&mut turn.question);
+        }
+        self.masker = Some(masker.clone());
+        self
     }
 
     pub fn is_rerouted(&self) -> bool {

@@ -5,14 +5,14 @@
 
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
+use std::ops::ControlFlow;
 
 use foldhash::{HashMap, HashSet};
-use jiff::Timestamp;
 use rusqlite::params;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::transaction::text_in;
-use super::{NewDecision, Record, Result, Transaction};
+use super::{NewDecision, Record, Result, SubjectScope, Transaction};
 use crate::question::Question;
 use crate::rules::question_key;
 use crate::text::clip;
@@ -178,17 +178,27 @@ impl Transaction<'_> {
     }
 
     /// One question from each of the subjects that were asked about last.
-    pub fn subject_samples(&self, most: i64) -> Result<Vec<(Record, Question)>> {
-        let sql = "SELECT line FROM samples JOIN (
+    pub fn subject_samples(
+        &self,
+        scope: &SubjectScope,
+        most: usize,
+    ) -> Result<Vec<(Record, Question)>> {
+        let sql = "SELECT subject, line FROM samples JOIN (
                        SELECT MIN(first_asked) AS earliest, MAX(last_asked) AS latest FROM samples
-                       WHERE subject <> '' GROUP BY subject ORDER BY latest DESC LIMIT ?1
+                       WHERE subject <> '' GROUP BY subject
                    ) AS subjects ON first_asked = earliest ORDER BY latest DESC";
-        self.all(sql, [most], |row| Ok(Record::from_line(text_in(row, 0)?)?))
-    }
-
-    pub fn expire_samples(&self, cutoff: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM samples WHERE time < ?1";
-        self.execute(sql, [cutoff.as_microsecond()]).map(drop)
+        let mut samples = Vec::new();
+        self.each(sql, [], |row| {
+            if scope.admits(Some(&row.get::<_, String>(0)?)) {
+                samples.push(Record::from_line(text_in(row, 1)?)?);
+            }
+            Ok(if samples.len() < most {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            })
+        })?;
+        Ok(samples)
     }
 
     /// The most that the samples have ever had. It outlives them, so that losing them can't make the site pass

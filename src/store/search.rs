@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::decisions::BLOCK_LENGTH;
 use super::transaction::{text_in, time_in};
-use super::{Record, Result, StoredDecision, Transaction};
+use super::{Record, Result, StoredDecision, SubjectScope, Transaction};
 use crate::protocol::QueryType;
 use crate::question::Question;
 use crate::text::{clip, fold};
@@ -40,6 +40,8 @@ pub struct Filter {
     /// Each of its words is in the question, once both are folded.
     pub text: Option<String>,
     pub subject_id: Option<String>,
+    /// Whoever searches may see only these.
+    pub scope: SubjectScope,
     pub session_id: Option<String>,
     pub kind: Option<QueryType>,
     /// From one midnight to another.
@@ -86,6 +88,10 @@ fn hash_tag(tag: char, text: &str, digits: u32) -> String {
     std::iter::once(tag).chain((0..digits).map(digit)).collect()
 }
 
+fn subject_tag(id: &str) -> String {
+    hash_tag(SUBJECT, &id.to_ascii_lowercase(), 6)
+}
+
 impl Filter {
     /// What an entry must have, with the rarest first.
     fn needles(&self) -> Vec<String> {
@@ -93,8 +99,7 @@ impl Filter {
         needles.extend(self.session_id.iter().map(|id| hash_tag(SESSION, id, 7)));
         let text = fold(self.text.as_deref().unwrap_or_default()).replace(char::is_control, " ");
         needles.extend(text.split_whitespace().map(str::to_owned));
-        let subject = self.subject_id.as_deref().map(str::to_ascii_lowercase);
-        needles.extend(subject.map(|id| hash_tag(SUBJECT, &id, 6)));
+        needles.extend(self.subject_id.as_deref().map(subject_tag));
         for (is_wanted, tag) in [
             (self.asked_again, ASKED_AGAIN),
             (self.unsure, UNSURE),
@@ -130,6 +135,7 @@ impl Transaction<'_> {
     ) -> Result<Progress> {
         self.find_positions(filter, deadline, |position| {
             let found = self.decision_at(position)?;
+            let found = found.and_then(|found| filter.scope.view(found));
             let found = found.filter(|found| filter.has_ids_of(&found.question));
             let flow = found.map_or(ControlFlow::Continue(()), &mut each);
             Ok(if Instant::now() > deadline {
@@ -140,7 +146,7 @@ impl Transaction<'_> {
         })
     }
 
-    /// The same without reading the decisions, for a filter that names no id.
+    /// The same without reading the decisions, so it can't tell two ids that have the same hash apart.
     pub fn find_positions(
         &self,
         filter: &Filter,
@@ -149,7 +155,14 @@ impl Transaction<'_> {
     ) -> Result<Progress> {
         let needles = filter.needles();
         let finders: Vec<_> = needles.iter().map(Finder::new).collect();
-        let has_all = |text: &[u8]| finders.iter().all(|finder| finder.find(text).is_some());
+        let subjects = filter.scope.ids().into_iter().flatten();
+        let subjects: Vec<_> = subjects
+            .map(|id| Finder::new(&subject_tag(id)).into_owned())
+            .collect();
+        let has_all = |text: &[u8]| {
+            let is_there = |finder: &Finder<'_>| finder.find(text).is_some();
+            finders.iter().all(is_there) && (filter.scope.is_all() || subjects.iter().any(is_there))
+        };
         let before = filter.before.unwrap_or(i64::MAX);
         let period = filter
             .period

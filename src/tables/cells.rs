@@ -193,7 +193,15 @@ pub fn query_type(cell: &str) -> Option<QueryType> {
     if let Some(kind) = QueryType::from_typed(cell) {
         return Some(kind);
     }
-    QueryType::from_typed(&fold(cell).replace([' ', '_', '\u{200b}'], ""))
+    // Such as 问思路（AnalysisBreak）, where each part must name the same one.
+    let cell = fold(cell).replace([' ', '_'], "");
+    let mut parts = cell
+        .strip_suffix(')')
+        .unwrap_or(&cell)
+        .split(['(', '/'])
+        .map(QueryType::from_typed);
+    let first = parts.next()??;
+    parts.all(|other| other == Some(first)).then_some(first)
 }
 
 pub fn label(cell: &str) -> Result<Label, Message> {

@@ -1,14 +1,18 @@
 //! CSV and TSV.
 
+use std::cell::Cell;
 use std::io::{self, Read};
 
 use super::export::unguard;
-use super::{Layout, Place, RawRow, Report, is_blank};
-use crate::diagnostics::Diagnostic;
+use super::footer::is_footer;
+use super::{Layout, MAX_COLUMNS, Place, RawRow, Report, is_blank};
+use crate::diagnostics::{Diagnostic, codes, messages};
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// The separator is the one that gives a header within this much of the file, or else a comma.
 const HEAD_BYTES: u64 = 64 << 10;
+/// The parser holds a row whole, and many bytes for each of its cells.
+const MAX_ROW_BYTES: usize = 2 << 20;
 
 pub fn read(
     text: impl Read,
@@ -31,14 +35,28 @@ pub fn read(
         .find(|separator| has_header(&head, *separator, layout))
         .unwrap_or(b',');
 
-    let mut reader = reader(head.as_slice().chain(text), separator);
+    let room = Cell::new(MAX_ROW_BYTES);
+    let text = Rationed {
+        text: head.as_slice().chain(text),
+        room: &room,
+    };
+    let mut reader = reader(text, separator);
     let mut record = csv::StringRecord::new();
-    while !report.diagnostics.is_full()
-        && reader
-            .read_record(&mut record)
-            .map_err(|error| report.table.unreadable(&cause(error)))?
-    {
-        let cells: Vec<_> = record.iter().map(unguard).collect();
+    while !report.diagnostics.is_full() {
+        let line = reader.position().line() as usize;
+        let read = reader.read_record(&mut record);
+        if room.replace(MAX_ROW_BYTES) == 0 || record.len() > MAX_COLUMNS {
+            let fault = messages::row_too_long(MAX_COLUMNS, MAX_ROW_BYTES >> 20);
+            let place = Place {
+                sheet: None,
+                row: line,
+            };
+            return Err(report.table.at_row(codes::TOO_LARGE, &place, fault));
+        }
+        if !read.map_err(|error| report.table.unreadable(&cause(error)))? {
+            break;
+        }
+        let cells: Vec<_> = record.iter().map(as_shown).collect();
         let lines = record.as_slice().matches('\n').count() + 1;
         // The record's own position is before any blank lines above it, so count back from its end.
         let earliest = record.position().map_or(1, csv::Position::line);
@@ -47,7 +65,7 @@ pub fn read(
             .line()
             .saturating_sub(lines as u64)
             .max(earliest) as usize;
-        if !cells.iter().all(|cell| is_blank(cell)) {
+        if !cells.iter().all(|cell| is_blank(cell)) && !is_footer(&cells) {
             let place = Place { sheet: None, row };
             layout.row(
                 &RawRow {
@@ -62,6 +80,16 @@ pub fn read(
     }
     layout.end_sheet(report);
     Ok(())
+}
+
+/// Exports keep Excel from converting a cell by writing it as `="text"`.
+fn as_shown(cell: &str) -> &str {
+    let quoted = cell
+        .strip_prefix("=\"")
+        .and_then(|rest| rest.strip_suffix('"'));
+    quoted
+        .filter(|text| !text.contains('"'))
+        .unwrap_or_else(|| unguard(cell))
 }
 
 fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
@@ -82,6 +110,21 @@ fn cause(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         _ => io::Error::other(message),
+    }
+}
+
+/// Ends early once it has given as many bytes as there is room for.
+struct Rationed<'r, R> {
+    text: R,
+    room: &'r Cell<usize>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let most = out.len().min(self.room.get());
+        let read = self.text.read(&mut out[..most])?;
+        self.room.set(self.room.get() - read);
+        Ok(read)
     }
 }
 

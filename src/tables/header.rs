@@ -158,6 +158,7 @@ pub fn label_beside_words(cells: &[&str]) -> Option<Label> {
 /// What has been seen of a sheet while no header has.
 #[derive(Default)]
 pub struct Preamble {
+    pub cells: usize,
     pub last_row: Vec<String>,
     /// The row that came nearest to being a header, with how many columns it names.
     nearest: Option<(Place, Vec<String>, usize)>,

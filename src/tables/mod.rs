@@ -6,6 +6,8 @@ mod cells;
 mod column;
 mod delimited;
 mod export;
+mod footer;
+mod format;
 mod header;
 mod json_lines;
 mod only;
@@ -23,6 +25,8 @@ use encoding_rs::{Encoding, UTF_8};
 
 pub use self::cells::{items, row_from_cells, trial_from_cells, trial_from_json};
 pub use self::export::{Export, ExportFormat, fit_cell};
+use self::format::Format;
+pub use self::format::is_rounded_number;
 use self::plain::PlainLayout;
 use self::questions::QuestionLayout;
 pub use self::whole_rows::Cell;
@@ -79,7 +83,7 @@ impl Localize for Place {
     }
 }
 
-/// How to read one table. Its name's ending gives the format.
+/// How to read one table. Its name's ending and its first bytes give the format.
 pub struct Table<'a> {
     pub path: &'a str,
     /// For CSV and TSV without a byte-order mark.
@@ -162,7 +166,7 @@ impl<'a> Table<'a> {
 
     fn read_questions(
         &self,
-        mut bytes: impl BufRead,
+        bytes: impl BufRead,
         labels: Labels,
         diagnostics: &mut Diagnostics,
         each: EachRow<'_>,
@@ -172,14 +176,8 @@ impl<'a> Table<'a> {
             diagnostics,
         };
         let read = if ["jsonl", "ndjson", "json"].contains(&self.ending().as_str()) {
-            self.require_content(&mut bytes).and_then(|()| {
-                json_lines::read(
-                    Decoded::new(bytes, self.json_encoding),
-                    labels,
-                    each,
-                    &mut report,
-                )
-            })
+            self.decode(bytes, self.json_encoding)
+                .and_then(|text| json_lines::read(text, labels, each, &mut report))
         } else {
             self.read_rows(bytes, &mut QuestionLayout::new(labels, each), &mut report)
         };
@@ -194,22 +192,44 @@ impl<'a> Table<'a> {
         layout: &mut dyn Layout,
         report: &mut Report<'_>,
     ) -> Result<(), Diagnostic> {
-        self.require_content(&mut bytes)?;
-        if WORKBOOK_ENDINGS.contains(&self.ending().as_str()) {
-            workbook::read(bytes, layout, report)?;
-        } else {
-            delimited::read(Decoded::new(bytes, self.encoding), layout, report)?;
+        match Format::of(&self.ending(), self.head(&mut bytes)?) {
+            Format::Delimited => {
+                delimited::read(self.decode(bytes, self.encoding)?, layout, report)?
+            }
+            Format::Workbook(kind) => workbook::read(kind, bytes, layout, report)?,
+            Format::Markup => {
+                let error =
+                    Diagnostic::in_file(codes::UNREADABLE, self.path, messages::is_a_web_page());
+                return Err(error.help(messages::save_as_xlsx()));
+            }
         }
         layout.end(report);
         Ok(())
     }
 
-    fn require_content(&self, bytes: &mut impl BufRead) -> Result<(), Diagnostic> {
+    /// Its first bytes, which stay to be read.
+    fn head<'b>(&self, bytes: &'b mut impl BufRead) -> Result<&'b [u8], Diagnostic> {
         match bytes.fill_buf() {
             Ok([]) => Err(Diagnostic::empty_file(self.path)),
-            Ok(_) => Ok(()),
+            Ok(head) => Ok(head),
             Err(error) => Err(self.unreadable(&error)),
         }
+    }
+
+    fn decode<R: BufRead>(
+        &self,
+        mut bytes: R,
+        encoding: &'static Encoding,
+    ) -> Result<Decoded<R>, Diagnostic> {
+        if format::contradicts(encoding, self.head(&mut bytes)?) {
+            let error = Diagnostic::in_file(
+                codes::NOT_TEXT,
+                self.path,
+                messages::is_utf8_and_not(encoding.name()),
+            );
+            return Err(error.help(messages::save_with_a_mark()));
+        }
+        Ok(Decoded::new(bytes, encoding))
     }
 
     fn ending(&self) -> String {
@@ -250,7 +270,7 @@ trait Layout {
     /// Of a CSV's possible separators, the one that makes this true is taken.
     fn is_header(&self, cells: &[&str]) -> bool;
 
-    /// Gets each row that isn't blank.
+    /// Gets each row that is neither blank nor a footer.
     fn row(&mut self, row: &RawRow<'_>, report: &mut Report<'_>);
 
     /// A CSV is one sheet.
@@ -305,6 +325,9 @@ impl Report<'_> {
         self.diagnostics.push(warning);
     }
 }
+
+/// Excel's own limit.
+const MAX_COLUMNS: usize = 16_384;
 
 fn is_blank(cell: &str) -> bool {
     cell.trim().is_empty()

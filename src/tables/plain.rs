@@ -104,7 +104,13 @@ impl Layout for PlainLayout<'_> {
         }
         let cell = |at: &usize| row.cells.get(*at).map_or("", |cell| cell.trim());
         let cells: Vec<_> = positions.iter().map(cell).collect();
-        if row.separator.is_some() && cells.iter().any(|cell| cell.contains('\n')) {
+        let has_rows = |cell: &&str| {
+            cell.contains('\n')
+                && row
+                    .separator
+                    .is_some_and(|separator| cell.contains(separator))
+        };
+        if cells.iter().any(has_rows) {
             return report.bad_row(&row.place, messages::quote_runs_on());
         }
         if row.banner.is_none()

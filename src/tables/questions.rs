@@ -2,9 +2,14 @@
 
 use super::column::Column;
 use super::header::{Above, Header, Preamble, label_beside_words};
-use super::{EachRow, Labels, Layout, Place, RawRow, Report, Row, cells, is_blank};
+use super::{
+    EachRow, Labels, Layout, Place, RawRow, Report, Row, cells, is_blank, is_rounded_number,
+};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::question::Label;
+use crate::question::{Label, Name};
+
+/// Any cell there could be a header, which takes long to rule out.
+const MAX_CELLS_ABOVE_HEADER: usize = 100_000;
 
 pub struct QuestionLayout<'a> {
     labels: Labels,
@@ -51,6 +56,10 @@ impl<'a> QuestionLayout<'a> {
     }
 
     fn look_for_header(&mut self, row: &RawRow<'_>) -> Stage {
+        self.preamble.cells += row.cells.len();
+        if self.preamble.cells > MAX_CELLS_ABOVE_HEADER {
+            return Stage::BeforeHeader;
+        }
         let header = Header::new(&row.place, &row.cells, self.labels)
             .or_else(|| Header::under(&self.preamble.last_row, row, self.labels));
         match header {
@@ -129,6 +138,13 @@ impl<'a> QuestionLayout<'a> {
             if is_blank(header.cell(&row.cells, &Column::Query)) {
                 return;
             }
+        }
+        let is_id =
+            |column: &Column| matches!(column, Column::Sets(Name::SubjectId | Name::SessionId, _));
+        let mut cells = header.known_cells(&row.cells);
+        if let Some((_, id)) = cells.find(|(column, cell)| is_id(column) && is_rounded_number(cell))
+        {
+            report.passed_over(place, messages::id_is_rounded(id), messages::mend_the_row());
         }
         let fault = if let Some(at) = row.errors.iter().find(|position| header.reads(**position)) {
             messages::cell_holds_error(row.cells[*at])

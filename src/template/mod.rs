@@ -26,7 +26,7 @@ mod work;
 pub use checker::Stage;
 pub use eval::{Event, Scope, Stop};
 pub use functions::FUNCTIONS;
-pub use odd_keyword::odd_line;
+pub use odd_keyword::{odd_line, words_between_slashes};
 pub use program::{Match, Program, Site, Test};
 pub use prompt::{Prompt, Rendered};
 pub use rule::{Outputs, Rules};

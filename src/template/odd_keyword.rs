@@ -66,7 +66,7 @@ fn has_several_keywords(line: &str) -> bool {
 }
 
 /// The words of `盘点/损耗`, but not those of `A/B` or of a unit such as `元/吨`.
-fn words_between_slashes(text: &str) -> Option<Vec<&str>> {
+pub fn words_between_slashes(text: &str) -> Option<Vec<&str>> {
     let words: Vec<_> = text.split(['/', '／']).map(str::trim).collect();
     let are_words = words
         .iter()

@@ -1,12 +1,14 @@
-//! Plain text: decoding it, folding it, and finding places in it.
+//! Plain text: decoding it, folding it, masking it, and finding places in it.
 
 mod decode;
 mod fold;
+mod mask;
 mod source;
 mod suggest;
 
 pub use decode::{Decoded, NotText, read_text};
 pub use fold::{fold, less_end_punctuation, unfold};
+pub use mask::{MASK, Masker};
 pub use source::{Source, Span, line_breaks};
 pub use suggest::closest;
 

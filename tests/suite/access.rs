@@ -19,8 +19,9 @@ fn a_secret_path_is_needed_and_is_never_written_anywhere() {
         server.send(&post(path, &[], question()));
         assert_eq!(backend.last().path(), path);
     }
-    let served: String = ["/status", "/metrics", "/workbench/recent"]
-        .map(|path| server.send_admin(&get(path, &[])).text())
+    let page = Page::of_viewer(&site, &server);
+    let served: String = ["../status", "../metrics", "recent"]
+        .map(|path| page.send(path, None).text())
         .concat();
     server.stop();
     let decisions = std::fs::read_to_string(&site.list("log")[0]).unwrap();
@@ -161,11 +162,18 @@ fn the_admin_listener_refuses_other_hosts_and_other_sites_pages() {
 }
 
 #[test]
-fn the_admin_listener_needs_a_token_off_loopback_but_its_probes_do_not() {
-    assert_has(
-        &Site::with_rule(WHY_RULE).failure(&["--admin-listen", "0.0.0.0:0"]),
-        &["admin.token_env"],
-    );
+fn a_monitor_needs_a_token_off_loopback_but_the_probes_do_not() {
+    let site = Site::with_rule(WHY_RULE);
+    let mut server = site.serve(&["--admin-listen", "0.0.0.0:0"]);
+    server.admin.set_ip([127, 0, 0, 1].into());
+    for path in [
+        "/status",
+        "/metrics",
+        "/workbench/rules",
+        "/workbench/recent",
+    ] {
+        assert_eq!(server.send_admin(&get(path, &[])).status(), 401);
+    }
     let site = Site::with_rule(WHY_RULE).settings("admin.token_env = 'TOKEN'");
     assert_has(&site.failure(&[]), &["TOKEN", "not set"]);
 
@@ -174,11 +182,11 @@ fn the_admin_listener_needs_a_token_off_loopback_but_its_probes_do_not() {
     for (path, headers, status) in [
         ("/healthz", &[][..], 200),
         ("/readyz", &[], 200),
-        ("/", &[], 401),
+        ("/", &[], 200),
         ("/metrics", &[], 401),
         ("/status", &["Authorization: Bearer sesam"], 401),
         ("/status", &["Authorization: Bearer sesame"], 200),
-        ("/", &["Authorization: Basic YW55OnNlc2FtZQ=="], 200),
+        ("/metrics", &["Authorization: Basic YW55OnNlc2FtZQ=="], 200),
     ] {
         assert_eq!(
             server.send_admin(&get(path, headers)).status(),
@@ -248,7 +256,7 @@ fn recent_decisions_are_bounded_and_can_be_turned_off() {
         for question in ["a", "b", "c"] {
             server.route(&serde_json::json!({"sentence": {"query": question, "subjectId": "s"}}));
         }
-        let recent = server.send_admin(&get("/workbench/recent", &[])).json();
+        let recent = Page::of_viewer(&site, &server).get("recent");
         assert_eq!(
             recent["decisions"]
                 .as_array()

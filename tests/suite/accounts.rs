@@ -25,12 +25,12 @@ fn writes(page: &Page) -> [u16; 4] {
 }
 
 #[test]
-fn writing_is_off_until_one_command_makes_an_editor() {
+fn one_command_makes_an_editor() {
     let site = Site::with_marks().settings(STATE);
     let server = site.serve(&[]);
     let stranger = Page::open(&server);
-    assert_eq!(stranger.get("session")["role"], "viewer");
-    assert_eq!(writes(&stranger), [403; 4]);
+    assert_eq!(stranger.get("session")["isGuest"], true);
+    assert_eq!(writes(&stranger), [401; 4]);
 
     let printed = site.run(&["user", "add", "韩梅", "--editor"]).stdout;
     let password = printed.split_whitespace().last().unwrap();
@@ -41,10 +41,7 @@ fn writing_is_off_until_one_command_makes_an_editor() {
     assert!(server.status()["revision"].is_string());
 
     let signed_in = stranger.post("sign-in", &json!({"name": "韩梅", "password": password}));
-    let editor = stranger.with(&format!(
-        "X-Intentgate-Session: {}",
-        signed_in["session"].as_str().unwrap()
-    ));
+    let editor = stranger.with_session(&signed_in);
     editor.post("publish", &draft());
     server.wait_for_answer("q", "Knowledge");
 
@@ -80,8 +77,8 @@ fn a_viewer_the_token_another_site_and_a_rebound_name_can_not_write() {
     let editor = Page::of_editor(&site, &server);
     let viewer = Page::signed_in(&server, "看客");
     let token = Page::open(&server).with("Authorization: Bearer t");
+    assert_eq!(viewer.post("preview", &draft())["ok"], true);
     for page in [&viewer, &token] {
-        assert_eq!(page.post("preview", &draft())["ok"], true);
         assert_eq!(page.try_post("changes/1/approve", &json!({})).status(), 403);
     }
     let mut form_post = editor.with("X: y");
@@ -121,27 +118,35 @@ fn a_session_ends_with_a_sign_out_a_new_password_or_its_account() {
 }
 
 #[test]
-fn guessing_is_limited_for_a_name_and_for_an_address() {
-    let site = Site::with_marks().settings(STATE);
+fn a_guesser_is_slowed_down_and_the_owner_still_gets_in() {
+    let site =
+        Site::with_marks().settings(&format!("{STATE}\nadmin.trusted_proxies = '127.0.0.1'"));
     site.add_user(&["a"]);
-    site.add_user(&["b"]);
     let server = site.serve(&[]);
-    let try_as = |name: &str, password: &str| {
-        Page::open(&server).try_post(
+    let try_from = |address: &str, password: &str, browser: &Value| {
+        let page = Page::open(&server).with(&format!("X-Forwarded-For: {address}"));
+        page.try_post(
             "sign-in?lang=zh",
-            &json!({"name": name, "password": password}),
+            &json!({"name": "a", "password": password, "browser": browser}),
         )
     };
+    let guess = || try_from("192.0.2.1", "wrong", &"made up".into());
+    let browser = try_from("192.0.2.1", PASSWORD, &Value::Null).json()["browser"].take();
     for _ in 0..10 {
-        assert_has(&try_as("a", "wrong").text(), &["用户名或密码不正确"]);
+        assert_has(&guess().text(), &["用户名或密码不正确"]);
     }
-    assert_eq!(try_as("a", PASSWORD).status(), 429);
-    assert_eq!(try_as("b", PASSWORD).status(), 200);
-    for n in 0..20 {
-        assert_eq!(try_as(&format!("nobody{n}"), "wrong").status(), 401);
-    }
-    assert_eq!(try_as("b", PASSWORD).status(), 429);
-    assert_eq!(server.metric("sign_ins_refused"), 32);
+    std::thread::scope(|scope| {
+        let guesses: Vec<_> = (0..6).map(|_| scope.spawn(|| guess().status())).collect();
+        assert_eq!(try_from("192.0.2.1", PASSWORD, &browser).status(), 200);
+        assert_eq!(try_from("192.0.2.2", PASSWORD, &Value::Null).status(), 200);
+        let statuses: Vec<_> = guesses.into_iter().map(|one| one.join().unwrap()).collect();
+        assert!(
+            statuses.contains(&401) && statuses.contains(&429),
+            "{statuses:?}"
+        );
+    });
+    assert_eq!(try_from("192.0.2.1", PASSWORD, &Value::Null).status(), 200);
+    assert_eq!(server.metric("sign_ins_refused"), 16);
 }
 
 #[test]
@@ -169,7 +174,11 @@ fn only_a_trusted_proxy_can_name_the_user() {
     );
 
     server.reload_settings(&site, &proxied("127.0.0.1"));
-    assert_eq!(named("anyone").get("session")["role"], "viewer");
+    assert_eq!(named("anyone").get("session")["role"], Value::Null);
+    assert_has(
+        &named("anyone").send("recent", None).text(),
+        &["anyone has no role"],
+    );
     assert_eq!(writes(&named("anyone")), [403; 4]);
     assert_eq!(writes(&named("李雷").with("X-User: anyone")), [401; 4]);
     assert_eq!(
@@ -217,4 +226,167 @@ fn accounts_from_before_the_store_that_can_not_be_read_admit_nobody() {
         &["users.json"],
     );
     assert_has(&server.wait_for_alert("state_dir"), &["users.json"]);
+}
+
+fn make_first_editor(server: &Server, key: &str, password: &str) -> Message {
+    Page::open(server).try_post(
+        "first-editor",
+        &json!({"key": key, "name": "韩梅", "password": password}),
+    )
+}
+
+#[test]
+fn the_printed_link_makes_the_first_editor_once() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let key = server.setup_key.as_deref().unwrap();
+    assert_eq!(make_first_editor(&server, "", PASSWORD).status(), 403);
+    assert_eq!(make_first_editor(&server, key, "short").status(), 400);
+    let page = Page::open(&server).with_session(&make_first_editor(&server, key, PASSWORD).json());
+    page.publish(&marks(&[("人效", "Knowledge")]), "live");
+    assert_eq!(server.ask("人效"), "Knowledge");
+    assert!(!site.has_on_disk(key) && !server.log().contains(key));
+    assert_eq!(site.serve(&[]).setup_key, None);
+
+    site.succeed(&["user", "remove", "韩梅"]);
+    assert_eq!(make_first_editor(&server, key, PASSWORD).status(), 403);
+}
+
+#[test]
+fn losing_or_moving_the_accounts_opens_nothing() {
+    let losses: [fn(&Site); 4] = [
+        |site| _ = site.succeed(&["user", "remove", "李雷"]),
+        |site| _ = site.succeed(&["restore", "without-accounts.db"]),
+        |site| std::fs::remove_file(site.database()).unwrap(),
+        |site| site.save_settings("state.dir = '../elsewhere'"),
+    ];
+    for (number, lose) in losses.into_iter().enumerate() {
+        let site = Site::with_marks();
+        let mut server = site.serve(&[]);
+        server.ask("工资");
+        site.succeed(&["backup", "without-accounts.db"]);
+        let headers = Page::of_editor(&site, &server).headers;
+        server.stop();
+        lose(&site);
+        let server = site.serve(&[]);
+        server.ask("工资");
+        let mut page = Page::open(&server);
+        page.headers = headers;
+        assert_eq!(page.send("recent", None).status(), 401);
+        assert_eq!(page.try_post("changes/1/approve", &json!({})).status(), 401);
+        // Only another state.dir can't be told from a new site.
+        assert_eq!(page.get("session")["isGuest"], number == 3);
+        let key = server.setup_key.as_deref().unwrap();
+        assert_eq!(make_first_editor(&server, key, PASSWORD).status(), 200);
+    }
+}
+
+#[test]
+fn a_user_changes_their_own_password_which_ends_their_other_sessions() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let (here, elsewhere) = (
+        Page::of_viewer(&site, &server),
+        Page::signed_in(&server, "看客"),
+    );
+    let change = |current: &str, new: &str| {
+        here.try_post("password", &json!({"current": current, "new": new}))
+    };
+    assert_eq!(change("wrong", "a new password").status(), 403);
+    assert_eq!(change(PASSWORD, "short").status(), 400);
+    let signed_in = change(PASSWORD, "a new password").json();
+    assert_eq!(
+        Page::open(&server).with_session(&signed_in).get("session")["role"],
+        "viewer"
+    );
+    assert_eq!(elsewhere.send("recent", None).status(), 401);
+    let sign_in = |password: &str| {
+        Page::open(&server)
+            .try_post("sign-in", &json!({"name": "看客", "password": password}))
+            .status()
+    };
+    assert_eq!([sign_in(PASSWORD), sign_in("a new password")], [401, 200]);
+}
+
+#[test]
+fn a_new_password_keeps_the_role_and_a_new_role_keeps_the_password() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    site.add_user(&["李雷", "--editor", "--subject", "s1"]);
+    site.add_user(&["李雷"]);
+    assert_eq!(
+        site.succeed(&["user", "list"]),
+        "李雷: editor, only in s1\n"
+    );
+    site.succeed(&["user", "set", "李雷", "--viewer", "--all-subjects"]);
+    let session = Page::signed_in(&server, "李雷").get("session");
+    assert_eq!(
+        json!([session["role"], session["subjects"]]),
+        json!(["viewer", null])
+    );
+    assert_has(
+        &site.failure(&["user", "set", "无名", "--editor"]),
+        &["no account"],
+    );
+}
+
+#[test]
+fn a_proxys_groups_grant_roles_unless_the_name_has_its_own() {
+    let site = Site::with_marks().settings("admin.user_header = 'X-User'\nadmin.groups_header = 'X-Groups'\nadmin.trusted_proxies = '127.0.0.1'");
+    let server = site.serve(&[]);
+    assert_eq!(
+        Page::open(&server).send("rules", None).status(),
+        401,
+        "there are no guests"
+    );
+    for grant in [
+        "@all",
+        "@一组 --editor --subject a",
+        "@二组 --editor --subject b",
+        "王五 --no-password --subject c",
+    ] {
+        site.succeed(&[&["user", "add"][..], &Vec::from_iter(grant.split(' '))].concat());
+    }
+    for (name, groups, role, subjects) in [
+        ("甲", "other", json!(null), json!(null)),
+        ("甲", "other, all", json!("viewer"), json!(null)),
+        ("甲", "all,一组,二组", json!("editor"), json!(["a", "b"])),
+        ("王五", "一组", json!("viewer"), json!(["c"])),
+        ("@all", "", json!(null), json!(null)),
+        ("", "all", json!(null), json!(null)),
+    ] {
+        let page = Page::open(&server)
+            .with(&format!("X-User: {name}"))
+            .with(&format!("X-Groups: {groups}"));
+        let session = page.get("session");
+        let ids = session["subjects"]
+            .is_array()
+            .then(|| each(&session["subjects"], "id"));
+        assert_eq!(
+            (&session["role"], json!(ids)),
+            (&role, subjects),
+            "{name} {groups}"
+        );
+    }
+    assert_has(
+        &site.succeed(&["trail"]),
+        &["甲\t127.0.0.1\tsignIn\tby=proxy"],
+    );
+}
+
+#[test]
+fn in_a_folder_that_is_no_site_a_command_asks_for_the_settings_and_the_page_names_them() {
+    let site = Site::empty();
+    site.succeed(&["init", "my-site"]);
+    assert_has(&site.failure(&["user", "add", "a"]), &["--config"]);
+    assert!(!site.path("state").exists());
+    let server = site.serve(&["--config", "my-site/conf/intentgate.toml"]);
+    let file = site
+        .path("my-site/conf/intentgate.toml")
+        .canonicalize()
+        .unwrap();
+    assert_eq!(
+        Page::open(&server).get("session")["accountCommand"],
+        format!("intentgate --config {file:?} user")
+    );
 }

@@ -391,3 +391,28 @@ fn a_wrong_or_missing_base_model_is_refused_and_writes_no_folder() {
     assert_has(&site.failure(&from), &["base/tokenizer.json is damaged"]);
     assert!(!site.path("other").exists() && !site.path("model/model.json").exists());
 }
+
+#[test]
+fn a_download_waits_for_a_busy_hub_and_says_who_it_is() {
+    let replies = parking_lot::Mutex::new(vec![
+        "404 Not Found",
+        "503 Busy",
+        "429 Slow\r\nRetry-After: 0",
+    ]);
+    let hub = Backend::answering(move |_, connection| {
+        let reply = replies.lock().pop().unwrap();
+        connection.write(format!("HTTP/1.1 {reply}\r\nContent-Length: 0\r\n\r\n"));
+        true
+    });
+    let site = Site::empty()
+        .env("HF_ENDPOINT", &hub.url())
+        .env("HF_TOKEN", "hf_secret");
+    let said = site.failure(&["model", "install", "model"]);
+    assert_has(
+        &said,
+        &["429 Too Many Requests; trying again in 0 s", "503", "404"],
+    );
+    assert!(!said.contains("hf_secret"));
+    assert_eq!(hub.last().header("authorization"), Some("Bearer hf_secret"));
+    assert_has(hub.last().header("user-agent").unwrap(), &["intentgate/"]);
+}

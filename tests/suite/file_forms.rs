@@ -180,7 +180,6 @@ fn an_ambiguous_table_is_refused_with_its_row_and_cause() {
             "问题,分类,标签\n口径,问知识,问数据".into(),
             "`分类` and `标签`",
         ),
-        ("t.csv", workbook(&[&[&["query", "expected"]]]), "not UTF-8"),
     ];
     for (name, bytes, cause) in cases {
         site.write(name, bytes);
@@ -196,4 +195,174 @@ fn a_column_sets_the_rule_name_that_heads_it() {
     site.write("rules/tests/t.csv", "query,expected,Sentence.SubjectId,bucket,author.department,tokens.METRIC,上一轮,原类型,preview\n收入的成本,Knowledge,s,7.0,财务,收入、成本,问知识,问思路,TRUE");
     let report = site.json(&["check"]);
     assert_eq!([&report["tests"], &report["warnings"]], [1, 0]);
+}
+
+const EXAMPLES: &str = "{example.type} @if (contains(question, list.words)) AnalysisBreak @endif";
+
+/// It has one more file, and an empty list unless that is the one.
+fn site_with(name: &str, bytes: impl AsRef<[u8]>) -> Site {
+    let site = Site::with_rule(EXAMPLES);
+    site.write("rules/lists/words.txt", "# none\n");
+    site.write(&format!("rules/{name}"), bytes);
+    site
+}
+
+#[test]
+fn totals_and_signatures_under_a_table_are_no_rows_of_it() {
+    for footer in [
+        "合计,1",
+        "汇总,,1",
+        "华东 汇总,1",
+        "总 计：,\"1,200\"",
+        "制表人：某某",
+        "制表：甲,审核：乙",
+        "共 1 条",
+        "Total,1",
+        "合计,",
+    ] {
+        let table = format!("query,expected\n合计,Knowledge\n{footer}\n");
+        let site = site_with("examples/a.csv", &table);
+        site.write(
+            "rules/lists/words.csv",
+            format!("术语,次数\n盘点,1\n{footer}\n"),
+        );
+        assert_eq!(
+            ["合计", "盘点", "合计汇总制表人：某某 total"].map(|question| site.decide(question)),
+            ["Knowledge", "AnalysisBreak", "DataQuery"],
+            "{footer}"
+        );
+        assert_eq!(
+            site.json(&["classify", "rules/examples/a.csv"])["rows"],
+            1,
+            "{footer}"
+        );
+    }
+    let site = site_with(
+        "examples/a.xlsx",
+        workbook(&[&[&["问题", "类型"], &["坪效", "问知识"], &["汇总", "1"]]]),
+    );
+    site.write("rules/lists/words.csv", "术语\n合计\n");
+    assert_eq!(
+        [site.decide("坪效"), site.decide("合计")],
+        ["Knowledge", "AnalysisBreak"]
+    );
+}
+
+#[test]
+fn a_table_is_read_by_what_it_is_whatever_its_ending_and_its_labels_spelling() {
+    let tabs = "问题\t类型\r\n本月销量\t问知识\r\n";
+    let sheet = || workbook(&[&[&["问题", "类型"], &["本月销量", "问知识"]]]);
+    for (name, bytes) in [
+        ("a.txt", utf16(tabs, u16::to_le_bytes)),
+        ("a.xls", tabs.into()),
+        ("a.csv", sheet()),
+        (
+            "a.csv",
+            "query,expected\n=\"本月销量\",问知识（Knowledge）\n".into(),
+        ),
+        (
+            "a.csv",
+            "query,expected\n本月销量,Knowledge / 问知识\n".into(),
+        ),
+    ] {
+        assert_eq!(
+            site_with(&format!("examples/{name}"), bytes).decide("本月销量"),
+            "Knowledge",
+            "{name}"
+        );
+    }
+    let site = site_with(
+        "examples/a.xlsx",
+        workbook(&[&[&["问题", "类型"], &["本月\r\n销量", "问知识"]]]),
+    );
+    assert_eq!(
+        [site.decide("本月\n销量"), site.decide("本月\r\n销量")],
+        ["Knowledge"; 2]
+    );
+}
+
+#[test]
+fn two_terms_in_one_line_or_cell_are_two_keywords() {
+    for (name, bytes) in [
+        ("words.txt", "盘点/损耗\n".into()),
+        ("words.csv", "术语,备注\n\"盘点\r\n损耗\",甲\n".into()),
+        ("words.xlsx", workbook(&[&[&["术语"], &["盘点\n损耗"]]])),
+    ] {
+        let site = site_with(&format!("lists/{name}"), bytes);
+        assert_eq!(
+            [site.decide("何时盘点"), site.decide("损耗率")],
+            ["AnalysisBreak"; 2],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_can_not_be_read_rightly_is_refused_with_its_cause() {
+    let mut numbers = Workbook::new();
+    let sheet = numbers.add_worksheet();
+    sheet.write_row(0, 0, ["id", "name"]).unwrap();
+    sheet
+        .write(1, 0, 1.834567890123456e18)
+        .unwrap()
+        .write(1, 1, "销售")
+        .unwrap();
+    for (name, bytes, cause) in [
+        (
+            "subjects.csv",
+            "id,name\n1.83457E+18,销售\n".into(),
+            "lost digits",
+        ),
+        (
+            "subjects.xlsx",
+            numbers.save_to_buffer().unwrap(),
+            "lost digits",
+        ),
+        (
+            "examples/a.xls",
+            "\u{feff}\n<html><table>".into(),
+            "web page",
+        ),
+        (
+            "examples/a.csv",
+            "query,expected\nq,问思路（Knowledge）\n".into(),
+            "not a type",
+        ),
+        (
+            "examples/a.csv",
+            ",".repeat(20_000).into_bytes(),
+            "16384 cells",
+        ),
+    ] {
+        assert_has(&site_with(name, bytes).failure(&["check"]), &[cause]);
+    }
+    let table = "query,expected\n门店坪效,Knowledge\n";
+    let site = site_with("examples/a.csv", table).settings("rules.table_encoding = 'gbk'");
+    assert_has(
+        &site.failure(&["check"]),
+        &["is UTF-8, but is to be read as GBK"],
+    );
+    for bytes in [
+        format!("\u{feff}{table}").as_bytes(),
+        &encoding_rs::GBK.encode(table).0,
+    ] {
+        site.write("rules/examples/a.csv", bytes);
+        assert_eq!(site.decide("门店坪效"), "Knowledge");
+    }
+}
+
+#[test]
+fn an_upload_of_nothing_but_commas_is_refused_in_little_memory() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let page = Page::of_viewer(&site, &server);
+    let before = server.peak_memory_mb();
+    let reply = page.send("classify?name=a.csv", Some(&vec![b','; 30 << 20]));
+    assert_eq!(reply.status(), 422);
+    assert_has(&reply.text(), &["16384 cells"]);
+    assert!(
+        server.peak_memory_mb() < before + 150,
+        "{} MB",
+        server.peak_memory_mb()
+    );
 }

@@ -34,7 +34,7 @@ fn each_filter_finds_the_same_in_memory_and_in_the_log() {
     for settings in ["", LOG] {
         let site = Site::with_rule(WHY_RULE).settings(settings);
         let server = site.serve(&[]);
-        let page = Page::open(&server);
+        let page = Page::of_viewer(&site, &server);
         server.route(&in_subject("s1", "GMV \"口径\""));
         server.route(&in_subject("s2", "s1 的销售额"));
         server.route(&turn("talk", "为什么下降"));
@@ -83,7 +83,7 @@ fn pages_cover_many_blocks_once_each_and_an_old_decision_is_explained() {
     }
     server.stop();
     let server = site.serve(&[]);
-    let page = Page::open(&server);
+    let page = Page::of_viewer(&site, &server);
     let newest_first: Vec<_> = (0..260).rev().map(|n| format!("为什么{n}")).collect();
     assert_eq!(found(&page, ""), newest_first);
     let old = &page.get("decisions?text=为什么137")["decisions"][0];
@@ -101,7 +101,7 @@ fn a_question_that_passes_the_gateway_and_then_the_endpoint_counts_once() {
     let backend = Backend::start();
     let site = Site::with_rule(WHY_RULE).settings(LOG);
     let server = site.serve(&["--upstream", &backend.url()]);
-    let page = Page::open(&server);
+    let page = Page::of_viewer(&site, &server);
     server.send(&post(
         CHAT_PATH,
         &["Content-Type: application/json"],
@@ -125,7 +125,7 @@ fn a_question_that_passes_the_gateway_and_then_the_endpoint_counts_once() {
 fn the_recent_list_and_its_explanations_carry_a_changed_turn_on_to_its_follow_ups() {
     let site = Site::with_rule("@if (not contains(question, 分)) {current_result0} @endif");
     let server = site.serve(&[]);
-    let page = Page::open(&server);
+    let page = Page::of_viewer(&site, &server);
     for question in ["门店健康分是多少", "那上海呢", "那北京呢"] {
         server.route(&turn("s", question));
     }
@@ -167,7 +167,7 @@ fn the_queue_puts_first_what_was_asked_again_spreads_what_is_alike_and_leaves_ou
     }
     server.route(&turn("s", "为什么"));
     server.route(&turn("s", "为什么？"));
-    let queue = Page::open(&server).get("queue");
+    let queue = Page::of_viewer(&site, &server).get("queue");
     assert_eq!(
         each(&queue["questions"], "question"),
         json!([
@@ -185,7 +185,7 @@ fn an_uploaded_export_gives_a_summary_a_queue_and_its_labels() {
     let site = Site::ahead_of_shipped();
     site.write("rules/subjects.csv", "id,name\ns1,销售分析");
     let server = site.serve(&[]);
-    let page = Page::open(&server);
+    let page = Page::of_viewer(&site, &server);
     let table =
         "问题,主题ID,类型\r\n本月销售额是多少,s1,\r\n为什么销售额下降,s1,问思路\r\n毛利率,s2,\r\n";
     let gbk = encoding_rs::GBK.encode(table).0;
@@ -236,7 +236,7 @@ fn small_talk_and_follow_ups_that_the_model_is_sure_of_dont_head_the_queue() {
     let site = Site::ahead_of_shipped();
     let server = site.serve(&[]);
     let table = "问题\n你好呀你好\n那前年呢\n谢谢谢谢啦\n那个口径下的情况正常吗\n";
-    let summary = Page::open(&server)
+    let summary = Page::of_viewer(&site, &server)
         .send("classify?name=t.csv", Some(table.as_bytes()))
         .json();
     let queue = summary["questions"].as_array().unwrap();

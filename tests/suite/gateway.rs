@@ -248,22 +248,49 @@ fn observe_mode_decides_and_counts_but_changes_nothing() {
 }
 
 #[test]
-fn the_example_proxy_rewrites_with_the_same_middleware() {
-    let (site, backend, address) = (
+fn the_example_proxy_keeps_a_websocket_whose_backend_answers_at_once() {
+    let (site, backend) = (
         Site::with_rule(WHY_RULE),
-        Backend::start(),
-        vacant_address(),
+        Backend::answering(crate::streaming::echo_after_upgrade),
     );
+    let (_process, address) = start_example_proxy(&site, &backend);
+    std::thread::scope(|scope| {
+        for _ in 0..20 {
+            scope.spawn(|| {
+                for _ in 0..10 {
+                    let mut socket = Connection::to(address);
+                    let reply = socket.exchange(&get(
+                        "/socket",
+                        &["Connection: Upgrade", "Upgrade: websocket"],
+                    ));
+                    assert_eq!(reply.status(), 101);
+                    socket.write("ping");
+                    assert_eq!(socket.bytes(4).unwrap(), b"ping");
+                }
+            });
+        }
+    });
+}
+
+fn start_example_proxy(site: &Site, backend: &Backend) -> (Process, std::net::SocketAddr) {
+    let address = vacant_address();
     let example =
         std::path::Path::new(env!("CARGO_BIN_EXE_intentgate")).with_file_name("examples/own_proxy");
     let started = site
         .command(example)
         .args([address.to_string(), backend.address.to_string()])
         .spawn();
-    let _process = Process(started.expect("a plain `cargo test` builds the example"));
+    let process = Process(started.expect("a plain `cargo test` builds the example"));
     wait_until("the example listens", || {
         std::net::TcpStream::connect(address).is_ok()
     });
+    (process, address)
+}
+
+#[test]
+fn the_example_proxy_rewrites_with_the_same_middleware() {
+    let (site, backend) = (Site::with_rule(WHY_RULE), Backend::start());
+    let (_process, address) = start_example_proxy(&site, &backend);
     for length in [1000, 200_000] {
         let (body, rewritten) = sized_chat(length);
         for request in [post(CHAT_PATH, &[], &body), chunked(CHAT_PATH, &body)] {

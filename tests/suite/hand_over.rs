@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::{UnixDatagram, UnixStream};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Barrier};
@@ -251,5 +251,63 @@ fn a_site_that_has_never_had_good_rules_does_not_start_on_some_of_them() {
             .serve(&[])
             .ask("q"),
         "Knowledge"
+    );
+}
+
+#[test]
+fn the_old_process_takes_the_listeners_back_from_a_successor_that_dies_at_once() {
+    let site = site("");
+    let mut old = site.serve(&[]);
+    let new = site.serve(&TAKE_OVER);
+    old.wait_for_log(&["a new process has taken over"]);
+    drop(new);
+    assert_eq!(old.ask("k"), "Knowledge");
+    assert_has(
+        &old.wait_for_alert("hand_over"),
+        &["just after it took over"],
+    );
+    site.write("rules/1.rule", "@if (question = new) AnalysisBreak @endif");
+    old.wait_for_change("new", "AnalysisBreak");
+
+    let newer = site.serve(&TAKE_OVER);
+    old.wait_for_clean_exit();
+    assert_eq!(newer.ask("k"), "Knowledge");
+}
+
+#[test]
+fn a_signal_starts_the_version_that_a_link_leads_to_now() {
+    let site = site("");
+    std::fs::create_dir(site.path("1")).unwrap();
+    symlink(env!("CARGO_BIN_EXE_intentgate"), site.path("1/intentgate")).unwrap();
+    site.write("2/intentgate", "#!/bin/sh\nexit 42\n");
+    std::fs::set_permissions(site.path("2/intentgate"), PermissionsExt::from_mode(0o755)).unwrap();
+    symlink("1", site.path("current")).unwrap();
+    let server = Server::start(&mut site.command(site.path("current/intentgate")));
+    std::fs::remove_file(site.path("current")).unwrap();
+    symlink("2", site.path("current")).unwrap();
+    server.process.signal("USR2");
+    assert_has(&server.wait_for_alert("hand_over"), &["42"]);
+}
+
+#[test]
+fn a_start_that_fails_has_the_service_manager_close_the_ports_unless_another_process_serves() {
+    let site = site("server.thraeds = 1");
+    let notify = site.path("notify");
+    let manager = UnixDatagram::bind(&notify).unwrap();
+    manager.set_nonblocking(true).unwrap();
+    let site = site.env("NOTIFY_SOCKET", notify.to_str().unwrap());
+    let messages = || {
+        let mut message = [0; 100];
+        Vec::from_iter(std::iter::from_fn(|| {
+            let length = manager.recv(&mut message).ok()?;
+            Some(String::from_utf8_lossy(&message[..length]).into_owned())
+        }))
+    };
+    site.failure(&TAKE_OVER);
+    assert_eq!(messages(), [""; 0]);
+    site.failure(&[]);
+    assert_eq!(
+        messages(),
+        ["server", "admin"].map(|name| format!("FDSTOREREMOVE=1\nFDNAME={name}.listen"))
     );
 }

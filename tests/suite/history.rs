@@ -162,3 +162,35 @@ fn redis_keeps_only_so_many_conversations_for_so_long() {
     let seconds_left: i64 = redis::cmd("TTL").arg(&keys[0]).query(&mut redis).unwrap();
     assert!((1..=1800).contains(&seconds_left));
 }
+
+#[test]
+fn redis_gets_masked_questions_and_loses_erased_ones() {
+    let address = vacant_address();
+    let Some(_redis) = start_redis(address) else {
+        return;
+    };
+    let (site, server) = replica(address, "history.redis_timeout_ms = 10000");
+    wait_until("history works", || share_history(&server, &server));
+    server.route(&turn("s", "张三13812345678"));
+    let mut redis = redis::Client::open(format!("redis://{address}"))
+        .unwrap()
+        .get_connection()
+        .unwrap();
+    let mut values = || {
+        let keys: Vec<String> = redis::cmd("KEYS")
+            .arg("intentgate:history:*")
+            .query(&mut redis)
+            .unwrap();
+        redis::cmd("MGET")
+            .arg(keys)
+            .query::<Vec<String>>(&mut redis)
+            .unwrap()
+            .concat()
+    };
+    assert_has(&values(), &["\"张三***\""]);
+    assert_has(
+        &site.succeed(&["erase", "--text", "张三"]),
+        &["open conversations: 1"],
+    );
+    assert!(!values().contains("张三"));
+}

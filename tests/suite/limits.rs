@@ -184,8 +184,9 @@ fn probes_and_the_status_answer_while_every_trial_waits() {
         connection
     });
     wait_until("two trials are running", || llm.received().len() == 2);
-    for path in ["/healthz", "/status", "/metrics", "/workbench/recent"] {
-        assert_eq!(server.send_admin(&get(path, &[])).status(), 200, "{path}");
+    let page = Page::of_viewer(&site, &server);
+    for path in ["../healthz", "../status", "../metrics", "recent"] {
+        assert_eq!(page.send(path, None).status(), 200, "{path}");
     }
     server.stop();
 }

@@ -202,3 +202,42 @@ fn the_shipped_rules_ask_only_when_unsure_and_their_tests_never() {
         "问题：退货政策与退货量"
     );
 }
+
+#[test]
+fn an_error_inside_a_success_is_reported_and_a_type_that_is_ruled_out_is_no_answer() {
+    let llm = mock(|question| match question {
+        "quota" => (200, json!({"error": {"message": "余额不足"}}).to_string()),
+        _ => (200, completion("这不是问知识")),
+    });
+    let site = site(&llm, "");
+    let explanation = site.json(&["explain", "quota"]);
+    assert_eq!(
+        [&explanation["llm"], &explanation["llmCause"]],
+        ["rejected", "200 OK: 余额不足"]
+    );
+    let explanation = site.json(&["explain", "q"]);
+    assert_eq!(
+        [&explanation["llm"], &explanation["type"]],
+        ["no_type", FALLBACK]
+    );
+}
+
+#[test]
+fn a_refusal_that_quotes_the_turn_before_shows_none_of_it_in_the_status() {
+    let llm = mock(|prompt| {
+        (
+            400,
+            json!({"error": format!("blocked: {prompt} (filter)")}).to_string(),
+        )
+    });
+    let site = site(&llm, "");
+    site.write("rules/llm.prompt", "{original_message}{question}");
+    let server = site.serve(&[]);
+    for question in ["张三的工资是多少", "那李四呢"] {
+        server.route(&turn("s", question));
+    }
+    assert_has(
+        server.status()["llm"]["cause"].as_str().unwrap(),
+        &["blocked: …… (filter)"],
+    );
+}

@@ -27,6 +27,7 @@ mod manual;
 mod marks;
 mod picks;
 mod policies;
+mod privacy;
 mod redis_failures;
 mod releases;
 mod reload;

@@ -116,7 +116,7 @@ fn the_page_reports_on_other_replicas_logs_too() {
         "{SETTINGS}\nreports.other_logs = ['../a', '../b']"
     ));
     let server = site.serve(&[]);
-    let page = Page::open(&server);
+    let page = Page::of_viewer(&site, &server);
     server.ask("q");
     wait_until("it is logged", || {
         page.get("report")["total"]["questions"] == 4

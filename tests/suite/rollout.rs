@@ -93,3 +93,24 @@ fn inline_it_goes_by_the_clients_address_and_the_echo_agrees() {
     }
     assert!((5..25).contains(&enforced));
 }
+
+#[test]
+fn taking_the_last_subject_off_the_list_reroutes_nobody() {
+    let site = Site::with_rule("Knowledge").settings("rollout.subjects = ['a']");
+    let server = site.serve(&[]);
+    assert!(is_enforced(&server, &about("a", "q"), &[]));
+    server.reload_settings(&site, "rollout.subjects = []");
+    assert!(
+        !is_enforced(&server, &about("a", "q"), &[])
+            && !is_enforced(&server, &about("b", "q"), &[])
+    );
+
+    for (variable, enforced) in [("", [false, false]), ("c, b", [false, true])] {
+        let site = Site::with_rule("Knowledge").env("INTENTGATE_ROLLOUT__SUBJECTS", variable);
+        let server = site.serve(&[]);
+        assert_eq!(
+            ["a", "b"].map(|id| is_enforced(&server, &about(id, "q"), &[])),
+            enforced
+        );
+    }
+}

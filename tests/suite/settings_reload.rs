@@ -350,7 +350,7 @@ fn check_fails_where_serve_does_and_both_only_warn_of_an_unwritable_decision_log
         assert_has(&site.failure(&["serve"]), &[cause]);
     }
     for (variable, address, cause) in [
-        ("INTENTGATE_ADMIN__LISTEN", "0.0.0.0:0", "needs a token"),
+        ("INTENTGATE_ADMIN__LISTEN", "192.0.2.1:0", "admin.listen"),
         (
             "INTENTGATE_SERVER__LISTEN",
             "192.0.2.1:0",

@@ -9,15 +9,18 @@ use serde_json::value::RawValue;
 use tracing::info;
 
 use super::{Done, Reply};
-use crate::admin::access::Caller;
-use crate::admin::admission::{Call, Query};
+use crate::admin::admission::Query;
+use crate::admin::call::Call;
+use crate::admin::caller::Caller;
 use crate::admin::failure::Failure;
 use crate::diagnostics::{DiagnosticJson, Diagnostics, messages};
-use crate::revisions::{Comparison, Judgement, Summary, Verdict};
+use crate::revisions::{Comparison, Judgement, Summary, Verdict, scope_of_change};
 use crate::rules::PUBLISHED_DIR;
-use crate::store::{self, Blob, Edit, Kind, State};
+use crate::store::{self, Blob, Edit, Kind, State, Transaction};
 
-const PAGE_LENGTH: i64 = 50;
+const PAGE_LENGTH: usize = 50;
+/// For a page of the changes in some subjects.
+const MAX_LOOKED_AT: usize = 2000;
 const MAX_ITEMS: usize = 500;
 
 #[derive(Deserialize)]
@@ -72,13 +75,17 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn reply(judgement: &Judgement, call: &Call) -> Response {
+    pub fn reply(judgement: &Judgement, call: &Call) -> Result<Response, Failure> {
         let language = call.language;
         let (verdict, reason, error) = match &judgement.verdict {
             Verdict::Live => ("live", None, None),
             Verdict::Unchanged => ("unchanged", None, None),
-            Verdict::Held(why) => ("held", Some(why), None),
-            Verdict::Refused(_) => ("refused", None, Some(messages::change_has_errors())),
+            Verdict::Held(why) => ("held", Some(call.visible_hold(why)), None),
+            Verdict::Refused(_) => (
+                "refused",
+                None,
+                Some(messages::change_has_errors().text(language).to_owned()),
+            ),
         };
         let status = if error.is_some() {
             StatusCode::UNPROCESSABLE_ENTITY
@@ -89,15 +96,13 @@ impl Outcome {
             verdict,
             change: Some(judgement.change.id).filter(|id| *id > 0),
             revision: judgement.change.revision.clone(),
-            reason: reason
-                .or(error.as_ref())
-                .map(|why| why.text(language).to_owned()),
-            error: error.map(|why| why.text(language).to_owned()),
+            reason: reason.or_else(|| error.clone()),
+            error,
             diagnostics: diagnostics_of(judgement, call),
-            trial: trial_of(judgement, call),
+            trial: trial_of(judgement, call)?,
             skipped: judgement.skipped,
         };
-        (status, Json(outcome)).into_response()
+        Ok((status, Json(outcome)).into_response())
     }
 }
 
@@ -105,10 +110,12 @@ impl Outcome {
 pub fn diagnostics_of(judgement: &Judgement, call: &Call) -> Vec<DiagnosticJson> {
     let found: Option<&Diagnostics> = match &judgement.verdict {
         Verdict::Refused(faults) => Some(faults),
+        // A warning can be about another subject's route.
+        _ if !call.subjects().is_all() => None,
         _ => judgement.rules.as_ref().map(|rules| &rules.warnings),
     };
     let mut diagnostics = found
-        .map(|found| found.to_json(call.language))
+        .map(|found| call.visible_diagnostics(found).to_json(call.language))
         .unwrap_or_default();
     for diagnostic in &mut diagnostics {
         let name = diagnostic
@@ -120,50 +127,77 @@ pub fn diagnostics_of(judgement: &Judgement, call: &Call) -> Vec<DiagnosticJson>
     diagnostics
 }
 
-pub fn trial_of(judgement: &Judgement, call: &Call) -> Option<Comparison> {
-    let most = if call.shows_questions() {
-        usize::MAX
-    } else {
-        0
+pub fn trial_of(judgement: &Judgement, call: &Call) -> store::Result<Option<Comparison>> {
+    let visible = match call.subjects().is_all() {
+        true => &judgement.comparison,
+        false => &judgement.own_comparison,
     };
-    judgement
-        .comparison
+    visible
         .as_ref()
-        .map(|comparison| comparison.with_examples(most))
+        .map(|comparison| with_visible_examples(comparison, call))
+        .transpose()
+}
+
+pub fn with_visible_examples(comparison: &Comparison, call: &Call) -> store::Result<Comparison> {
+    if comparison.examples.is_empty() || !call.shows_questions() {
+        return Ok(comparison.with_examples(0));
+    }
+    call.record_listing("preview")?;
+    Ok(comparison.clone())
+}
+
+fn is_visible(transaction: &Transaction<'_>, id: i64, call: &Call) -> store::Result<bool> {
+    Ok(call.subjects().is_all() || call.subjects().covers(&scope_of_change(transaction, id)?))
 }
 
 pub async fn list(call: Call, Query(cursor): Query<Cursor>) -> Reply<Changes> {
-    let changes = call.service().store.read(|transaction| {
-        let changes = transaction.changes_before(cursor.before.unwrap_or(i64::MAX), PAGE_LENGTH)?;
-        let summaries = changes
-            .iter()
-            .map(|change| Summary::read(transaction, change, false, call.language));
-        summaries.collect::<store::Result<Vec<_>>>()
+    let page = call.service().store.read(|transaction| {
+        let mut page = Changes {
+            changes: Vec::new(),
+            next: None,
+        };
+        let most = if call.subjects().is_all() {
+            PAGE_LENGTH
+        } else {
+            MAX_LOOKED_AT
+        };
+        for change in transaction.changes_before(cursor.before.unwrap_or(i64::MAX), most as i64)? {
+            page.next = Some(change.id).filter(|id| *id > 1);
+            if is_visible(transaction, change.id, &call)? {
+                let summary = Summary::read(transaction, &change, false, call.language)?;
+                page.changes.push(call.visible_summary(summary));
+            }
+            if page.changes.len() == PAGE_LENGTH {
+                break;
+            }
+        }
+        Ok(page)
     })?;
-    let next = changes.last().map(|oldest| oldest.id).filter(|id| *id > 1);
-    Ok(Json(Changes { changes, next }))
+    Ok(Json(page))
 }
 
 pub async fn one(call: Call, Path(id): Path<i64>) -> Reply<ChangeDetail> {
     let found = call.service().store.read(|transaction| {
-        let Some(change) = transaction.change(id)? else {
+        let change = transaction.change(id)?;
+        let (Some(change), true) = (change, is_visible(transaction, id, &call)?) else {
             return Ok(None);
         };
         let summary = Summary::read(transaction, &change, true, call.language)?;
+        // The counts that are stored are of all subjects.
+        let trial = Comparison::of(&change).filter(|_| call.subjects().is_all());
         Ok(Some((
-            summary,
+            call.visible_summary(summary),
             transaction.edits(id)?,
-            Comparison::of(&change),
+            trial,
         )))
     })?;
     let (summary, edits, mut trial) =
         found.ok_or_else(|| Failure::not_found(messages::no_such_revision(id)))?;
+    call.record_unless_recent(call.listing("change").with("change", id))?;
     if summary.state == State::Held
-        && let Ok(judgement) = call
-            .service()
-            .revise(|revisions| revisions.preview_approval(id))
+        && let Ok(judgement) = call.revise(|revisions| revisions.preview_approval(id))
     {
-        trial = trial_of(&judgement, &call);
+        trial = trial_of(&judgement, &call)?;
     }
     let json = |blob: Option<Blob>| serde_json::from_slice(&blob?.bytes).ok();
     let describe = |Edit { key, old, new }| ItemChange {
@@ -184,39 +218,30 @@ pub async fn one(call: Call, Path(id): Path<i64>) -> Reply<ChangeDetail> {
 
 pub async fn approve(call: Call, Path(id): Path<i64>) -> Result<Response, Failure> {
     require_approver(&call)?;
-    let judgement = call
-        .service()
-        .revise(|revisions| revisions.approve(id, &call.author()))?;
-    Ok(Outcome::reply(&judgement, &call))
+    let judgement = call.revise(|revisions| revisions.approve(id, &call.author()))?;
+    Outcome::reply(&judgement, &call)
 }
 
 pub async fn drop(call: Call, Path(id): Path<i64>) -> Reply<Done> {
     require_approver(&call)?;
-    call.service()
-        .revise(|revisions| revisions.drop_change(id, &call.author()))?;
+    call.revise(|revisions| revisions.drop_change(id, &call.author()))?;
     info!(change = id, by = call.author(), "a change is dropped");
     Ok(Json(Done {}))
 }
 
 pub async fn revert(call: Call, Path(id): Path<i64>) -> Result<Response, Failure> {
-    let judgement = call
-        .service()
-        .revise(|revisions| revisions.revert(id, &call.author()))?;
-    Ok(Outcome::reply(&judgement, &call))
+    let judgement = call.revise(|revisions| revisions.revert(id, &call.author()))?;
+    Outcome::reply(&judgement, &call)
 }
 
 pub async fn restore(call: Call, Path(id): Path<i64>) -> Result<Response, Failure> {
-    let judgement = call
-        .service()
-        .revise(|revisions| revisions.restore(id, &call.author()))?;
-    Ok(Outcome::reply(&judgement, &call))
+    let judgement = call.revise(|revisions| revisions.restore(id, &call.author()))?;
+    Outcome::reply(&judgement, &call)
 }
 
 pub async fn retry(call: Call, Path(id): Path<i64>) -> Result<Response, Failure> {
-    let judgement = call
-        .service()
-        .revise(|revisions| revisions.retry(id, &call.author()))?;
-    Ok(Outcome::reply(&judgement, &call))
+    let judgement = call.revise(|revisions| revisions.retry(id, &call.author()))?;
+    Outcome::reply(&judgement, &call)
 }
 
 fn require_approver(call: &Call) -> Result<(), Failure> {
@@ -225,5 +250,5 @@ fn require_approver(call: &Call) -> Result<(), Failure> {
         Caller::Token => messages::token_may_not_approve(),
         _ => messages::editors_only(),
     };
-    Err(Failure::new(StatusCode::FORBIDDEN, why))
+    Err(Failure::forbidden(why))
 }

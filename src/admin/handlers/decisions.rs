@@ -13,15 +13,17 @@ use jiff::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use crate::admin::admission::{Call, Query};
+use super::files::hidden_routes;
+use crate::admin::admission::Query;
+use crate::admin::call::Call;
 use crate::admin::failure::Failure;
 use crate::analysis::{Explanation, Period, cells, explain};
 use crate::diagnostics::messages;
 use crate::engine::{Replay, Thread};
 use crate::protocol::QueryType;
-use crate::question::{DecisionId, Entry, Question};
-use crate::rules::{Location, RuleSet, Subject};
-use crate::store::{self, Filter, Record, StoredDecision, Transaction};
+use crate::question::{Context, DecisionId, Entry, Question};
+use crate::rules::{Location, QuestionScope, RuleSet, Subject};
+use crate::store::{self, Filter, Record, StoredDecision, SubjectScope, TrailAction, Transaction};
 use crate::tables::trial_from_json;
 use crate::text::clip;
 
@@ -29,7 +31,7 @@ const PAGE_LENGTH: usize = 50;
 /// The page asks for more by itself.
 const SEARCH_TIME: Duration = Duration::from_millis(1500);
 const MAX_RECENT_BYTES: usize = 8 << 20;
-const MAX_SUBJECTS: i64 = 100;
+const MAX_SUBJECTS: usize = 100;
 /// A subject's count is of this many days.
 const COUNTED_DAYS: i64 = 30;
 const MAX_LISTED_QUESTION_BYTES: usize = 600;
@@ -179,6 +181,7 @@ fn cells_of(record: &Record, question: &Question) -> BTreeMap<String, String> {
 /// rules made has what `rules` make of it, and the history that it would have had.
 fn replay_newest(
     transaction: &Transaction<'_>,
+    scope: &SubjectScope,
     most: usize,
     rules: &RuleSet,
 ) -> store::Result<Vec<(StoredDecision, Option<DecisionNow>)>> {
@@ -188,6 +191,7 @@ fn replay_newest(
     transaction.search(
         &Filter {
             with_echoes: true,
+            scope: scope.clone(),
             ..Filter::default()
         },
         deadline,
@@ -226,13 +230,17 @@ fn replay_newest(
 pub async fn recent(call: Call) -> Reply<Recent> {
     let runtime = call.runtime();
     let rules = &runtime.rules;
-    let (newest, samples) = call.read_questions(|transaction| {
+    let (newest, samples) = call.read_questions(call.listing("recent"), |transaction| {
         let newest = replay_newest(
             transaction,
+            call.subjects(),
             runtime.settings().admin.recent_decisions,
             rules,
         )?;
-        Ok((newest, transaction.subject_samples(MAX_SUBJECTS)?))
+        Ok((
+            newest,
+            transaction.subject_samples(call.subjects(), MAX_SUBJECTS)?,
+        ))
     })?;
     let since = Period::today()
         .checked_sub(Span::new().days(COUNTED_DAYS))
@@ -276,8 +284,10 @@ pub async fn recent(call: Call) -> Reply<Recent> {
 
 pub async fn find(call: Call, Query(search): Query<Search>) -> Reply<Found> {
     let is_on = |flag: Option<String>| flag.is_some_and(|value| value == "1" || value == "true");
+    let masker = &call.runtime().settings().masking.clone();
     let filter = Filter {
-        text: search.text,
+        text: search.text.map(|text| masker.mask(&text).into_owned()),
+        scope: call.subjects().clone(),
         subject_id: search.subject,
         session_id: search.session,
         kind: search.kind,
@@ -294,7 +304,19 @@ pub async fn find(call: Call, Query(search): Query<Search>) -> Reply<Found> {
     };
     let rules = &call.runtime().rules;
     let mut decisions = Vec::new();
-    let progress = call.read_questions(|transaction| {
+    let entry = match (&filter.session_id, &filter.text) {
+        (Some(session), None) => call
+            .trail_entry(TrailAction::OpenConversation)
+            .quoting(session),
+        (_, Some(text)) => call.trail_entry(TrailAction::Search).quoting(text),
+        (None, None) => call.trail_entry(TrailAction::Search),
+    };
+    let entry = entry
+        .with_any("subject", filter.subject_id.as_ref())
+        .with_any("type", filter.kind)
+        .with_any("since", search.since)
+        .with_any("until", search.until);
+    let progress = call.read_questions(entry, |transaction| {
         transaction.search(&filter, Instant::now() + SEARCH_TIME, |decision| {
             decisions.push(Decision::new(&decision, rules));
             if decisions.len() == PAGE_LENGTH {
@@ -322,18 +344,31 @@ pub async fn explain_trial(call: Call, body: Bytes) -> Reply<Explanation> {
         std::str::from_utf8(&body).map_err(|_| Failure::bad_request(messages::body_not_utf8()))?;
     let trial = trial_from_json(json).map_err(Failure::bad_request)?;
     let runtime = call.runtime();
-    let question = Arc::new(trial.request.into());
+    let question = Arc::new(Question::masked(trial.request, &runtime.settings().masking));
     let mut context = trial.context;
+    if !QuestionScope::new(&runtime.rules, &question, &context)
+        .subject()
+        .is_none_or(|subject| call.subjects().admits(Some(&subject.id)))
+    {
+        return Err(Failure::forbidden(messages::outside_own_subjects()));
+    }
     runtime
         .evaluator
         .decide(&runtime.rules, &question, &mut context, Thread::Own)
         .await;
-    Ok(Json(explain(
-        &runtime.rules,
-        &runtime.evaluator,
-        &question,
-        context,
-    )))
+    Ok(explanation(&call, &question, context))
+}
+
+/// Without the steps that are other subjects' word routes.
+fn explanation(call: &Call, question: &Question, context: Context) -> Json<Explanation> {
+    let status = call.service().rules_status();
+    let mut explanation = explain(&status.rules, &call.runtime().evaluator, question, context);
+    if let Some((file, lines)) = hidden_routes(&status, call) {
+        explanation
+            .steps
+            .retain(|step| step.location.file != *file || !lines.contains(&step.location.line));
+    }
+    Json(explanation)
 }
 
 /// Explains a past decision under the live rules, with the history and the answers that it had.
@@ -343,27 +378,29 @@ pub async fn explain_past(
     Query(Position { at }): Query<Position>,
 ) -> Reply<Explanation> {
     let runtime = call.runtime();
-    let found = call.read_questions(|transaction| {
+    let gone = || Failure::not_found(messages::decision_gone());
+    let id = DecisionId::try_from(id).map_err(|_| gone())?;
+    let entry = call
+        .trail_entry(TrailAction::OpenDecision)
+        .with("decision", id);
+    let found = call.read_questions(entry, |transaction| {
         let newest = replay_newest(
             transaction,
+            call.subjects(),
             runtime.settings().admin.recent_decisions,
             &runtime.rules,
         )?;
         let older = at
             .map(|at| transaction.decision_at(at))
             .transpose()?
-            .flatten();
+            .flatten()
+            .and_then(|decision| call.subjects().view(decision));
         let mut candidates = newest
             .into_iter()
             .map(|(decision, _)| decision)
             .chain(older);
-        Ok(candidates.find(|decision| decision.record.id.to_string() == id))
+        Ok(candidates.find(|decision| decision.record.id == id))
     })?;
-    let found = found.ok_or_else(|| Failure::not_found(messages::decision_gone()))?;
-    Ok(Json(explain(
-        &runtime.rules,
-        &runtime.evaluator,
-        &found.question,
-        found.record.context,
-    )))
+    let found = found.ok_or_else(gone)?;
+    Ok(explanation(&call, &found.question, found.record.context))
 }

@@ -12,13 +12,17 @@ use zip::write::SimpleFileOptions;
 
 use super::changes::{Outcome, diagnostics_of, trial_of};
 use super::{Done, Reply, attachment};
-use crate::admin::admission::{Call, Form};
+use crate::admin::admission::Form;
+use crate::admin::call::Call;
 use crate::admin::failure::Failure;
 use crate::analysis::MarkEffect;
 use crate::diagnostics::{DiagnosticJson, messages};
 use crate::revisions::{
     self, Comparison, Conflict, Content, Draft, FileChange, Files, Verdict, export_items,
 };
+use crate::rules::Mark;
+use crate::store::TrailAction;
+use crate::text::Masker;
 
 const MAX_ENTRIES: i64 = 20_000;
 const MAX_CHARS: i64 = 32 << 20;
@@ -63,6 +67,13 @@ pub async fn save(
     Form(Entries { entries }): Form<Entries<Option<Box<RawValue>>>>,
 ) -> Reply<Done> {
     let account = call.author();
+    let masker = &call.runtime().settings().masking.clone();
+    let entries = entries
+        .into_iter()
+        .map(|(name, entry)| masked(name, entry, masker));
+    let entries = entries.collect::<serde_json::Result<BTreeMap<_, _>>>();
+    let entries =
+        entries.map_err(|cause| Failure::bad_request(messages::bad_body(cause.to_string())))?;
     let is_saved = call.service().store.write(|transaction| {
         let (count, chars) = transaction.draft_size(&account)?;
         let added = entries.values().flatten().count() as i64;
@@ -77,6 +88,28 @@ pub async fn save(
     is_saved
         .then_some(Json(Done {}))
         .ok_or_else(|| Failure::bad_request(messages::draft_is_full(MAX_ENTRIES)))
+}
+
+/// The page gives a mark's entry a name that quotes its question.
+fn masked(
+    name: String,
+    entry: Option<Box<RawValue>>,
+    masker: &Masker,
+) -> serde_json::Result<(String, Option<Box<RawValue>>)> {
+    if !name.starts_with("mark:") {
+        return Ok((name, entry));
+    }
+    let name = masker.mask(&name).into_owned();
+    let Some(entry) = entry else {
+        return Ok((name, None));
+    };
+    let mut entry: serde_json::Value = serde_json::from_str(entry.get())?;
+    if let Some(json) = entry.get_mut("mark") {
+        let mut mark = Mark::deserialize(&*json)?;
+        mark.mask(masker);
+        json["cells"] = serde_json::to_value(mark.cells)?;
+    }
+    Ok((name, Some(serde_json::value::to_raw_value(&entry)?)))
 }
 
 /// For an editor as someone types, so the guard isn't asked.
@@ -96,7 +129,7 @@ fn judge(
     work: impl FnOnce(&mut revisions::Revisions, &Draft) -> revisions::Result<revisions::Judgement>,
 ) -> Reply<Preview> {
     draft.sign(&call.author(), Timestamp::now())?;
-    let judgement = match call.service().revise(|revisions| work(revisions, &draft)) {
+    let judgement = match call.revise(|revisions| work(revisions, &draft)) {
         Err(revisions::Error::Conflicts(conflicts)) => {
             return Ok(Json(Preview {
                 ok: true,
@@ -107,6 +140,7 @@ fn judge(
         judged => judged?,
     };
     let rules = judgement.rules.as_deref();
+    let masker = call.runtime().settings().masking.clone();
     Ok(Json(Preview {
         ok: rules.is_some(),
         diagnostics: diagnostics_of(&judgement, call),
@@ -116,14 +150,14 @@ fn judge(
             run: rules.coverage.tests,
             failed: rules.coverage.failed,
         }),
-        trial: trial_of(&judgement, call),
+        trial: trial_of(&judgement, call)?,
         marks: draft
             .marks
             .iter()
-            .filter_map(|mark| MarkEffect::of(mark, rules?))
+            .filter_map(|mark| MarkEffect::of(mark, rules?, &masker))
             .collect(),
         will_be_held: match &judgement.verdict {
-            Verdict::Held(why) => Some(why.text(call.language).to_owned()),
+            Verdict::Held(why) => Some(call.visible_hold(why)),
             _ => None,
         },
     }))
@@ -131,16 +165,18 @@ fn judge(
 
 pub async fn publish(call: Call, Form(mut draft): Form<Draft>) -> Result<Response, Failure> {
     draft.sign(&call.author(), Timestamp::now())?;
-    let judgement = call
-        .service()
-        .revise(|revisions| revisions.publish(&draft, &call.author()))?;
-    Ok(Outcome::reply(&judgement, &call))
+    let judgement = call.revise(|revisions| revisions.publish(&draft, &call.author()))?;
+    Outcome::reply(&judgement, &call)
 }
 
 /// What the draft adds, as `intentgate import` reads it.
 pub async fn download(call: Call, Form(mut draft): Form<Draft>) -> Result<Response, Failure> {
     draft.sign(&call.author(), Timestamp::now())?;
-    let judgement = call.service().revise(|revisions| revisions.check(&draft))?;
+    let judgement = call.revise(|revisions| revisions.check(&draft))?;
+    call.record(
+        call.trail_entry(TrailAction::Download)
+            .with("what", "draft"),
+    )?;
     let files = export_items(&Content::default().with(&judgement.edits));
     let archive = files
         .and_then(|files| zipped(&files))

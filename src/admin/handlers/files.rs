@@ -7,15 +7,18 @@ use axum::Json;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use crate::admin::admission::{Call, Query};
+use crate::admin::admission::Query;
+use crate::admin::call::Call;
 use crate::admin::failure::Failure;
 use crate::diagnostics::messages;
 use crate::protocol::{ChatRequest, QueryType};
-use crate::revisions::{Route, SubjectName, text_of};
-use crate::rules::{Mark, Role, Subject, question_key, role_of};
-use crate::store::{Key, Kind};
+use crate::question::Question;
+use crate::reloading::RulesStatus;
+use crate::revisions::{ROUTES_FILE, Route, SubjectName, text_of};
+use crate::rules::{Mark, PUBLISHED_DIR, Role, Subject, question_key, role_of};
+use crate::store::{Key, Kind, TrailAction};
 use crate::template::FUNCTIONS;
-use crate::text::fold;
+use crate::text::{Source, fold};
 
 const MARKS_A_PAGE: usize = 50;
 
@@ -105,18 +108,52 @@ fn keyed<Item>((key, item): (&Key, Item)) -> Keyed<Item> {
     }
 }
 
+/// The name that decisions give the file of word routes, and its lines that the caller may not see.
+pub fn hidden_routes<'s>(
+    status: &'s RulesStatus,
+    call: &Call,
+) -> Option<(&'s Arc<str>, BTreeSet<usize>)> {
+    let path = format!("{PUBLISHED_DIR}/{ROUTES_FILE}");
+    let mut files = status
+        .rules
+        .file_names()
+        .iter()
+        .zip(status.rules.program().sources());
+    let (name, _) = files.find(|(_, source)| !call.subjects().is_all() && *source.path == path)?;
+    Some((name, Route::lines_outside(&status.content, call.subjects())))
+}
+
+/// A table of questions is for those who may read every subject's.
+fn may_open(role: Role, call: &Call) -> bool {
+    match role {
+        Role::Rule | Role::After | Role::List | Role::Prompt => true,
+        Role::Subjects => call.subjects().is_all(),
+        Role::Example | Role::Test => call.identity.caller.reads_everything(),
+    }
+}
+
 /// The text of each rule file, under the name that decisions give it.
 pub async fn sources(call: Call) -> Json<Sources> {
-    let rules = &call.runtime().rules;
+    let status = call.service().rules_status();
+    let rules = &status.rules;
+    let hidden = hidden_routes(&status, &call);
+    let describe = |(file, source): (&Arc<str>, &Source)| {
+        let mut text = source.text.to_string();
+        if let Some((_, hidden)) = hidden.as_ref().filter(|(name, _)| *name == file) {
+            let lines = (1..).zip(text.split_inclusive('\n'));
+            text = lines
+                .map(|(number, line)| if hidden.contains(&number) { "\n" } else { line })
+                .collect();
+        }
+        SourceText {
+            file: file.clone(),
+            text,
+        }
+    };
     let files = rules.file_names().iter().zip(rules.program().sources());
     Json(Sources {
         revision: rules.revision.clone(),
-        files: files
-            .map(|(file, source)| SourceText {
-                file: file.clone(),
-                text: source.text.to_string(),
-            })
-            .collect(),
+        files: files.map(describe).collect(),
     })
 }
 
@@ -130,15 +167,17 @@ pub async fn list(call: Call) -> Json<Listing> {
             Kind::File => None,
             Kind::Mark | Kind::Route | Kind::Subject => break,
         };
-        files.extend(role_of(&key.name).map(|role| ListedFile {
+        let role = role_of(&key.name).filter(|role| may_open(*role, &call));
+        files.extend(role.map(|role| ListedFile {
             name: key.name.clone(),
             directory,
             role,
             bytes: blob.bytes.len(),
             hash: blob.version(),
-            editable: directory.is_none(),
+            editable: directory.is_none() && call.subjects().is_all(),
         }));
     }
+    let scope = call.subjects();
     let mut names = rules.names();
     names.extend(call.runtime().settings().rule_options().headers);
     Json(Listing {
@@ -147,11 +186,20 @@ pub async fn list(call: Call) -> Json<Listing> {
         subjects: rules
             .subjects
             .ids()
+            .filter(|id| scope.admits(Some(id)))
             .filter_map(|id| rules.subjects.describe(Some(id)))
             .collect(),
         files,
-        routes: Route::all(content).into_iter().map(keyed).collect(),
-        subject_names: content.items(Kind::Subject, "").map(keyed).collect(),
+        routes: Route::all(content)
+            .into_iter()
+            .filter(|(_, route)| route.applies_in(scope))
+            .map(keyed)
+            .collect(),
+        subject_names: content
+            .items(Kind::Subject, "")
+            .filter(|(key, _)| scope.admits(Some(&key.name)))
+            .map(keyed)
+            .collect(),
     })
 }
 
@@ -162,7 +210,11 @@ pub async fn text(
     let kind = directory.map_or(Kind::File, |number| Kind::Directory(number.wrapping_sub(1)));
     let status = call.service().rules_status();
     let blob = status.content.get(&Key::new(kind, &name));
-    let blob = blob.ok_or_else(|| Failure::not_found(messages::no_such_file(&name)))?;
+    let found = blob.zip(role_of(&name).filter(|role| may_open(*role, &call)));
+    let (blob, role) = found.ok_or_else(|| Failure::not_found(messages::no_such_file(&name)))?;
+    if matches!(role, Role::Example | Role::Test) {
+        call.record_unless_recent(call.listing("file").with("file", &name))?;
+    }
     let text = text_of(
         &name,
         &blob.bytes,
@@ -177,26 +229,37 @@ pub async fn text(
 }
 
 /// Newest first.
-pub async fn marks(call: Call, Query(search): Query<MarkSearch>) -> Json<Marks> {
+pub async fn marks(call: Call, Query(search): Query<MarkSearch>) -> Reply<Marks> {
+    let masker = &call.runtime().settings().masking.clone();
+    let text = search.text.as_deref().map(|text| masker.mask(text));
+    call.record_unless_recent(match &text {
+        Some(text) => call
+            .trail_entry(TrailAction::Search)
+            .with("what", "marks")
+            .quoting(text),
+        None => call.listing("marks"),
+    })?;
     let key_start = |question: String| {
-        Mark::key_start(question_key(
-            &ChatRequest::new(&question, QueryType::default()).into(),
-        ))
+        Mark::key_start(question_key(&Question::masked(
+            ChatRequest::new(&question, QueryType::default()),
+            masker,
+        )))
     };
     let start = search.question.map(key_start).unwrap_or_default();
-    let words = fold(&search.text.unwrap_or_default());
+    let words = fold(&text.unwrap_or_default());
     let has_words = |(_, mark): &(&Key, Mark)| {
-        let question = fold(mark.cells.get("query").map_or("", String::as_str));
+        let question = fold(mark.question());
         words.split_whitespace().all(|word| question.contains(word))
     };
     let status = call.service().rules_status();
     let mut found: Vec<_> = status
         .content
         .items(Kind::Mark, &start)
+        .filter(|(_, mark): &(_, Mark)| call.subjects().admits(mark.subject_id()))
         .filter(has_words)
         .collect();
     found.sort_by(|(_, one), (_, other)| other.marked_at.cmp(&one.marked_at));
-    Json(Marks {
+    Ok(Json(Marks {
         total: found.len(),
         marks: found
             .into_iter()
@@ -204,5 +267,5 @@ pub async fn marks(call: Call, Query(search): Query<MarkSearch>) -> Json<Marks> 
             .take(MARKS_A_PAGE)
             .map(keyed)
             .collect(),
-    })
+    }))
 }

@@ -9,6 +9,7 @@ pub mod queue;
 pub mod reports;
 pub mod sessions;
 pub mod status;
+pub mod trail;
 #[cfg(test)]
 mod typescript;
 

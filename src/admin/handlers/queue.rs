@@ -11,12 +11,13 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use crate::admin::admission::{Call, Query};
+use crate::admin::admission::Query;
+use crate::admin::call::Call;
 use crate::admin::failure::{Detail, Failure};
 use crate::analysis::{Period, QueueItem, SubjectRows, Survey};
 use crate::diagnostics::{DiagnosticJson, Diagnostics, messages};
 use crate::question::{Dialogues, Question, Trial};
-use crate::rules::Mark;
+use crate::rules::{Mark, QuestionScope};
 use crate::store::{Filter, StoredDecision};
 use crate::tables::Table;
 
@@ -64,6 +65,7 @@ pub struct Classified {
 pub async fn of_traffic(call: Call, Query(query): Query<QueueQuery>) -> Reply<Queue> {
     let filter = Filter {
         subject_id: query.subject,
+        scope: call.subjects().clone(),
         period: Some(
             Period::new(query.since, query.until)
                 .map_err(Failure::bad_request)?
@@ -73,7 +75,10 @@ pub async fn of_traffic(call: Call, Query(query): Query<QueueQuery>) -> Reply<Qu
     };
     let rules = &call.runtime().rules;
     let mut survey = Survey::default();
-    call.read_questions(|transaction| {
+    let entry = call
+        .listing("queue")
+        .with_any("subject", filter.subject_id.as_ref());
+    call.read_questions(entry, |transaction| {
         transaction.search(
             &filter,
             Instant::now() + TRAFFIC_TIME,
@@ -130,7 +135,11 @@ pub async fn of_upload(
             request,
             mut context,
         } = row.trial;
-        let question = Question::from(request);
+        let question = Question::masked(request, &runtime.settings().masking);
+        let subject = QuestionScope::new(rules, &question, &context).subject();
+        if !subject.is_none_or(|subject| call.subjects().admits(Some(&subject.id))) {
+            return;
+        }
         dialogues.recall(&question, &mut context);
         let outcome = rules.decide_offline(&question, &mut context);
         dialogues.remember(&question, outcome.turn());

@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::page::HTML;
 use super::{Reply, attachment};
-use crate::admin::admission::{Call, Form, Query};
+use crate::admin::admission::{Form, Query};
+use crate::admin::call::Call;
 use crate::admin::failure::Failure;
 use crate::analysis::{BlindAudit, Period, Score, Usage, draw_audit};
 use crate::diagnostics::{Message, messages};
 use crate::engine::log_files;
 use crate::question::DecisionId;
-use crate::store::{Audit, AuditAnswer};
+use crate::store::{self, Audit, AuditAnswer, TrailAction, Transaction};
 
 const WORKBOOK: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
@@ -67,7 +68,7 @@ pub async fn report(
     let (counts, audits) = call.service().store.read(|transaction| {
         Ok((
             transaction.daily_counts(since, until)?,
-            Score::of_newest(transaction)?,
+            Score::of_newest(transaction, call.subjects())?,
         ))
     })?;
     // A replica that has had no question yet has no file.
@@ -77,12 +78,19 @@ pub async fn report(
         counts,
         &other_logs,
         period,
+        call.subjects(),
         audits,
         &runtime.rules.subjects,
         || {},
     );
     let usage = usage
         .map_err(|error| Failure::conflict(messages::log_unreadable(Message::of_error(&error))))?;
+    if matches!(format, Some(Format::Html | Format::Xlsx)) {
+        let entry = call
+            .trail_entry(TrailAction::Download)
+            .with("what", "report");
+        call.record(entry.with_any("since", since).with_any("until", until))?;
+    }
     Ok(match format {
         None | Some(Format::Json) => Json(usage).into_response(),
         Some(Format::Html) => {
@@ -99,7 +107,10 @@ pub async fn report(
 
 pub async fn audits(call: Call) -> Reply<Audits> {
     Ok(Json(Audits {
-        audits: call.service().store.read(Score::of_newest)?,
+        audits: call
+            .service()
+            .store
+            .read(|transaction| Score::of_newest(transaction, call.subjects()))?,
     }))
 }
 
@@ -114,9 +125,17 @@ pub async fn draw(
     let period = Period::new(since, until).map_err(Failure::bad_request)?;
     let store = &call.service().store;
     call.service().flush_questions();
-    let audit = store.read(|transaction| draw_audit(transaction, &period, size, &call.author()))?;
+    let audit = store.read(|transaction| {
+        draw_audit(transaction, &period, call.subjects(), size, &call.author())
+    })?;
     let audit = audit.map_err(Failure::bad_request)?;
-    store.write(|transaction| transaction.add_audit(&audit))?;
+    let entry = call
+        .trail_entry(TrailAction::Audit)
+        .with("audit", &audit.name);
+    store.write(|transaction| {
+        transaction.add_audit(&audit)?;
+        transaction.add_to_trail(&entry.with("size", audit.items.len()))
+    })?;
     Ok(blind(audit, &call))
 }
 
@@ -125,11 +144,10 @@ pub async fn audit(call: Call, Path(name): Path<String>) -> Reply<BlindAudit> {
     let audit = call
         .service()
         .store
-        .read(|transaction| transaction.audit(&name))?;
-    Ok(blind(
-        audit.ok_or_else(|| Failure::not_found(messages::no_such_audit(&name)))?,
-        &call,
-    ))
+        .read(|transaction| visible_audit(transaction, &name, &call))?;
+    let audit = audit.ok_or_else(|| Failure::not_found(messages::no_such_audit(&name)))?;
+    call.record_unless_recent(call.listing("audit").with("audit", &name))?;
+    Ok(blind(audit, &call))
 }
 
 pub async fn mark(
@@ -139,7 +157,7 @@ pub async fn mark(
 ) -> Reply<BlindAudit> {
     require_questions(&call)?;
     let marked = call.service().store.write(|transaction| {
-        let Some(mut audit) = transaction.audit(&name)? else {
+        let Some(mut audit) = visible_audit(transaction, &name, &call)? else {
             return Ok(Err(messages::no_such_audit(&name)));
         };
         let Some((position, item)) = audit
@@ -154,9 +172,21 @@ pub async fn mark(
         item.marked_by = Some(call.author());
         item.marked_at = Some(Timestamp::now());
         transaction.save_audit_item(&name, position, item)?;
+        let entry = call.trail_entry(TrailAction::Audit).with("audit", &name);
+        transaction.add_to_trail(&entry.with("decision", marking.id))?;
         Ok(Ok(audit))
     })?;
     Ok(blind(marked.map_err(Failure::not_found)?, &call))
+}
+
+fn visible_audit(
+    transaction: &Transaction<'_>,
+    name: &str,
+    call: &Call,
+) -> store::Result<Option<Audit>> {
+    Ok(transaction
+        .audit(name)?
+        .filter(|audit| call.subjects().covers(&audit.subjects)))
 }
 
 fn blind(audit: Audit, call: &Call) -> Json<BlindAudit> {

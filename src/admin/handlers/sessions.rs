@@ -1,174 +1,288 @@
-//! Signing in and out, and the limits on guessing.
+//! Signing in and out, making the first editor, and changing one's password.
 
-use std::net::IpAddr;
-use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use http::StatusCode;
 use jiff::Timestamp;
-use lru::LruCache;
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
 use tracing::{info, warn};
 
 use super::{Done, Reply};
-use crate::admin::admission::{Call, Form};
+use crate::admin::admission::Form;
+use crate::admin::call::Call;
+use crate::admin::caller::{Caller, Need};
 use crate::admin::failure::Failure;
+use crate::admin::pacing::Guesser;
+use crate::credentials::{
+    check_name, check_password, device_token, hash_password, random_key, verify_password,
+};
 use crate::diagnostics::messages;
-use crate::store::{Account, Permission};
+use crate::rules::Subject;
+use crate::store::{self, Account, Permission, SubjectScope, TrailAction, TrailEntry, Transaction};
 
 const SESSION_TIME: Duration = Duration::from_secs(12 * 3600);
-const MAX_WATCHED: NonZeroUsize = NonZeroUsize::new(50_000).unwrap();
-/// Wrong tries are counted for this long from the first.
-const WINDOW: Duration = Duration::from_secs(600);
-const MAX_TRIES_OF_A_NAME: u32 = 10;
-const MAX_TRIES_FROM_AN_ADDRESS: u32 = 30;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     user: Option<String>,
-    /// Missing for one who must sign in first.
+    /// Missing for one who must sign in first, or be granted one.
     role: Option<Permission>,
-    can_sign_in: bool,
-    can_sign_out: bool,
+    is_guest: bool,
     has_accounts: bool,
+    can_sign_out: bool,
+    can_change_password: bool,
+    reads_trail: bool,
+    /// Missing for all of them.
+    subjects: Option<Vec<Subject>>,
+    /// How the command for this site's accounts starts.
+    account_command: Option<String>,
 }
 
 #[derive(Deserialize)]
 pub struct Credentials {
     name: String,
     password: String,
+    /// From an earlier [`SignedIn`].
+    browser: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct FirstEditor {
+    key: String,
+    name: String,
+    password: String,
+}
+
+#[derive(Deserialize)]
+pub struct PasswordChange {
+    current: String,
+    new: String,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SignedIn {
     session: String,
+    /// The device token.
+    browser: String,
 }
 
-pub struct WrongTries(Mutex<LruCache<Guesser, Tries>>);
-
-#[derive(PartialEq, Eq, Hash)]
-enum Guesser {
-    /// Its hash, since it can be of any length.
-    Name(u64),
-    Address(Option<IpAddr>),
-}
-
-struct Tries {
-    count: u32,
-    since: Instant,
-}
-
-impl Default for WrongTries {
-    fn default() -> Self {
-        Self(Mutex::new(LruCache::sparse(MAX_WATCHED)))
-    }
-}
-
-impl WrongTries {
-    /// How long this guesser must wait, if at all.
-    fn wait_of(&self, guesser: &Guesser) -> Option<Duration> {
-        let most = match guesser {
-            Guesser::Name(_) => MAX_TRIES_OF_A_NAME,
-            Guesser::Address(_) => MAX_TRIES_FROM_AN_ADDRESS,
-        };
-        let mut wrong_tries = self.0.lock();
-        let tries = wrong_tries
-            .get(guesser)
-            .filter(|tries| tries.count >= most)?;
-        WINDOW.checked_sub(tries.since.elapsed())
+impl SignedIn {
+    fn new(password_hash: &str) -> Result<Self, Failure> {
+        Ok(Self {
+            session: random_key::<32>().map_err(Failure::internal)?,
+            browser: device_token(password_hash),
+        })
     }
 
-    fn count_wrong_try(&self, guesser: Guesser) {
-        let none_yet = || Tries {
-            count: 0,
-            since: Instant::now(),
-        };
-        let mut wrong_tries = self.0.lock();
-        let tries = wrong_tries.get_or_insert_mut(guesser, none_yet);
-        if tries.since.elapsed() > WINDOW {
-            *tries = none_yet();
-        }
-        tries.count += 1;
+    fn save(&self, transaction: &Transaction<'_>, name: &str, call: &Call) -> store::Result<()> {
+        let now = Timestamp::now();
+        transaction.add_session(&self.session, name, now, now + SESSION_TIME)?;
+        transaction.add_to_trail(&TrailEntry::new(
+            Some(name),
+            &call.source(),
+            TrailAction::SignIn,
+        ))
     }
 }
 
 pub async fn describe(call: Call) -> Reply<Session> {
-    let identity = call.identity;
+    let identity = &call.identity;
+    let caller = &identity.caller;
     // A page must not take a store that is down for a session that has ended.
-    if let Some(fault) = identity.fault.filter(|_| identity.caller.role().is_none()) {
+    if let Some(fault) = identity.fault.clone() {
         return Err(fault.into());
     }
+    // We never see the sign-in at the proxy.
+    if caller.name().is_some() && !identity.has_session {
+        let action = match caller.role() {
+            Some(_) => TrailAction::SignIn,
+            None => TrailAction::SignInRefused,
+        };
+        call.record_once_in(SESSION_TIME, call.trail_entry(action).with("by", "proxy"))?;
+    }
+    let rules = &call.runtime().rules;
+    let describe = |id: &String| rules.subjects.describe(Some(id));
     Ok(Json(Session {
-        user: identity.caller.name().map(str::to_owned),
-        role: identity.caller.role(),
-        can_sign_in: identity.has_accounts,
-        can_sign_out: identity.has_session,
+        user: caller.name().map(str::to_owned),
+        role: caller.role(),
+        is_guest: matches!(caller, Caller::Guest),
         has_accounts: identity.has_accounts,
+        can_sign_out: identity.has_session,
+        can_change_password: identity.has_session,
+        reads_trail: caller.meets(Need::EditorOfAllSubjects),
+        subjects: caller
+            .subjects()
+            .ids()
+            .map(|ids| ids.iter().filter_map(describe).collect()),
+        account_command: caller.meets(Need::Guest).then(|| account_command(&call)),
     }))
 }
 
-/// These run one at a time, so no try slips past the count.
+/// It must work in any folder.
+fn account_command(call: &Call) -> String {
+    let file = call.service().settings_status.load().file.clone();
+    match file.and_then(|file| std::path::absolute(file).ok()) {
+        Some(file) => format!("intentgate --config {file:?} user"),
+        None => "intentgate user".to_owned(),
+    }
+}
+
 pub async fn sign_in(call: Call, Form(form): Form<Credentials>) -> Reply<SignedIn> {
     let name = form.name.trim();
-    let wrong_tries = &call.app.wrong_tries;
     let store = &call.service().store;
-    let metrics = &call.service().engine.metrics;
-    let client = call.client.map(|address| address.to_string());
-    let guessers = [
-        Guesser::Name(xxhash_rust::xxh3::xxh3_64(name.as_bytes())),
-        Guesser::Address(call.client),
-    ];
-    if let Some(wait) = guessers
-        .iter()
-        .filter_map(|one| wrong_tries.wait_of(one))
-        .max()
-    {
-        metrics.sign_ins_refused.inc();
-        let why = messages::too_many_tries(wait.as_secs().div_ceil(60));
-        return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, why));
-    }
     let account = store.read(|transaction| transaction.account(name))?;
-    let key =
-        BASE64_URL_SAFE_NO_PAD.encode(Account::random_bytes::<32>().map_err(Failure::internal)?);
-    let is_signed_in = Account::accepts(account.as_ref(), &form.password)
-        && store
-            .write(|transaction| {
-                // The account may have been changed or removed while the password was being checked.
-                let is_the_same = transaction.account(name)? == account;
-                let now = Timestamp::now();
-                is_the_same
-                    .then(|| transaction.add_session(&key, name, now, now + SESSION_TIME))
-                    .transpose()
-            })?
-            .is_some();
-    if !is_signed_in {
-        for guesser in guessers {
-            wrong_tries.count_wrong_try(guesser);
+    let hash = account
+        .as_ref()
+        .and_then(|account| account.password.as_deref());
+    let guesser = match hash.zip(form.browser.as_deref()) {
+        Some((hash, token)) if device_token(hash).as_bytes().ct_eq(token.as_bytes()).into() => {
+            Guesser::KnownBrowser(name.to_owned())
         }
-        metrics.sign_ins_refused.inc();
-        // A name that is no account's may be a password, typed in the wrong field.
-        warn!(user = account.map(|_| name), client, "a sign-in is refused");
-        return Err(Failure::new(
-            StatusCode::UNAUTHORIZED,
-            messages::wrong_password(),
-        ));
+        _ => Guesser::at(call.client),
+    };
+    // A name that is no account's may be a password, typed in the wrong field.
+    let known_name = account.as_ref().map(|_| name);
+    let wrong = || Failure::new(StatusCode::UNAUTHORIZED, messages::wrong_password());
+    if !try_password(&call, &guesser, known_name, hash, &form.password)? {
+        return Err(wrong());
     }
-    info!(user = name, client, "signed in");
-    Ok(Json(SignedIn { session: key }))
+    let signed_in = SignedIn::new(hash.unwrap_or_default())?;
+    let saved = store.write(|transaction| {
+        // The account may have been changed or removed while the password was being checked.
+        let is_the_same = transaction.account(name)? == account;
+        is_the_same
+            .then(|| signed_in.save(transaction, name, &call))
+            .transpose()
+    })?;
+    saved.ok_or_else(wrong)?;
+    info!(user = name, client = call.source(), "signed in");
+    Ok(Json(signed_in))
+}
+
+/// Waits for the guesser's turn, and records a wrong one.
+fn try_password(
+    call: &Call,
+    guesser: &Guesser,
+    name: Option<&str>,
+    hash: Option<&str>,
+    password: &str,
+) -> Result<bool, Failure> {
+    let refusals = &call.service().engine.metrics.sign_ins_refused;
+    let Some(wait) = call.app.pacing.begin_try(guesser, Instant::now()) else {
+        refusals.inc();
+        return Err(Failure::new(
+            StatusCode::TOO_MANY_REQUESTS,
+            messages::too_many_tries(),
+        ));
+    };
+    std::thread::sleep(wait);
+    if verify_password(hash, password) {
+        call.app.pacing.was_right(guesser);
+        return Ok(true);
+    }
+    refusals.inc();
+    warn!(user = name, client = call.source(), "a sign-in is refused");
+    // Or a stranger could fill the disk.
+    call.record_unless_recent(TrailEntry::new(
+        name,
+        &call.source(),
+        TrailAction::SignInRefused,
+    ))?;
+    Ok(false)
+}
+
+pub async fn make_first_editor(call: Call, Form(form): Form<FirstEditor>) -> Reply<SignedIn> {
+    let spent = || Failure::forbidden(messages::link_is_spent());
+    let link = call.app.setup_link.as_ref();
+    let link = link
+        .filter(|link| link.has_key(&form.key))
+        .ok_or_else(spent)?;
+    let name = check_name(&form.name).map_err(Failure::bad_request)?;
+    if name.starts_with(Account::GROUP_SIGN) {
+        return Err(Failure::bad_request(messages::group_has_no_password()));
+    }
+    let (hash, signed_in) = new_password(&form.password)?;
+    let account = Account {
+        role: Permission::Editor,
+        password: Some(hash),
+        subjects: SubjectScope::ALL,
+    };
+    let saved = call.service().store.write(|transaction| {
+        if link.is_spent(transaction)? {
+            return Ok(None);
+        }
+        let entry = TrailEntry::new(Some(name), &call.source(), TrailAction::Account);
+        transaction.set_account(name, &account)?;
+        transaction.add_to_trail(&entry.about_account(name, &account).with("by", "link"))?;
+        signed_in.save(transaction, name, &call).map(Some)
+    })?;
+    saved.ok_or_else(spent)?;
+    info!(
+        user = name,
+        client = call.source(),
+        "the first editor is made"
+    );
+    Ok(Json(signed_in))
+}
+
+/// Ends all the user's sessions, and starts a new one.
+pub async fn change_password(call: Call, Form(form): Form<PasswordChange>) -> Reply<SignedIn> {
+    let store = &call.service().store;
+    let name = call.author();
+    let account = store.read(|transaction| transaction.account(&name))?;
+    let account = account.filter(|_| call.identity.has_session);
+    let account = account.ok_or_else(|| Failure::conflict(messages::has_no_password()))?;
+    let wrong = || Failure::forbidden(messages::wrong_current_password());
+    let guesser = Guesser::KnownBrowser(name.clone());
+    if !try_password(
+        &call,
+        &guesser,
+        Some(&name),
+        account.password.as_deref(),
+        &form.current,
+    )? {
+        return Err(wrong());
+    }
+    let (hash, signed_in) = new_password(&form.new)?;
+    let saved = store.write(|transaction| {
+        if transaction.account(&name)?.as_ref() != Some(&account) {
+            return Ok(None);
+        }
+        let password = Some(hash);
+        transaction.set_account(
+            &name,
+            &Account {
+                password,
+                ..account
+            },
+        )?;
+        let entry = call.trail_entry(TrailAction::Account).with("name", &name);
+        transaction.add_to_trail(&entry.with("password", "new"))?;
+        signed_in.save(transaction, &name, &call).map(Some)
+    })?;
+    saved.ok_or_else(wrong)?;
+    Ok(Json(signed_in))
+}
+
+/// Its hash, and a session to go with it.
+fn new_password(password: &str) -> Result<(String, SignedIn), Failure> {
+    check_password(password).map_err(Failure::bad_request)?;
+    let hash = hash_password(password).map_err(Failure::internal)?;
+    let signed_in = SignedIn::new(&hash)?;
+    Ok((hash, signed_in))
 }
 
 pub async fn sign_out(call: Call) -> Reply<Done> {
     if let Some(key) = call.session.as_ref().filter(|_| call.identity.has_session) {
-        call.service()
-            .store
-            .write(|transaction| transaction.remove_session(key))?;
+        call.service().store.write(|transaction| {
+            transaction.remove_session(key)?;
+            transaction.add_to_trail(&call.trail_entry(TrailAction::SignOut))
+        })?;
     }
     Ok(Json(Done {}))
 }

@@ -9,14 +9,18 @@ use http::{StatusCode, header};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::changes::with_visible_examples;
 use crate::admin::App;
-use crate::admin::admission::Call;
+use crate::admin::call::Call;
+use crate::admin::caller::Need;
 use crate::admin::failure::Failure;
-use crate::diagnostics::DiagnosticJson;
+use crate::diagnostics::{DiagnosticJson, Diagnostics};
 use crate::engine::{ChatPath, Runtime, ServerState};
 use crate::protocol::QueryType;
 use crate::reloading::ListedChange;
 use crate::revisions::{Comparison, FileChange, Standing, Summary};
+use crate::rules::Mark;
+use crate::store::Kind;
 use crate::upstreams::UpstreamStatus;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -145,26 +149,36 @@ pub async fn status(call: Call) -> Json<Status> {
     let runtime = call.runtime();
     let settings = runtime.settings();
     let rules = &of_rules.rules;
-    let is_signed_in = call.identity.caller.role().is_some();
-    let held = of_rules.held.iter().filter(|_| is_signed_in);
+    let scope = call.subjects();
+    let held = of_rules
+        .held
+        .iter()
+        .filter(|change| call.identity.caller.meets(Need::Token) && scope.covers(&change.subjects));
+    // What the files and the last edit do is a matter of all subjects.
+    let fault = of_rules.fault.as_ref().filter(|_| scope.is_all());
+    let fault = fault.map(|fault| call.visible_diagnostics(fault));
+    let mut warnings = Diagnostics::default();
+    if scope.is_all() {
+        warnings = call.visible_diagnostics(&of_rules.warnings);
+    }
+    let marks = of_rules.content.named(Kind::Mark, "");
     let (lineage, version) = of_rules.version.unwrap_or_default();
 
     Json(Status {
         version: env!("CARGO_PKG_VERSION"),
         revision: rules.revision.clone(),
         loaded_at: rules.loaded_at,
-        error: of_rules.fault.as_ref().map(|fault| fault.to_text(language)),
-        diagnostics: of_rules
-            .fault
-            .as_ref()
-            .unwrap_or(&of_rules.warnings)
-            .to_json(language),
-        warning: (!of_rules.warnings.is_empty()).then(|| of_rules.warnings.to_text(language)),
+        error: fault.as_ref().map(|fault| fault.to_text(language)),
+        diagnostics: fault.as_ref().unwrap_or(&warnings).to_json(language),
+        warning: (!warnings.is_empty()).then(|| warnings.to_text(language)),
         last_edit: of_rules
             .last_edit
             .as_ref()
+            .filter(|_| scope.is_all())
             .map(|(change, comparison)| last_edit(change, comparison, &call)),
-        held: held.map(|change| change.in_language(language)).collect(),
+        held: held
+            .map(|change| call.visible_summary(change.in_language(language)))
+            .collect(),
         may_approve: call.may_approve,
         history: format!("{lineage:x}-{version}"),
         alerts: Vec::from_iter(of_settings.alerts.iter().map(|alert| AlertStatus {
@@ -190,7 +204,12 @@ pub async fn status(call: Call) -> Json<Status> {
             .map(|dir| dir.display().to_string())
             .collect(),
         modes: rules.modes.clone(),
-        examples: rules.examples.count(),
+        examples: match scope.is_all() {
+            true => rules.examples.count(),
+            false => marks
+                .filter(|(key, _)| scope.admits(Mark::subject_in_key(&key.name)))
+                .count(),
+        },
         encoder: runtime
             .evaluator
             .encoder
@@ -202,7 +221,13 @@ pub async fn status(call: Call) -> Json<Status> {
         tests: rules.coverage.tests,
         observe: settings.gateway.observe,
         rollout: settings.rollout.is_partial().then(|| RolloutStatus {
-            subjects: settings.rollout.subjects.clone(),
+            subjects: settings
+                .rollout
+                .subjects()
+                .iter()
+                .filter(|listed| scope.is_all() || scope.admits(rules.subjects.id_of(listed).ok()))
+                .cloned()
+                .collect(),
             percent: settings.rollout.percent,
         }),
         chat_paths: call.service().engine.sightings.chat_paths(),
@@ -215,13 +240,11 @@ pub async fn status(call: Call) -> Json<Status> {
 
 fn last_edit(change: &ListedChange, comparison: &Comparison, call: &Call) -> LastEdit {
     let summary = change.in_language(call.language);
-    let is_signed_in = call.identity.caller.role().is_some();
+    let is_signed_in = call.identity.caller.meets(Need::Token);
     LastEdit {
-        comparison: comparison.with_examples(if call.shows_questions() {
-            usize::MAX
-        } else {
-            0
-        }),
+        // The status must answer while the store doesn't.
+        comparison: with_visible_examples(comparison, call)
+            .unwrap_or_else(|_| comparison.with_examples(0)),
         change: summary.id,
         revision: summary.revision,
         time: summary.time,

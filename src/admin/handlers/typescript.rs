@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{changes, decisions, drafts, files, queue, reports, sessions, status};
+use super::{changes, decisions, drafts, files, queue, reports, sessions, status, trail};
 use crate::analysis::{BlindAudit, Explanation, Usage};
 
 const FILE: &str = concat!(
@@ -47,6 +47,7 @@ fn the_pages_types_are_those_of_the_replies() {
     all.visit::<sessions::Session>();
     all.visit::<sessions::SignedIn>();
     all.visit::<status::Status>();
+    all.visit::<trail::Trail>();
     all.visit::<BlindAudit>();
     all.visit::<Explanation>();
     all.visit::<Usage>();

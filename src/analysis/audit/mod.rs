@@ -14,7 +14,9 @@ use super::Period;
 use crate::diagnostics::{Message, messages};
 use crate::question::DecisionId;
 use crate::rules::{Subject, Subjects};
-use crate::store::{self, Audit, AuditAnswer, AuditItem, Filter, StoredDecision, Transaction};
+use crate::store::{
+    self, Audit, AuditAnswer, AuditItem, Filter, StoredDecision, SubjectScope, Transaction,
+};
 use crate::text::clip;
 
 const SIZES: RangeInclusive<usize> = 20..=1000;
@@ -48,6 +50,7 @@ pub struct BlindItem {
 pub fn draw_audit(
     transaction: &Transaction<'_>,
     period: &Period,
+    subjects: &SubjectScope,
     size: usize,
     by: &str,
 ) -> store::Result<Result<Audit, Message>> {
@@ -57,6 +60,7 @@ pub fn draw_audit(
     let filter = Filter {
         period: Some(period.times()),
         routable: true,
+        scope: subjects.clone(),
         ..Filter::default()
     };
     let mut population = 0;
@@ -78,10 +82,16 @@ pub fn draw_audit(
     }
     fastrand::shuffle(&mut drawn);
     let read = |positions: &[i64]| -> store::Result<Vec<_>> {
-        let decisions = positions
-            .iter()
-            .filter_map(|position| transaction.decision_at(*position).transpose());
-        decisions.map(|decision| decision.map(item_of)).collect()
+        let mut items = Vec::new();
+        for position in positions {
+            let decision = transaction.decision_at(*position)?;
+            items.extend(
+                decision
+                    .and_then(|decision| subjects.view(decision))
+                    .map(item_of),
+            );
+        }
+        Ok(items)
     };
     let [first, last] = &read(ends.as_ref().map_or(&[], |ends| ends))?[..] else {
         return Ok(Err(messages::no_decisions_then()));
@@ -94,6 +104,7 @@ pub fn draw_audit(
         since: first.time.min(last.time),
         until: first.time.max(last.time),
         population,
+        subjects: subjects.clone(),
         items: read(&drawn)?,
     }))
 }
@@ -112,6 +123,7 @@ fn item_of(
         subject_id: subject_id.map(|id| clip(id, MAX_ID_BYTES).to_owned()),
         history: earlier_turns
             .map(|turn| turn.question.to_string())
+            .filter(|question| !question.is_empty())
             .collect(),
         incoming: record.incoming,
         kind: record.kind,
@@ -122,7 +134,7 @@ fn item_of(
 }
 
 impl BlindAudit {
-    /// A question that has expired unmarked is left out.
+    /// A question that has expired or been erased is left out.
     pub fn new(audit: Audit, subjects: &Subjects) -> Self {
         let blind = |item: AuditItem| BlindItem {
             id: item.id,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::analysis::picks::Picks;
-use crate::store::{self, Audit, AuditAnswer, Transaction};
+use crate::store::{self, Audit, AuditAnswer, SubjectScope, Transaction};
 
 /// For an interval of 95%.
 const Z: f64 = 1.96;
@@ -41,10 +41,13 @@ pub struct Rate {
 }
 
 impl Score {
-    /// Newest first.
-    pub fn of_newest(transaction: &Transaction<'_>) -> store::Result<Vec<Self>> {
+    /// Of the audits of just these subjects, newest first.
+    pub fn of_newest(
+        transaction: &Transaction<'_>,
+        subjects: &SubjectScope,
+    ) -> store::Result<Vec<Self>> {
         let mut scores = Vec::new();
-        for name in transaction.audit_names(MAX_LISTED)? {
+        for name in transaction.audit_names(subjects, MAX_LISTED)? {
             scores.extend(transaction.audit(&name)?.as_ref().map(Self::of));
         }
         Ok(scores)

@@ -17,7 +17,7 @@ use super::audit::Score;
 use crate::engine::LogReader;
 use crate::protocol::QueryType;
 use crate::rules::{Subject, Subjects};
-use crate::store::{Counts, DailyCounts};
+use crate::store::{Counts, DailyCounts, SubjectScope};
 
 /// Any more are counted with the questions that name no subject.
 const MAX_SUBJECTS: usize = 1000;
@@ -87,6 +87,7 @@ impl Usage {
         mut counts: DailyCounts,
         logs: &[PathBuf],
         period: Period,
+        scope: &SubjectScope,
         mut audits: Vec<Score>,
         names: &Subjects,
         mut after_each: impl FnMut(),
@@ -98,6 +99,10 @@ impl Usage {
             }
             after_each();
         })?;
+
+        counts
+            .rows
+            .retain(|(_, subject, _), _| scope.admits(Some(subject)));
 
         let no_subject = Subject {
             id: String::new(),

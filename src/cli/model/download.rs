@@ -16,10 +16,16 @@ use crate::settings::tls::{Roots, http_client};
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_ATTEMPTS: usize = 20;
+/// Where the hub is busy and doesn't say for how long. It doubles each time.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const MAX_PAUSE: Duration = Duration::from_secs(300);
+const MAX_PAUSES: u32 = 6;
+const USER_AGENT: &str = concat!("intentgate/", env!("CARGO_PKG_VERSION"));
 
 pub struct Hub {
     endpoint: String,
     client: reqwest::Client,
+    token: Option<String>,
     language: Language,
 }
 
@@ -40,11 +46,15 @@ impl Hub {
             roots => roots?,
         };
         let client = http_client(&roots)?
+            .user_agent(USER_AGENT)
             .connect_timeout(SILENCE_TIMEOUT)
             .read_timeout(SILENCE_TIMEOUT);
         Ok(Self {
             endpoint: endpoint.to_owned(),
             client: client.build()?,
+            token: std::env::var("HF_TOKEN")
+                .ok()
+                .filter(|token| !token.trim().is_empty()),
             language,
         })
     }
@@ -75,6 +85,36 @@ impl Hub {
         Ok(())
     }
 
+    /// Waits and tries again while the hub says that it is busy.
+    async fn get(&self, url: &str, from_byte: u64) -> Result<reqwest::Response> {
+        let mut pauses = 0;
+        loop {
+            let mut request = self.client.get(url);
+            if from_byte > 0 {
+                request = request.header(header::RANGE, format!("bytes={from_byte}-"));
+            }
+            // reqwest leaves it out of a redirect to another host.
+            if let Some(token) = &self.token {
+                request = request.bearer_auth(token.trim());
+            }
+            let response = request.send().await?;
+            let status = response.status();
+            let is_busy = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
+            if !is_busy || pauses == MAX_PAUSES {
+                return Ok(response.error_for_status()?);
+            }
+            let asked = response.headers().get(header::RETRY_AFTER);
+            let asked = asked.and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+            let pause = asked
+                .map_or(FIRST_PAUSE * (1 << pauses), Duration::from_secs)
+                .min(MAX_PAUSE);
+            let waiting = messages::hub_is_busy(status.to_string(), pause.as_secs());
+            eprintln!("{}", waiting.text(self.language));
+            tokio::time::sleep(pause).await;
+            pauses += 1;
+        }
+    }
+
     async fn fetch_rest(
         &self,
         base: &Base,
@@ -86,11 +126,7 @@ impl Hub {
             "{}/{}/resolve/{}/{}",
             self.endpoint, base.name, base.revision, wanted.name
         );
-        let mut request = self.client.get(url);
-        if have > 0 {
-            request = request.header(header::RANGE, format!("bytes={have}-"));
-        }
-        let mut response = request.send().await?.error_for_status()?;
+        let mut response = self.get(&url, have).await?;
         if response.status() != StatusCode::PARTIAL_CONTENT {
             file.set_len(0)?;
             have = 0;

@@ -63,6 +63,7 @@ super::messages! {
         "--export would write over {path}, which is being read; name another file",
         "--export 会覆盖正在读取的 {path}，请换一个文件名"
     }
+    hub_is_busy(status, seconds) { "the hub answers {status}; trying again in {seconds} s", "模型站点返回 {status}；{seconds} 秒后重试" }
     no_users() { "there are no accounts; `intentgate user add NAME` makes one", "还没有账号，可用 `intentgate user add 名字` 创建" }
     heading_confidence() { "guess.confidence", "模型的把握" }
     heading_rows() { "rows", "行数" }

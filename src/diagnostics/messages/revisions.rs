@@ -77,9 +77,9 @@ super::messages! {
         "state.dir ({directory}) has no revision yet; is this the server's --config?",
         "state.dir（{directory}）里还没有任何版本；请确认 --config 与服务所用的一致"
     }
-    new_site_here(directory) {
-        "no settings file names a site, so a new one is made in {directory}; if you meant the server's, add its --config",
-        "没有找到配置文件，因此在 {directory} 新建了一个站点；如果要操作的是现有的服务，请加上它的 --config"
+    no_site_here() {
+        "there is no site in this folder; add the server's --config FILE",
+        "当前文件夹里没有站点；请加上服务所用的 --config 文件"
     }
     server_without_store(directory) {
         "a server is running on state.dir ({directory}), which has no store yet; upgrade that server first, with `serve --take-over` or a restart",

@@ -74,6 +74,21 @@ super::messages! {
         "{fault}；JSON Lines 每行应是一个对象"
     }
     cell_holds_error(error) { "a cell holds the error {error}", "有单元格是错误值 {error}" }
+    is_a_web_page() { "this is a web page or XML with a workbook's ending, as some systems export", "这其实是网页或 XML 文件，只是用了工作簿的扩展名；有些系统会这样导出" }
+    is_utf8_and_not(encoding) { "this file is UTF-8, but is to be read as {encoding}", "这个文件是 UTF-8 编码，却被设置为按 {encoding} 读取" }
+    save_with_a_mark() {
+        "save it from Excel or WPS as xlsx or \"CSV UTF-8\", which are read whatever `rules.table_encoding` says",
+        "请用 Excel 或 WPS 另存为 xlsx 或“CSV UTF-8”；这两种格式不受 `rules.table_encoding` 影响"
+    }
+    row_too_long(columns, mebibytes) {
+        "a row can have {columns} cells and {mebibytes} MiB; this has more, or a quote (\") that never closes",
+        "一行最多 {columns} 个单元格、{mebibytes} MiB；这一行超出了上限，或者有没配对的引号（\"）"
+    }
+    id_is_rounded(id) {
+        "the id {id} has lost digits, since Excel took it for a number; format the column as text, and paste the id again",
+        "ID {id} 被 Excel 当成数字，已丢失位数；请把这一列设为文本格式，再重新粘贴 ID"
+    }
+    id_has_line_break() { "the id has a line break in it", "ID 中间有换行" }
     not_a_workbook(cause) { "this can't be read as a workbook: {cause}", "无法作为工作簿读取：{cause}" }
     save_as_xlsx() { "open it, and save it as .xlsx without a password", "请打开它，另存为不带密码的 .xlsx" }
     workbook_too_large(mebibytes) {

@@ -7,15 +7,33 @@ super::messages! {
     }
     from_another_site() { "requests from other sites' pages are refused", "不接受来自其他网站页面的请求" }
     send_the_token() {
-        "send the admin token as `Authorization: Bearer TOKEN`, or in a browser as the password",
-        "管理令牌缺失或不正确。请刷新页面，用户名任填，密码填管理令牌"
+        "send the admin token as `Authorization: Bearer TOKEN`, or as a Basic password",
+        "管理令牌缺失或不正确；请以 `Authorization: Bearer 令牌` 或 Basic 密码的形式发送"
     }
     sign_in_first() { "sign in first", "请先登录" }
     wrong_password() { "the name or the password is wrong", "用户名或密码不正确" }
-    too_many_tries(minutes) { "too many tries; wait {minutes} minutes", "尝试次数过多，请 {minutes} 分钟后再试" }
+    wrong_current_password() { "the current password is wrong", "当前密码不正确" }
+    too_many_tries() { "too many tries at once; try again in a few seconds", "尝试过于频繁，请几秒后再试" }
+    no_role_yet(name) { "{name} has no role here yet; ask an operator for one", "{name} 在这里还没有任何权限；请联系运维人员开通" }
+    token_reads_no_questions() { "the admin token can't do this; sign in with an account", "管理令牌不能进行此操作；请用账号登录" }
+    all_subjects_only() { "this takes an account for all subjects", "只有不限主题的账号才能进行此操作" }
+    outside_own_subjects() {
+        "this account is limited to some subjects: each question, mark, route and name must be limited to one of them, and rule files can't be changed",
+        "这个账号仅限部分主题：问题、标注、分流和名称都必须限定在其中某个主题，且不能修改规则文件"
+    }
+    needs_approval() { "it changes many questions, so it needs approval", "它会改变较多问题的去向，需要审批" }
+    link_is_spent() {
+        "this link is wrong or has been used; sign in, or restart the server for a new one if there is still no account",
+        "这个链接不正确或已经用过；请直接登录；如果仍然没有账号，重启服务会给出新的链接"
+    }
+    has_no_password() { "this account isn't signed in by a password", "这个账号不是用密码登录的" }
+    group_has_no_password() { "a name that starts with @ is a group's, and has no password", "以 @ 开头的名称表示用户组，不能设置密码" }
+    only_in_subjects(account, subjects) { "{account}, only in {subjects}", "{account}，仅限 {subjects}" }
+    unknown_subject(subject, help) { "{subject:?} is neither a subject's id nor its name; {help}", "{subject:?} 既不是主题的 ID，也不是主题的名称；{help}" }
+    ambiguous_subject(name) { "several subjects are named {name:?}; give the id", "有多个主题名为 {name:?}；请改用 ID" }
     editors_only() {
-        "only an editor can do this; an operator makes one with `intentgate user add NAME --editor`",
-        "只有编辑账号才能进行此操作；请让运维人员运行 `intentgate user add 用户名 --editor` 创建"
+        "only an editor can do this; an operator makes one with `intentgate user set NAME --editor`",
+        "只有编辑账号才能进行此操作；请让运维人员运行 `intentgate user set 用户名 --editor` 开通"
     }
     page_header_missing() { "a request that writes needs the header X-Intentgate-Page", "写入请求必须带有 X-Intentgate-Page 请求头" }
     no_such_page() { "there is no such page", "没有这个页面" }

@@ -11,6 +11,8 @@ use super::Place;
 use crate::monitoring::is_still_at;
 
 const NAME: &str = "decisions-%Y%m%dT%H%M%S%.6fZ.jsonl";
+/// No file is written to for longer, so that it can expire whole.
+pub const LOG_FILE_SPAN: SignedDuration = SignedDuration::from_hours(24);
 
 /// Whether this is a file that the log wrote. Such names sort oldest first.
 pub fn is_log_file(path: &Path) -> bool {
@@ -18,12 +20,17 @@ pub fn is_log_file(path: &Path) -> bool {
     name.starts_with("decisions-") && name.ends_with(".jsonl")
 }
 
-fn time_in_name(path: &Path) -> Option<Timestamp> {
+/// As its name gives it.
+pub fn log_file_start(path: &Path) -> Option<Timestamp> {
     let name = path.file_name()?.to_str()?;
     name.strip_prefix("decisions-")?
         .strip_suffix(".jsonl")?
         .parse()
         .ok()
+}
+
+fn is_recent(path: &Path) -> bool {
+    log_file_start(path).is_some_and(|start| Timestamp::now().duration_since(start) < LOG_FILE_SPAN)
 }
 
 /// Makes a nameless file in the directory, or else in the one that it would be made in.
@@ -63,7 +70,11 @@ impl Files {
     pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
         let length = lines.len() as u64;
         let open = match self.open.take() {
-            Some((file, path)) if is_still_at(&file, &path) && self.has_room(&file, length) => {
+            Some((file, path))
+                if is_still_at(&file, &path)
+                    && self.has_room(&file, length)
+                    && is_recent(&path) =>
+            {
                 (file, path)
             }
             _ => self.rotate(length)?,
@@ -95,7 +106,7 @@ impl Files {
             }
         }
         // Names must go on rising even if the clock has been put back.
-        let newest = old.iter().filter_map(|path| time_in_name(path)).max();
+        let newest = old.iter().filter_map(|path| log_file_start(path)).max();
         let after_newest =
             newest.and_then(|time| time.checked_add(SignedDuration::from_micros(1)).ok());
         let time = Timestamp::now().max(after_newest.unwrap_or_default());

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tracing::info;
 
 use self::files::Files;
+pub use self::files::{LOG_FILE_SPAN, log_file_start};
 pub use self::read::{LogReader, Skipped, log_files};
 use crate::bounds::{Spool, SpoolLimits};
 use crate::diagnostics::{Message, messages};

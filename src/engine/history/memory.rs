@@ -49,6 +49,20 @@ impl Memory {
         }
     }
 
+    /// It looks at one at a time, so that no request waits long for the lock.
+    pub(super) fn forget(&self, is_forgotten: impl Fn(Key, &Stored) -> bool) {
+        let keys: Vec<_> = self.0.lock().iter().map(|(key, _)| *key).collect();
+        for key in keys {
+            let mut conversations = self.0.lock();
+            if conversations
+                .peek(&key)
+                .is_some_and(|stored| is_forgotten(key, stored))
+            {
+                conversations.pop(&key);
+            }
+        }
+    }
+
     pub(super) fn shrink_to(&self, max_conversations: usize) {
         let mut conversations = self.0.lock();
         while conversations.len() > max_conversations {

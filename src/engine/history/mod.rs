@@ -13,7 +13,7 @@ use self::redis::Redis;
 use super::ServerState;
 use crate::monitoring::Metrics;
 use crate::question::{Conversation, ConversationKey as Key, Question, Stored, Update};
-use crate::settings::{self, Configuration};
+use crate::settings::{self, Configuration, Purpose, Settings};
 
 #[derive(Clone)]
 pub struct History {
@@ -124,7 +124,9 @@ impl History {
         {
             stored = self.get(former, key, now_millis).await.unwrap_or_default();
         }
-
+        if let Some(masker) = question.request().masker() {
+            stored.mask(masker);
+        }
         Some(Conversation::new(stored, question, now_millis))
     }
 
@@ -150,12 +152,48 @@ impl History {
         }
     }
 
+    /// Only of those that this process has in memory.
+    pub fn forget(&self, is_forgotten: impl Fn(Key, &Stored) -> bool) {
+        let former = self.former.iter().map(|(backend, _)| backend);
+        for backend in former.chain([&self.backend]) {
+            if let Backend::Memory(memory) = backend {
+                memory.forget(&is_forgotten);
+            }
+        }
+    }
+
     /// Takes a conversation that an earlier process had. With Redis there is no need.
     pub fn adopt(&self, key: Key, stored: Stored) {
         if let Backend::Memory(memory) = &self.backend {
             memory.adopt(key, stored, &self.settings);
         }
     }
+}
+
+/// For a command. Returns how many there were, which is 0 for a site without Redis.
+pub fn delete_conversations_in_redis(
+    settings: &Settings,
+    keys: impl IntoIterator<Item = Key>,
+) -> anyhow::Result<usize> {
+    if settings.history.redis_url.is_none() && settings.history.redis_url_file.is_none() {
+        return Ok(0);
+    }
+    // No other secret need be at hand.
+    let only_history = Settings {
+        history: settings.history.clone(),
+        ..Settings::default()
+    };
+    let configuration = Configuration::complete(only_history, Purpose::Middleware)?;
+    let url = configuration
+        .settings
+        .history
+        .redis_url
+        .as_deref()
+        .unwrap_or_default();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime.block_on(Redis::new(url, &configuration, Arc::default())?.delete(keys))
 }
 
 #[cfg(test)]

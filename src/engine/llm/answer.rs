@@ -40,17 +40,36 @@ fn query_type(content: &str) -> Result<QueryType, NoAnswer> {
         return Ok(alone);
     }
     // Within a sentence the spelling must be exact, since "knowledge" is also an ordinary word.
+    let clauses = answer.split(|c| ",.;!\n，。；！".contains(c));
+    let affirmed: Vec<_> = clauses.filter(|clause| !is_negated(clause)).collect();
     let mut named = QueryType::ALL.into_iter().filter(|kind| {
-        answer.contains(kind.ui_name())
-            || answer
-                .split(|c: char| !c.is_ascii_alphabetic())
-                .any(|word| word == kind.name())
+        let names_it = |clause: &&str| {
+            clause.contains(kind.ui_name()) || words(clause).any(|word| word == kind.name())
+        };
+        affirmed.iter().any(names_it)
     });
     match (named.next(), named.next()) {
         (Some(only), None) => Ok(only),
         (Some(_), Some(_)) => Err(NoAnswer::SeveralTypes),
         (None, _) => Err(NoAnswer::NoType),
     }
+}
+
+fn words(clause: &str) -> impl Iterator<Item = &str> {
+    clause.split(|c: char| !c.is_ascii_alphabetic())
+}
+
+/// A type in such a clause, as in 这不是问知识, may be the one that is ruled out.
+fn is_negated(clause: &str) -> bool {
+    let is_negation = |word: &str| {
+        ["not", "no", "never", "neither", "nor", "cannot"]
+            .iter()
+            .any(|one| word.eq_ignore_ascii_case(one))
+    };
+    ["不", "非", "没", "无", "排除", "n't", "n’t"]
+        .iter()
+        .any(|sign| clause.contains(sign))
+        || words(clause).any(is_negation)
 }
 
 #[cfg(test)]
@@ -71,6 +90,9 @@ mod tests {
                 Ok(QueryType::AnalysisBreak),
             ),
             ("<think>It could be Knowledge", Err(NoAnswer::NoType)),
+            ("这不是问知识", Err(NoAnswer::NoType)),
+            ("It isn't Knowledge.", Err(NoAnswer::NoType)),
+            ("问知识不合适，应该是问数据", Ok(QueryType::DataQuery)),
             ("KnowledgeBase", Err(NoAnswer::NoType)),
             ("DataQuery或问知识", Err(NoAnswer::SeveralTypes)),
         ] {

@@ -15,12 +15,14 @@ use crate::text::clip;
 
 const MAX_REPLY_BYTES: usize = 256 << 10;
 const MAX_CAUSE_BYTES: usize = 300;
+/// Three Chinese characters.
+const MIN_QUOTE_BYTES: usize = 9;
 
 /// Why a call gave no type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub kind: NoAnswer,
-    /// In the server's or the system's words, less the key and the user's question.
+    /// In the server's or the system's words, less the key and users' questions.
     pub cause: Option<Arc<str>>,
     /// Whether it says nothing of how other questions would fare.
     pub is_of_one_question: bool,
@@ -127,14 +129,14 @@ impl Client {
             .http
             .post(self.url.clone())
             .header(header::CONTENT_TYPE, "application/json")
-            .body(body);
+            .body(body.clone());
         let mut response = request
             .send()
             .await
             .map_err(|error| transport_failure(NoAnswer::Unreachable, error))?;
         let status = response.status();
         let reply = read_reply(&mut response).await;
-        if status.is_success() {
+        if status.is_success() && !reply.as_deref().is_ok_and(reports_error) {
             return reply;
         }
         let kind = match status {
@@ -148,6 +150,7 @@ impl Client {
                 message = message.replace(private, "…");
             }
         }
+        let message = without_quotes(clip(&message, 2 * MAX_CAUSE_BYTES), &body);
         Err(Failure {
             // These are what a content filter and a limit on length answer.
             is_of_one_question: matches!(status.as_u16(), 400 | 413 | 422 | 451),
@@ -184,6 +187,31 @@ fn transport_failure(kind: NoAnswer, error: reqwest::Error) -> Failure {
     )
 }
 
+/// A refusal can quote any part of the call's prompt, such as the turn before.
+fn without_quotes(message: &str, call: &str) -> String {
+    let call: Value = serde_json::from_str(call).unwrap_or_default();
+    let prompts = call["messages"].as_array().into_iter().flatten();
+    let prompt = String::from_iter(prompts.filter_map(|one| one["content"].as_str()));
+    let mut shown = String::new();
+    let mut quote_end = 0;
+    for (at, c) in message.char_indices() {
+        let end = message.ceil_char_boundary(at + MIN_QUOTE_BYTES);
+        if end - at >= MIN_QUOTE_BYTES && prompt.contains(&message[at..end]) {
+            shown.extend((at >= quote_end).then_some('…'));
+            quote_end = end;
+        } else if at >= quote_end {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Some gateways answer 200, and put the error in the body.
+fn reports_error(reply: &[u8]) -> bool {
+    let has_no_choice = |json: Value| json.pointer("/choices/0").is_none();
+    serde_json::from_slice(reply).is_ok_and(has_no_choice) && !error_message(reply).is_empty()
+}
+
 /// The message alone, since the rest of a refusal may quote the whole call.
 fn error_message(reply: &[u8]) -> String {
     let Ok(json) = serde_json::from_slice::<Value>(reply) else {
@@ -198,6 +226,7 @@ fn error_message(reply: &[u8]) -> String {
         "/error/message",
         "/error",
         "/message",
+        "/msg",
         "/detail",
         "/detail/0/msg",
     ];

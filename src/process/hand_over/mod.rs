@@ -6,6 +6,7 @@
 //! 2. The old one answers with its own and both listeners, and an empty line once its conversations are stored. It serves on.
 //! 3. The new one starts to accept too, and says [`SERVING`]. If it never does, nothing has changed.
 //! 4. The old one stops accepting. Until it exits, the new one reads the turns that it still stores.
+//! 5. If the new one dies within its first moments, the old one accepts again.
 //!
 //! Pingora's own passing of sockets doesn't fit: the old process gives up its listeners without
 //! hearing that the new one serves, and the socket is open to every user.
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::private_dir::PrivateDir;
 
+pub const SOCKET: &str = "hand-over.sock";
 const FORMAT: u32 = 1;
 const SERVING: &[u8] = b"serving\n";
 

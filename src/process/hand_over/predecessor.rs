@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use tracing::{info, warn};
 
-use super::{Greeting, Inherited, PrivateDir, SERVING, descriptors};
+use super::{Greeting, Inherited, PrivateDir, SERVING, SOCKET, descriptors};
 use crate::engine::LogReader;
 use crate::reloading::Service;
 use crate::{migration, store};
@@ -30,7 +30,7 @@ pub struct Predecessor {
 impl Predecessor {
     /// Nothing if no process is serving.
     pub fn ask(dir: &PrivateDir, service: &Service) -> Result<Option<(Self, Vec<Inherited>)>> {
-        let Some(mut stream) = dir.connect()? else {
+        let Some(mut stream) = dir.connect(SOCKET)? else {
             return Ok(None);
         };
         stream.set_read_timeout(Some(TIMEOUT))?;

@@ -1,4 +1,4 @@
-//! The part of `state.dir` that only the server's user may enter, since it has the way to the listeners.
+//! The part of `state.dir` that only the server's user may enter, since its sockets control the server.
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
@@ -6,8 +6,6 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-
-const SOCKET: &str = "hand-over.sock";
 
 #[derive(Clone)]
 pub struct PrivateDir(PathBuf);
@@ -18,8 +16,8 @@ impl PrivateDir {
     }
 
     /// Nothing if no process is listening.
-    pub fn connect(&self) -> io::Result<Option<UnixStream>> {
-        match self.with_socket_path(SOCKET, UnixStream::connect) {
+    pub fn connect(&self, socket: &str) -> io::Result<Option<UnixStream>> {
+        match self.with_socket_path(socket, UnixStream::connect) {
             Err(error)
                 if matches!(
                     error.kind(),
@@ -33,11 +31,11 @@ impl PrivateDir {
     }
 
     /// Takes the place of any socket that is there.
-    pub fn listen(&self) -> io::Result<UnixListener> {
+    pub fn listen(&self, socket: &str) -> io::Result<UnixListener> {
         self.create()?;
         let draft = format!("{:x}.sock", fastrand::u64(..));
         let listener = self.with_socket_path(&draft, UnixListener::bind)?;
-        fs::rename(self.0.join(draft), self.0.join(SOCKET))?;
+        fs::rename(self.0.join(draft), self.0.join(socket))?;
         Ok(listener)
     }
 

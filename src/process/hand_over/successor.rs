@@ -1,9 +1,8 @@
 //! The running process's side of a hand-over.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,12 +12,14 @@ use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 use tracing::info;
 
-use super::{Greeting, Inherited, PrivateDir, SERVING, descriptors, systemd};
+use super::{Greeting, Inherited, PrivateDir, SERVING, SOCKET, descriptors, systemd};
 use crate::diagnostics::messages;
 use crate::reloading::Service;
 
 /// For each step of the new process. Meanwhile this one serves as ever.
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// For this long after a hand-over, the old process can take the listeners back.
+const PROBATION: Duration = Duration::from_secs(2);
 const MAX_GREETING_BYTES: u64 = 64 << 10;
 const TAKE_OVER: &str = "--take-over";
 
@@ -27,15 +28,39 @@ const TAKE_OVER: &str = "--take-over";
 pub struct Offer {
     listeners: Arc<Mutex<Vec<Inherited>>>,
     service: Arc<Service>,
-    /// Gets the id of the process that has taken over.
-    taken: UnboundedSender<u32>,
+    taken: UnboundedSender<Successor>,
+}
+
+/// A process that has said that it serves.
+pub struct Successor {
+    pub pid: u32,
+    link: UnixStream,
+}
+
+impl Successor {
+    /// Waits out its first moments. If it doesn't live through them, that is reported.
+    pub fn survives(mut self, service: &Service) -> bool {
+        _ = self.link.set_read_timeout(Some(PROBATION));
+        // It sends nothing more, so only its end or the timeout ends the read.
+        let read = self.link.read_to_end(&mut Vec::new());
+        if read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+            // The link stays open until this process ends, which is how the other knows of that.
+            std::mem::forget(self.link);
+            return true;
+        }
+        report_failure(
+            service,
+            &format!("process {} ended just after it took over", self.pid),
+        );
+        false
+    }
 }
 
 impl Offer {
     pub fn new(
         listeners: Vec<Inherited>,
         service: &Arc<Service>,
-        taken: UnboundedSender<u32>,
+        taken: UnboundedSender<Successor>,
     ) -> Self {
         Self {
             listeners: Arc::new(Mutex::new(listeners)),
@@ -46,10 +71,10 @@ impl Offer {
 
     /// Waits for a successor on a thread of its own.
     pub fn open(self, dir: &PrivateDir, has_taken_over: bool) -> Result<()> {
-        if !has_taken_over && dir.connect()?.is_some() {
+        if !has_taken_over && dir.connect(SOCKET)?.is_some() {
             bail!("another process is using this state.dir");
         }
-        let socket = dir.listen()?;
+        let socket = dir.listen(SOCKET)?;
         std::thread::Builder::new()
             .name("hand-over".into())
             .spawn(move || self.wait(&socket))?;
@@ -69,8 +94,8 @@ impl Offer {
             };
             match self.hand_over(stream) {
                 Ok(None) => {}
-                Ok(Some(pid)) => {
-                    _ = self.taken.send(pid);
+                Ok(Some(successor)) => {
+                    _ = self.taken.send(successor);
                     return;
                 }
                 Err(cause) => {
@@ -82,7 +107,7 @@ impl Offer {
     }
 
     /// Nothing if the other end only looked whether anyone is here, or if we are stopping.
-    fn hand_over(&self, mut stream: UnixStream) -> Result<Option<u32>> {
+    fn hand_over(&self, mut stream: UnixStream) -> Result<Option<Successor>> {
         stream.set_read_timeout(Some(TIMEOUT))?;
         stream.set_write_timeout(Some(TIMEOUT))?;
         let mut lines = BufReader::new(stream.try_clone()?.take(MAX_GREETING_BYTES));
@@ -117,21 +142,22 @@ impl Offer {
             "process {} ended before it served",
             greeting.pid
         );
-        // The link stays open until this process ends, which is how the other knows of that.
-        std::mem::forget(stream);
-        Ok(Some(greeting.pid))
+        Ok(Some(Successor {
+            pid: greeting.pid,
+            link: stream,
+        }))
     }
 }
 
-/// Runs the program at our own path, as we were run, to take over from us. Under a service manager
-/// this is the way to a successor that belongs to the service.
-pub fn start_own(program: &Path, service: &Service) {
+/// Runs the program as we were run, to take over from us. Under a service manager this is the way to a
+/// successor that belongs to the service.
+pub fn start_own(service: &Service) {
     info!("starting a new process to take over");
-    let arguments = std::env::args_os()
-        .skip(1)
-        .filter(|argument| argument != TAKE_OVER);
+    let mut arguments = std::env::args_os().filter(|argument| argument != TAKE_OVER);
+    // Not our own file's path, since a link on the way to it may lead to a new version by now.
+    let program = arguments.next().unwrap_or_default();
     // One that succeeds outlives us, so this returns only for one that fails.
-    match Command::new(program)
+    match Command::new(&program)
         .args(arguments)
         .arg(TAKE_OVER)
         .status()

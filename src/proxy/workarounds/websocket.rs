@@ -3,7 +3,8 @@
 //! Pingora writes the handshake, and then takes two things in a random order: the backend's answer,
 //! and the end of the handshake's empty body. If a quick backend's 101 is first, Pingora mistakes
 //! that end for the WebSocket's, and closes it. So the socket stays corked until the task next
-//! waits, by when Pingora has taken the end.
+//! waits, by when Pingora has taken the end. In someone else's proxy we don't run the task, and the kernel
+//! lets the handshake go after 200 ms.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -23,7 +24,7 @@ use rustix::net::sockopt::set_tcp_cork;
 const POOL: u64 = 1;
 
 tokio::task_local! {
-    static CORKED: Cell<Option<OwnedFd>>;
+    static CORKED: Cell<Option<Handshake>>;
 }
 
 /// Pingora passes no other upgrade on.
@@ -33,6 +34,7 @@ pub fn is_handshake(request: &RequestHeader) -> bool {
 }
 
 /// The socket that a handshake will be written to.
+#[derive(Clone, Debug)]
 pub struct Handshake(Arc<Mutex<Option<OwnedFd>>>);
 
 impl Handshake {
@@ -52,16 +54,23 @@ impl Handshake {
         handshake
     }
 
-    /// Call it once connected, in a task that runs under [`releasing`].
-    pub fn hold(self) -> Result<()> {
-        let Some(socket) = self.0.lock().take() else {
+    /// Call it once connected, before the handshake is written.
+    pub fn hold(&self) -> Result<()> {
+        let socket = self.0.lock();
+        let Some(socket) = &*socket else {
             return Ok(());
         };
-        let cork = |corked: &Cell<Option<OwnedFd>>| {
-            set_tcp_cork(&socket, true).map(|()| corked.set(Some(socket)))
-        };
-        let outcome = CORKED.try_with(cork).unwrap_or(Ok(()));
-        outcome.or_err(ErrorType::SocketError, "corking the socket")
+        set_tcp_cork(socket, true).or_err(ErrorType::SocketError, "corking the socket")?;
+        _ = CORKED.try_with(|corked| corked.set(Some(self.clone())));
+        Ok(())
+    }
+
+    /// Also closes our copy of the socket, which would keep the connection open.
+    pub fn release(&self) {
+        if let Some(socket) = self.0.lock().take() {
+            // It fails only on a broken socket, which Pingora's next read reports.
+            _ = set_tcp_cork(socket, false);
+        }
     }
 }
 
@@ -70,9 +79,8 @@ pub async fn releasing<T>(connection: impl Future<Output = T>) -> T {
     let mut connection = pin!(connection);
     let step = poll_fn(|context| {
         let progress = connection.as_mut().poll(context);
-        if let Some(socket) = CORKED.with(Cell::take) {
-            // It fails only on a broken socket, which Pingora's next read reports.
-            _ = set_tcp_cork(socket, false);
+        if let Some(handshake) = CORKED.with(Cell::take) {
+            handshake.release();
         }
         progress
     });

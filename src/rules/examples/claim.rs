@@ -1,5 +1,7 @@
 //! Which requests an example speaks for: its question, within its limits.
 
+use std::sync::Arc;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::{BuiltIn, Class, generic_text};
@@ -7,7 +9,7 @@ use crate::protocol::QueryType;
 use crate::question::{Circumstances, Label, Limits, Name, Question, Trial};
 use crate::rules::Subjects;
 use crate::tables::Row;
-use crate::text::less_end_punctuation;
+use crate::text::{Masker, less_end_punctuation};
 
 /// A labelled row, as an example.
 pub struct Claim {
@@ -23,9 +25,9 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub fn new(row: Row) -> Self {
+    pub fn new(row: Row, masker: &Arc<Masker>) -> Self {
         let Trial { request, context } = row.trial;
-        let question = Question::from(request);
+        let question = Question::masked(request, masker);
         let previous = context.history.first().map(|turn| turn.kind);
         let mut limits = row.limits;
         let mut class = Class::Label(row.expected);
@@ -88,7 +90,11 @@ impl Claim {
     }
 }
 
-/// The same for questions that differ only in what folding removes, or in end punctuation.
+/// The same for questions that differ only in what folding removes, in line ends, or in end punctuation.
 pub fn key(question: &Question) -> u64 {
-    xxh3_64(less_end_punctuation(question.folded()).as_bytes())
+    let text = less_end_punctuation(question.folded());
+    if text.contains('\r') {
+        return xxh3_64(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes());
+    }
+    xxh3_64(text.as_bytes())
 }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostics::{Message, messages};
 use crate::question::Label;
-use crate::tables::{Row, fit_cell, row_from_cells};
+use crate::tables::{Row, fit_cell, items, row_from_cells};
+use crate::text::Masker;
 
 /// The table that has the marks in an export.
 pub const MARKS_FILE: &str = "examples/marks.csv";
@@ -51,6 +52,38 @@ impl Mark {
     /// How the store's name for any mark on this question starts. Its limits follow.
     pub fn key_start(question_key: u64) -> String {
         format!("{question_key:016x}")
+    }
+
+    /// The subject that the mark with this name in the store is limited to.
+    pub fn subject_in_key(name: &str) -> Option<&str> {
+        name.splitn(4, '/')
+            .nth(3)
+            .filter(|subject| !subject.is_empty())
+    }
+
+    /// Of the subject that its question was asked in, whether or not it is limited to that.
+    pub fn subject_id(&self) -> Option<&str> {
+        self.cells.get("sentence.subjectId").map(|id| id.trim())
+    }
+
+    pub fn question(&self) -> &str {
+        self.cells.get("query").map_or("", String::as_str)
+    }
+
+    /// Masks its question and its notes, and drops the tokens that were parts of what is masked.
+    pub fn mask(&mut self, masker: &Masker) {
+        let question = masker.mask(self.question()).into_owned();
+        let is_changed = question != self.question();
+        for (header, cell) in &mut self.cells {
+            if header == "query" || !Self::reads(header) {
+                masker.mask_in_place(cell);
+            } else if is_changed && header.starts_with("tokens.") {
+                let words = items(cell).map(|word| masker.mask(word));
+                let kept: Vec<_> = words.filter(|word| question.contains(&**word)).collect();
+                *cell = kept.join("、");
+            }
+        }
+        self.cells.retain(|_, cell| !cell.is_empty());
     }
 
     pub fn row(&self) -> Result<Row, Message> {

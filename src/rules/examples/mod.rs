@@ -53,7 +53,8 @@ impl Examples {
     /// Reuses as much of `earlier` as the files allow.
     pub(super) fn load(snapshot: &Snapshot, options: &Options, earlier: &Arc<Self>) -> Arc<Self> {
         let files: Vec<_> = snapshot.files(Role::Example).collect();
-        let marks = ExampleTable::of_marks(&snapshot.marks, earlier.tables.first());
+        let marks =
+            ExampleTable::of_marks(&snapshot.marks, &options.masker, earlier.tables.first());
         if let Some((earlier_marks, tables)) = earlier.tables.split_first()
             && Arc::ptr_eq(earlier_marks, &marks)
             && files.len() == tables.len()

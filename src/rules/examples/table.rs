@@ -13,6 +13,7 @@ use crate::question::{Dialogues, Label, Limits};
 use crate::rules::files::{File, PUBLISHED_DIR};
 use crate::rules::{Location, Options};
 use crate::tables::Row;
+use crate::text::Masker;
 
 pub const MAX_ROWS: usize = 500_000;
 pub const MAX_TEXT_BYTES: usize = 32 << 20;
@@ -22,6 +23,7 @@ pub struct ExampleTable {
     pub path: Arc<str>,
     content_hash: u64,
     encoding: &'static Encoding,
+    masker: Arc<Masker>,
     pub rows: Vec<Arc<Example>>,
     /// For the marks, the hash of each.
     marks: Vec<u128>,
@@ -81,7 +83,7 @@ impl ExampleTable {
                 }
                 recall_earlier_rows(&mut row, &mut dialogues);
                 let line = row.place.row as u32;
-                let example = Example::new(row, Some(line));
+                let example = Example::new(row, Some(line), &options.masker);
                 size.add(Size {
                     rows: 1,
                     text_bytes: example.question.len(),
@@ -101,6 +103,7 @@ impl ExampleTable {
             path: file.path.as_str().into(),
             content_hash: file.hash,
             encoding: options.table_encoding,
+            masker: options.masker.clone(),
             rows,
             marks: Vec::new(),
             size,
@@ -109,7 +112,12 @@ impl ExampleTable {
     }
 
     /// Reads only the marks that `earlier` lacks.
-    pub fn of_marks(marks: &[StoredMark], earlier: Option<&Arc<Self>>) -> Arc<Self> {
+    pub fn of_marks(
+        marks: &[StoredMark],
+        masker: &Arc<Masker>,
+        earlier: Option<&Arc<Self>>,
+    ) -> Arc<Self> {
+        let earlier = earlier.filter(|earlier| earlier.masker == *masker);
         let hashes: Vec<_> = marks.iter().map(|mark| mark.hash).collect();
         if let Some(same) = earlier.filter(|earlier| earlier.marks == hashes) {
             return same.clone();
@@ -122,6 +130,7 @@ impl ExampleTable {
             path: format!("{PUBLISHED_DIR}/{MARKS_FILE}").into(),
             content_hash: 0,
             encoding: UTF_8,
+            masker: masker.clone(),
             rows: Vec::new(),
             marks: Vec::new(),
             size: Size::default(),
@@ -130,7 +139,9 @@ impl ExampleTable {
         for mark in marks {
             let example = match known.get(&mark.hash) {
                 Some(&example) => Ok(example.clone()),
-                None => mark.row().map(|row| Arc::new(Example::new(row, None))),
+                None => mark
+                    .row()
+                    .map(|row| Arc::new(Example::new(row, None, masker))),
             };
             match example {
                 Ok(example) => {
@@ -152,6 +163,7 @@ impl ExampleTable {
         *self.path == file.path
             && self.content_hash == file.hash
             && self.encoding == options.table_encoding
+            && self.masker == options.masker
     }
 
     /// A mark's line is the one that it has in an export, under the header.
@@ -164,8 +176,8 @@ impl ExampleTable {
 }
 
 impl Example {
-    fn new(row: Row, line: Option<u32>) -> Self {
-        let claim = Claim::new(row);
+    fn new(row: Row, line: Option<u32>, masker: &Arc<Masker>) -> Self {
+        let claim = Claim::new(row, masker);
         let question = &claim.question;
         Self {
             key: claim.key,

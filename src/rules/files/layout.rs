@@ -21,6 +21,7 @@ pub enum Role {
 }
 
 const FOLDERS: [&str; 4] = ["after", "lists", "examples", "tests"];
+const NOTES: [&str; 3] = ["readme", "license", "说明"];
 /// What people save rules, keywords and tables as by mistake.
 const DOCUMENTS: [&str; 7] = ["txt", "numbers", "json", "ndjson", "doc", "docx", "rtf"];
 /// Endings by which a person or a program sets a file aside.
@@ -71,8 +72,10 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
         ("lists", _) if folder == top && is_spreadsheet(ending) => Role::List,
         ("", "prompt") if stem == "llm" => Role::Prompt,
         ("lists", "txt") if folder == top && !stem.ends_with(".txt") => Role::List,
-        ("examples", _) if is_table(ending) => Role::Example,
-        ("tests", _) if is_table(ending) => Role::Test,
+        ("examples" | "tests", "txt") if NOTES.contains(&stem) => return Ok(None),
+        // Excel's "Unicode Text" is a table too.
+        ("examples", _) if is_table(ending) || ending == "txt" => Role::Example,
+        ("tests", _) if is_table(ending) || ending == "txt" => Role::Test,
         // An export's list of items, and audits that a site may still have from before the store.
         ("", "json") if stem == "published" => return Ok(None),
         ("audits", "json") => return Ok(None),
@@ -101,7 +104,7 @@ fn is_table(ending: &str) -> bool {
 
 /// How to make a file load, if it looks meant to.
 fn advice(top: &str, stem: &str, ending: &str) -> Option<Message> {
-    if ["readme", "license", "说明"].contains(&stem) {
+    if NOTES.contains(&stem) {
         return None;
     }
     let is_numbered =

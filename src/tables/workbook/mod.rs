@@ -9,6 +9,7 @@ use calamine::{Data, Ods, Range, Reader, Xls, XlsOptions, Xlsb, Xlsx, XlsxError}
 use zip::ZipArchive;
 
 use self::sheet::{Content, SheetReader};
+use super::format::Workbook;
 use super::{Layout, Report, Table};
 use crate::diagnostics::{Diagnostic, codes, messages};
 
@@ -40,6 +41,7 @@ impl Room {
 }
 
 pub fn read(
+    kind: Workbook,
     mut bytes: impl BufRead,
     layout: &mut dyn Layout,
     report: &mut Report<'_>,
@@ -51,12 +53,11 @@ pub fn read(
         .map_err(|error| table.unreadable(&error))?;
     let bytes = Cursor::new(whole.as_slice());
     let mut sheets = SheetReader::new(layout, report);
-    let read = match table.ending().as_str() {
-        "ods" => read_ods(bytes, table, &mut sheets),
-        "xlsb" => read_xlsb(bytes, table, &mut sheets),
-        // Web applications give this ending to an xlsx too, and WPS gives its own to either.
-        "xls" | "et" if !whole.starts_with(b"PK") => read_xls(bytes, table, &mut sheets),
-        _ => read_xlsx(bytes, table, &mut sheets),
+    let read = match kind {
+        Workbook::Ods => read_ods(bytes, table, &mut sheets),
+        Workbook::Xlsb => read_xlsb(bytes, table, &mut sheets),
+        Workbook::Xls => read_xls(bytes, table, &mut sheets),
+        Workbook::Xlsx => read_xlsx(bytes, table, &mut sheets),
     };
     read.map_err(|fault| match fault {
         Fault::TooLarge => {

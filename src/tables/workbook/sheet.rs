@@ -6,10 +6,11 @@ use std::ops::Range;
 use calamine::{Data, Dimensions};
 
 use super::{Done, Fault, Room};
-use crate::tables::{Layout, Place, RawRow, Report, is_blank};
+use crate::tables::footer::is_footer;
+use crate::tables::{Layout, MAX_COLUMNS, Place, RawRow, Report, is_blank};
 
-/// Excel's own limit. A damaged file can claim any column.
-const MAX_COLUMNS: usize = 16_384;
+/// Excel keeps 15 digits of a number.
+const FIRST_ROUNDED_NUMBER: f64 = 1e15;
 
 #[derive(Clone, Default)]
 pub enum Content {
@@ -27,6 +28,10 @@ impl From<&Data> for Content {
         match value {
             Data::Empty => Self::Empty,
             Data::Error(_) => Self::Error(value.to_string()),
+            // As Excel shows it, so that it can't pass for the id that it was.
+            Data::Float(number) if *number >= FIRST_ROUNDED_NUMBER => {
+                Self::Text(format!("{number:E}").replace('E', "E+"))
+            }
             _ => Self::Text(value.to_string()),
         }
     }
@@ -100,6 +105,7 @@ impl<'a, 'r> SheetReader<'a, 'r> {
     }
 
     fn set(&mut self, column: u32, content: Content) -> Done {
+        // A damaged file can claim any column.
         let column = (column as usize).min(MAX_COLUMNS);
         let new_cells = (column + 1).saturating_sub(self.cells.len());
         self.room.take((new_cells + content.text().len()) as u64)?;
@@ -128,7 +134,7 @@ impl<'a, 'r> SheetReader<'a, 'r> {
         }
         let filled = row.cells.iter().filter(|cell| !is_blank(cell)).count();
         row.banner = widest_merge.filter(|columns| filled == 1 && columns.len() > 1);
-        if filled > 0 || !row.uncalculated.is_empty() {
+        if (filled > 0 || !row.uncalculated.is_empty()) && !is_footer(&row.cells) {
             self.layout.row(&row, self.report);
         }
         self.cells.clear();

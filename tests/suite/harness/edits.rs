@@ -50,6 +50,12 @@ impl Site {
             .collect()
     }
 
+    /// Whether any file of the site has these bytes.
+    pub fn has_on_disk(&self, text: &str) -> bool {
+        let has_it = |bytes: &Vec<u8>| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+        self.files("").values().any(has_it)
+    }
+
     /// Newest first.
     pub fn changes(&self) -> Value {
         self.json(&["revisions"])["revisions"].take()

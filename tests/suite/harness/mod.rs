@@ -38,6 +38,16 @@ pub fn asking(session: &str, question: &str, incoming: &str) -> Value {
     json!({"sentence": {"query": question}, "queryType": incoming, "sessionId": session})
 }
 
+/// A line of the decision log. Its id is its age.
+pub fn log_line(days_ago: i64, question: &str) -> Value {
+    let time = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days_ago);
+    json!({
+        "version": 1, "id": format!("{days_ago:x}"), "time": time,
+        "revision": "", "incoming": "DataQuery", "final": "DataQuery", "observed": false,
+        "request": chat(question, "DataQuery"), "entry": "preprocess", "history": [], "headers": {},
+    })
+}
+
 /// A chat body of exactly this length, which [`WHY_RULE`] rewrites, and what it should become.
 pub fn sized_chat(length: usize) -> (Vec<u8>, Vec<u8>) {
     let body = |padding: usize, kind: &str| {

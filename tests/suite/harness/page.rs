@@ -43,10 +43,21 @@ impl<'s> Page<'s> {
     pub fn signed_in(server: &'s Server, name: &str) -> Self {
         let page = Self::open(server);
         let reply = page.post("sign-in", &json!({"name": name, "password": PASSWORD}));
-        page.with(&format!(
+        page.with_session(&reply)
+    }
+
+    #[track_caller]
+    pub fn with_session(&self, signed_in: &Value) -> Self {
+        self.with(&format!(
             "X-Intentgate-Session: {}",
-            reply["session"].as_str().unwrap()
+            signed_in["session"].as_str().unwrap()
         ))
+    }
+
+    /// As a new viewer, 看客.
+    pub fn of_viewer(site: &Site, server: &'s Server) -> Self {
+        site.add_user(&["看客"]);
+        Self::signed_in(server, "看客")
     }
 
     /// As a new editor, 李雷.

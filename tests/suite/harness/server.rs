@@ -33,6 +33,8 @@ pub struct Server {
     pub process: Process,
     pub address: SocketAddr,
     pub admin: SocketAddr,
+    /// Of the link that makes the first editor, if it printed one.
+    pub setup_key: Option<String>,
     log: NamedTempFile,
 }
 
@@ -55,9 +57,8 @@ impl Server {
     #[track_caller]
     fn spawn(command: &mut Command, log: NamedTempFile) -> Self {
         let mut process = Process(command.stdout(Stdio::piped()).spawn().unwrap());
-        let lines = BufReader::new(process.0.stdout.take().unwrap())
-            .lines()
-            .take(2);
+        let mut output = BufReader::new(process.0.stdout.take().unwrap());
+        let lines = (&mut output).lines().take(2);
         let addresses: Vec<SocketAddr> = lines
             .map(|line| line.unwrap().split_once("://").unwrap().1.parse().unwrap())
             .collect();
@@ -67,7 +68,14 @@ impl Server {
                 std::fs::read_to_string(&log).unwrap()
             );
         };
+        // All its lines come in one write.
+        let rest = String::from_utf8_lossy(output.buffer());
+        let link_start = format!("://{admin}/#setup=");
         Self {
+            setup_key: rest
+                .trim()
+                .split_once(&link_start)
+                .map(|(_, key)| key.to_owned()),
             process,
             address,
             admin,

@@ -155,7 +155,7 @@ fn an_import_passes_the_guard_and_a_bad_one_names_its_cause() {
     let site = Site::with_marks();
     let server = site.serve(&[]);
     server.send_traffic();
-    Page::open(&server).get("recent");
+    Page::of_viewer(&site, &server).get("recent");
     let route = json!({"version": 1, "routes": [{"words": ["销售"], "subject": null, "type": "Knowledge"}]});
     site.write("in/published.json", route.to_string());
     assert_has(&site.succeed(&["import", "in"]), &["is held", "approve 2"]);

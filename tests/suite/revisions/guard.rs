@@ -57,7 +57,7 @@ fn no_probe_kill_or_hand_over_leaves_it_nothing_to_judge_on() {
         let mut server = site.serve(&[]);
         server.route_all((0..60).map(|n| about("S1", &format!("销售{}", word(n)))));
         server.route_all((0..2200).map(probe));
-        Page::open(&server).get("recent");
+        Page::of_viewer(&site, &server).get("recent");
         if index == 0 {
             server = site.serve(&["--take-over"]);
         } else {
@@ -245,7 +245,7 @@ fn an_edit_made_while_no_server_ran_is_tried_at_the_start() {
 }
 
 #[test]
-fn only_this_sites_page_may_approve_and_a_token_only_by_leave() {
+fn no_guest_may_approve_and_a_token_only_where_the_settings_allow() {
     let settings = "rules.max_change = 0.1\nadmin.token_env = 'TOKEN'";
     let site = Site::with_marks()
         .settings("rules.max_change = 0.1")
@@ -258,7 +258,7 @@ fn only_this_sites_page_may_approve_and_a_token_only_by_leave() {
     let approve = |path: &str, header: &str| server.send_admin(&post(path, &[header], "")).status();
     assert_eq!(approve(&path, "Origin: http://elsewhere.example"), 403);
     assert_eq!(approve(&path, "Host: rebound.example"), 403);
-    assert_eq!(approve("/workbench/changes/1/approve", "X: y"), 409);
+    assert_eq!(approve(&path, "X-Intentgate-Page: 1"), 401);
 
     site.save_settings(settings);
     wait_until("the token is needed", || {

@@ -68,7 +68,7 @@ fn a_mark_replaces_the_one_that_it_corrects_and_beats_a_row_of_a_table() {
 fn a_mark_that_a_rule_overrules_says_so() {
     let site = Site::with_rule("Knowledge");
     let server = site.serve(&[]);
-    let preview = Page::open(&server).post("preview", &marks(&[("q", "DataQuery")]));
+    let preview = Page::of_viewer(&site, &server).post("preview", &marks(&[("q", "DataQuery")]));
     assert_eq!(preview["marks"][0]["holds"], false);
     assert_eq!(preview["marks"][0]["decidedBy"]["file"], "10-site.rule");
 }
@@ -82,7 +82,7 @@ fn a_mark_that_would_pin_a_follow_up_says_so() {
         {"cells": {"query": "那大前年呢", "previous": "DataQuery"}, "expected": "DataQuery"},
         {"cells": {"query": "前年各门店的销售额"}, "expected": "DataQuery"},
     ]});
-    let preview = Page::open(&server).post("preview", &draft);
+    let preview = Page::of_viewer(&site, &server).post("preview", &draft);
     assert_eq!(
         each(&preview["marks"], "pinsFollowUp"),
         json!([true, false, false])
@@ -94,7 +94,8 @@ fn a_mark_that_fails_a_test_is_named_as_the_cause() {
     let site = Site::with_marks();
     site.write("rules/tests/a.csv", "query,expected\n销售额,DataQuery");
     let server = site.serve(&[]);
-    let preview = Page::open(&server).post("preview", &marks(&[("销售额", "Knowledge")]));
+    let preview =
+        Page::of_viewer(&site, &server).post("preview", &marks(&[("销售额", "Knowledge")]));
     assert_eq!(preview["ok"], false);
     assert_has(
         &preview["diagnostics"].to_string(),
@@ -234,9 +235,8 @@ fn the_preview_has_the_verdict_that_publishing_gets_and_a_monitor_sees_no_questi
 #[test]
 fn a_viewers_draft_is_downloaded_for_an_operator_to_import() {
     let site = Site::empty();
-    site.add_user(&["看客"]);
     let server = site.serve(&[]);
-    let page = Page::signed_in(&server, "看客");
+    let page = Page::of_viewer(&site, &server);
     let draft = marks(&[("门店健康分是多少", "Knowledge")]);
     assert_eq!(page.try_post("publish", &draft).status(), 403);
     let mut archive =

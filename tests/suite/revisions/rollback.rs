@@ -192,3 +192,20 @@ fn a_save_that_was_undone_is_held_under_another_name_too_and_can_be_proposed_aga
     assert_has(&site.succeed(&["rollback", "4"]), &["is live"]);
     server.wait_for_answer("销售", "AnalysisBreak");
 }
+
+#[test]
+fn no_file_or_folder_that_is_written_asks_for_the_setgid_bit_of_its_folder() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let site = Site::with_marks();
+    site.write("rules/lists/a.txt", "a");
+    site.serve(&[]).stop();
+    std::fs::remove_dir_all(site.path("rules/lists")).unwrap();
+    std::fs::set_permissions(site.path("rules"), PermissionsExt::from_mode(0o2775)).unwrap();
+    site.succeed(&["rollback"]);
+    let mode = |name| site.path(name).metadata().unwrap().permissions().mode() & 0o7777;
+    assert_eq!(
+        [mode("rules/lists"), mode("rules/lists/a.txt")],
+        [0o775, 0o664]
+    );
+}

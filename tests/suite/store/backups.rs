@@ -118,12 +118,12 @@ fn a_command_in_the_wrong_folder_does_not_pass_for_one_on_the_site() {
         &["backup", "site.db"][..],
         &["revisions"],
         &["export", "out"],
+        &["import", "in"],
+        &["user", "add", "李雷"],
+        &["trail"],
+        &["erase", "--text", "张三"],
     ] {
         assert_has(&site.failure(command), &["--config"]);
     }
     assert!(!site.path("state").exists());
-    assert_has(
-        &site.run(&["user", "add", "李雷"]).stderr,
-        &["a new one is made"],
-    );
 }

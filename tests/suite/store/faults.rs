@@ -175,12 +175,12 @@ fn on_a_full_disk_nothing_is_deleted_and_a_publish_is_refused_whole() {
     assert_eq!(refusal.status(), 503);
     assert_eq!(server.ask("人效"), "DataQuery");
     assert!(logged.iter().all(|file| file.exists()));
+
+    fs::remove_file(disk.join("other-program")).unwrap();
     assert_eq!(
         page.get("decisions?text=销售55")["decisions"][0]["question"],
         "销售55"
     );
-
-    fs::remove_file(disk.join("other-program")).unwrap();
     wait_until("the queue is written", || {
         page.get("report")["total"]["questions"] == 81
     });

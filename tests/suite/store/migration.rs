@@ -221,7 +221,7 @@ fn a_site_of_2a643f3_opens_whole() {
     let site = old_site("2a643f3");
     assert_eq!(each(&site.changes(), "revision"), json!(["62f4713c8e86"]));
     let server = site.serve(&[]);
-    let page = Page::open(&server);
+    let page = Page::of_viewer(&site, &server);
     let logged = site.json(&["report", "decisions"])["total"].take();
     wait_until("the log is imported", || {
         page.get("report")["total"] == logged

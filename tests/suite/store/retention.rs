@@ -1,17 +1,10 @@
 //! What the store keeps with no setting, and for how long.
 
-use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::harness::*;
 
 const SECRET: &str = "张三的工资";
-
-fn is_on_disk(site: &Site, text: &str) -> bool {
-    site.files("")
-        .values()
-        .any(|bytes| memchr::memmem::find(bytes, text.as_bytes()).is_some())
-}
 
 fn found(page: &Page, text: &str) -> Value {
     each(
@@ -68,8 +61,8 @@ fn with_keep_days_0_no_question_is_written_unless_it_is_marked_and_the_guard_sti
     );
     assert_eq!(page.try_post("audits", &json!({"size": 20})).status(), 409);
     server.stop();
-    assert!(is_on_disk(&site, "人效"));
-    assert!(!is_on_disk(&site, SECRET) && !is_on_disk(&site, "库存1"));
+    assert!(site.has_on_disk("人效"));
+    assert!(!site.has_on_disk(SECRET) && !site.has_on_disk("库存1"));
     assert_eq!(site.json(&["report"])["total"]["questions"], 62);
 
     site.write("rules/1.rule", HARMFUL);
@@ -87,14 +80,7 @@ fn with_keep_days_0_no_question_is_written_unless_it_is_marked_and_the_guard_sti
 #[test]
 fn questions_expire_everywhere_and_their_counts_stay() {
     let site = Site::with_marks().settings("log.decisions = '../log'");
-    let line = |days_ago: i64, question: &str| {
-        let line = json!({
-            "version": 1, "id": format!("{days_ago:x}"), "time": Timestamp::now() - SignedDuration::from_hours(24 * days_ago),
-            "revision": "", "incoming": "DataQuery", "final": "DataQuery", "observed": false,
-            "request": chat(question, "DataQuery"), "entry": "preprocess", "history": [], "headers": {},
-        });
-        format!("{line}\n")
-    };
+    let line = |days_ago, question| format!("{}\n", log_line(days_ago, question));
     site.write(
         "log/decisions-1.jsonl",
         [
@@ -120,13 +106,20 @@ fn questions_expire_everywhere_and_their_counts_stay() {
     let mut server = site.serve(&[]);
     let page = Page::signed_in(&server, "李雷");
     wait_until("they expire", || found(&page, "") == json!(["昨天的"]));
-    assert_eq!(page.get(&path)["items"].as_array().unwrap().len(), 2);
+    let audit = page.get(&path);
+    assert_eq!(each(&audit["items"], "question"), json!(["昨天的"]));
+    assert_eq!(audit["score"]["size"], 3);
     assert_eq!(page.get("report")["total"]["questions"], 4);
     server.stop();
     site.succeed(&["backup", "copy/all.db"]);
     let backup =
         String::from_utf8_lossy(&std::fs::read(site.path("copy/all.db")).unwrap()).into_owned();
-    assert!(backup.contains("已抽检的") && !backup.contains(SECRET) && !backup.contains("太旧的"));
+    assert!(backup.contains("昨天的"));
+    assert!(
+        ![SECRET, "已抽检的", "太旧的"]
+            .iter()
+            .any(|text| backup.contains(text))
+    );
 }
 
 #[test]
@@ -151,9 +144,9 @@ fn a_change_to_keep_days_0_takes_the_questions_off_the_disk() {
     let site = Site::with_marks();
     let server = site.serve(&[]);
     server.route(&turn("s1", SECRET));
-    wait_until("it is stored", || is_on_disk(&site, SECRET));
+    wait_until("it is stored", || site.has_on_disk(SECRET));
     drop(server);
     site.save_settings("store.keep_days = 0");
     let _server = site.serve(&[]);
-    wait_until("no file has it", || !is_on_disk(&site, SECRET));
+    wait_until("no file has it", || !site.has_on_disk(SECRET));
 }

@@ -122,13 +122,13 @@ export type SeenSubject = { sample: string, count: number, cells: { [key in stri
 
 export type ServerState = { "state": "untried" } | { "state": "ok" } | { "state": "failing", cause: string, };
 
-export type Session = { user: string | null, role: Permission | null, canSignIn: boolean, canSignOut: boolean, hasAccounts: boolean, };
+export type Session = { user: string | null, role: Permission | null, isGuest: boolean, hasAccounts: boolean, canSignOut: boolean, canChangePassword: boolean, readsTrail: boolean, subjects: Array<Subject> | null, accountCommand: string | null, };
 
 export type SettingsStatus = { file: string | null, loadedAt: string, error: string | null, pendingRestart: Array<string>, };
 
 export type Severity = "error" | "warning";
 
-export type SignedIn = { session: string, };
+export type SignedIn = { session: string, browser: string, };
 
 export type Source = "files" | "builtIn" | "state";
 
@@ -155,6 +155,12 @@ export type Summary = { id: number, revision: string, state: State, standing: St
 export type TestCounts = { run: number, failed: number, };
 
 export type TokenSpan = { kind: string, text: string, start: number, end: number, };
+
+export type Trail = { entries: Array<TrailEntry>, next: number | null, };
+
+export type TrailAction = "signIn" | "signInRefused" | "signOut" | "list" | "search" | "openConversation" | "openDecision" | "download" | "change" | "approval" | "drop" | "audit" | "erasure" | "account" | "backup" | "restore";
+
+export type TrailEntry = { id: number, time: string, who: string | null, source: string, action: TrailAction, detail: string, quoted: string | null, };
 
 export type Trend = { days: number, before: Counts, latest: Counts, };
 

@@ -27,6 +27,7 @@ const PREFIX: &str = "intentgate:history:";
 const INDEX: &str = "intentgate:conversations";
 /// Each write after the first is because another turn came at the same moment.
 const MAX_WRITES: usize = 4;
+const DELETE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Redis {
     servers: Arc<Servers>,
@@ -71,6 +72,22 @@ impl Redis {
     /// For one that is never started.
     pub async fn try_once(&self) -> Result<(), String> {
         self.servers.connect().await.map(drop)
+    }
+
+    /// For one that is never started. Returns how many there were.
+    pub(super) async fn delete(
+        &self,
+        keys: impl IntoIterator<Item = Key>,
+    ) -> anyhow::Result<usize> {
+        let mut connection = self.servers.connect().await.map_err(anyhow::Error::msg)?;
+        let mut deleted = 0;
+        for key in keys {
+            let mut delete = redis::cmd("DEL");
+            delete.arg(key_name(key));
+            deleted +=
+                timeout(DELETE_TIMEOUT, delete.query_async::<usize>(&mut connection)).await??;
+        }
+        Ok(deleted)
     }
 
     pub fn fault(&self) -> Option<String> {

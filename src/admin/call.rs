@@ -1,0 +1,148 @@
+//! A request that has been admitted: whose it is, what it may see, and its entries in the trail.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::App;
+use super::access::Identity;
+use crate::diagnostics::{Diagnostics, Language, Message, messages};
+use crate::engine::Runtime;
+use crate::reloading::Service;
+use crate::revisions::{self, Requester, Revisions, Summary};
+use crate::store::{self, State, SubjectScope, TrailAction, TrailEntry, Transaction};
+
+/// The page asks for the same list every few seconds. Within this time, that is one entry in the trail.
+const REPEAT_TIME: Duration = Duration::from_secs(600);
+
+#[derive(Clone)]
+pub struct Call {
+    pub app: Arc<App>,
+    pub identity: Identity,
+    pub language: Language,
+    pub client: Option<IpAddr>,
+    pub session: Option<String>,
+    pub may_approve: bool,
+}
+
+impl Call {
+    pub fn service(&self) -> &Service {
+        &self.app.service
+    }
+
+    pub fn runtime(&self) -> Arc<Runtime> {
+        self.service().engine.runtime()
+    }
+
+    /// The user's name, or else where the call came from.
+    pub fn author(&self) -> String {
+        match (self.identity.caller.name(), self.client) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(address)) => format!("workbench@{address}"),
+            (None, None) => "workbench".to_owned(),
+        }
+    }
+
+    pub fn source(&self) -> String {
+        self.client
+            .map(|address| address.to_string())
+            .unwrap_or_default()
+    }
+
+    pub fn subjects(&self) -> &SubjectScope {
+        self.identity.caller.subjects()
+    }
+
+    pub fn revise<T>(
+        &self,
+        work: impl FnOnce(&mut Revisions) -> revisions::Result<T>,
+    ) -> revisions::Result<T> {
+        let requester = Requester {
+            source: self.source(),
+            subjects: self.subjects().clone(),
+        };
+        self.service().revise(requester, work)
+    }
+
+    pub fn shows_questions(&self) -> bool {
+        self.runtime().settings().admin.recent_decisions > 0
+            && self.identity.caller.role().is_some()
+    }
+
+    /// Reads the decisions, with every question that has been answered among them. Where they aren't to be
+    /// shown, the result is empty. What can't be put in the trail isn't read.
+    pub fn read_questions<T: Default>(
+        &self,
+        entry: TrailEntry,
+        work: impl FnOnce(&Transaction<'_>) -> store::Result<T>,
+    ) -> store::Result<T> {
+        if !self.shows_questions() {
+            return Ok(T::default());
+        }
+        self.record_unless_recent(entry)?;
+        self.service().flush_questions();
+        let questions = self.service().store.questions(self.runtime().settings());
+        questions.read(work)
+    }
+
+    /// A table's rows can be any subject's questions.
+    pub fn visible_diagnostics(&self, diagnostics: &Diagnostics) -> Diagnostics {
+        match self.identity.caller.reads_everything() {
+            true => diagnostics.clone(),
+            false => diagnostics.without_questions(),
+        }
+    }
+
+    /// The guard's reason can have another subject's counts.
+    pub fn visible_hold(&self, reason: &Message) -> String {
+        match self.subjects().is_all() {
+            true => reason.text(self.language).to_owned(),
+            false => messages::needs_approval().text(self.language).to_owned(),
+        }
+    }
+
+    /// Why a change was refused can quote a test's question.
+    pub fn visible_summary(&self, mut summary: Summary) -> Summary {
+        let stand_in = match summary.state {
+            _ if self.identity.caller.reads_everything() => return summary,
+            State::Held | State::Live if self.subjects().is_all() => return summary,
+            State::Held | State::Live => messages::needs_approval(),
+            State::Refused | State::Dropped | State::Replaced => messages::details_are_hidden(),
+        };
+        summary.reason = summary
+            .reason
+            .map(|_| stand_in.text(self.language).to_owned());
+        summary
+    }
+
+    pub fn trail_entry(&self, action: TrailAction) -> TrailEntry {
+        TrailEntry::new(Some(&self.author()), &self.source(), action)
+    }
+
+    pub fn listing(&self, what: &str) -> TrailEntry {
+        self.trail_entry(TrailAction::List).with("what", what)
+    }
+
+    pub fn record_listing(&self, what: &str) -> store::Result<()> {
+        self.record_unless_recent(self.listing(what))
+    }
+
+    pub fn record(&self, entry: TrailEntry) -> store::Result<()> {
+        self.record_once_in(Duration::ZERO, entry)
+    }
+
+    pub fn record_unless_recent(&self, entry: TrailEntry) -> store::Result<()> {
+        self.record_once_in(REPEAT_TIME, entry)
+    }
+
+    pub fn record_once_in(&self, time: Duration, mut entry: TrailEntry) -> store::Result<()> {
+        // Searched words are as private as a question.
+        let keeps_questions = self.runtime().settings().store.keep_days > 0;
+        entry.quoted.take_if(|_| !keeps_questions);
+        let store = &self.service().store;
+        if store.read(|transaction| transaction.trail_has_like(&entry, time))? {
+            return Ok(());
+        }
+        store.write(|transaction| transaction.add_to_trail(&entry))
+    }
+}

@@ -1,0 +1,105 @@
+//! Slows down whoever guesses passwords, and locks nobody out.
+//!
+//! Wrong tries count against where they come from, and never against the name that they try.
+
+use std::net::{IpAddr, Ipv6Addr};
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use lru::LruCache;
+use parking_lot::Mutex;
+
+const MAX_WATCHED: NonZeroUsize = NonZeroUsize::new(50_000).unwrap();
+const FREE_TRIES: u32 = 10;
+/// Between the tries after those.
+const INTERVAL: Duration = Duration::from_secs(5);
+/// Wrong tries are forgotten this long after the last.
+const MEMORY: Duration = Duration::from_secs(600);
+
+pub struct Pacing(Mutex<LruCache<Guesser, Tries>>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Guesser {
+    Address(Option<IpAddr>),
+    /// A browser that has signed in to this account before. Nobody who shares its address can hold it up.
+    KnownBrowser(String),
+}
+
+struct Tries {
+    /// With those that are being checked.
+    wrong: u32,
+    /// When the last try was, or will be, checked.
+    last: Instant,
+}
+
+impl Guesser {
+    /// One host can have a whole IPv6 network.
+    pub fn at(address: Option<IpAddr>) -> Self {
+        Self::Address(address.map(|address| match address.to_canonical() {
+            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+            address => address,
+        }))
+    }
+}
+
+impl Default for Pacing {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::sparse(MAX_WATCHED)))
+    }
+}
+
+impl Pacing {
+    /// Counts a try as wrong, and returns how long it must wait. Nothing if another is waiting already.
+    pub fn begin_try(&self, guesser: &Guesser, now: Instant) -> Option<Duration> {
+        let mut all = self.0.lock();
+        let tries = all.get_or_insert_mut(guesser.clone(), || Tries {
+            wrong: 0,
+            last: now,
+        });
+        if now > tries.last + MEMORY {
+            tries.wrong = 0;
+        }
+        let mut turn = now;
+        if tries.wrong >= FREE_TRIES {
+            if tries.last > now {
+                return None;
+            }
+            turn = now.max(tries.last + INTERVAL);
+        }
+        tries.wrong += 1;
+        tries.last = turn;
+        Some(turn - now)
+    }
+
+    /// Takes back only that try, or a guesser could sign in to their own account now and then.
+    pub fn was_right(&self, guesser: &Guesser) {
+        if let Some(tries) = self.0.lock().get_mut(guesser) {
+            tries.wrong = tries.wrong.saturating_sub(1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_free_tries_one_is_checked_each_interval() {
+        let pacing = Pacing::default();
+        let [one, same_network, other] = ["2001:db8::1", "2001:db8::2", "10.0.0.1"]
+            .map(|address| Guesser::at(address.parse().ok()));
+        let start = Instant::now();
+        for _ in 0..FREE_TRIES {
+            assert_eq!(pacing.begin_try(&one, start), Some(Duration::ZERO));
+        }
+        assert_eq!(pacing.begin_try(&one, start), Some(INTERVAL));
+        assert_eq!(pacing.begin_try(&same_network, start), None);
+        assert_eq!(pacing.begin_try(&other, start), Some(Duration::ZERO));
+        assert_eq!(pacing.begin_try(&one, start + INTERVAL), Some(INTERVAL));
+        let later = start + 3 * INTERVAL + MEMORY;
+        for _ in 0..2 * FREE_TRIES {
+            assert_eq!(pacing.begin_try(&one, later), Some(Duration::ZERO));
+            pacing.was_right(&one);
+        }
+    }
+}

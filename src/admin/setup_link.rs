@@ -1,0 +1,40 @@
+//! The one-time link that makes a site's first editor.
+
+use subtle::ConstantTimeEq;
+
+use crate::credentials::random_key;
+use crate::store::{self, Store, Transaction};
+
+/// It lives only in this process and on its standard output.
+#[derive(Clone)]
+pub struct SetupLink {
+    key: String,
+    /// It is spent once any account has been made, by it or otherwise, even if that account goes again.
+    accounts_made: i64,
+}
+
+impl SetupLink {
+    /// Nothing if there are accounts, or if that can't be known.
+    pub fn new(store: &Store) -> Option<Self> {
+        let read = store
+            .read(|transaction| Ok((transaction.has_accounts()?, transaction.accounts_made()?)));
+        let (_, accounts_made) = read.ok().filter(|(has_accounts, _)| !has_accounts)?;
+        Some(Self {
+            key: random_key::<24>().ok()?,
+            accounts_made,
+        })
+    }
+
+    /// A browser never sends the fragment, so no proxy logs the key.
+    pub fn url(&self, admin_url: &str) -> String {
+        format!("{admin_url}/#setup={}", self.key)
+    }
+
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        self.key.as_bytes().ct_eq(key.as_bytes()).into()
+    }
+
+    pub(super) fn is_spent(&self, transaction: &Transaction<'_>) -> store::Result<bool> {
+        Ok(transaction.has_accounts()? || transaction.accounts_made()? != self.accounts_made)
+    }
+}

@@ -1,0 +1,51 @@
+//! Has the files outside the store expire: at a start, when their settings change, and every ten minutes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Follower, Service};
+use crate::diagnostics::{Message, messages};
+use crate::retention;
+
+const INTERVAL: Duration = Duration::from_secs(600);
+const RETRY_INTERVAL: Duration = Duration::from_secs(5);
+
+pub struct ExpiryFollower {
+    service: Arc<Service>,
+    /// When it is next due, unless `store.keep_days` or `log.decisions` are no longer these.
+    next: Option<(Instant, u16, Option<PathBuf>)>,
+}
+
+impl ExpiryFollower {
+    pub fn new(service: Arc<Service>) -> Self {
+        Self {
+            service,
+            next: None,
+        }
+    }
+}
+
+impl Follower for ExpiryFollower {
+    fn step(&mut self, read_again: bool) {
+        let configuration = self.service.engine.runtime().configuration.clone();
+        let settings = &configuration.settings;
+        let (keep_days, log) = (settings.store.keep_days, &settings.log.decisions);
+        let can_wait = self.next.as_ref().is_some_and(|(due, days, dir)| {
+            Instant::now() < *due && (*days, dir) == (keep_days, log)
+        });
+        // A store that can't be used has an alert of its own.
+        if (can_wait && !read_again) || self.service.store.database.fault().is_some() {
+            return;
+        }
+        let expired = retention::expire_files(&self.service.store, settings);
+        let pause = match expired {
+            Ok(true) => INTERVAL,
+            Ok(false) | Err(_) => RETRY_INTERVAL,
+        };
+        self.next = Some((Instant::now() + pause, keep_days, log.clone()));
+        *self.service.expiry_fault.lock() = expired
+            .err()
+            .map(|cause| messages::expiry_failing(Message::of_error(&cause)));
+    }
+}

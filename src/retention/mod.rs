@@ -1,0 +1,148 @@
+//! Gets rid of users' questions wherever a site's files have them: on request, and when they expire.
+//!
+//! The store expires its own as it records. This adds the decision [`logs`], and the earlier stores that a
+//! restore has kept.
+
+mod logs;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use crate::diagnostics::{Message, messages};
+use crate::engine::LogReader;
+use crate::migration;
+use crate::settings::Settings;
+use crate::store::{Database, Erased, Erasure, Store, StoreError, TrailAction, TrailFilter};
+
+/// No file that loads is larger.
+const MAX_SEARCHED_BYTES: u64 = 256 << 20;
+
+/// Finds what belongs to the erasure's target, and changes no question.
+pub fn survey(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Result<()> {
+    let mut reader = LogReader::default();
+    while migration::import_logs(store, settings, &mut reader)? {}
+    store.database.survey(erasure)?;
+    for earlier in store.database.earlier_stores() {
+        // One that can't be read is named by `erase`.
+        _ = Database::at(&earlier).survey(erasure);
+    }
+    logs::survey(settings, erasure)
+}
+
+/// Also returns how many lines of the decision log it has changed.
+pub fn erase(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Result<(Erased, usize)> {
+    let mut erased = store.database.erase(erasure)?;
+    let log_lines = logs::erase(settings, erasure)?;
+    for path in store.database.earlier_stores() {
+        let earlier = Database::at(&path);
+        let shown = path.display().to_string();
+        match earlier
+            .erase(erasure)
+            .and_then(|there| earlier.vacuum().map(|()| there))
+        {
+            Ok(there) if there.marks_left.is_empty() && there.others_left.is_empty() => {
+                erased += there
+            }
+            Ok(there) => {
+                erased += there;
+                erased.others_left.push(messages::left_in_file(shown));
+            }
+            Err(cause) => erased
+                .others_left
+                .push(messages::left_unreadable(shown, cause.cause())),
+        }
+    }
+    store.database.vacuum()?;
+    erased
+        .others_left
+        .extend(files_that_have(erasure, settings));
+    erased.others_left.extend(backups(store)?);
+    Ok((erased, log_lines))
+}
+
+/// The files that we never write: the rules, and what a release from before the store left in `state.dir`.
+fn files_that_have(erasure: &Erasure, settings: &Settings) -> Vec<Message> {
+    let old = ["revisions", "set-aside"].map(|name| settings.state.dir.join(name));
+    let files = settings
+        .rules
+        .dir
+        .iter()
+        .chain(&old)
+        .filter(|_| erasure.is_of_text());
+    let files = files.flat_map(walkdir::WalkDir::new).flatten();
+    let has_it = |path: &PathBuf| {
+        let is_searched =
+            |about: fs::Metadata| about.is_file() && about.len() <= MAX_SEARCHED_BYTES;
+        path.metadata().is_ok_and(is_searched)
+            && fs::read(path).is_ok_and(|bytes| erasure.is_in(&String::from_utf8_lossy(&bytes)))
+    };
+    let found = files.map(walkdir::DirEntry::into_path).filter(has_it);
+    found
+        .map(|path| messages::left_in_file(path.display().to_string()))
+        .collect()
+}
+
+/// Each place that a backup was ever written to, since one that has gone from there may have been moved.
+fn backups(store: &Store) -> Result<Vec<Message>> {
+    let filter = TrailFilter {
+        action: Some(TrailAction::Backup),
+        ..TrailFilter::default()
+    };
+    let mut entries = store.read(|transaction| transaction.trail(&filter, i64::MAX))?;
+    let mut named = foldhash::HashSet::default();
+    entries.retain(|entry| named.insert(entry.detail.clone()));
+    let describe = entries.iter().map(|entry| {
+        let file = entry.detail.trim_start_matches("file=");
+        messages::left_in_backup(file, format!("{:.0}", entry.time))
+    });
+    Ok(describe.collect())
+}
+
+/// Returns false if it must be tried again soon, since old logs are still being imported.
+pub fn expire_files(store: &Store, settings: &Settings) -> Result<bool> {
+    let cutoff = settings.store.cutoff(Timestamp::now());
+    for path in store.database.earlier_stores() {
+        expire_earlier_store(&path, cutoff).with_context(|| path.display().to_string())?;
+    }
+    if store.read(|transaction| {
+        Ok(transaction.unread_log()?.is_some()
+            || transaction.live_change_before(i64::MAX)?.is_none())
+    })? {
+        return Ok(false);
+    }
+    logs::expire(settings, cutoff)?;
+    Ok(true)
+}
+
+fn expire_earlier_store(path: &Path, cutoff: Timestamp) -> Result<()> {
+    let earlier = Database::at(path);
+    let expire = || {
+        earlier.write(|transaction| {
+            transaction.expire_conversations(Timestamp::MAX, 0)?;
+            transaction.repack_conversations()
+        })?;
+        while earlier.write(|transaction| transaction.expire_questions(cutoff, u64::MAX))? {}
+        Ok(())
+    };
+    match expire() {
+        // Nothing can be taken out of it, so it goes once all its questions have expired. A site that keeps
+        // none has none in it.
+        Err(StoreError::Damaged(_) | StoreError::Gone) if cutoff < Timestamp::MAX => {
+            for file in Database::files_of(path) {
+                if modified(&file).is_ok_and(|time| time < cutoff) {
+                    fs::remove_file(file)?;
+                }
+            }
+            Ok(())
+        }
+        Err(StoreError::Damaged(_) | StoreError::Gone) => Ok(()),
+        done => Ok(done?),
+    }
+}
+
+fn modified(path: &Path) -> Result<Timestamp> {
+    Ok(path.metadata()?.modified()?.try_into()?)
+}

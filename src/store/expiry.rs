@@ -1,0 +1,41 @@
+//! Deletes the questions that are past `store.keep_days`, and leaves none of their bytes.
+
+use jiff::Timestamp;
+
+use super::{Result, Transaction};
+
+impl Transaction<'_> {
+    /// Deletes a little at a time, and returns whether there may be more.
+    pub fn expire_questions(&self, cutoff: Timestamp, max_bytes: u64) -> Result<bool> {
+        let micros = [cutoff.as_microsecond()];
+        if self.execute("DELETE FROM samples WHERE time < ?1", micros)? > 0 {
+            self.repack("samples")?;
+        }
+        let expired = self.audit_items_before(cutoff)?;
+        let has_expired = !expired.is_empty();
+        for (audit, position, mut item) in expired {
+            item.forget_text();
+            self.save_audit_item(&audit, position, &item)?;
+        }
+        if has_expired {
+            self.repack("audit_items")?;
+        }
+        self.execute("DELETE FROM trail_quotes WHERE time < ?1", micros)?;
+        self.expire_decisions(Some(cutoff), max_bytes)
+    }
+
+    pub fn repack_conversations(&self) -> Result<()> {
+        self.repack("conversations")
+    }
+
+    /// Writes a table's rows to fresh pages. SQLite's `secure_delete` overwrites a row that is deleted, but not
+    /// the copy that it left behind when it moved to another page, as rows do where they are updated.
+    fn repack(&self, table: &str) -> Result<()> {
+        Ok(self.0.execute_batch(&format!(
+            "CREATE TEMPORARY TABLE repacked AS SELECT * FROM {table};
+             DELETE FROM {table};
+             INSERT INTO {table} SELECT * FROM repacked;
+             DROP TABLE repacked;"
+        ))?)
+    }
+}

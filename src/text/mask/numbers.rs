@@ -1,0 +1,275 @@
+//! Tells phone, identity and bank card numbers from amounts, dates and order numbers.
+//!
+//! A number is judged by its digits, by how they are grouped, and by the words right beside it.
+
+use std::ops::{Range, RangeInclusive};
+
+const DIGITS: RangeInclusive<usize> = 7..=19;
+/// Between two groups of one number, as in `) ` or ` - `.
+const MAX_SEPARATOR_BYTES: usize = 3;
+
+/// After one of these, any long number is personal, even if it is mistyped or has no area code.
+const PERSONAL_CUES: &str = "电话 电话号 电话号码 電話 手机号 手机号码 手機號 座机 座机号 固话 传真 联系方式 \
+    身份证 身份证号 身份证号码 身份證 证件号 卡号 卡號 银行卡 tel phone mobile fax card";
+/// After one of these, only an identity number is.
+const OTHER_CUES: &str = "单号 單號 编号 編號 流水号 合同号 发票号 发票号码 批号 批次号 序列号 条码 编码 order invoice sku \
+    超过 大于 小于 高于 低于 多于 少于 达到 不足 额 收入 营收 利润 成本 预算 over above under below than > < >= <= ≥ ≤ ¥ ￥ $";
+const UNITS: [&str; 8] = ["元", "块", "万元", "亿元", "美元", "欧元", "港元", "%"];
+/// What may stand between a cue and its number.
+const FILLERS: &str = " :#=(为是";
+
+const MOBILE_GROUPINGS: [&[usize]; 8] = [
+    &[11],
+    &[3, 4, 4],
+    &[3, 8],
+    &[7, 4],
+    &[4, 3, 4],
+    &[4, 4, 3],
+    &[3, 3, 5],
+    &[3, 5, 3],
+];
+const PROVINCES: [RangeInclusive<u32>; 8] = [
+    11..=15,
+    21..=23,
+    31..=37,
+    41..=46,
+    50..=54,
+    61..=65,
+    71..=71,
+    81..=83,
+];
+
+/// Some groups of digits in a row, which may be one number.
+struct Candidate<'t> {
+    before: &'t str,
+    after: &'t str,
+    digits: String,
+    /// How many digits each group has.
+    grouping: Vec<usize>,
+    has_dots: bool,
+}
+
+/// A quick look, since most questions have few digits. A full-width digit starts with the byte 0xEF.
+pub fn may_be_in(text: &str) -> bool {
+    let could_be_digit = |byte: &u8| byte.is_ascii_digit() || *byte == 0xef;
+    text.bytes().filter(could_be_digit).count() >= *DIGITS.start()
+}
+
+/// The text must have no full-width forms.
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let groups = digit_groups(text);
+    let mut found = Vec::new();
+    let mut first = 0;
+    while first < groups.len() {
+        match longest_number(text, &groups[first..]) {
+            Some((range, count)) => {
+                found.push(range);
+                first += count;
+            }
+            None => first += 1,
+        }
+    }
+    found
+}
+
+fn digit_groups(text: &str) -> Vec<Range<usize>> {
+    let mut groups: Vec<Range<usize>> = Vec::new();
+    for (at, _) in text.match_indices(|c: char| c.is_ascii_digit()) {
+        match groups.last_mut() {
+            Some(group) if group.end == at => group.end += 1,
+            _ => groups.push(at..at + 1),
+        }
+    }
+    groups
+}
+
+/// The personal number that starts with the first group, and how many groups it takes.
+fn longest_number(text: &str, groups: &[Range<usize>]) -> Option<(Range<usize>, usize)> {
+    let start = groups.first()?.start;
+    let mut candidate = Candidate {
+        before: &text[..start],
+        after: "",
+        digits: String::new(),
+        grouping: Vec::new(),
+        has_dots: false,
+    };
+    let mut longest = None;
+    let mut end = start;
+    for group in groups {
+        let separator = &text[end..group.start];
+        if separator.len() > MAX_SEPARATOR_BYTES
+            || !separator.chars().all(|c| " -().".contains(c))
+            || candidate.digits.len() + group.len() > *DIGITS.end()
+        {
+            break;
+        }
+        end = group.end;
+        candidate.has_dots |= separator.contains('.');
+        candidate.digits.push_str(&text[group.clone()]);
+        candidate.grouping.push(group.len());
+        candidate.after = &text[end..];
+        if let Some(end) = candidate.personal_suffix().map(|suffix| end + suffix) {
+            let opens = ["(+", "+", "("].into_iter().find(|sign| {
+                let is_closed = !sign.contains('(') || text[start..end].contains(')');
+                candidate.before.ends_with(sign) && is_closed
+            });
+            let start = start - opens.map_or(0, str::len);
+            longest = Some((start..end, candidate.grouping.len()));
+        }
+    }
+    longest
+}
+
+impl Candidate<'_> {
+    /// If it is personal, how many of the bytes after its digits belong to it.
+    fn personal_suffix(&self) -> Option<usize> {
+        if !DIGITS.contains(&self.digits.len()) {
+            return None;
+        }
+        let check_letter = usize::from(self.digits.len() == 17 && self.ends_with_x());
+        let suffix = check_letter * (1 + usize::from(self.after.starts_with([' ', '-'])));
+        if self.is_identity_number(check_letter) {
+            return Some(suffix);
+        }
+        let has_shape = self.is_mobile_number()
+            || self.is_landline_number()
+            || self.is_international_number()
+            || self.is_card_number();
+        let is_personal = match has_shape {
+            true => !self.is_something_else() || self.follows(PERSONAL_CUES),
+            false => self.is_plain_number() && self.follows(PERSONAL_CUES),
+        };
+        is_personal.then_some(suffix)
+    }
+
+    fn ends_with_x(&self) -> bool {
+        let after = self.after.strip_prefix([' ', '-']).unwrap_or(self.after);
+        after.starts_with(['x', 'X'])
+    }
+
+    /// The check digit isn't looked at, since a mistyped number still gives away a person.
+    fn is_identity_number(&self, check_letter: usize) -> bool {
+        let number = |range: Range<usize>| self.digits[range].parse::<u32>().unwrap_or(0);
+        let month_at = match self.digits.len() + check_letter {
+            18 if (1900..2100).contains(&number(6..10)) => 10,
+            // The old form has no century, so an order number can look like it.
+            15 if self.grouping.len() <= 3 && !self.is_something_else() => 8,
+            _ => return false,
+        };
+        !self.has_dots
+            && PROVINCES.iter().any(|codes| codes.contains(&number(0..2)))
+            && (1..=12).contains(&number(month_at..month_at + 2))
+            && (1..=31).contains(&number(month_at + 2..month_at + 4))
+    }
+
+    fn is_mobile_number(&self) -> bool {
+        let country = ["0086", "86"]
+            .into_iter()
+            .find(|code| self.digits.starts_with(code));
+        let skipped = country.map_or(0, str::len);
+        let digits = &self.digits.as_bytes()[skipped..];
+        if !matches!(digits, [b'1', b'3'..=b'9', ..]) || digits.len() != 11 {
+            return false;
+        }
+        let mut grouping = self.grouping.clone();
+        grouping[0] = grouping[0].saturating_sub(skipped);
+        grouping.retain(|length| *length > 0);
+        match self.has_dots {
+            true => grouping == [3, 4, 4],
+            false => MOBILE_GROUPINGS.contains(&&grouping[..]) || grouping == [1; 11],
+        }
+    }
+
+    /// With its area code. Taiwan's mobile numbers have this shape too.
+    fn is_landline_number(&self) -> bool {
+        let digits = self.digits.as_bytes();
+        let has_length = match digits {
+            [b'0', b'1', b'0', ..] | [b'0', b'2', ..] => digits.len() == 11,
+            [b'0', b'9', ..] => (10..=12).contains(&digits.len()),
+            [b'0', b'3'..=b'8', ..] => (11..=12).contains(&digits.len()),
+            _ => false,
+        };
+        let starts_with_area = self.grouping.len() == 1 || (3..=4).contains(&self.grouping[0]);
+        has_length && starts_with_area && self.has_groups_of_at_least(3)
+    }
+
+    fn is_international_number(&self) -> bool {
+        let sign = self.before.strip_suffix('+');
+        let has_sign = sign.is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_digit()));
+        let has_code = match self.grouping[..] {
+            [_] => self.digits.len() >= 11,
+            [code, ..] => code <= 4,
+            [] => false,
+        };
+        (has_sign || self.digits.starts_with("0086"))
+            && has_code
+            && (10..=15).contains(&self.digits.len())
+            && !self.has_dots
+    }
+
+    /// Some UnionPay cards fail Luhn's check, and so does any card that is mistyped.
+    fn is_card_number(&self) -> bool {
+        let length = self.digits.len();
+        let is_in_fours = matches!(self.grouping[..], [4, 4, 4, 4] | [4, 4, 4, 4, 1..=3]);
+        let has_shape = match self.digits.as_bytes() {
+            [b'6', b'2', ..] => matches!(length, 16 | 19) || (length > 16 && self.passes_luhn()),
+            [b'3', b'4' | b'7', ..] if length == 15 => self.passes_luhn(),
+            [b'3'..=b'6' | b'9', ..] => length >= 16 && (is_in_fours || self.passes_luhn()),
+            [b'2', b'2'..=b'7', ..] => length == 16 && self.passes_luhn(),
+            _ => false,
+        };
+        has_shape && (is_in_fours || self.has_groups_of_at_least(3)) && !self.has_dots
+    }
+
+    fn passes_luhn(&self) -> bool {
+        let weighted = self.digits.bytes().rev().enumerate().map(|(place, digit)| {
+            let value = u32::from(digit - b'0') << (place % 2);
+            value / 10 + value % 10
+        });
+        weighted.sum::<u32>().is_multiple_of(10)
+    }
+
+    /// Not a date, as in 电话 2026-01-05 的接通率.
+    fn is_plain_number(&self) -> bool {
+        let is_date = self.digits.starts_with("20") && matches!(self.grouping[0], 4 | 6 | 8);
+        !is_date && self.has_groups_of_at_least(3) && !self.is_amount()
+    }
+
+    fn has_groups_of_at_least(&self, digits: usize) -> bool {
+        !self.has_dots && self.grouping.iter().all(|length| *length >= digits)
+    }
+
+    fn is_something_else(&self) -> bool {
+        let prefix = self.before.strip_suffix(['-', '_']).unwrap_or(self.before);
+        let has_code_prefix = prefix.ends_with(|c: char| c.is_ascii_uppercase());
+        has_code_prefix || self.is_amount() || self.follows(OTHER_CUES)
+    }
+
+    fn is_amount(&self) -> bool {
+        let decimals = self.after.strip_prefix('.').unwrap_or_default();
+        let decimals = decimals.bytes().take_while(u8::is_ascii_digit).count();
+        let after = self.after.strip_prefix(' ').unwrap_or(self.after);
+        let has_unit = UNITS.iter().any(|unit| after.starts_with(unit));
+        (1..=2).contains(&decimals)
+            || self.before.ends_with("0.")
+            || (has_unit && !after.starts_with("元旦") && !after.starts_with("元月"))
+    }
+
+    fn follows(&self, cues: &str) -> bool {
+        let before = self.before.trim_end_matches(|c| FILLERS.contains(c));
+        // Most groups follow another, and no cue ends with a digit.
+        if before.ends_with(|c: char| c.is_ascii_digit() || c == '-') {
+            return false;
+        }
+        let is_cue = |cue: &str| {
+            let Some((rest, end)) = before.split_at_checked(before.len().wrapping_sub(cue.len()))
+            else {
+                return false;
+            };
+            let is_part_of_a_word = cue.starts_with(|c: char| c.is_ascii_alphabetic())
+                && rest.ends_with(|c: char| c.is_ascii_alphabetic());
+            end.eq_ignore_ascii_case(cue) && !is_part_of_a_word
+        };
+        cues.split_whitespace().any(is_cue)
+    }
+}
