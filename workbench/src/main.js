@@ -3,10 +3,11 @@
 
 /** @import { Child } from "./core/dom.js" */
 /** @import { Tab } from "./core/navigation.js" */
+import { offeredTabs } from "./core/access.js";
 import { byId, el, render } from "./core/dom.js";
 import { isShortcut } from "./core/keys.js";
 import { language } from "./core/language.js";
-import { navigation } from "./core/navigation.js";
+import { keepToTabs, navigation } from "./core/navigation.js";
 import { drawWith, redraw } from "./core/redraw.js";
 import { poll, server } from "./core/server.js";
 import * as decisions from "./decisions/view.js";
@@ -15,12 +16,13 @@ import { followAccount } from "./draft/entries.js";
 import * as draft from "./draft/view.js";
 import * as edit from "./edit/view.js";
 import { alerts, news, notices } from "./frame/banners.js";
+import { gate } from "./frame/gate.js";
 import { header, health, title } from "./frame/header.js";
-import { isSigningIn, signInForm } from "./frame/sign-in.js";
 import { actionFailure } from "./history/actions.js";
 import * as history from "./history/view.js";
 import * as report from "./report/view.js";
 import * as review from "./review/view.js";
+import * as trail from "./trail/view.js";
 
 /**
  * @typedef {object} View
@@ -29,21 +31,19 @@ import * as review from "./review/view.js";
  */
 
 /** @type {Record<Tab, View>} */
-const VIEWS = { decisions, review, edit, draft, history, report };
+const VIEWS = { decisions, review, edit, draft, history, report, trail };
 
-const showsTab = () => server.status !== null && !isSigningIn();
+const showsTab = () => server.status !== null && gate() === null;
 
-function content() {
-  if (showsTab()) return el(`div.${navigation.tab}-view`, {}, ...VIEWS[navigation.tab].draw());
-  return isSigningIn() && signInForm();
-}
+const content = () => (showsTab() ? el(`div.${navigation.tab}-view`, {}, ...VIEWS[navigation.tab].draw()) : gate());
 
 drawWith(() => {
   followAccount();
+  if (server.status) keepToTabs(offeredTabs());
   document.documentElement.lang = language;
   document.title = title();
   document.body.dataset.health = health() ?? "";
-  render(header(), byId("header"));
+  render(header(showsTab()), byId("header"));
   render(alerts(), byId("alerts"));
   render(showsTab() ? notices() : [], byId("notices"));
   render(content(), byId("view"));

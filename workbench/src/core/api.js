@@ -6,16 +6,24 @@ import { call, download } from "./http.js";
 
 /** Short, so that a server that hangs is soon shown as lost. */
 const POLLED = { timeoutMs: 12_000 };
+/** After many wrong passwords, the server lets each try wait. */
+const PACED = { timeoutMs: 20_000 };
 
 const segment = encodeURIComponent;
-/** @param {string} path @param {unknown} [value] */
-const post = (path, value = {}) => call(path, { body: JSON.stringify(value) });
+/** @param {string} path @param {unknown} [value] @param {{timeoutMs?: number}} [options] */
+const post = (path, value = {}, options = {}) => call(path, { body: JSON.stringify(value), ...options });
 
 /** @returns {Promise<R.Session>} */
 export const session = () => call("workbench/session", POLLED);
 
-/** @param {string} name @param {string} password @returns {Promise<R.SignedIn>} */
-export const signIn = (name, password) => post("workbench/sign-in", { name, password });
+/** @param {string} name @param {string} password @param {string | null} browser @returns {Promise<R.SignedIn>} */
+export const signIn = (name, password, browser) => post("workbench/sign-in", { name, password, browser }, PACED);
+
+/** @param {string} key @param {string} name @param {string} password @returns {Promise<R.SignedIn>} */
+export const makeFirstEditor = (key, name, password) => post("workbench/first-editor", { key, name, password }, PACED);
+
+/** @param {string} current @param {string} next @returns {Promise<R.SignedIn>} */
+export const changePassword = (current, next) => post("workbench/password", { current, new: next }, PACED);
 
 export const signOut = () => post("workbench/sign-out");
 
@@ -80,6 +88,9 @@ export const change = (id) => call(`workbench/changes/${id}`);
 
 /** @param {number} id @param {T.ChangeAction} action @returns {Promise<R.Outcome | {}>} A drop has no verdict. */
 export const actOnChange = (id, action) => post(`workbench/changes/${id}/${action}`);
+
+/** @param {{before: number | null, who: string, action: string}} query @returns {Promise<R.Trail>} */
+export const trail = (query) => call("workbench/trail", { query });
 
 /** @typedef {{since: string, until: string}} Period Either date may be empty. */
 

@@ -52,7 +52,8 @@ async function send(path, { query = {}, body, timeoutMs = DEFAULT_TIMEOUT_MS }) 
   for (const [key, value] of Object.entries({ ...query, lang: language })) {
     if (value !== null && value !== "") url.searchParams.set(key, String(value));
   }
-  const headers = new Headers({ "X-Intentgate-Page": "1" });
+  // Asked for JSON, a sign-in proxy whose session has ended answers 401, not with a redirect that fetch() can't follow.
+  const headers = new Headers({ Accept: "application/json", "X-Intentgate-Page": "1" });
   const session = unstoredSession ?? stored(SESSION_KEY);
   if (session) headers.set("X-Intentgate-Session", session);
   if (typeof body === "string") headers.set("Content-Type", "application/json");

@@ -35,9 +35,13 @@ export function itemText(item) {
 
 /** @param {string | null | undefined} id */
 function inSubject(id) {
-  if (!id) return null;
+  return id ? el("span.quiet", {}, " ", say("onlyIn"), userText(subjectLabel(id))) : null;
+}
+
+/** Its name, if it has one. @param {string} id */
+export function subjectLabel(id) {
   const subject = knownSubjects().find((subject) => subject.id.toLowerCase() === id.toLowerCase());
-  return el("span.quiet", {}, " ", say("onlyIn"), userText(subject ? subjectName(subject) : id));
+  return subject ? subjectName(subject) : id;
 }
 
 /** Who published it, and when. One that came from a table may have neither, or any text for a time. @param {Mark | Route} item */

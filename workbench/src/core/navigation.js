@@ -2,7 +2,7 @@
 
 import { redraw } from "./redraw.js";
 
-export const TABS = /** @type {const} */ (["decisions", "review", "edit", "draft", "history", "report"]);
+export const TABS = /** @type {const} */ (["decisions", "review", "edit", "draft", "history", "report", "trail"]);
 
 /** @typedef {typeof TABS[number]} Tab */
 
@@ -34,6 +34,13 @@ export function goTo(tab) {
 export function goToFile(file, line) {
   navigation.wanted = { file, line };
   goTo("edit");
+}
+
+/** Leaves a tab that this user doesn't have. @param {Tab[]} offered */
+export function keepToTabs(offered) {
+  if (offered.includes(navigation.tab)) return;
+  history.replaceState(null, "", addressOf("decisions"));
+  followAddress();
 }
 
 function followAddress() {

@@ -48,6 +48,9 @@ export const card = (id, title, ...content) => el("section.card", { id }, el("h2
 /** @param {Child[]} text */
 export const hint = (...text) => el("p.quiet", {}, ...text);
 
+/** Says what the asterisks are, if any of these questions has them. @param {(string | undefined)[]} questions */
+export const maskHint = (questions) => questions.some((text) => text?.includes("***")) && el("p.masked", {}, say("masked"));
+
 /** @param {"info" | "good" | "warn" | "bad"} tone @param {Child[]} content */
 export const note = (tone, ...content) => el(`div.${tone}.note`, {}, ...content);
 
@@ -90,6 +93,9 @@ export function subjectOptions(subjects, chosen) {
   if (chosen && !subjects.some(({ id }) => id === chosen)) options.push([chosen, chosen]);
   return [["", say("anySubject")], ...options.sort(([, a = ""], [, b = ""]) => a.localeCompare(b, "zh"))];
 }
+
+/** With no option for all of them. @param {Subject[]} subjects */
+export const oneSubjectOptions = (subjects) => subjectOptions(subjects, "").slice(1);
 
 /** @param {unknown} failure @param {Child[]} remedy */
 export const failed = (failure, ...remedy) =>

@@ -25,9 +25,11 @@ export const server = {
 let epoch = 0;
 let polls = 0;
 let nextPoll = 0;
+/** Who last had a role on this page, and in which subjects. */
+let lastReader = "";
 
-export const isEditor = () => server.session?.role === "editor";
-export const isTokenWrong = () => isRefusal(server.fault, 401);
+/** Only a sign-in proxy in front of the server refuses to say who is signed in. */
+export const isProxySessionOver = () => isRefusal(server.fault, 401);
 
 /** An input for any query that should be tried again on a new connection. */
 export const connection = () => [epoch, language];
@@ -47,9 +49,9 @@ const listing = new Query();
 /** The files, routes and names that serve. */
 export const siteFiles = () => listing.need(rulesState(), api.files);
 
-/** Those with names, and those that questions have had, up to the last poll. */
+/** The account's own, those with names, and those that questions have had, up to the last poll. */
 export function knownSubjects() {
-  const subjects = [...(siteFiles().value?.subjects ?? []), ...(server.recent?.subjects ?? [])];
+  const subjects = [server.session, siteFiles().value, server.recent].flatMap((source) => source?.subjects ?? []);
   return [...new Map(subjects.map((subject) => [subject.id.toLowerCase(), subject])).values()];
 }
 
@@ -79,29 +81,44 @@ export async function poll() {
   try {
     const seen = await look();
     if (turn !== polls) return;
-    noteChanges(seen);
-    Object.assign(server, seen, { fault: null });
+    if (isAnotherReader(seen.session)) {
+      // The views still hold questions that this one may not be allowed to read.
+      location.reload();
+    } else {
+      noteChanges(seen);
+      Object.assign(server, seen, { fault: null });
+    }
   } catch (failure) {
     if (turn !== polls) return;
     server.fault = failure;
     server.news = null;
   }
-  // Each further try with a wrong token would make the browser ask for it again.
-  if (!isTokenWrong()) nextPoll = setTimeout(poll, POLL_MS);
+  // If the proxy uses Basic authentication, each further try would make the browser ask again.
+  if (!isProxySessionOver()) nextPoll = setTimeout(poll, POLL_MS);
   redraw();
 }
 
 async function look() {
   const session = await api.session();
-  const signedOut = { session: { ...session, user: null, role: null }, status: null, recent: null };
-  if (session.role === null) return signedOut;
+  if (session.role === null && !session.isGuest) return { session, status: null, recent: null };
   try {
-    const [status, recent] = await Promise.all([api.status(), api.recent()]);
+    const [status, recent] = await Promise.all([api.status(), session.isGuest ? null : api.recent()]);
     return { session, status, recent };
   } catch (failure) {
-    if (isRefusal(failure, 401) && session.canSignIn) return signedOut;
-    throw failure;
+    if (!isRefusal(failure, 401) && !isRefusal(failure, 403)) throw failure;
+    // The session ended, or lost its role, between the calls.
+    const after = await api.session();
+    if (JSON.stringify(after) === JSON.stringify(session)) throw failure;
+    return { session: after, status: null, recent: null };
   }
+}
+
+/** @param {Session} session */
+function isAnotherReader({ user, role, subjects }) {
+  if (role === null) return false;
+  const before = lastReader;
+  lastReader = JSON.stringify([user, subjects?.map(({ id }) => id.toLowerCase())]);
+  return before !== "" && before !== lastReader;
 }
 
 /** @param {{session: Session, status: Status | null}} seen */

@@ -11,6 +11,7 @@ export const WORDS = /** @type {const} */ ({
   noRule: ["no rule", "无规则命中"],
   noSubject: ["No subject", "无主题"],
   anySubject: ["All subjects", "全部主题"],
+  masked: ["*** hides a phone, identity or card number, or an e-mail address.", "*** 是已脱敏的电话、证件号、卡号或邮箱。"],
 
   loading: ["Loading…", "正在加载…"],
   retry: ["Try again", "重试"],

@@ -3,12 +3,14 @@
 /** @import { Child } from "../core/dom.js" */
 /** @import { ExplainedGuess, Explanation, Marks, Match } from "../core/replies.js" */
 /** @import { Result } from "./open.js" */
+import { isGuest } from "../core/access.js";
 import * as api from "../core/api.js";
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isRefusal, reason } from "../core/http.js";
 import { byline, itemText } from "../core/items.js";
-import { TYPES, badge, busy, clock, fact, hint, linkButton, note, place, subjectName, typeName, userText } from "../core/parts.js";
+import { TYPES, badge, busy, clock, fact, hint, linkButton, maskHint, note, place } from "../core/parts.js";
+import { subjectName, typeName, userText } from "../core/parts.js";
 import { Query } from "../core/query.js";
 import { rulesState } from "../core/server.js";
 import { markButtons, markEffect } from "../draft/marking.js";
@@ -27,7 +29,7 @@ export function answerCard() {
   const query = explanation();
   const card = (/** @type {Child[]} */ ...content) =>
     el("section.card", { id: "answer", "aria-busy": query?.isPending ?? false }, ...content);
-  if (!query) return card(hint(say("idle")));
+  if (!query) return card(hint(say(isGuest() ? "idleGuest" : "idle")));
   if (query.failure) {
     const isBadRequest = open?.origin === "request" && isRefusal(query.failure, 400);
     return card(el("p.failure", { role: "alert" }, ...withCode(say(isBadRequest ? "badRequest" : "failed", reason(query.failure)))));
@@ -45,6 +47,7 @@ function answer(result) {
       "div.gist",
       {},
       el("div.heading", {}, litQuestion(explanation), linkButton(say("close"), () => show(null))),
+      maskHint([explanation.question]),
       el(
         "p.verdict",
         { "aria-live": "polite" },
@@ -55,7 +58,7 @@ function answer(result) {
       pick && el("p.pick", {}, say(`pick ${pick.reason}`, typeName(pick.reason === "notPlain" ? pick.leansTo : type))),
       decidingLines(result),
       leftOut(result),
-      Boolean(cells.query?.trim()) && markButtons(cells),
+      !isGuest() && Boolean(cells.query?.trim()) && markButtons(cells),
     ),
     markOf(cells) !== null && markEffect(cells),
     facts(result),
@@ -68,7 +71,8 @@ function leftOut({ open: { origin, sessionId }, isFromCells }) {
   if (isFromCells) return note("info", say("gone"));
   if (origin === "sample") return note("info", say("sampleLacks"));
   if (!sessionId) return null;
-  return note("info", say("requestLacks"), " ", linkButton(say("findConversation"), () => searchConversation(sessionId)));
+  const find = linkButton(say("findConversation"), () => searchConversation(sessionId));
+  return note("info", say("requestLacks"), " ", !isGuest() && find);
 }
 
 /** @param {Result} result */
@@ -103,7 +107,7 @@ function facts({ explanation, open: { decision } }) {
 
 /** @param {string} question */
 function marksOn(question) {
-  if (question.trim() === "") return [];
+  if (isGuest() || question.trim() === "") return [];
   return publishedMarks.need([question, rulesState()], () => api.marks({ question })).fresh?.marks ?? [];
 }
 

@@ -2,9 +2,10 @@
 
 /** @import { Cells } from "../core/types.js" */
 /** @import { Damage } from "./pasted.js" */
+import { isLimited, ownSubjects, subjectOrOwn } from "../core/access.js";
 import { el } from "../core/dom.js";
 import { isComposing } from "../core/keys.js";
-import { TYPES, actions, button, field, input, note, select, typeOptions } from "../core/parts.js";
+import { TYPES, actions, button, field, input, note, oneSubjectOptions, select, typeOptions } from "../core/parts.js";
 import { server } from "../core/server.js";
 import { open, show } from "./open.js";
 import { damageOf, isRequest, parseObject } from "./pasted.js";
@@ -43,24 +44,31 @@ export function trialForm() {
 }
 
 function options() {
-  /** @param {"incoming" | "previous"} option */
-  const choose = (option) => (/** @type {string} */ type) => {
-    form[option] = type;
+  /** @param {"incoming" | "previous" | "subject"} option */
+  const choose = (option) => (/** @type {string} */ value) => {
+    form[option] = value;
     retry();
   };
-  const subjects = server.recent?.subjects ?? [];
+  const ownSubject = () => field(say("subject"), select(subjectOrOwn(form.subject), choose("subject"), oneSubjectOptions(ownSubjects())));
   return el(
     "fieldset.fields",
     { id: "options", disabled: isRequest(form.query) },
     field(say("incoming"), select(form.incoming, choose("incoming"), typeOptions(TYPES))),
     field(say("previous"), select(form.previous, choose("previous"), [["", say("noTurn")], ...typeOptions(TYPES)])),
+    ...(isLimited() ? [ownSubject()] : anySubject()),
+  );
+}
+
+function anySubject() {
+  const subjects = server.recent?.subjects ?? [];
+  return [
     field(say("subjectId"), input(form.subject, (id) => (form.subject = id), { list: "subject-ids", onchange: retry })),
     el(
       "datalist",
       { id: "subject-ids" },
       ...[...subjects].sort((a, b) => a.id.localeCompare(b.id)).map(({ id, name }) => el("option", { value: id }, name)),
     ),
-  );
+  ];
 }
 
 /** @param {Damage} damage */
@@ -110,7 +118,7 @@ function retry() {
 
 /** @param {Cells} cells */
 function withOptions(cells) {
-  const row = { ...cells, incoming: form.incoming, previous: form.previous, [SUBJECT]: form.subject.trim() };
+  const row = { ...cells, incoming: form.incoming, previous: form.previous, [SUBJECT]: subjectOrOwn(form.subject.trim()) };
   return JSON.stringify(Object.fromEntries(Object.entries(row).filter(([, cell]) => cell !== "")));
 }
 

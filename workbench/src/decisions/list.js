@@ -3,7 +3,7 @@
 /** @import { Child } from "../core/dom.js" */
 /** @import { Decision, Recent } from "../core/replies.js" */
 import { el } from "../core/dom.js";
-import { TYPES, badge, button, clock, hint, linkButton, place, subjectName, typeName, userText } from "../core/parts.js";
+import { TYPES, badge, button, clock, hint, linkButton, maskHint, place, subjectName, typeName, userText } from "../core/parts.js";
 import { markOf } from "../draft/store.js";
 import { open, showDecision } from "./open.js";
 import { browseEarlier, searchEnd, searchForm, searchResults, searchSummary } from "./search.js";
@@ -24,7 +24,7 @@ export function listCard(recent) {
     el("h2", { id: "recent-title" }, say(results ? "results" : "recent")),
     recent.enabled && searchForm(),
     ...(results
-      ? [el("p.list-state", { role: "status" }, ...searchSummary(results)), list("results", results.decisions, searchEnd(results))]
+      ? [el("p.list-state", { role: "status" }, ...searchSummary(results)), ...list("results", results.decisions, searchEnd(results))]
       : latest(recent)),
   );
 }
@@ -40,7 +40,7 @@ function latest(recent) {
   return [
     el("div", { id: "overview" }, overview, effect(changed, decisions.filter(({ now }) => now).length)),
     rows.length > 0 && el("p.list-state", {}, arrivals),
-    list("recent", onlyChanged ? rows.filter(isChanged) : rows, enabled ? [linkButton(say("browseEarlier"), browseEarlier)] : []),
+    ...list("recent", onlyChanged ? rows.filter(isChanged) : rows, enabled ? [linkButton(say("browseEarlier"), browseEarlier)] : []),
   ];
 }
 
@@ -83,12 +83,15 @@ function list(key, decisions, end) {
   // The list is one stop for Tab; the arrow keys move within it.
   const candidates = [document.activeElement?.getAttribute("data-decision"), open?.decision?.id, decisions[0]?.id];
   const tabStop = candidates.find((id) => decisions.some((decision) => decision.id === id));
-  return el(
-    "ul",
-    { id: "decisions", "data-key": key, "aria-labelledby": "recent-title", onkeydown: moveInList },
-    ...decisions.map((decision) => row(decision, decision.id === tabStop)),
-    end.length > 0 && el("li.end", {}, ...end),
-  );
+  return [
+    maskHint(decisions.map(({ question }) => question)),
+    el(
+      "ul",
+      { id: "decisions", "data-key": key, "aria-labelledby": "recent-title", onkeydown: moveInList },
+      ...decisions.map((decision) => row(decision, decision.id === tabStop)),
+      end.length > 0 && el("li.end", {}, ...end),
+    ),
+  ];
 }
 
 /** @param {Decision} decision @param {boolean} isTabStop */

@@ -59,6 +59,8 @@ export function openCells() {
 
 /** @param {Result} result @returns {Cells} */
 export function cellsOf({ open, explanation }) {
+  // The server's text has personal data masked, as the traffic's has.
+  if (open.origin === "typed") return { ...JSON.parse(open.body), query: explanation.question };
   if (open.origin !== "request") return JSON.parse(open.body);
   const { question, incoming, history, subject, tokens } = explanation;
   /** @type {Cells} */

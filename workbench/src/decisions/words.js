@@ -24,6 +24,10 @@ export const WORDS = /** @type {const} */ ({
     "Try a question, or pick a recent decision, to see how the rules decide it and to mark what it should have been. A trial leaves no trace in history, metrics or the log.",
     "试一个问题，或点选一条最近的判定，就能看到规则如何得出结果；判错了，可以直接标注正确的类型。试问不会计入对话历史、指标和日志。",
   ],
+  idleGuest: [
+    "Try a question to see how the rules decide it. A trial leaves no trace in history, metrics or the log.",
+    "试一个问题，就能看到规则如何得出结果。试问不会计入对话历史、指标和日志。",
+  ],
   failed: ["That couldn't be explained: {0}", "无法解释：{0}"],
   close: ["Close", "关闭"],
   gone: [

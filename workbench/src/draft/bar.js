@@ -1,12 +1,12 @@
 // The bar that stays in view for as long as something is unpublished.
 
 /** @import { DraftEntry } from "../core/types.js" */
+import { isEditor } from "../core/access.js";
 import { el } from "../core/dom.js";
 import { reason } from "../core/http.js";
 import { itemCounts } from "../core/items.js";
 import { goTo, navigation } from "../core/navigation.js";
 import { actions, button, primaryButton } from "../core/parts.js";
-import { isEditor } from "../core/server.js";
 import { entries } from "./entries.js";
 import { preview, publishButton, sendingFailure } from "./publishing.js";
 import { draftEntries, draftSize } from "./store.js";

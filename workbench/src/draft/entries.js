@@ -1,14 +1,15 @@
-// Where the draft is kept: an editor's on the server, by account, and anyone else's in localStorage.
+// Where the draft is kept: an editor's on the server, by account, and a viewer's in localStorage.
 // Each file and item has a key of its own, so that two tabs never write over each other's changes.
 
 /** @import { DraftEntry } from "../core/types.js" */
+import { isEditor } from "../core/access.js";
 import * as api from "../core/api.js";
 import { navigation } from "../core/navigation.js";
 import { redraw } from "../core/redraw.js";
-import { connection, isEditor, server } from "../core/server.js";
+import { connection, server } from "../core/server.js";
 import { store, stored, storedKeys } from "../core/storage.js";
+import { markKey } from "./mark-key.js";
 
-const PREFIX = `intentgate.draft:${location.pathname}:`;
 /** A call takes 8 MiB, and a character up to 3 bytes. */
 const MAX_BATCH_CHARACTERS = 2 * 2 ** 20;
 const RETRY_MS = 2_000;
@@ -36,25 +37,44 @@ class Entries {
     else this.all.delete(key);
     changed();
   }
+
+  /** Sets it, and saves it wherever this draft is kept. @param {string} key @param {DraftEntry | null} entry */
+  put(key, entry) {
+    this.set(key, entry);
+  }
 }
 
 class BrowserEntries extends Entries {
+  #prefix;
+
+  /** @param {string} prefix Of its keys in localStorage. */
+  constructor(prefix) {
+    super();
+    this.#prefix = prefix;
+    for (const key of storedKeys(prefix)) this.#load(key.slice(prefix.length));
+    addEventListener("storage", ({ key }) => {
+      // There is no key when all of the storage was cleared.
+      if (key === null) [...this.all.keys()].forEach((one) => this.#load(one));
+      else if (key.startsWith(prefix)) this.#load(key.slice(prefix.length));
+    });
+  }
+
   /** @param {string} key @param {DraftEntry | null} entry */
   put(key, entry) {
     this.set(key, entry);
     // A removal may make room for those that didn't fit.
     for (const one of entry ? [key] : [key, ...this.unsaved]) {
       const text = this.all.has(one) ? JSON.stringify(this.all.get(one)) : null;
-      if (store(PREFIX + one, text) || text === null) this.unsaved.delete(one);
+      if (store(this.#prefix + one, text) || text === null) this.unsaved.delete(one);
       else this.unsaved.add(one);
     }
   }
 
   /** @param {string} key */
-  load(key) {
+  #load(key) {
     if (this.unsaved.has(key)) return;
     try {
-      const entry = JSON.parse(stored(PREFIX + key) ?? "null");
+      const entry = JSON.parse(stored(this.#prefix + key) ?? "null");
       this.set(key, isEntry(entry) ? entry : null);
     } catch {
       this.set(key, null);
@@ -107,7 +127,9 @@ class ServerEntries extends Entries {
 
   async #load() {
     const wanted = this.#wanted;
-    const saved = new Map(Object.entries((await api.draft()).entries).filter(([, entry]) => isEntry(entry)));
+    const all = Object.entries((await api.draft()).entries).filter(([, entry]) => isEntry(entry));
+    // The server masks a mark's key, and with it a subject's id that looks like personal data.
+    const saved = new Map(all.map(([key, entry]) => [entry.mark ? markKey(entry.mark.cells) : key, entry]));
     if (this !== entries) return;
     for (const key of new Set([...this.all.keys(), ...saved.keys()])) {
       const entry = saved.get(key) ?? null;
@@ -120,7 +142,7 @@ class ServerEntries extends Entries {
 
   /** Of two entries with one key the later counts, but a second text of a file waits for another sign-in. */
   #takeOverBrowsers() {
-    for (const [key, entry] of inBrowser.all) {
+    for (const [key, entry] of inBrowser().all) {
       const own = this.all.get(key);
       if (own?.file && own.file.text !== entry.file?.text) continue;
       this.put(key, own && own.time > entry.time ? own : entry);
@@ -138,10 +160,11 @@ class ServerEntries extends Entries {
       if (batch.size > 0 && size > MAX_BATCH_CHARACTERS) break;
       batch.set(key, entry);
     }
+    const source = inBrowser();
     await api.saveDraft(Object.fromEntries(batch));
     for (const [key, entry] of batch) {
       if ((this.all.get(key) ?? null) === entry) this.unsaved.delete(key);
-      if (this.#moving.delete(key)) inBrowser.put(key, null);
+      if (this.#moving.delete(key)) source.put(key, null);
     }
     otherTabs.postMessage(null);
   }
@@ -150,21 +173,33 @@ class ServerEntries extends Entries {
 /** @param {DraftEntry | null} entry */
 const isEntry = (entry) => Boolean(entry?.file?.name || entry?.mark?.cells || entry?.route?.words || entry?.subject || entry?.remove);
 
-const inBrowser = new BrowserEntries();
+/** Of someone who has no role. */
+const noDraft = new Entries();
+/** By prefix. @type {Map<string, BrowserEntries>} */
+const inBrowsers = new Map();
 /** By editor, so that what was unsaved when a session ended is saved in their next. @type {Map<string, ServerEntries>} */
 const onServer = new Map();
-const otherTabs = new BroadcastChannel(PREFIX);
+const otherTabs = new BroadcastChannel(`intentgate.draft:${location.pathname}`);
 /** Rises when the draft may have been changed elsewhere. */
 let outsideChanges = 0;
 
-/** The draft of whoever is signed in. @type {BrowserEntries | ServerEntries} */
-export let entries = inBrowser;
+/** The draft of whoever is signed in. @type {Entries} */
+export let entries = noDraft;
+
+/** A draft quotes questions, so those who share a browser share one only if they may read the same subjects. */
+function inBrowser() {
+  const subjects = server.session?.subjects?.map(({ id }) => id.toLowerCase());
+  const prefix = `intentgate.draft${subjects ? JSON.stringify(subjects) : ""}:${location.pathname}:`;
+  const draft = inBrowsers.get(prefix) ?? new BrowserEntries(prefix);
+  inBrowsers.set(prefix, draft);
+  return draft;
+}
 
 /** Keeps `entries` in step with the session. Each draw begins with this. */
 export function followAccount() {
   const editor = isEditor() ? server.session?.user : null;
   if (editor && !onServer.has(editor)) onServer.set(editor, new ServerEntries());
-  const next = (editor && onServer.get(editor)) || inBrowser;
+  const next = (editor && onServer.get(editor)) || (server.session?.role ? inBrowser() : noDraft);
   if (next !== entries) {
     entries = next;
     if (next instanceof ServerEntries) next.isLoaded = false;
@@ -182,13 +217,6 @@ function readAgain() {
   redraw();
 }
 
-for (const key of storedKeys(PREFIX)) inBrowser.load(key.slice(PREFIX.length));
-
-addEventListener("storage", ({ key }) => {
-  // There is no key when all of the storage was cleared.
-  if (key === null) [...inBrowser.all.keys()].forEach((one) => inBrowser.load(one));
-  else if (key.startsWith(PREFIX)) inBrowser.load(key.slice(PREFIX.length));
-});
 otherTabs.addEventListener("message", readAgain);
 addEventListener("focus", readAgain);
 

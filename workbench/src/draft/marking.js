@@ -2,13 +2,14 @@
 
 /** @import { MarkEffect, Preview } from "../core/replies.js" */
 /** @import { Cells, DraftMark } from "../core/types.js" */
+import { isLimited, markableCells } from "../core/access.js";
 import { changeList, firstOf } from "../core/changes.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isLimitedTo, subjectOf } from "../core/items.js";
 import { labelButtons } from "../core/labels.js";
 import { goTo, goToFile } from "../core/navigation.js";
-import { actions, awaiting, linkButton, note, place, typeName } from "../core/parts.js";
+import { actions, awaiting, hint, linkButton, note, place, typeName } from "../core/parts.js";
 import { preview, publishButton, whyNotPublish } from "./publishing.js";
 import { dropMark, findMark, limitMark, putMark, wholeDraft } from "./store.js";
 import { say } from "./words.js";
@@ -19,6 +20,8 @@ const COMPARED_LENGTH = 90;
 
 /** @param {Cells} cells @param {(label: string) => void} [choose] */
 export function markButtons(cells, choose = (label) => putMark(cells, label)) {
+  const markable = markableCells(cells);
+  if (!markable) return hint(say("needsOwnSubject"));
   const mark = findMark(cells);
   const chosen = mark?.expected ?? null;
   return el(
@@ -27,7 +30,7 @@ export function markButtons(cells, choose = (label) => putMark(cells, label)) {
     el("span.quiet", {}, say("shouldBe")),
     ...labelButtons(chosen, choose),
     chosen !== null && linkButton(say("unmark"), () => dropMark(cells)),
-    ...(mark && subjectOf(mark.cells) === subjectOf(cells) ? limitBoxes(mark) : []),
+    ...(mark && subjectOf(mark.cells) === subjectOf(markable) ? limitBoxes(mark) : []),
   );
 }
 
@@ -43,7 +46,7 @@ export function limitBoxes(mark) {
     return el("label.limit", {}, input, text);
   };
   return [
-    Boolean(subjectOf(cells)) && box("subject", say("onlyInSubject"), false),
+    Boolean(subjectOf(cells)) && box("subject", say("onlyInSubject"), isLimited() && isLimitedTo(cells, "subject")),
     cells.previous ? box("previous", say("onlyAfter", typeName(cells.previous)), result?.isFollowUp ?? false) : null,
   ];
 }

@@ -2,16 +2,16 @@
 
 /** @import { Preview } from "../core/replies.js" */
 /** @import { Cells } from "../core/types.js" */
+import { isEditor } from "../core/access.js";
 import * as api from "../core/api.js";
-import { withCode } from "../core/diagnostics.js";
 import { isRefusal } from "../core/http.js";
 import { navigation } from "../core/navigation.js";
 import { failed, note, primaryButton } from "../core/parts.js";
 import { Action, Query } from "../core/query.js";
-import { announce, isEditor, rulesState, server } from "../core/server.js";
-import { askToSignIn } from "../frame/sign-in.js";
+import { announce, rulesState, server } from "../core/server.js";
 import { draftSaved, draftVersion } from "./entries.js";
-import { draftEntries, dropAll, markKey, wholeDraft } from "./store.js";
+import { markKey, markKeys } from "./mark-key.js";
+import { draftEntries, dropAll, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 /** Long enough for the next key press of someone who is marking a queue. */
@@ -27,7 +27,7 @@ let sentVersion = -1;
 const publishedMarks = new Set();
 
 /** @param {Cells} cells */
-export const wasPublished = (cells) => publishedMarks.has(markKey(cells));
+export const wasPublished = (cells) => markKeys(cells).some((key) => publishedMarks.has(key));
 
 /** A drop, an undo or a removal may take them out again. */
 export const forgetPublishedMarks = () => publishedMarks.clear();
@@ -38,13 +38,9 @@ export function preview() {
   return previewing.need([draftVersion, rulesState(), visit], () => api.preview(wholeDraft()));
 }
 
-/** The best that this user can do with the draft here: publish it, sign in to do so, or download it. */
+/** The best that this user can do with the draft here: publish it, or download it. */
 export function publishButton() {
-  const { session } = server;
-  if (!isEditor()) {
-    const canSignIn = session?.canSignIn && !session.canSignOut;
-    return canSignIn ? primaryButton(say("signInToPublish"), askToSignIn) : downloadButton(primaryButton);
-  }
+  if (!isEditor()) return downloadButton(primaryButton);
   const result = preview().fresh;
   const isReady = result?.ok && result.conflicts.length === 0 && !publishing.isPending && !server.fault;
   const label = publishing.isPending ? "publishing" : result?.willBeHeld ? "publishForApproval" : "publish";
@@ -58,10 +54,7 @@ export function downloadButton(kind) {
 }
 
 /** Why the draft can't be published from here, if so. */
-export function whyNotPublish() {
-  if (isEditor()) return null;
-  return note("info", ...withCode(say(server.session?.hasAccounts ? "onlyEditors" : "writingOff")));
-}
+export const whyNotPublish = () => !isEditor() && note("info", say("onlyEditors"));
 
 export function sendingFailure() {
   return failed((sentVersion === draftVersion && publishing.failure) || downloading.failure);

@@ -2,8 +2,10 @@
 
 /** @import { Keyed, Mark } from "../core/replies.js" */
 /** @import { Cells, Draft, DraftEntry, DraftFile, DraftMark, DraftRoute, ItemKey, RuleItem } from "../core/types.js" */
-import { isLimitedTo, subjectOf } from "../core/items.js";
+import { markableCells } from "../core/access.js";
+import { isLimitedTo } from "../core/items.js";
 import { entries } from "./entries.js";
+import { markKey, markKeys } from "./mark-key.js";
 
 /** An entry's time tells its versions apart, so it rises even within a millisecond. */
 let lastTime = 0;
@@ -52,17 +54,8 @@ export const putFile = (file) => put(`file:${file.name}`, { file });
 /** @param {string} name */
 export const dropFile = (name) => drop(`file:${name}`);
 
-/** The words and the turn before tell two marks apart, and so does a subject that one is limited to. @param {Cells} cells */
-export function markKey(cells) {
-  const subject = isLimitedTo(cells, "subject") ? [subjectOf(cells)] : [];
-  return `mark:${JSON.stringify([cells.query?.trim(), cells.previous || null, ...subject])}`;
-}
-
-/** The mark that speaks for a question: its subject's own, if there is one. @param {Cells} cells */
-export function findMark(cells) {
-  const inSubject = subjectOf(cells) ? entries.all.get(markKey({ ...cells, only: "subject" })) : undefined;
-  return (inSubject ?? entries.all.get(markKey({ ...cells, only: "" })))?.mark ?? null;
-}
+/** The mark that speaks for a question. @param {Cells} cells */
+export const findMark = (cells) => markKeys(cells).flatMap((key) => entries.all.get(key)?.mark ?? [])[0] ?? null;
 
 /** @param {Cells} cells */
 export const markOf = (cells) => findMark(cells)?.expected ?? null;
@@ -70,8 +63,8 @@ export const markOf = (cells) => findMark(cells)?.expected ?? null;
 /** Another label keeps the limits that the mark had, and what it replaces. @param {Cells} cells @param {string} expected */
 export function putMark(cells, expected) {
   const only = cells.only ?? findMark(cells)?.cells.only;
-  const marked = only ? { ...cells, only } : cells;
-  put(markKey(marked), { mark: { cells: marked, expected }, remove: entries.all.get(markKey(marked))?.remove });
+  const marked = markableCells(only ? { ...cells, only } : cells);
+  if (marked) put(markKey(marked), { mark: { cells: marked, expected }, remove: entries.all.get(markKey(marked))?.remove });
 }
 
 /** @param {DraftMark} mark @param {string} limit @param {boolean} isOn */

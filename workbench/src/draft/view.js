@@ -2,18 +2,19 @@
 
 /** @import { Conflict, Preview } from "../core/replies.js" */
 /** @import { DraftEntry, DraftFile, DraftMark } from "../core/types.js" */
+import { isEditor } from "../core/access.js";
 import { diff, fileTitle, firstOf, trialResult } from "../core/changes.js";
 import { confirmed } from "../core/confirm.js";
 import { diagnosticList } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { itemCounts, itemText } from "../core/items.js";
 import { goTo, goToFile } from "../core/navigation.js";
-import { PUBLISHED, actions, awaiting, badge, button, card, hint, linkButton, note, userText } from "../core/parts.js";
-import { isEditor } from "../core/server.js";
+import { PUBLISHED, actions, awaiting, badge, button, card, hint, linkButton, maskHint, note, userText } from "../core/parts.js";
+import { markKey } from "./mark-key.js";
 import { heldNote, limitBoxes, markNotes, overruledMarks, pinnedFollowUps } from "./marking.js";
 import { awaitingDraft } from "./parts.js";
 import { downloadButton, preview, whyNotPublish } from "./publishing.js";
-import { draftEntries, draftFile, draftSize, drop, dropAll, dropFile, dropMark, markKey, putFile, wholeDraft } from "./store.js";
+import { draftEntries, draftFile, draftSize, drop, dropAll, dropFile, dropMark, putFile, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 const FIRST_MARKS = 50;
@@ -44,7 +45,12 @@ export function draw() {
       "div.column",
       { "data-key": "contents" },
       marks.length > 0 &&
-        card("marks", itemCounts({ marks: marks.length }), el("ul.lines", {}, ...firstOf(MARK_LIST, marks, FIRST_MARKS, markRow))),
+        card(
+          "marks",
+          itemCounts({ marks: marks.length }),
+          maskHint(marks.map(({ cells }) => cells.query)),
+          el("ul.lines", {}, ...firstOf(MARK_LIST, marks, FIRST_MARKS, markRow)),
+        ),
       items.length > 0 && card("draft-items", say("otherItems"), el("ul.lines.items", {}, ...items)),
       files.length > 0 &&
         card("draft-files", itemCounts({ files: files.length }), ...files.map((file) => fileEntry(file, result))),

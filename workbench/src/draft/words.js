@@ -4,6 +4,7 @@ import { speaker } from "../core/language.js";
 
 export const WORDS = /** @type {const} */ ({
   shouldBe: ["Should be", "应当是"],
+  needsOwnSubject: ["This question names none of your subjects, so you can't mark it.", "这个问题没有注明属于你的哪个主题，所以不能标注。"],
   unmark: ["Unmark", "取消标注"],
   tryingOthers: ["Marked. Looking for other questions that would change…", "已标注，正在试算还有哪些问题会随之改变…"],
   othersChange: [
@@ -56,15 +57,10 @@ export const WORDS = /** @type {const} */ ({
   publish: ["Publish", "发布"],
   publishForApproval: ["Publish for approval", "发布并等待批准"],
   publishing: ["Publishing…", "正在发布…"],
-  signInToPublish: ["Sign in to publish", "登录后发布"],
   download: ["Download the draft", "下载草稿"],
   onlyEditors: [
     "Only an editor can publish. You can still try changes, and download the draft for one.",
     "只有编辑者才能发布。你仍可以试改，再下载草稿交给编辑者。",
-  ],
-  writingOff: [
-    "Publishing is off until an operator runs `intentgate user add NAME --editor`. You can still try changes, and download the draft.",
-    "尚未开通发布：需要运维人员先运行 `intentgate user add NAME --editor`。你仍可以试改，并下载草稿。",
   ],
 
   emptyTitle: ["The draft is empty", "草稿是空的"],

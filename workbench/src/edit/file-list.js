@@ -4,10 +4,9 @@
 /** @import { ListedFile } from "../core/replies.js" */
 import { el } from "../core/dom.js";
 import { draftFile } from "../draft/store.js";
-import { OWN, pane, showFile, showPane } from "./pane.js";
+import { OWN, offeredForms, pane, showFile, showPane } from "./pane.js";
 import { say } from "./words.js";
 
-const FORMS = /** @type {const} */ (["keywords", "subjects", "marks", "new"]);
 const ROLES = /** @type {const} */ (["rule", "after", "list", "test", "example", "subjects", "prompt"]);
 
 /** On a narrow screen the files are folded away, or they would push the editor out of view. */
@@ -17,12 +16,13 @@ let showsFiles = false;
 export function fileList(files) {
   const own = files.filter(({ directory }) => directory === OWN);
   const others = files.filter(({ directory }) => directory !== OWN);
-  const forms = FORMS.map((kind) => entry(kind, pane.kind === kind, () => showPane({ kind }), say(`${kind}Title`)));
+  const forms = offeredForms().map((kind) => entry(kind, pane.kind === kind, () => showPane({ kind }), say(`${kind}Title`)));
+  const isUnfolded = showsFiles || (forms.length === 0 && pane.kind !== "file");
   return el(
     "nav.card",
     { id: "files", "aria-label": say("files") },
-    el("ul.forms", {}, ...forms),
-    el("button.fold", { type: "button", "aria-expanded": showsFiles, onclick: () => (showsFiles = !showsFiles) }, say("files")),
+    forms.length > 0 && el("ul.forms", {}, ...forms),
+    el("button.fold", { type: "button", "aria-expanded": isUnfolded, onclick: () => (showsFiles = !showsFiles) }, say("files")),
     el(
       "div.file-groups",
       {},

@@ -3,6 +3,7 @@
 /** @import { ListedFile, Listing, Preview } from "../core/replies.js" */
 /** @import { LiveText } from "./own-file.js" */
 /** @import { FilePane } from "./pane.js" */
+import { isGuest, mayDraftFiles } from "../core/access.js";
 import * as api from "../core/api.js";
 import { confirmed } from "../core/confirm.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
@@ -26,49 +27,53 @@ const reading = new Query();
 /** @type {Query<Preview>} */
 const checking = new Query(TYPING_PAUSE_MS);
 
+/** @param {ListedFile} file */
+const mayWrite = ({ directory }) => directory === OWN && mayDraftFiles();
+
 /** @param {FilePane} pane @param {Listing} listing */
 export function filePane(pane, listing) {
   const { name, directory } = pane;
   const file = allFiles(listing).find((file) => file.name === name && file.directory === directory);
   const heading = el("h2", {}, el("code", {}, name));
   if (!file) return [heading, hint(say("noSuchFile"))];
-  const isOwn = directory === OWN;
-  const top = el("div.heading", {}, heading, isOwn && fileActions(file));
-  if (isOwn && draftFile(name)?.text === null) return [top, note("warn", say("willBeDeleted"))];
-  if (isOwn && !file.editable) return [top, note("info", say("notText"))];
+  const isWritable = mayWrite(file);
+  const top = el("div.heading", {}, heading, isWritable && fileActions(file));
+  if (isWritable && draftFile(name)?.text === null) return [top, note("warn", say("willBeDeleted"))];
+  if (isWritable && !file.editable) return [top, note("info", say("notText"))];
 
   reading.need([name, directory, file.hash, connection()], async () => {
-    return { ...(await (isOwn ? readPublished(listing, name) : api.file(name, directory))), name, directory };
+    return { ...(await (directory === OWN ? readPublished(listing, name) : api.file(name, directory))), name, directory };
   });
   editorModule.need([], () => import("./editor.js"));
   // An older text of the same file stays on show while the newer is read, so that the editor keeps its focus.
   const live = reading.value?.name === name && reading.value.directory === directory ? reading.value : null;
-  if (!live) return [top, !isOwn && operatorsNote(file, listing), awaiting(reading)];
+  if (!live) return [top, !isWritable && readOnlyNote(file, listing), awaiting(reading)];
   if (!editorModule.value) return [top, awaiting(editorModule)];
 
-  if (isOwn) checking.need([draftVersion, rulesState()], () => api.check(wholeDraft()));
+  if (isWritable) checking.need([draftVersion, rulesState()], () => api.check(wholeDraft()));
   afterDraw(() => showEditor(pane, file, live));
   return [
     top,
-    isOwn ? hint(...withCode(say(`${file.role}Hint`))) : operatorsNote(file, listing),
+    isWritable ? hint(...withCode(say(`${file.role}Hint`))) : readOnlyNote(file, listing),
     el("div", { id: "editor" }),
-    isOwn && problems(),
+    isWritable && problems(),
   ];
 }
 
 /** @param {FilePane} pane @param {ListedFile} file @param {LiveText} live */
-function showEditor(pane, { name, directory, role }, live) {
+function showEditor(pane, file, live) {
+  const { name, directory, role } = file;
   const host = find("#editor");
   const editor = editorModule.value;
   if (!host || !editor) return;
-  const isOwn = directory === OWN;
+  const isWritable = mayWrite(file);
   editor.showIn(host, {
     id: `${directory}/${name}`,
     name,
     role,
-    text: isOwn ? draftedText(live) : live.text,
-    isReadOnly: !isOwn,
-    diagnostics: isOwn ? (checking.fresh?.diagnostics.filter((diagnostic) => diagnostic.name === name) ?? null) : [],
+    text: isWritable ? draftedText(live) : live.text,
+    isReadOnly: !isWritable,
+    diagnostics: isWritable ? (checking.fresh?.diagnostics.filter((diagnostic) => diagnostic.name === name) ?? null) : [],
     onChange: (text) => changeText(live, text),
   });
   if (pane.line !== null) editor.goToLine(pane.line);
@@ -103,7 +108,8 @@ function fileActions({ name, hash }) {
 }
 
 /** An operator's file can't be edited, but a list of the same name adds to it. @param {ListedFile} file @param {Listing} listing */
-function operatorsNote({ name, role }, listing) {
+function readOnlyNote({ name, role }, listing) {
+  if (!mayDraftFiles()) return note("info", say(isGuest() ? "guestReadsOnly" : "limitedReadsOnly"));
   const addWords = () => {
     const own = name.replace(/\.\w+$/, ".txt");
     if (!ownFile(allFiles(listing), own)) putFile({ name: own, base: null, text: `${say("listTemplate")}\n` });

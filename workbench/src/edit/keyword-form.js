@@ -1,10 +1,11 @@
 // The form for "these words, in this subject, go to this mode", and the routes that are published.
 
 /** @import { Listing } from "../core/replies.js" */
+import { isLimited, mayChangeIn, ownSubjects, subjectOrOwn } from "../core/access.js";
 import { el } from "../core/dom.js";
 import { byline, itemText } from "../core/items.js";
 import { goTo } from "../core/navigation.js";
-import { TYPES, actions, field, hint, select, subjectOptions, typeOptions } from "../core/parts.js";
+import { TYPES, actions, field, hint, oneSubjectOptions, select, subjectOptions, typeOptions } from "../core/parts.js";
 import { knownSubjects } from "../core/server.js";
 import { removeButton } from "../draft/parts.js";
 import { putRoute } from "../draft/store.js";
@@ -18,7 +19,7 @@ const QUOTED = /^["“'‘「『](.+)["”'’」』]$/;
 
 const form = { words: "", subject: "", type: "AnalysisBreak", isSubmitted: false };
 
-const isIncomplete = () => keywordsIn(form.words).length === 0 && form.subject === "";
+const isIncomplete = () => keywordsIn(form.words).length === 0 && subjectOrOwn(form.subject) === "";
 
 /** @param {Listing} listing */
 export function keywordForm({ routes }) {
@@ -28,8 +29,8 @@ export function keywordForm({ routes }) {
     placeholder: say("wordsSample"),
     oninput: (event) => (form.words = event.target.value),
   });
-  const subjects = subjectOptions(knownSubjects(), form.subject);
-  const rows = routes.map((route) => el("li", { "data-key": route.key }, itemText(route), byline(route), removeButton("route", route)));
+  const subjects = isLimited() ? oneSubjectOptions(ownSubjects()) : subjectOptions(knownSubjects(), form.subject);
+  const rows = routes.map(routeRow);
   return [
     el("h2", {}, say("keywordsTitle")),
     el(
@@ -37,7 +38,7 @@ export function keywordForm({ routes }) {
       { id: "keywords", onsubmit: add },
       hint(say("keywordsHint")),
       field(say("words"), words),
-      field(say("inSubject"), select(form.subject, (id) => (form.subject = id), subjects)),
+      field(say("inSubject"), select(subjectOrOwn(form.subject), (id) => (form.subject = id), subjects)),
       field(say("goTo"), select(form.type, (type) => (form.type = type), typeOptions(TYPES))),
       form.isSubmitted && isIncomplete() && el("p.failure", { role: "alert" }, say("needsWords")),
       actions(el("button.primary", {}, say("addRule"))),
@@ -46,10 +47,16 @@ export function keywordForm({ routes }) {
   ];
 }
 
+/** @param {Listing["routes"][number]} route */
+function routeRow(route) {
+  const removal = mayChangeIn(route.subject) ? removeButton("route", route) : el("span.tag", {}, say("forAllSubjects"));
+  return el("li", { "data-key": route.key }, itemText(route), byline(route), removal);
+}
+
 function add() {
   form.isSubmitted = true;
   if (isIncomplete()) return;
-  putRoute({ words: keywordsIn(form.words), subject: form.subject || null, type: form.type });
+  putRoute({ words: keywordsIn(form.words), subject: subjectOrOwn(form.subject) || null, type: form.type });
   Object.assign(form, { words: "", isSubmitted: false });
   goTo("draft");
 }

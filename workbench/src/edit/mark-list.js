@@ -1,10 +1,11 @@
 // The published marks: finding one, and changing or removing it.
 
 /** @import { Marks } from "../core/replies.js" */
+import { mayChangeIn } from "../core/access.js";
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
-import { byline, itemText } from "../core/items.js";
-import { LABELS, actions, awaiting, button, hint, input, select, typeOptions } from "../core/parts.js";
+import { byline, isLimitedTo, itemText, subjectOf } from "../core/items.js";
+import { LABELS, actions, awaiting, button, hint, input, maskHint, select, typeOptions } from "../core/parts.js";
 import { Query } from "../core/query.js";
 import { rulesState, server } from "../core/server.js";
 import { removeButton } from "../draft/parts.js";
@@ -35,6 +36,7 @@ function results({ total, marks }) {
   const turn = (/** @type {number} */ pages) => () => (search.offset += pages * PAGE_SIZE);
   return [
     el("p.summary", { role: "status" }, say("marksFound", total)),
+    maskHint(marks.map(({ cells }) => cells.query)),
     el("ul.lines.items", { id: "published-marks", "aria-busy": finding.isPending }, ...marks.map(row)),
     actions(
       search.offset > 0 && button(say("newer"), turn(-1)),
@@ -46,6 +48,9 @@ function results({ total, marks }) {
 /** @param {Marks["marks"][number]} mark */
 function row(mark) {
   const { key, cells, expected } = mark;
+  if (!mayChangeIn(isLimitedTo(cells, "subject") ? subjectOf(cells) : null)) {
+    return el("li", { "data-key": key }, itemText(mark), byline(mark), el("span.tag", {}, say("forAllSubjects")));
+  }
   const drafted = relabelOf(mark);
   const attributes = { "aria-label": say("changeMark", cells.query ?? ""), disabled: isRemoved({ kind: "mark", key }) };
   return el(

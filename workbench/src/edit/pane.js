@@ -1,6 +1,7 @@
 // What the edit tab shows beside its list of files.
 
 /** @import { ListedFile, Listing, Role } from "../core/replies.js" */
+import { isGuest, mayDraftFiles } from "../core/access.js";
 import { PUBLISHED } from "../core/parts.js";
 import { server } from "../core/server.js";
 import { wholeDraft } from "../draft/store.js";
@@ -20,6 +21,10 @@ export const GENERATED = new Map([
   ["subjects.csv", { kind: "subjects" }],
   ["examples/marks.csv", { kind: "marks" }],
 ]);
+
+const FORMS = /** @type {const} */ (["keywords", "subjects", "marks", "new"]);
+
+export const offeredForms = () => FORMS.filter((kind) => (kind === "new" ? mayDraftFiles() : !isGuest()));
 
 /** @type {Pane} */
 export let pane = { kind: "keywords" };
@@ -42,7 +47,7 @@ function roleOf(name) {
 export function allFiles({ files, names }) {
   const listed = files.filter(({ name, directory }) => directory !== OWN || !GENERATED.has(name));
   const wanted = new Set(wholeDraft().files.map(({ name }) => name));
-  if (names.includes("list.terms")) wanted.add(TERMS);
+  if (mayDraftFiles() && names.includes("list.terms")) wanted.add(TERMS);
   const added = [...wanted].filter((name) => !ownFile(listed, name));
   return [...listed, ...added.map((name) => ({ name, directory: OWN, role: roleOf(name), bytes: 0, hash: "", editable: true }))];
 }

@@ -1,9 +1,10 @@
 // The edit tab: simple forms, and the files themselves.
 
 /** @import { Listing } from "../core/replies.js" */
+import { isGuest } from "../core/access.js";
 import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";
-import { awaiting } from "../core/parts.js";
+import { awaiting, hint } from "../core/parts.js";
 import { siteFiles } from "../core/server.js";
 import { awaitingDraft } from "../draft/parts.js";
 import { whyNotPublish } from "../draft/publishing.js";
@@ -12,8 +13,9 @@ import { filePane } from "./file.js";
 import { keywordForm } from "./keyword-form.js";
 import { markList } from "./mark-list.js";
 import { newFileForm } from "./new-file.js";
-import { allFiles, pane, showPlace } from "./pane.js";
+import { allFiles, offeredForms, pane, showPlace } from "./pane.js";
 import { subjectForm } from "./subject-form.js";
+import { say } from "./words.js";
 
 export function draw() {
   const query = siteFiles();
@@ -25,11 +27,12 @@ export function draw() {
     showPlace(files, navigation.wanted.file, navigation.wanted.line);
     navigation.wanted = null;
   }
-  return [whyNotPublish(), fileList(files), el("section.card", { id: "pane" }, ...content(listing))];
+  return [!isGuest() && whyNotPublish(), fileList(files), el("section.card", { id: "pane" }, ...content(listing))];
 }
 
 /** @param {Listing} listing */
 function content(listing) {
+  if (pane.kind !== "file" && !offeredForms().includes(pane.kind)) return [hint(say("chooseFile"))];
   switch (pane.kind) {
     case "file":
       return filePane(pane, listing);

@@ -1,19 +1,20 @@
 // What must be known on every tab: a lost server, a refused save, held changes, warnings, and the latest verdict.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { Status } from "../core/replies.js" */
+/** @import { Status, Subject } from "../core/replies.js" */
+import { isGuest } from "../core/access.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { Refusal } from "../core/http.js";
 import { goTo, navigation } from "../core/navigation.js";
-import { actions, button, linkButton } from "../core/parts.js";
-import { diskState, isTokenWrong, server } from "../core/server.js";
+import { actions, button, linkButton, subjectName, userText } from "../core/parts.js";
+import { diskState, isProxySessionOver, server } from "../core/server.js";
 import { changeEntry } from "../history/change.js";
 import { say } from "./words.js";
 
 export function alerts() {
   const { status, fault } = server;
-  if (isTokenWrong()) {
+  if (isProxySessionOver()) {
     return [banner("locked", say("lockedTitle"), say("lockedText"), " ", button(say("reload"), () => location.reload()))];
   }
   // What the server said last may no longer be so.
@@ -23,6 +24,8 @@ export function alerts() {
   const faults = diagnosticList(status.diagnostics, { canOpen: false });
   return [
     diskState(status) === "refused" && banner("refused", say("refusedTitle"), say("refusedText", status.revision), faults),
+    // A guest isn't shown the change itself.
+    diskState(status) === "held" && isGuest() && el("div.banner.held", {}, el("strong", {}, say("heldTitle", 1)), faults),
     status.held.length > 0 &&
       el(
         "div.banner.held",
@@ -34,9 +37,10 @@ export function alerts() {
 }
 
 export function notices() {
-  const { status, fault } = server;
+  const { session, status, fault } = server;
   if (!status || fault) return [];
   return [
+    session?.subjects && subjectLimit(session.subjects),
     ...status.alerts.map(({ kind, message }) => banner(`alert-${kind}`, say("alertTitle"), ...withCode(message))),
     diskState(status) === "setAside" && banner("set-aside", say("setAsideTitle"), say("setAsideText")),
     status.source === "state" && banner("state", say("stateTitle"), say("stateText")),
@@ -57,7 +61,7 @@ export function news() {
     { "data-key": "news", "data-verdict": verdict, role: "status" },
     el("p", {}, el("strong", {}, outcome), " ", skipped > 0 && say("skipped", skipped)),
     actions(
-      navigation.tab !== "history" && linkButton(say("seeInHistory"), () => goTo("history")),
+      navigation.tab !== "history" && !isGuest() && linkButton(say("seeInHistory"), () => goTo("history")),
       button(say("dismiss"), () => (server.news = null)),
     ),
   );
@@ -66,6 +70,12 @@ export function news() {
 /** @param {string} kind @param {string} title @param {Child[]} rest */
 function banner(kind, title, ...rest) {
   return el("div.banner", { "data-key": kind }, el("strong", {}, title), " ", ...rest);
+}
+
+/** @param {Subject[]} subjects */
+function subjectLimit(subjects) {
+  const names = subjects.map((subject) => el("span.chip", {}, userText(subjectName(subject))));
+  return banner("subject-limit", say("limitTitle"), ...names, " ", say("limitText"));
 }
 
 /** @param {NonNullable<Status["rollout"]>} rollout */

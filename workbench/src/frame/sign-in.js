@@ -3,74 +3,54 @@
 import * as api from "../core/api.js";
 import { el, find } from "../core/dom.js";
 import { keepSession } from "../core/http.js";
-import { actions, button, failed, field, hint, input, linkButton, note, userText } from "../core/parts.js";
+import { actions, button, failed, hint, linkButton } from "../core/parts.js";
 import { Action } from "../core/query.js";
 import { afterDraw } from "../core/redraw.js";
 import { refresh, server } from "../core/server.js";
 import { draftSaved } from "../draft/entries.js";
+import { deviceToken, formFault, nameField, passwordField, startSession } from "./credentials.js";
 import { say } from "./words.js";
 
 const form = { name: "", password: "", isAskedFor: false, isIncomplete: false };
 const signingIn = new Action();
 const signingOut = new Action();
 
-const mustSignIn = () => server.session?.role === null;
+const mustSignIn = () => server.session?.user === null && server.session.hasAccounts;
 export const isSigningIn = () => mustSignIn() || form.isAskedFor;
 
-export function askToSignIn() {
+function askToSignIn() {
   form.isAskedFor = true;
   afterDraw(() => find("#user-name")?.focus());
 }
 
-/** Who is signed in, for the header. */
-export function account() {
-  const { session } = server;
-  if (!session?.role) return null;
-  return el(
-    "div",
-    { id: "account" },
-    session.user !== null && el("strong", {}, userText(session.user)),
-    el("span.tag", {}, say(session.role)),
-    session.canSignOut && linkButton(say("signOut"), signOut),
-    !session.canSignOut && session.canSignIn && linkButton(say("signIn"), askToSignIn),
-    failed(signingOut.failure),
-  );
+/** For the header. Someone whom a sign-in proxy names can still sign in to an account that has a password. */
+export function signInOrOut() {
+  if (server.session?.canSignOut) return [linkButton(say("signOut"), signOut), failed(signingOut.failure)];
+  return [server.session?.hasAccounts && linkButton(say("switchAccount"), askToSignIn)];
 }
 
 export function signInForm() {
-  if (!server.session?.canSignIn && mustSignIn()) return note("warn", say("signInElsewhere"));
-  const name = input(form.name, (text) => (form.name = text), {
-    id: "user-name",
-    autocomplete: "username",
-    autocapitalize: "none",
-    autofocus: true,
-  });
-  const password = input(form.password, (text) => (form.password = text), {
-    type: "password",
-    autocomplete: "current-password",
-  });
   return el(
-    "form.card",
+    "form.gate.card",
     { id: "sign-in", onsubmit: signIn },
     el("h2", {}, say("signInTitle")),
-    field(say("userName"), name),
-    field(say("password"), password),
-    form.isIncomplete ? el("p.failure", { role: "alert" }, say("fillInBoth")) : failed(signingIn.failure),
+    nameField(form),
+    passwordField(say("password"), form.password, (text) => (form.password = text), { autocomplete: "current-password" }),
+    form.isIncomplete ? formFault(say("fillInBoth")) : failed(signingIn.failure),
     actions(
-      el("button.primary", { disabled: signingIn.isPending }, say("signIn")),
-      !mustSignIn() && button(say("notNow"), () => (form.isAskedFor = false)),
+      el("button.primary", { disabled: signingIn.isPending }, say(signingIn.isPending ? "signingIn" : "signIn")),
+      !mustSignIn() && button(say("notNow"), () => Object.assign(form, { password: "", isAskedFor: false })),
     ),
     hint(say("signInHint")),
   );
 }
 
 function signIn() {
-  form.isIncomplete = form.name.trim() === "" || form.password === "";
+  const name = form.name.trim();
+  form.isIncomplete = name === "" || form.password === "";
   if (form.isIncomplete) return;
   void signingIn.run(async () => {
-    const { session } = await api.signIn(form.name.trim(), form.password);
-    keepSession(session);
-    await refresh();
+    await startSession(name, await api.signIn(name, form.password, deviceToken(name)));
     Object.assign(form, { password: "", isAskedFor: false });
   });
 }

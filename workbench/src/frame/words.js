@@ -1,4 +1,4 @@
-// The words of the header, the banners and the sign-in form.
+// The words of the header, the banners and the forms for accounts.
 
 import { speaker } from "../core/language.js";
 
@@ -11,19 +11,23 @@ export const WORDS = /** @type {const} */ ({
   draft: ["Draft", "草稿"],
   history: ["History", "历史"],
   report: ["Report", "报表"],
+  trail: ["Trail", "操作记录"],
+  files: ["Files", "文件"],
 
   revision: ["Revision", "版本"],
   loadedAt: ["Loaded {0}", "加载于 {0}"],
   live: ["Live", "运行中"],
   warning: ["Live, with warnings", "运行中，有警告"],
   offline: ["Not connected", "连接中断"],
-  locked: ["Token refused", "令牌无效"],
+  locked: ["Signed out", "登录已过期"],
   refused: ["Edit refused", "修改被拒绝"],
   held: ["Edit held", "修改待批准"],
 
   editor: ["editor", "编辑者"],
   viewer: ["viewer", "查看者"],
   signIn: ["Sign in", "登录"],
+  signingIn: ["Signing in…", "正在登录…"],
+  switchAccount: ["Switch", "换账号"],
   signOut: ["Sign out", "退出"],
   signInTitle: ["Sign in to the workbench", "登录工作台"],
   userName: ["User name", "用户名"],
@@ -34,18 +38,54 @@ export const WORDS = /** @type {const} */ ({
     "Ask an operator for an account or a new password. Your draft is kept meanwhile.",
     "没有账号或忘记密码，请联系运维人员。未发布的草稿不会丢失。",
   ],
-  signInElsewhere: [
-    "The server doesn't know who you are. Open the workbench through your company's sign-in address.",
-    "服务器无法确认你的身份，请从单位的统一登录入口打开工作台。",
+
+  firstEditorTitle: ["Make the first editor", "创建第一个编辑账号"],
+  firstEditorText: [
+    "Choose a name and a password. This account reads users' questions, and publishes marks and rules.",
+    "请设定用户名和密码。这个账号可以查看用户的问题，发布标注和规则。",
   ],
+  makeEditor: ["Create and sign in", "创建并登录"],
+  needsName: ["Give a user name.", "请填写用户名。"],
+  linkIsSpent: ["This site has an account already, so the link no longer works.", "这里已经有账号，这个链接不再有效。"],
+  goOn: ["Continue", "继续"],
+  cancel: ["Cancel", "取消"],
+
+  passwordLink: ["Password", "改密码"],
+  changePassword: ["Change password", "修改密码"],
+  currentPassword: ["Current password", "当前密码"],
+  newPassword: ["New password", "新密码"],
+  repeatPassword: ["The same again", "再输入一遍"],
+  passwordLength: ["A password has {0} to {1} characters.", "密码长度为 {0} 到 {1} 个字符。"],
+  passwordsDiffer: ["The two passwords differ.", "两次输入的密码不一致。"],
+  needsCurrentPassword: ["Give your current password.", "请填写当前密码。"],
+  passwordChanged: ["Your password is changed, and your other browsers are signed out.", "密码已修改，你在其他浏览器里的登录已退出。"],
+
+  noAccountsTitle: ["There is no account yet", "还没有账号"],
+  guestText: [
+    "You can try questions and read the rules. Seeing users' questions, marking and publishing take an account.",
+    "现在可以试问、查看规则。查看用户的问题、标注和发布都需要账号。",
+  ],
+  whereTheLinkIs: [
+    "To make the first editor, open the link that the server printed at its start. Look for `#setup=` in its terminal, in `journalctl -u intentgate` or in `docker logs`. A restart prints a new one.",
+    "服务启动时输出了一个链接，打开它就能创建第一个编辑账号。请在终端、`journalctl -u intentgate` 或 `docker logs` 里找带 `#setup=` 的那一行。重启服务会给出新的链接。",
+  ],
+  orByCommand: ["Or run this on the server:", "也可以在服务器上运行："],
+
+  noRoleTitle: ["You have no access yet", "你还没有权限"],
+  signedInAs: ["You are signed in as ", "你的登录身份是 "],
+  askForRole: [
+    "Ask the operator who runs intentgate for a role. They can grant one to your group, or to you with:",
+    "请联系负责 intentgate 的运维人员开通。可以给你所在的用户组授权，也可以单独给你授权：",
+  ],
+  opensByItself: ["This page then opens by itself.", "开通后，本页会自动进入工作台。"],
+
+  limitTitle: ["Your subjects:", "你负责的主题："],
+  limitText: ["What you see and change is limited to these.", "查看和修改都仅限这些主题。"],
 
   offlineTitle: ["The server can't be reached.", "无法连接服务器。"],
   offlineText: ["What you see may be out of date. The page keeps trying.", "页面内容可能已过时，正在自动重试。"],
-  lockedTitle: ["The server no longer accepts this token.", "服务器已不再接受这个令牌。"],
-  lockedText: [
-    "What you see may be out of date. Reload, and give the new token as the password.",
-    "页面内容可能已过时。请刷新页面，在密码一栏填入新的令牌。",
-  ],
+  lockedTitle: ["Your company sign-in has expired.", "统一登录已过期。"],
+  lockedText: ["What you see may be out of date. Reload to sign in again.", "页面内容可能已过时。请刷新页面，重新登录。"],
   reload: ["Reload", "刷新页面"],
   refusedTitle: ["An edit on the server was refused, and is not live.", "服务器上的文件修改被拒绝，尚未生效。"],
   refusedText: ["Revision {0} keeps serving. An operator must mend this and save again.", "版本 {0} 仍在运行。请运维人员改正后重新保存。"],

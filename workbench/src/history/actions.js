@@ -2,6 +2,7 @@
 
 /** @import { Summary } from "../core/replies.js" */
 /** @import { ChangeAction } from "../core/types.js" */
+import { isEditor, isLimited } from "../core/access.js";
 import * as api from "../core/api.js";
 import { confirmed } from "../core/confirm.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
@@ -9,7 +10,7 @@ import { el } from "../core/dom.js";
 import { Refusal, reason } from "../core/http.js";
 import { button, primaryButton } from "../core/parts.js";
 import { Action } from "../core/query.js";
-import { announce, isEditor, server } from "../core/server.js";
+import { announce, server } from "../core/server.js";
 import { forgetPublishedMarks } from "../draft/publishing.js";
 import { say } from "./words.js";
 
@@ -28,7 +29,7 @@ export function actionButtons({ id, revision, state, origin, isReverted }) {
     offer("drop", mayApprove && (state === "held" || (state === "refused" && origin === "disk"))),
     offer("retry", isEditor() && !isLive && state !== "held"),
     offer("revert", isEditor() && isLive && !isReverted && id > 1),
-    offer("restore", isEditor() && isLive && revision !== server.status?.revision),
+    offer("restore", isEditor() && !isLimited() && isLive && revision !== server.status?.revision),
   ];
 }
 

@@ -64,7 +64,7 @@ function who({ origin, author, target, state, action, by }) {
 
 /** @param {number} id */
 function whoApproves(id) {
-  return el("p", {}, say(server.session?.hasAccounts ? "approveAsEditor" : "approveByCommand"), el("code", {}, `intentgate approve ${id}`));
+  return el("p", {}, say("approveAsEditor"), el("code", {}, `intentgate approve ${id}`));
 }
 
 /** @param {Summary} change */

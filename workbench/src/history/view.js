@@ -1,12 +1,13 @@
 // The history tab: every change, newest first.
 
 /** @import { Changes } from "../core/replies.js" */
+import { isEditor, isLimited } from "../core/access.js";
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";
 import { actions, awaiting, button, card, hint } from "../core/parts.js";
 import { Query } from "../core/query.js";
-import { connection, isEditor, server } from "../core/server.js";
+import { connection, server } from "../core/server.js";
 import { changeEntry } from "./change.js";
 import { say } from "./words.js";
 
@@ -26,7 +27,7 @@ export function draw() {
     card(
       "history",
       say("title"),
-      hint(say(isEditor() ? "about" : "onlyEditors")),
+      hint(say(!isEditor() ? "onlyEditors" : isLimited() ? "aboutOwnSubjects" : "about")),
       el("ol.history", {}, ...changes.map((change) => changeEntry(change, "tab"))),
       actions(
         before !== null && button(say("newer"), () => starts.pop(), { disabled: isPending }),

@@ -8,6 +8,10 @@ export const WORDS = /** @type {const} */ ({
     "Newest first. Undo takes out one change, and Restore all the later ones. Either is a change too, and can be undone.",
     "最新的在最上面。“撤销”只撤下这一次修改，“恢复”会撤下它之后的所有修改。撤销和恢复本身也可以再撤销。",
   ],
+  aboutOwnSubjects: [
+    "The changes in your subjects, newest first. Undo takes out one change, and can itself be undone.",
+    "这里只列出你负责的主题里的修改，最新的在最上面。“撤销”只撤下这一次修改，撤销本身也可以再撤销。",
+  ],
   onlyEditors: ["Newest first. Going back takes an editor.", "最新的在最上面。撤销或恢复需要编辑者权限。"],
   newer: ["Newer", "较新的"],
   older: ["Older", "更早的"],
@@ -41,7 +45,6 @@ export const WORDS = /** @type {const} */ ({
   removedItem: ["removed {0}", "删除{0}"],
 
   approve: ["Approve, and make it live", "批准并生效"],
-  approveByCommand: ["To approve it, have an operator run ", "如需批准，请让运维人员运行 "],
   approveAsEditor: ["An editor can approve it here, or an operator can run ", "编辑者可以在这里批准，也可以让运维人员运行 "],
   drop: ["Drop", "放弃"],
   dropQuestion: ["Drop change #{0}? It can be proposed again later.", "放弃修改 #{0}？以后还可以重新提交。"],

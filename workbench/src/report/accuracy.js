@@ -2,11 +2,12 @@
 
 /** @import { Period } from "../core/api.js" */
 /** @import { Audits, Score } from "../core/replies.js" */
+import { isEditor } from "../core/access.js";
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { actions, button, card, failed, field, hint, linkButton, percent, select } from "../core/parts.js";
 import { Action, Query } from "../core/query.js";
-import { connection, isEditor } from "../core/server.js";
+import { connection } from "../core/server.js";
 import { auditsVersion, startAudit } from "./audit.js";
 import { auditPeriod, scoreChart } from "./score.js";
 import { say } from "./words.js";

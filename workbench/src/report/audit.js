@@ -5,7 +5,7 @@
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { labelButton, labelButtons, labelOfKey } from "../core/labels.js";
-import { actions, busy, button, failed, hint, subjectName, userText } from "../core/parts.js";
+import { actions, busy, button, failed, hint, maskHint, subjectName, userText } from "../core/parts.js";
 import { redraw } from "../core/redraw.js";
 import { scoreChart } from "./score.js";
 import { say } from "./words.js";
@@ -78,6 +78,7 @@ function question(sitting, item) {
       el("p.position", {}, say("position", sitting.at + 1, sitting.audit.items.length), subject && " · ", subject && userText(subjectName(subject))),
       ...history.map((earlier) => hint(say("earlierTurn"), userText(earlier))),
       el("p.text", {}, userText(item.question)),
+      maskHint([...history, item.question]),
     ),
     el(
       "div.labels",

@@ -3,7 +3,7 @@
 /** @import { QueueItem } from "../core/replies.js" */
 import { el, find } from "../core/dom.js";
 import { labelOfKey } from "../core/labels.js";
-import { badge, hint, subjectName, typeName, userText } from "../core/parts.js";
+import { badge, hint, maskHint, subjectName, typeName, userText } from "../core/parts.js";
 import { afterDraw } from "../core/redraw.js";
 import { markButtons } from "../draft/marking.js";
 import { markOf, putMark } from "../draft/store.js";
@@ -22,6 +22,7 @@ export function queueList(source, items) {
     "div.queue",
     {},
     el("p.progress", {}, el("strong", {}, say("progress", marked, items.length)), el("span.quiet.keys", {}, say("keys"))),
+    maskHint(items.map(({ question }) => question)),
     el("ol", {}, ...items.map(row)),
   );
 }

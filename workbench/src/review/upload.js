@@ -1,6 +1,7 @@
 // Uploading a table of questions, such as FineChatBI's own export, and what the live rules make of it.
 
 /** @import { Classified } from "../core/replies.js" */
+import { isLimited, markableCells } from "../core/access.js";
 import * as api from "../core/api.js";
 import { diagnosticList } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
@@ -75,6 +76,7 @@ function summary(survey) {
   });
   return [
     el("p.summary", { role: "status" }, say("wouldReroute", rerouted, rows, percent(rerouted, rows))),
+    isLimited() && hint(say("otherSubjectsLeftOut")),
     isPartial && note("warn", say("partial")),
     labelledRows(survey),
     subjects.length > 0 &&
@@ -90,12 +92,14 @@ function summary(survey) {
 /** @param {Classified} survey */
 function labelledRows({ labelled, agreed }) {
   if (labelled.length === 0) return null;
+  const markable = labelled.filter(({ cells }) => markableCells(cells));
   // A mark made on the page is the later word, so the table's label doesn't replace it.
-  const fresh = labelled.filter(({ cells }) => markOf(cells) === null && !wasPublished(cells));
+  const fresh = markable.filter(({ cells }) => markOf(cells) === null && !wasPublished(cells));
   const add = () => fresh.forEach(({ cells, expected }) => putMark(cells, expected));
   return note(
     "info",
     el("p", {}, say("labelled", labelled.length, agreed)),
-    fresh.length > 0 ? actions(button(say("addLabels"), add)) : el("p", {}, say("labelsAdded")),
+    markable.length < labelled.length && el("p", {}, say("labelsLackSubject", labelled.length - markable.length)),
+    fresh.length > 0 ? actions(button(say("addLabels"), add)) : markable.length > 0 && el("p", {}, say("labelsAdded")),
   );
 }

@@ -34,6 +34,7 @@ export const WORDS = /** @type {const} */ ({
   tooLarge: ["The file is over {0} MB. Export a shorter period.", "文件超过了 {0} MB，请缩短导出的时间范围。"],
   readAsGbk: ["Read it as GBK", "按 GBK 编码重新读取"],
   wouldReroute: ["{0} of {1} questions would be rerouted ({2}).", "{1} 个提问中，有 {0} 个会被改判（{2}）。"],
+  otherSubjectsLeftOut: ["Rows of other subjects than yours are left out.", "不属于你的主题的行没有计入。"],
   partial: ["The table is too long, so only its first part was read.", "表格太长，只分析了前面一部分。"],
   questions: ["Questions", "提问数"],
   rerouted: ["Rerouted", "改判数"],
@@ -42,6 +43,7 @@ export const WORDS = /** @type {const} */ ({
     "{0} {0:row has|rows have} a label, and the live rules agree with {1}.",
     "表中有 {0} 行已带标注，其中 {1} 行与当前规则的判定一致。",
   ],
+  labelsLackSubject: ["{0} of them {0:names|name} no subject, and can't be added.", "其中 {0} 行没有注明主题，不能加入。"],
   addLabels: ["Add those labels to the draft", "把这些标注加入草稿"],
   labelsAdded: ["They have been added.", "这些标注已加入。"],
 });
