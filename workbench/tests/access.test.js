@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { EDITED, HEALTH, MAIN, QUESTIONS, RULES, Server, VERDICT, goTo, mentions, openDecision, openFile } from "./harness.js";
-import { openPage, press, publish, retype, routeWords, shows, signIn, start, startEditing, tryOut, upload } from "./harness.js";
+import { EDITED, HEALTH, MAIN, QUESTIONS, RULES, Server, failedCalls, goTo, mentions, openDecision, openFile } from "./harness.js";
+import { openPage, press, publish, retype, routeWords, shows, signIn, start, startEditing, statusOf, upload } from "./harness.js";
 import { useBrowser } from "./harness.js";
 import { httpServer } from "./neighbours.js";
 
@@ -12,15 +12,10 @@ useBrowser();
 
 const TOKEN = "a-token-for-this-test";
 const WITH_TOKEN = { INTENTGATE_ADMIN__TOKEN_ENV: "TOKEN", TOKEN };
+const BEHIND_PROXY = { INTENTGATE_ADMIN__USER_HEADER: "X-User", INTENTGATE_ADMIN__TRUSTED_PROXIES: "127.0.0.1" };
 const NEW_RULE = JSON.stringify({ files: [{ name: "01-new.rule", base: null, text: "Knowledge\n" }], marks: [] });
 
-/** Publishes NEW_RULE as the page's own code would, and gives the status. */
-function publishPastTheButtons(page) {
-  return page.evaluate(async (body) => {
-    const { call } = await import("./workbench/core/http.js");
-    return call("workbench/publish", { body }).then(() => 200, (refusal) => refusal.status);
-  }, NEW_RULE);
-}
+const publishPastTheButtons = (page) => statusOf(page, "workbench/publish", NEW_RULE);
 
 test("with accounts, nothing shows before signing in or after signing out", async (t) => {
   const server = await Server.start(t, RULES);
@@ -67,18 +62,6 @@ test("a viewer can try a draft, but can't publish, undo, approve or audit", asyn
   await mentions(page, "#accuracy", "编辑者登录后可以发起抽检");
 });
 
-test("until there is an editor nobody can publish, and the page says how to make one", async (t) => {
-  const { server, page } = await start(t);
-  await goTo(page, "edit");
-  await mentions(page, ".edit-view > .note", "intentgate user add NAME --editor");
-  assert.equal(await publishPastTheButtons(page), 403);
-
-  server.addUser("小王", "editor");
-  await signIn(page, "小王");
-  await page.locator("#keywords").waitFor();
-  await shows(page, ".edit-view > .note");
-});
-
 test("another site's page can't write or read, even with an editor's session", async (t) => {
   const { server, page } = await start(t, { role: "editor" });
   const session = await page.evaluate(() => localStorage.getItem("intentgate.session:/"));
@@ -105,36 +88,56 @@ test("another site's page can't write or read, even with an editor's session", a
   await mentions(rebound, "body", "请通过 localhost");
 });
 
-test("the admin token is the password of Basic authentication, and can't write", async (t) => {
+test("the admin token opens nothing in a browser, and the browser is never asked for it", async (t) => {
   const server = await Server.start(t, RULES, WITH_TOKEN);
-  const wrong = await openPage(t, server.admin, { httpCredentials: { username: "", password: "no" } });
-  await mentions(wrong, "body", "管理令牌缺失或不正确");
+  server.addUser("小王", "viewer");
+  await server.ask("考勤制度");
+  const page = await openPage(t, server.admin);
+  const failed = failedCalls(page);
+  await page.reload();
+  await signIn(page, "小王");
+  await shows(page, QUESTIONS, "考勤制度");
+  assert.deepEqual(failed, []);
 
-  const prompted = await openPage(t, server.admin, { httpCredentials: { username: "anyone", password: TOKEN } });
-  const inAddress = await openPage(t, server.admin.replace("//", `//anyone:${TOKEN}@`));
-  for (const page of [prompted, inAddress]) {
-    await tryOut(page, "考勤制度");
-    await shows(page, VERDICT, "问知识");
-  }
-  assert.equal(await publishPastTheButtons(prompted), 403);
+  const withToken = await openPage(t, server.admin, { extraHTTPHeaders: { Authorization: `Bearer ${TOKEN}` } });
+  await withToken.locator("#sign-in").waitFor();
+  assert.equal(await statusOf(withToken, "workbench/recent"), 403);
+  assert.equal(await publishPastTheButtons(withToken), 403);
 });
 
-test("a token that a restart replaced is not taken for a lost server", async (t) => {
-  const { server, page } = await start(t, { env: WITH_TOKEN, httpCredentials: { username: "anyone", password: TOKEN } });
-  await server.stop();
-  server.env.TOKEN = "another-token-for-this-test";
-  await server.run();
-  await shows(page, HEALTH, "令牌无效");
-  await mentions(page, "#alerts", "填入新的令牌");
+test("a session that an operator ended is not taken for a lost server", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  server.command(["user", "set", "小王", "--viewer"]);
+  await page.locator("#sign-in").waitFor();
+  await shows(page, `${HEALTH}, #alerts .banner`);
+  await signIn(page, "小王");
+  await shows(page, "#account .tag", "查看者");
 });
 
 test("one whom a trusted proxy names needs no password", async (t) => {
-  const env = { INTENTGATE_ADMIN__USER_HEADER: "X-User", INTENTGATE_ADMIN__TRUSTED_PROXIES: "127.0.0.1" };
-  const server = await Server.start(t, RULES, env);
+  const server = await Server.start(t, RULES, BEHIND_PROXY);
   server.addUser("lilei", "editor");
   const page = await openPage(t, server.admin, { extraHTTPHeaders: { "X-User": "lilei" } });
   await shows(page, "#account :is(strong, .tag)", "lilei", "编辑者");
+  await shows(page, "#account button", "换账号");
   assert.equal(await publishPastTheButtons(page), 200);
+});
+
+test("one whom a proxy names, with no role, is told whom to ask, and can sign in to another account", async (t) => {
+  const server = await Server.start(t, RULES, BEHIND_PROXY);
+  server.addUser("小王", "viewer");
+  await server.ask("考勤制度");
+  const name = "<img src=x>; rm x";
+  const page = await openPage(t, server.admin, { extraHTTPHeaders: { "X-User": name } });
+  await shows(page, "#no-role :is(strong, .command)", name, "intentgate user add NAME --no-password");
+  await shows(page, "header nav a, img");
+  assert.equal(await statusOf(page, "workbench/recent"), 403);
+
+  await press(page, "换账号");
+  await signIn(page, "小王");
+  await shows(page, QUESTIONS, "考勤制度");
+  await press(page, "退出");
+  await page.locator("#no-role").waitFor();
 });
 
 test("markup in questions, subjects, rules and uploads stays text in every view", async (t) => {
@@ -175,16 +178,11 @@ test("markup in questions, subjects, rules and uploads stays text in every view"
   await showsAsText("#by-subject", subjectId);
   await press(page, "开始抽检");
   await showsAsText("#audit", question);
-});
-
-test("after too many wrong passwords, even the right one is told to wait", async (t) => {
-  const server = await Server.start(t, RULES);
-  server.addUser("小王", "editor");
-  const page = await openPage(t, server.admin);
-  for (let tries = 0; tries < 10; tries++) {
-    await Promise.all([page.waitForResponse(/workbench\/sign-in/), signIn(page, "小王", `guess ${tries}`)]);
-    await page.locator("#sign-in .primary:enabled").waitFor();
-  }
-  await signIn(page, "小王");
-  await mentions(page, "#sign-in .failure", "尝试次数过多");
+  await goTo(page, "decisions");
+  await page.fill("#search", "<img src=x");
+  await mentions(page, ".list-state", "共 1 条");
+  server.addUser("<img src=z>", "viewer", ["<iframe>"]);
+  await goTo(page, "trail");
+  await showsAsText('.trail [data-action="search"]', "<img src=x");
+  await showsAsText('.trail [data-action="account"]', /<img src=z>.*<iframe>/);
 });

@@ -210,7 +210,7 @@ test("trying questions touches no metrics, recent decisions, history, log or rul
   await server.ask("考勤制度", { sessionId: "s" });
   await server.hasStored(1);
   const counters = async () => (await server.get("/metrics")).match(/^intentgate_decisions.*/gm);
-  const traces = async () => [await counters(), await server.get("/workbench/recent"), await server.revision()];
+  const traces = async () => [await counters(), await server.call("recent"), await server.revision()];
   const untouched = await traces();
   assert.ok(untouched[0].length > 0);
 

@@ -19,7 +19,7 @@ import { chromium } from "playwright-core";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BINARY = path.resolve(ROOT, process.env.INTENTGATE_BIN ?? "target/debug/intentgate");
 const TIMEOUT_MS = 40_000;
-const PASSWORD = "a password for tests";
+export const PASSWORD = "a password for tests";
 /** The editor whom the harness acts as. The page is 小王's. */
 const COLLEAGUE = "小李";
 
@@ -57,10 +57,10 @@ export function useBrowser() {
   after(() => browser.close());
 }
 
-/** A server, and a page that shows its workbench. With a `role`, someone of that role is signed in. */
-export async function start(t, { files = RULES, published, env, role, dirs, ...options } = {}) {
+/** A server, and a page that shows its workbench. Someone is signed in, unless `role` is null. `subjects` limits their account. */
+export async function start(t, { files = RULES, published, env, role = "viewer", subjects, dirs, ...options } = {}) {
   const server = await Server.start(t, files, env, dirs);
-  if (role) server.addUser("小王", role);
+  if (role) server.addUser("小王", role, subjects);
   for (const [name, text] of Object.entries(published ?? {})) await server.publishFile(name, text);
   const page = await openPage(t, server.admin, options);
   if (role) await signIn(page, "小王");
@@ -74,9 +74,13 @@ export function startEditing(t, { files, published, ...options } = {}) {
   return start(t, { role: "editor", files: onDisk, published: { "20-main.rule": main, ...published }, ...options });
 }
 
+/** Where a program is, if it is on PATH. */
+export function onPath(program) {
+  return process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, program)).find(existsSync);
+}
+
 function launchBrowser() {
-  const candidates = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, "chromium"));
-  const executablePath = candidates.find(existsSync);
+  const executablePath = onPath("chromium");
   assert.ok(executablePath, "there is no chromium on PATH");
   return chromium.launch({ executablePath });
 }
@@ -108,13 +112,25 @@ export class Server {
     this.child.stderr.on("data", (chunk) => (log += chunk));
     await once(this.child, "spawn");
     this.closed = once(this.child, "close");
-    for await (const line of createInterface(this.child.stdout)) {
-      this.url = line.match(/^listening on (\S+)/)?.[1] ?? this.url;
-      this.admin = line.match(/^admin on (\S+)/)?.[1];
-      if (this.admin) return;
-    }
+    this.printed = [];
+    createInterface(this.child.stdout).on("line", (line) => this.printed.push(line));
+    await until("intentgate has started", () => this.#printedAfter("admin on ") || this.child.exitCode !== null);
+    this.url = this.#printedAfter("listening on ");
+    this.admin = this.#printedAfter("admin on ");
+    if (this.admin) return;
     await this.closed;
     assert.fail(`intentgate didn't start:\n${log}`);
+  }
+
+  #printedAfter(start) {
+    return this.printed.find((line) => line.startsWith(start))?.slice(start.length);
+  }
+
+  /** The link that makes the first editor. */
+  async setupLink() {
+    const link = () => this.#printedAfter("make the first editor at ");
+    await until("the link is printed", link);
+    return link();
   }
 
   async stop(signal = "SIGKILL") {
@@ -136,15 +152,19 @@ export class Server {
     return readFile(path.join(this.dir, "rules", name), "utf8").catch(() => null);
   }
 
-  addUser(name, role) {
-    const flags = ["user", "add", name, "--password-stdin", ...(role === "editor" ? ["--editor"] : [])];
-    execFileSync(BINARY, flags, { cwd: this.dir, env: this.env, input: `${PASSWORD}\n`, stdio: "pipe" });
-    this.hasAccounts = true;
+  /** Runs one of the binary's commands on this site. */
+  command(args, input = "") {
+    return execFileSync(BINARY, args, { cwd: this.dir, env: this.env, input, stdio: "pipe", encoding: "utf8" });
   }
 
-  /** Calls the workbench's API, as a colleague if there are accounts. With a body, it is a POST. */
+  addUser(name, role, subjects = []) {
+    const grant = [...(role === "editor" ? ["--editor"] : []), ...subjects.flatMap((subject) => ["--subject", subject])];
+    this.command(["user", "add", name, "--password-stdin", ...grant], `${PASSWORD}\n`);
+  }
+
+  /** Calls the workbench's API as a colleague, whose account the first call makes. With a body, it is a POST. */
   async call(at, body) {
-    if (this.hasAccounts && !this.session) {
+    if (!this.session) {
       this.addUser(COLLEAGUE, "editor");
       this.session = (await this.#send("sign-in", { name: COLLEAGUE, password: PASSWORD })).session;
     }
@@ -309,6 +329,30 @@ export async function signIn(page, name, password = PASSWORD) {
   await page.fill("#user-name", name);
   await page.fill("#sign-in [type=password]", password);
   await page.keyboard.press("Enter");
+}
+
+/** Fills in the form that the setup link opens. */
+export async function makeFirstEditor(page, name, password = PASSWORD, repeated = password) {
+  await page.fill("#first-editor #user-name", name);
+  await page.fill("#new-password", password);
+  await page.fill("#repeated-password", repeated);
+  await page.keyboard.press("Enter");
+}
+
+/** Gives a list that grows by the path and status of each reply to the page that is no success. */
+export function failedCalls(page) {
+  const failed = [];
+  page.on("response", (response) => response.status() >= 400 && failed.push(`${new URL(response.url()).pathname} ${response.status()}`));
+  return failed;
+}
+
+/** Makes a call past the buttons, as the page's own code would, and gives the status. */
+export function statusOf(page, at, body) {
+  const send = async ([at, body]) => {
+    const { call } = await import("./workbench/core/http.js");
+    return call(at, { body }).then(() => 200, (refusal) => refusal.status);
+  };
+  return page.evaluate(send, [at, body]);
 }
 
 export async function tryOut(page, text) {

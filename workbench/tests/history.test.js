@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { BROKEN, EDITED, GUARDED, HEALTH, MAIN, confirm, goTo, mentions, press, publish, routeWords, shows } from "./harness.js";
-import { start, startEditing, useBrowser } from "./harness.js";
+import { makeFirstEditor, start, startEditing, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -152,9 +152,14 @@ test("a refused save on the server says why in the history, and doesn't stop a p
   await shows(page, HEALTH, "修改被拒绝");
 });
 
-test("with no accounts, a held save is approved here", async (t) => {
-  const { server, page } = await startGuarded(t, { role: undefined });
+test("with no accounts, a held save is announced, and the first editor approves it here", async (t) => {
+  const { server, page } = await start(t, { role: null, env: GUARDED });
+  for (const question of ["报销流程", "请假流程", "销售额"]) await server.ask(question);
   await server.save("20-main.rule", EDITED);
+  await mentions(page, ".banner.held", "正等待批准");
+  await shows(page, HEALTH, "修改待批准");
+  await page.goto(await server.setupLink());
+  await makeFirstEditor(page, "小王");
   await press(page, "批准并生效");
   await server.routes("报销流程", "Knowledge");
 });

@@ -5,8 +5,8 @@ import { readdir } from "node:fs/promises";
 import path from "node:path";
 import { test } from "node:test";
 
-import { BROKEN, EDITED, LAPTOP, MAIN, PHONE, QUESTIONS, ROOT, VERDICT, goTo, isInView, mentions } from "./harness.js";
-import { openDecision, press, retype, shows, start, startEditing, tryOut, useBrowser } from "./harness.js";
+import { BROKEN, EDITED, HEALTH, LAPTOP, MAIN, PHONE, QUESTIONS, ROOT, VERDICT, goTo, isInView, mentions } from "./harness.js";
+import { makeFirstEditor, openDecision, press, retype, shows, start, startEditing, tryOut, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -34,7 +34,7 @@ for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE }
     await press(page, "筛选");
     await server.save("20-main.rule", BROKEN.replace("wordin", `wordin${"z".repeat(200)}`));
     await mentions(page, "#alerts .excerpt", "wordin");
-    const views = { decisions: ".filters", review: ".queue", edit: "#routes", draft: "#marks", history: "#history .history", report: "#by-subject" };
+    const views = { decisions: ".filters", review: ".queue", edit: "#routes", draft: "#marks", history: "#history .history", report: "#by-subject", trail: ".trail" };
     for (const [view, content] of Object.entries(views)) {
       await goTo(page, view);
       await page.locator(content).waitFor();
@@ -66,6 +66,19 @@ for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE }
     await isInView(page, "#draft-bar .primary");
   });
 }
+
+test("on a phone, the header keeps to two rows and the account's forms fit, in English too", async (t) => {
+  const { server, page } = await start(t, { viewport: PHONE, locale: "en-US", role: null });
+  await assertFitsWidth(page, "a guest's page");
+  await page.goto(await server.setupLink());
+  await isInView(page, "#first-editor");
+  await makeFirstEditor(page, "a.long.name@example.com");
+  await isInView(page, 'header a[href="#/trail"]');
+  const [health, language] = await Promise.all([HEALTH, "#language"].map((part) => page.locator(part).boundingBox()));
+  assert.ok(language.y < health.y + health.height);
+  await press(page, "Password");
+  await isInView(page, "#password");
+});
 
 test("a very long question leaves its type and the buttons that mark it in view", async (t) => {
   const { page } = await start(t, { viewport: PHONE });
@@ -123,11 +136,11 @@ test("in English, no view has any Chinese of its own", async (t) => {
   await server.hasStored(1);
   await openDecision(page, "why did sales fall");
   await page.keyboard.press("3");
-  const views = { decisions: ".mark-effect .summary", review: ".queue", edit: "#keywords", draft: "#trial-result", history: "#history .history", report: "#by-day" };
+  const views = { decisions: ".mark-effect .summary", review: ".queue", edit: "#keywords", draft: "#trial-result", history: "#history .history", report: "#by-day", trail: ".trail" };
   for (const [view, content] of Object.entries(views)) {
     await goTo(page, view);
     await page.locator(content).waitFor();
     const texts = await page.locator("#view, #dock").allTextContents();
-    assert.doesNotMatch(texts.join(""), /[\p{Script=Han}，。：]|undefined|\{\d/u);
+    assert.doesNotMatch(texts.join("").replace(/小王|小李/g, ""), /[\p{Script=Han}，。：]|undefined|\{\d/u);
   }
 });

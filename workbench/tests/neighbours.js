@@ -8,11 +8,11 @@ import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
-/** Gives its address. `answer` takes a request's body, and gives the reply. */
+/** Gives its address. `answer` takes a request's body and the request, and gives the reply. */
 export async function httpServer(t, answer) {
   const server = createServer(async (request, response) => {
-    const { status = 200, type = "application/json", body = "{}" } = answer(await text(request).catch(() => ""));
-    response.writeHead(status, { "Content-Type": type }).end(body);
+    const { status = 200, type = "application/json", headers, body = "{}" } = answer(await text(request).catch(() => ""), request);
+    response.writeHead(status, { "Content-Type": type, ...headers }).end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
@@ -52,7 +52,7 @@ export async function redis(t) {
   assert.fail("redis-server didn't start");
 }
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer();
   await once(probe.listen(0, "127.0.0.1"), "listening");
   const { port } = probe.address();
