@@ -4,15 +4,16 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Common;
 use super::site::{self, Site};
+use super::{Common, output};
 use crate::diagnostics::{Message, messages};
 use crate::engine::delete_conversations_in_redis;
+use crate::process;
 use crate::question::header_name;
+use crate::retention::{self, Outcome};
 use crate::settings::Settings;
-use crate::store::{Erased, Erasure, Target, TrailAction};
+use crate::store::{Erasure, Target, TrailAction};
 use crate::text::fold;
-use crate::{process, retention};
 
 /// One character would be in most questions.
 const MIN_TEXT_CHARS: usize = 2;
@@ -44,6 +45,14 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let site = Site::existing(common)?;
     let (store, settings) = (&site.store, &site.settings);
     let (by, target) = args.target.read(settings)?;
+    if args
+        .target
+        .text
+        .as_ref()
+        .is_some_and(|text| settings.masking.mask(text) != **text)
+    {
+        output::warn_that(&messages::text_is_masked(), common.lang);
+    }
     let mut erasure = Erasure::new(target.clone());
     process::tell_server_to_flush(settings)?;
     retention::survey(store, settings, &mut erasure)?;
@@ -72,11 +81,11 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let in_redis = delete_conversations_in_redis(settings, erasure.conversations())
         .context(messages::redis_did_not_forget())?;
     let in_memory = process::tell_server_to_forget(settings, &erasure)?;
-    let (mut erased, log_lines) = retention::erase(store, settings, &mut erasure)?;
+    let mut outcome = retention::erase(store, settings, &mut erasure)?;
     site.save_last_good()?;
-    erased.decisions += in_memory;
-    erased.conversations += in_redis;
-    for line in describe(&erased, log_lines) {
+    outcome.erased.decisions += in_memory;
+    outcome.erased.conversations += in_redis;
+    for line in describe(&outcome) {
         common.say(&line)?;
     }
     Ok(ExitCode::SUCCESS)
@@ -108,19 +117,28 @@ impl TargetArgs {
     }
 }
 
-fn describe(erased: &Erased, log_lines: usize) -> Vec<Message> {
-    let counts: [(usize, fn(usize) -> Message); 7] = [
-        (erased.quoting_decisions, messages::erased_earlier_turns),
-        (erased.samples, messages::erased_samples),
-        (erased.conversations, messages::erased_conversations),
-        (erased.audit_questions, messages::erased_audit_questions),
-        (erased.marks, messages::erased_marks),
-        (erased.searches, messages::erased_searches),
-        (log_lines, messages::erased_log_lines),
+fn describe(outcome: &Outcome) -> Vec<Message> {
+    let erased = &outcome.erased;
+    let unless_zero =
+        |count: usize, describe: fn(usize) -> Message| (count > 0).then(|| describe(count));
+    let copies = [
+        unless_zero(erased.quoting_decisions, messages::erased_earlier_turns),
+        unless_zero(erased.samples, messages::erased_samples),
+        unless_zero(erased.conversations, messages::erased_conversations),
+        unless_zero(erased.audit_questions, messages::erased_audit_questions),
+        unless_zero(erased.marks, messages::erased_marks),
+        unless_zero(erased.searches, messages::erased_searches),
+        unless_zero(outcome.log_lines, messages::erased_log_lines),
     ];
     let mut lines = vec![messages::erased_decisions(erased.decisions)];
-    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
-    lines.extend(counts.map(|(count, describe)| describe(count)));
+    lines.extend(copies.into_iter().flatten());
+    for (file, count) in outcome
+        .earlier_stores
+        .iter()
+        .filter(|(_, count)| *count > 0)
+    {
+        lines.push(messages::erased_in_earlier_store(file, count));
+    }
     for mark in &erased.marks_left {
         let author = mark.marked_by.as_deref().unwrap_or("?");
         lines.push(messages::left_mark(

@@ -115,6 +115,9 @@ impl<'b> BodyLimits<'b> {
                 match session.read_request_body().await? {
                     Some(chunk) if first.is_empty() && joined.is_empty() => first = chunk,
                     Some(chunk) => {
+                        // Growing by doubling would take several times the body's size.
+                        let declared = declared_length(session).unwrap_or(0);
+                        joined.reserve(declared.saturating_sub(joined.len()));
                         joined.extend_from_slice(&std::mem::take(&mut first));
                         joined.extend_from_slice(&chunk);
                     }

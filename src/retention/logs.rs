@@ -7,26 +7,82 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use super::modified;
 use crate::engine::{LOG_FILE_SPAN, log_file_start, log_files};
+use crate::protocol::ChatRequest;
 use crate::settings::Settings;
-use crate::store::{Erasure, Fate, Record};
+use crate::store::{Erasure, Fate, Record, Store};
+use crate::text::Masker;
 
-/// Oldest first.
-fn files(settings: &Settings) -> Result<Vec<PathBuf>> {
-    match &settings.log.decisions {
-        Some(dir) if dir.is_dir() => log_files(dir).with_context(|| dir.display().to_string()),
-        _ => Ok(Vec::new()),
+/// Of the log, and of any that the site has switched off or moved.
+pub fn files(store: &Store, settings: &Settings) -> Result<Vec<PathBuf>> {
+    let text_of = |path: &Path| path.canonicalize().map(|path| path.display().to_string());
+    let state_dir = text_of(&settings.state.dir)?;
+    let mut dirs = store.read(|transaction| transaction.log_dirs(&state_dir))?;
+    let current = settings
+        .log
+        .decisions
+        .as_deref()
+        .and_then(|dir| text_of(dir).ok());
+    if let Some(dir) = current.filter(|dir| !dirs.contains(dir)) {
+        store.write(|transaction| transaction.add_log_dir(&state_dir, &dir))?;
+        dirs.push(dir);
     }
+    let mut files = Vec::new();
+    for dir in dirs.iter().filter(|dir| Path::new(dir).is_dir()) {
+        files.extend(log_files(Path::new(dir)).with_context(|| dir.clone())?);
+    }
+    Ok(files)
 }
 
-pub fn survey(settings: &Settings, erasure: &mut Erasure) -> Result<()> {
-    for file in files(settings)? {
-        rewrite(&file, |line| {
+/// Masks what a release from before the store has written.
+pub fn mask_old_lines(store: &Store, settings: &Settings, own: &[PathBuf]) -> Result<()> {
+    for (path, length) in store.read(|transaction| transaction.unmasked_logs())? {
+        let file = Path::new(&path).canonicalize().ok();
+        if let Some(file) = file.filter(|file| own.contains(file)) {
+            rewrite(&file, |line| mask_line(line, &settings.masking))?;
+        }
+        store.write(|transaction| transaction.set_log_bytes_masked(&path, length))?;
+    }
+    Ok(())
+}
+
+/// No field is added, so that the line still fits its place.
+fn mask_line(line: &[u8], masker: &Arc<Masker>) -> Result<Fate> {
+    let Ok((record, question)) = Record::from_line(line) else {
+        return Ok(Fate::Kept);
+    };
+    let texts = |request: &ChatRequest, record: &Record| {
+        [
+            ("/request/sentence/query", json!(request.query)),
+            ("/request/sentence/tokens", json!(request.tokens())),
+            ("/history", json!(record.context.history)),
+        ]
+    };
+    let before = texts(question.request(), &record);
+    let record = record.masked(masker);
+    let after = texts(&record.request(), &record);
+    if after == before {
+        return Ok(Fate::Kept);
+    }
+    let mut json: Value = serde_json::from_slice(line)?;
+    for (pointer, masked) in after {
+        if let Some(field) = json.pointer_mut(pointer) {
+            *field = masked;
+        }
+    }
+    Ok(Fate::Redacted(json.to_string()))
+}
+
+pub fn survey(files: &[PathBuf], erasure: &mut Erasure) -> Result<()> {
+    for file in files {
+        rewrite(file, |line| {
             if let Ok((record, question)) = Record::from_line(line) {
                 erasure.note(&record, &question);
             }
@@ -37,10 +93,10 @@ pub fn survey(settings: &Settings, erasure: &mut Erasure) -> Result<()> {
 }
 
 /// Returns how many lines it has changed.
-pub fn erase(settings: &Settings, erasure: &mut Erasure) -> Result<usize> {
+pub fn erase(files: &[PathBuf], erasure: &mut Erasure) -> Result<usize> {
     let mut changed = 0;
-    for file in files(settings)? {
-        changed += rewrite(&file, |line| match Record::from_line(line) {
+    for file in files {
+        changed += rewrite(file, |line| match Record::from_line(line) {
             Ok((record, question)) => Ok(erasure.fate_of(record, &question)?),
             Err(_) if erasure.is_in_damaged_line(&String::from_utf8_lossy(line)) => {
                 Ok(Fate::Removed)
@@ -53,17 +109,17 @@ pub fn erase(settings: &Settings, erasure: &mut Erasure) -> Result<usize> {
 
 /// A file goes whole once its first line has expired. An earlier release let one run on for longer, and such a
 /// one loses its expired lines.
-pub fn expire(settings: &Settings, cutoff: Timestamp) -> Result<()> {
-    for file in files(settings)? {
-        let start = log_file_start(&file).unwrap_or(Timestamp::MIN);
-        let Some(end) = modified(&file).ok().filter(|_| start < cutoff) else {
+pub fn expire(files: &[PathBuf], cutoff: Timestamp) -> Result<()> {
+    for file in files {
+        let start = log_file_start(file).unwrap_or(Timestamp::MIN);
+        let Some(end) = modified(file).ok().filter(|_| start < cutoff) else {
             continue;
         };
         if end < cutoff || end.duration_since(start) <= LOG_FILE_SPAN {
-            fs::remove_file(&file).with_context(|| file.display().to_string())?;
+            fs::remove_file(file).with_context(|| file.display().to_string())?;
             continue;
         }
-        rewrite(&file, |line| match Record::from_line(line) {
+        rewrite(file, |line| match Record::from_line(line) {
             Ok((record, _)) if record.time < cutoff => Ok(Fate::Removed),
             _ => Ok(Fate::Kept),
         })?;

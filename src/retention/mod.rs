@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use crate::diagnostics::{Message, messages};
 use crate::engine::LogReader;
 use crate::migration;
+use crate::rules::MARKS_FILE;
 use crate::settings::Settings;
 use crate::store::{Database, Erased, Erasure, Store, StoreError, TrailAction, TrailFilter};
 
@@ -29,13 +30,23 @@ pub fn survey(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Resu
         // One that can't be read is named by `erase`.
         _ = Database::at(&earlier).survey(erasure);
     }
-    logs::survey(settings, erasure)
+    logs::survey(&logs::files(store, settings)?, erasure)
 }
 
-/// Also returns how many lines of the decision log it has changed.
-pub fn erase(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Result<(Erased, usize)> {
+/// What an erasure has come to.
+pub struct Outcome {
+    /// In the store, and what is left anywhere.
+    pub erased: Erased,
+    pub log_lines: usize,
+    /// Each with how many decisions went from it.
+    pub earlier_stores: Vec<(String, usize)>,
+}
+
+pub fn erase(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Result<Outcome> {
     let mut erased = store.database.erase(erasure)?;
-    let log_lines = logs::erase(settings, erasure)?;
+    let log_lines = logs::erase(&logs::files(store, settings)?, erasure)?;
+    let left = &mut erased.others_left;
+    let mut earlier_stores = Vec::new();
     for path in store.database.earlier_stores() {
         let earlier = Database::at(&path);
         let shown = path.display().to_string();
@@ -43,36 +54,47 @@ pub fn erase(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Resul
             .erase(erasure)
             .and_then(|there| earlier.vacuum().map(|()| there))
         {
-            Ok(there) if there.marks_left.is_empty() && there.others_left.is_empty() => {
-                erased += there
-            }
             Ok(there) => {
-                erased += there;
-                erased.others_left.push(messages::left_in_file(shown));
+                if !there.marks_left.is_empty() || !there.others_left.is_empty() {
+                    left.push(messages::left_in_file(&shown));
+                }
+                earlier_stores.push((shown, there.decisions));
             }
-            Err(cause) => erased
-                .others_left
-                .push(messages::left_unreadable(shown, cause.cause())),
+            Err(cause) => left.push(messages::left_unreadable(shown, cause.cause())),
         }
     }
     store.database.vacuum()?;
-    erased
-        .others_left
-        .extend(files_that_have(erasure, settings));
-    erased.others_left.extend(backups(store)?);
-    Ok((erased, log_lines))
+    left.extend(rule_files_that_have(erasure, settings));
+    left.extend(files_from_before_the_store(store, settings)?);
+    left.extend(backups(store)?);
+    Ok(Outcome {
+        erased,
+        log_lines,
+        earlier_stores,
+    })
 }
 
-/// The files that we never write: the rules, and what a release from before the store left in `state.dir`.
-fn files_that_have(erasure: &Erasure, settings: &Settings) -> Vec<Message> {
-    let old = ["revisions", "set-aside"].map(|name| settings.state.dir.join(name));
-    let files = settings
-        .rules
-        .dir
+/// They are kept so that the old release can still run, and have marks and audits unmasked.
+fn files_from_before_the_store(store: &Store, settings: &Settings) -> Result<Vec<Message>> {
+    let mut paths = Vec::from(["revisions", "set-aside"].map(|name| settings.state.dir.join(name)));
+    if let Some(dir) = settings.rules.dir.first() {
+        let has_marks = !store
+            .read(|transaction| transaction.adopted_marks())?
+            .is_empty();
+        paths.push(dir.join("audits"));
+        paths.extend(has_marks.then(|| dir.join(MARKS_FILE)));
+    }
+    paths.retain(|path| path.exists());
+    Ok(paths
         .iter()
-        .chain(&old)
-        .filter(|_| erasure.is_of_text());
-    let files = files.flat_map(walkdir::WalkDir::new).flatten();
+        .map(|path| messages::left_from_before_the_store(path.display().to_string()))
+        .collect())
+}
+
+/// The operators' files are never written.
+fn rule_files_that_have(erasure: &Erasure, settings: &Settings) -> Vec<Message> {
+    let dirs = settings.rules.dir.iter().filter(|_| erasure.is_of_text());
+    let files = dirs.flat_map(walkdir::WalkDir::new).flatten();
     let has_it = |path: &PathBuf| {
         let is_searched =
             |about: fs::Metadata| about.is_file() && about.len() <= MAX_SEARCHED_BYTES;
@@ -107,13 +129,15 @@ pub fn expire_files(store: &Store, settings: &Settings) -> Result<bool> {
     for path in store.database.earlier_stores() {
         expire_earlier_store(&path, cutoff).with_context(|| path.display().to_string())?;
     }
+    let files = logs::files(store, settings)?;
     if store.read(|transaction| {
         Ok(transaction.unread_log()?.is_some()
             || transaction.live_change_before(i64::MAX)?.is_none())
     })? {
         return Ok(false);
     }
-    logs::expire(settings, cutoff)?;
+    logs::expire(&files, cutoff)?;
+    logs::mask_old_lines(store, settings, &files)?;
     Ok(true)
 }
 

@@ -45,6 +45,17 @@ impl Transaction<'_> {
         self.execute(sql, (path, length)).map(drop)
     }
 
+    /// Those with lines that may still have personal data, each with its length.
+    pub fn unmasked_logs(&self) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT path, length FROM old_logs WHERE bytes_masked < length";
+        self.all(sql, [], |row| Ok(row.try_into()?))
+    }
+
+    pub fn set_log_bytes_masked(&self, path: &str, bytes_masked: i64) -> Result<()> {
+        let sql = "UPDATE old_logs SET bytes_masked = ?2 WHERE path = ?1";
+        self.execute(sql, (path, bytes_masked)).map(drop)
+    }
+
     pub fn set_log_bytes_read(&self, path: &str, bytes_read: i64) -> Result<()> {
         let sql = "UPDATE old_logs SET bytes_read = ?2 WHERE path = ?1";
         self.execute(sql, (path, bytes_read)).map(drop)

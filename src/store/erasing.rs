@@ -1,7 +1,7 @@
 //! Carries out an [`Erasure`] in a database.
 
 use std::collections::BTreeSet;
-use std::ops::{AddAssign, ControlFlow};
+use std::ops::ControlFlow;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -36,19 +36,6 @@ pub struct Erased {
 struct DraftMarks {
     mark: Option<Mark>,
     removed: Option<Mark>,
-}
-
-impl AddAssign for Erased {
-    /// What is left in a copy of the store is left out.
-    fn add_assign(&mut self, other: Self) {
-        self.decisions += other.decisions;
-        self.quoting_decisions += other.quoting_decisions;
-        self.samples += other.samples;
-        self.conversations += other.conversations;
-        self.audit_questions += other.audit_questions;
-        self.marks += other.marks;
-        self.searches += other.searches;
-    }
 }
 
 impl Database {
@@ -215,6 +202,9 @@ impl Transaction<'_> {
         let serving: HashSet<_> = serving
             .filter_map(|(_, blob)| Some(blob?.version()))
             .collect();
+        let left_earlier: HashSet<String> =
+            HashSet::from_iter(self.column("SELECT question FROM marks_to_erase", [])?);
+        let mut left_now = BTreeSet::new();
         let mut unused = Vec::new();
         let mut others = BTreeSet::new();
         let sql = "SELECT kind, name, hash, content FROM (
@@ -225,9 +215,13 @@ impl Transaction<'_> {
                 (row.get(0)?, row.get(1)?, row.get(2)?);
             let content = text_in(row, 3)?;
             if kind == String::from(Kind::Mark) {
+                let question = name.split('/').next().unwrap_or_default();
                 match serde_json::from_slice(content)? {
-                    mark if !erasure.has_mark(&mark) => {}
-                    mark if serving.contains(&hash) => erased.marks_left.push(mark),
+                    mark if !erasure.has_mark(&mark) && !left_earlier.contains(question) => {}
+                    mark if serving.contains(&hash) => {
+                        left_now.insert(question.to_owned());
+                        erased.marks_left.push(mark);
+                    }
                     _ => unused.push(hash),
                 }
             } else if erasure.is_of_text() && erasure.is_in(&String::from_utf8_lossy(content)) {
@@ -240,6 +234,13 @@ impl Transaction<'_> {
             .map(|(kind, name)| messages::left_in_history(kind, name));
         erased.others_left.extend(others);
 
+        self.execute("DELETE FROM marks_to_erase", [])?;
+        for question in left_now {
+            self.execute(
+                "INSERT INTO marks_to_erase (question) VALUES (?1)",
+                [question],
+            )?;
+        }
         for hash in &unused {
             self.execute("DELETE FROM blobs WHERE hash = ?1", [hash])?;
         }

@@ -24,6 +24,19 @@ impl Transaction<'_> {
         self.expire_decisions(Some(cutoff), max_bytes)
     }
 
+    /// Where the site has had its decision log. A copy of the store in another `state_dir` has none of them.
+    pub fn log_dirs(&self, state_dir: &str) -> Result<Vec<String>> {
+        self.column(
+            "SELECT path FROM log_dirs WHERE state_dir = ?1 ORDER BY path",
+            [state_dir],
+        )
+    }
+
+    pub fn add_log_dir(&self, state_dir: &str, path: &str) -> Result<()> {
+        let sql = "INSERT INTO log_dirs (state_dir, path) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+        self.execute(sql, [state_dir, path]).map(drop)
+    }
+
     pub fn repack_conversations(&self) -> Result<()> {
         self.repack("conversations")
     }

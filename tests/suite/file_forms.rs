@@ -112,7 +112,7 @@ fn gbk_is_refused_with_its_line_unless_it_is_named() {
 #[test]
 fn an_ambiguous_table_is_refused_with_its_row_and_cause() {
     let site = Site::with_rule(WHY_RULE);
-    let cases: [(&str, Vec<u8>, &str); 16] = [
+    let cases: [(&str, Vec<u8>, &str); 15] = [
         (
             "t.csv",
             "query,query_type\na,DataQuery".into(),

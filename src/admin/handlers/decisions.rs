@@ -380,10 +380,7 @@ pub async fn explain_past(
     let runtime = call.runtime();
     let gone = || Failure::not_found(messages::decision_gone());
     let id = DecisionId::try_from(id).map_err(|_| gone())?;
-    let entry = call
-        .trail_entry(TrailAction::OpenDecision)
-        .with("decision", id);
-    let found = call.read_questions(entry, |transaction| {
+    let found = call.read_questions(call.listing("recent"), |transaction| {
         let newest = replay_newest(
             transaction,
             call.subjects(),
@@ -402,5 +399,9 @@ pub async fn explain_past(
         Ok(candidates.find(|decision| decision.record.id == id))
     })?;
     let found = found.ok_or_else(gone)?;
+    call.record_unless_recent(
+        call.trail_entry(TrailAction::OpenDecision)
+            .with("decision", id),
+    )?;
     Ok(explanation(&call, &found.question, found.record.context))
 }

@@ -90,16 +90,20 @@ pub async fn save(
         .ok_or_else(|| Failure::bad_request(messages::draft_is_full(MAX_ENTRIES)))
 }
 
-/// The page gives a mark's entry a name that quotes its question.
+/// The page names a mark's entry by a list that starts with its question.
 fn masked(
     name: String,
     entry: Option<Box<RawValue>>,
     masker: &Masker,
 ) -> serde_json::Result<(String, Option<Box<RawValue>>)> {
-    if !name.starts_with("mark:") {
+    let Some(key) = name.strip_prefix("mark:") else {
         return Ok((name, entry));
+    };
+    let mut key: Vec<Option<String>> = serde_json::from_str(key)?;
+    if let Some(Some(question)) = key.first_mut() {
+        masker.mask_in_place(question);
     }
-    let name = masker.mask(&name).into_owned();
+    let name = format!("mark:{}", serde_json::to_string(&key)?);
     let Some(entry) = entry else {
         return Ok((name, None));
     };

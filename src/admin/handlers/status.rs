@@ -241,10 +241,13 @@ pub async fn status(call: Call) -> Json<Status> {
 fn last_edit(change: &ListedChange, comparison: &Comparison, call: &Call) -> LastEdit {
     let summary = change.in_language(call.language);
     let is_signed_in = call.identity.caller.meets(Need::Token);
+    // Showing examples takes an entry in the trail, and the status must answer while the store doesn't.
+    let is_store_usable = call.service().store.database.fault().is_none();
+    let with_examples = is_store_usable.then(|| with_visible_examples(comparison, call).ok());
     LastEdit {
-        // The status must answer while the store doesn't.
-        comparison: with_visible_examples(comparison, call)
-            .unwrap_or_else(|_| comparison.with_examples(0)),
+        comparison: with_examples
+            .flatten()
+            .unwrap_or_else(|| comparison.with_examples(0)),
         change: summary.id,
         revision: summary.revision,
         time: summary.time,

@@ -39,6 +39,15 @@ super::messages! {
         "left: the mark on {question:?} by {author}, which serves; remove it in the workbench, and run this again",
         "未擦除：{author} 对 {question:?} 的标注，它仍在生效；请先在工作台删除，再重新运行本命令"
     }
+    erased_in_earlier_store(file, count) { "erased: questions in the earlier store {file}: {count}", "已擦除：以前的存储库 {file} 里的问题 {count} 个" }
+    text_is_masked() {
+        "such a value is masked before it is stored, so the questions that had it can't be found by it; use --conversation, --user or their other words",
+        "这类内容在保存之前已被脱敏，因此无法用它找到相关的问题；请改用 --conversation、--user 或问题里的其他文字"
+    }
+    left_from_before_the_store(path) {
+        "left: {path}, which an earlier release wrote and may have it; delete that unless you may go back",
+        "未擦除：旧版本写下的 {path}，其中可能含有这些内容；如果不再回退到旧版本，请删除它"
+    }
     left_in_draft(account) { "left: a file or a route in the draft of {account}", "未擦除：{account} 的草稿里的文件或分流" }
     left_in_history(kind, name) { "left: {name} ({kind}) in the history of the rules", "未擦除：规则历史里的 {name}（{kind}）" }
     left_in_file(file) { "left: the file {file}", "未擦除：文件 {file}" }

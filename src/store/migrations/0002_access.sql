@@ -27,3 +27,19 @@ CREATE TABLE trail_quotes (
     quoted TEXT NOT NULL
 );
 CREATE INDEX trail_quotes_by_time ON trail_quotes (time);
+
+-- How the names start of the marks that an erasure had to leave. Once the decisions have gone, nothing else
+-- ties a mark to its conversation or its user.
+CREATE TABLE marks_to_erase (
+    question TEXT PRIMARY KEY
+);
+
+-- Where the site in this state.dir has had its decision log, so that one that is switched off still expires.
+CREATE TABLE log_dirs (
+    state_dir TEXT NOT NULL,
+    path TEXT NOT NULL,
+    PRIMARY KEY (state_dir, path)
+);
+
+-- An earlier release didn't mask its log.
+ALTER TABLE old_logs ADD COLUMN bytes_masked INTEGER NOT NULL DEFAULT 0;

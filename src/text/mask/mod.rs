@@ -18,8 +18,10 @@ const MAX_PASSES: usize = 4;
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 
 static EMAIL_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    let address = r"[A-Za-z0-9._%+-]+ ?@ ?[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}";
-    Regex::new(address).expect("the pattern is a constant")
+    // Nothing shows where a Chinese name starts. In 邮箱是@example.com的客户 there is none.
+    let name = r"[A-Za-z0-9._%+-]+ ?|[一-鿿--是为的用含带以有按和或给查]{2,3}";
+    let domain = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}";
+    Regex::new(&format!("(?:{name})@ ?{domain}")).expect("the pattern is a constant")
 });
 
 /// The section `[masking]` of the settings.

@@ -4,16 +4,23 @@
 
 use std::ops::{Range, RangeInclusive};
 
-const DIGITS: RangeInclusive<usize> = 7..=19;
+const DIGITS: RangeInclusive<usize> = 7..=24;
 /// Between two groups of one number, as in `) ` or ` - `.
 const MAX_SEPARATOR_BYTES: usize = 3;
 
 /// After one of these, any long number is personal, even if it is mistyped or has no area code.
 const PERSONAL_CUES: &str = "电话 电话号 电话号码 電話 手机号 手机号码 手機號 座机 座机号 固话 传真 联系方式 \
-    身份证 身份证号 身份证号码 身份證 证件号 卡号 卡號 银行卡 tel phone mobile fax card";
-/// After one of these, only an identity number is.
-const OTHER_CUES: &str = "单号 單號 编号 編號 流水号 合同号 发票号 发票号码 批号 批次号 序列号 条码 编码 order invoice sku \
-    超过 大于 小于 高于 低于 多于 少于 达到 不足 额 收入 营收 利润 成本 预算 over above under below than > < >= <= ≥ ≤ ¥ ￥ $";
+    身份证 身份证号 身份证号码 身份證 证件号 卡号 卡號 银行卡 账号 帐号 帳號 tel phone mobile fax card";
+const ORDER_CUES: &str = "单号 單號 单编号 单据号 流水号 合同号 合同编号 商品编号 发票号 发票号码 批号 批次号 序列号 条码 \
+    order invoice sku";
+/// Right before the digits, or before a dash.
+const ORDER_PREFIXES: &str = "SO PO WO DD HT NO SN SF JD ORD INV SKU";
+const AMOUNT_CUES: &str = "超过 大于 小于 高于 低于 多于 少于 达到 不足 金额 销售额 营业额 成交额 总额 收入 营收 利润 成本 预算 \
+    over above under below than > < ≥ ≤ ¥ ￥ $";
+/// Before a round number, these are enough.
+const ROUND_AMOUNT_CUES: &str = "额 在 到 至 破 达 目标 约 between and to ~";
+/// How far back the cue of a list of numbers is looked for.
+const MAX_LIST_BYTES: usize = 400;
 const UNITS: [&str; 8] = ["元", "块", "万元", "亿元", "美元", "欧元", "港元", "%"];
 /// What may stand between a cue and its number.
 const FILLERS: &str = " :#=(为是";
@@ -136,8 +143,8 @@ impl Candidate<'_> {
             || self.is_international_number()
             || self.is_card_number();
         let is_personal = match has_shape {
-            true => !self.is_something_else() || self.follows(PERSONAL_CUES),
-            false => self.is_plain_number() && self.follows(PERSONAL_CUES),
+            true => !self.is_something_else(),
+            false => self.is_plain_number() && self.follows_personal_cue(),
         };
         is_personal.then_some(suffix)
     }
@@ -204,6 +211,7 @@ impl Candidate<'_> {
         (has_sign || self.digits.starts_with("0086"))
             && has_code
             && (10..=15).contains(&self.digits.len())
+            && (self.grouping.len() == 1 || !self.groups().skip(1).all(is_year))
             && !self.has_dots
     }
 
@@ -212,13 +220,31 @@ impl Candidate<'_> {
         let length = self.digits.len();
         let is_in_fours = matches!(self.grouping[..], [4, 4, 4, 4] | [4, 4, 4, 4, 1..=3]);
         let has_shape = match self.digits.as_bytes() {
-            [b'6', b'2', ..] => matches!(length, 16 | 19) || (length > 16 && self.passes_luhn()),
+            [b'6', b'2', ..] => {
+                matches!(length, 16 | 19) || (matches!(length, 17 | 18) && self.passes_luhn())
+            }
             [b'3', b'4' | b'7', ..] if length == 15 => self.passes_luhn(),
-            [b'3'..=b'6' | b'9', ..] => length >= 16 && (is_in_fours || self.passes_luhn()),
+            [b'3'..=b'6' | b'9', ..] if (16..=19).contains(&length) => {
+                self.passes_luhn() || (is_in_fours && !self.is_list_of_codes())
+            }
             [b'2', b'2'..=b'7', ..] => length == 16 && self.passes_luhn(),
             _ => false,
         };
         has_shape && (is_in_fours || self.has_groups_of_at_least(3)) && !self.has_dots
+    }
+
+    /// Such as the accounts 6601 6602 6603 6604.
+    fn is_list_of_codes(&self) -> bool {
+        self.groups().all(|group| group[..1] == self.digits[..1])
+    }
+
+    fn groups(&self) -> impl Iterator<Item = &str> {
+        let mut rest = self.digits.as_str();
+        self.grouping.iter().map(move |length| {
+            let group;
+            (group, rest) = rest.split_at(*length);
+            group
+        })
     }
 
     fn passes_luhn(&self) -> bool {
@@ -232,7 +258,7 @@ impl Candidate<'_> {
     /// Not a date, as in 电话 2026-01-05 的接通率.
     fn is_plain_number(&self) -> bool {
         let is_date = self.digits.starts_with("20") && matches!(self.grouping[0], 4 | 6 | 8);
-        !is_date && self.has_groups_of_at_least(3) && !self.is_amount()
+        !is_date && self.has_groups_of_at_least(3) && !self.has_unit()
     }
 
     fn has_groups_of_at_least(&self, digits: usize) -> bool {
@@ -241,13 +267,33 @@ impl Candidate<'_> {
 
     fn is_something_else(&self) -> bool {
         let prefix = self.before.strip_suffix(['-', '_']).unwrap_or(self.before);
-        let has_code_prefix = prefix.ends_with(|c: char| c.is_ascii_uppercase());
-        has_code_prefix || self.is_amount() || self.follows(OTHER_CUES)
+        ends_with_any(prefix, ORDER_PREFIXES)
+            || ends_with_cue(
+                self.before_list(|c| c.is_ascii_digit() || c == '、'),
+                ORDER_CUES,
+            )
+            || self.is_amount()
     }
 
+    /// No amount has as many digits as a card, or groups them as a phone number does.
     fn is_amount(&self) -> bool {
+        let zeros = self.digits.len() - self.digits.trim_end_matches('0').len();
+        let is_round = zeros >= 9 || (zeros >= 6 && ends_with_cue(self.before, ROUND_AMOUNT_CUES));
+        let is_said_to_be = is_round || self.has_unit() || ends_with_cue(self.before, AMOUNT_CUES);
+        self.grouping.len() == 1
+            && self.digits.len() < 16
+            && is_said_to_be
+            && !self.follows_personal_cue()
+    }
+
+    /// Or decimals.
+    fn has_unit(&self) -> bool {
         let decimals = self.after.strip_prefix('.').unwrap_or_default();
-        let decimals = decimals.bytes().take_while(u8::is_ascii_digit).count();
+        let decimals = decimals
+            .bytes()
+            .take(3)
+            .take_while(u8::is_ascii_digit)
+            .count();
         let after = self.after.strip_prefix(' ').unwrap_or(self.after);
         let has_unit = UNITS.iter().any(|unit| after.starts_with(unit));
         (1..=2).contains(&decimals)
@@ -255,21 +301,38 @@ impl Candidate<'_> {
             || (has_unit && !after.starts_with("元旦") && !after.starts_with("元月"))
     }
 
-    fn follows(&self, cues: &str) -> bool {
-        let before = self.before.trim_end_matches(|c| FILLERS.contains(c));
-        // Most groups follow another, and no cue ends with a digit.
-        if before.ends_with(|c: char| c.is_ascii_digit() || c == '-') {
-            return false;
-        }
-        let is_cue = |cue: &str| {
-            let Some((rest, end)) = before.split_at_checked(before.len().wrapping_sub(cue.len()))
-            else {
-                return false;
-            };
-            let is_part_of_a_word = cue.starts_with(|c: char| c.is_ascii_alphabetic())
-                && rest.ends_with(|c: char| c.is_ascii_alphabetic());
-            end.eq_ignore_ascii_case(cue) && !is_part_of_a_word
-        };
-        cues.split_whitespace().any(is_cue)
+    fn follows_personal_cue(&self) -> bool {
+        let is_in_list = |c: char| c.is_ascii_digit() || "、,/和或 -*".contains(c);
+        ends_with_cue(self.before_list(is_in_list), PERSONAL_CUES)
     }
+
+    /// What stands before the list of numbers that this one ends.
+    fn before_list(&self, is_in_list: fn(char) -> bool) -> &str {
+        let start = self.before.len().saturating_sub(MAX_LIST_BYTES);
+        self.before[self.before.ceil_char_boundary(start)..].trim_end_matches(is_in_list)
+    }
+}
+
+fn is_year(digits: &str) -> bool {
+    digits.len() == 4 && digits.starts_with("20")
+}
+
+fn ends_with_cue(text: &str, cues: &str) -> bool {
+    ends_with_any(text.trim_end_matches(|c| FILLERS.contains(c)), cues)
+}
+
+fn ends_with_any(text: &str, words: &str) -> bool {
+    // Most groups follow another, and no word ends so.
+    if text.is_empty() || text.ends_with(|c: char| c.is_ascii_digit() || c == '-') {
+        return false;
+    }
+    let is_last = |word: &str| {
+        let Some((rest, end)) = text.split_at_checked(text.len().wrapping_sub(word.len())) else {
+            return false;
+        };
+        let is_part_of_a_word = word.starts_with(|c: char| c.is_ascii_alphabetic())
+            && rest.ends_with(|c: char| c.is_ascii_alphabetic());
+        end.eq_ignore_ascii_case(word) && !is_part_of_a_word
+    };
+    words.split_whitespace().any(is_last)
 }

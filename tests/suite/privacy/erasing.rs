@@ -51,7 +51,7 @@ fn each_way_of_naming_it_leaves_none_of_its_bytes_while_the_server_runs_on() {
         let mark = &marks(&[(SECRET, "Knowledge")])["marks"][0];
         page.post(
             "draft",
-            &json!({"entries": {format!("mark:{SECRET}"): {"mark": mark}}}),
+            &json!({"entries": {format!("mark:[\"{SECRET}\",null]"): {"mark": mark}}}),
         );
         let change = page.publish(
             &marks(&[(SECRET, "Knowledge"), ("人效", "Knowledge")]),
@@ -88,7 +88,7 @@ fn each_way_of_naming_it_leaves_none_of_its_bytes_while_the_server_runs_on() {
                 std::fs::remove_file(file).unwrap();
             }
         }
-        let said = site.succeed(&["erase", "--text", SECRET]);
+        let said = site.succeed(&["erase", flag, value]);
         assert!(!said.contains("left: the mark"), "{said}");
         if flag != "--text" {
             assert!(!site.has_on_disk("his-session") && !site.has_on_disk("zhangsan"));
@@ -127,7 +127,11 @@ fn churn(server: &Server, name: &str) {
     for _ in 0..20 {
         server.route_all((0..150).map(|_| {
             let number = random.usize(..600);
-            let asker = if number % 2 == 0 { name } else { "别人" };
+            let asker = if number.is_multiple_of(2) {
+                name
+            } else {
+                "别人"
+            };
             let question = format!("{asker}{number}{}", "长".repeat(number % 97));
             let mut request = turn(&format!("s{}", random.usize(..200)), &question);
             request["isolatedConversation"] = true.into();
@@ -173,6 +177,15 @@ fn it_names_the_operators_files_and_refuses_what_would_erase_too_much_or_nothing
         format!("query,expected\n{SECRET},Knowledge\n"),
     );
     let _server = site.serve(&[]);
+    site.write("rules/audits/1.json", "{}");
+    assert_has(
+        &site.succeed(&["erase", "--conversation", "s"]),
+        &["rules/audits"],
+    );
+    assert_has(
+        &site.run(&["erase", "--text", "13812345678"]).stderr,
+        &["is masked before"],
+    );
     assert_has(
         &site.succeed(&["erase", "--text", "张三", "--lang", "zh"]),
         &[
@@ -226,4 +239,36 @@ fn the_decision_log_and_earlier_stores_expire_as_the_store_does() {
     assert_eq!(site.list("log").len(), 1);
     assert_eq!(site.json(&["replay", "log"])["decisions"], 1);
     assert_eq!(server.alert("expiry"), None);
+}
+
+#[test]
+fn a_log_that_is_switched_off_is_still_erased_and_expires_but_not_by_a_copy_of_the_site() {
+    let site = Site::with_marks().settings("log.decisions = '../log'");
+    let mut server = site.serve(&[]);
+    server.route_all([SECRET, "别人的问题"].map(|question| chat(question, "DataQuery")));
+    wait_until("the store knows of the log", || {
+        let path = site.path("log").canonicalize().unwrap();
+        site.files("conf")
+            .values()
+            .any(|bytes| String::from_utf8_lossy(bytes).contains(path.to_str().unwrap()))
+    });
+    server.stop();
+    site.save_settings("");
+    site.succeed(&["backup", "all.db"]);
+    let copy = Site::with_marks();
+    copy.succeed(&["restore", site.path("all.db").to_str().unwrap()]);
+    std::fs::remove_file(site.path("all.db")).unwrap();
+    assert!(
+        !copy
+            .succeed(&["erase", "--text", "张三"])
+            .contains("decision log")
+    );
+
+    assert_has(
+        &site.succeed(&["erase", "--text", "张三"]),
+        &["decision log: 1"],
+    );
+    site.save_settings("store.keep_days = 0");
+    let _server = site.serve(&[]);
+    wait_until("no file has it", || !site.has_on_disk("别人的问题"));
 }

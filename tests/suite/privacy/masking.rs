@@ -74,13 +74,13 @@ fn the_backend_gets_it_untouched_and_no_file_log_page_or_llm_does() {
         [format!("|{MASKED}"), format!("{MASKED}|那***呢")]
     );
     let explained = page.post("../explain", &with_tokens());
-    assert_eq!(explained["wording"], MASKED.replace("退货原因", " "));
+    assert_eq!(explained["wording"], "查 和***在2026-01-05的 ，发给***");
     let found = page.get("decisions?text=13812345678%20退货");
     assert_eq!(each(&found["decisions"], "question"), json!([MASKED]));
     let mark = json!({"cells": {"query": QUESTION, "tokens.NUMBER": "１２３４、2026"}, "expected": "none"});
     page.post(
         "draft",
-        &json!({"entries": {format!("mark:{QUESTION}"): {"mark": mark}}}),
+        &json!({"entries": {format!("mark:[\"{QUESTION}\",null]"): {"mark": mark}}}),
     );
     page.publish(&json!({"marks": [mark]}), "live");
     let audit = page.post("audits", &json!({"size": 20})).to_string();
@@ -177,6 +177,10 @@ fn what_a_site_had_before_the_store_is_masked_on_its_way_in() {
     assert_eq!(page.get("marks")["marks"][0]["cells"]["query"], "***是谁");
     assert_eq!(server.ask("13812345678是谁"), "Knowledge");
     assert_eq!(server.status()["error"], Value::Null);
+    wait_until("the log is masked", || {
+        site.read("log/decisions-1.jsonl").matches("查***").count() == 2
+    });
+    assert_masked(&site.read("log/decisions-1.jsonl"));
     server.stop();
     for bytes in site.files("conf").values() {
         assert_masked(&String::from_utf8_lossy(bytes));

@@ -8,7 +8,6 @@ import { navigation } from "../core/navigation.js";
 import { redraw } from "../core/redraw.js";
 import { connection, server } from "../core/server.js";
 import { store, stored, storedKeys } from "../core/storage.js";
-import { markKey } from "./mark-key.js";
 
 /** A call takes 8 MiB, and a character up to 3 bytes. */
 const MAX_BATCH_CHARACTERS = 2 * 2 ** 20;
@@ -127,9 +126,7 @@ class ServerEntries extends Entries {
 
   async #load() {
     const wanted = this.#wanted;
-    const all = Object.entries((await api.draft()).entries).filter(([, entry]) => isEntry(entry));
-    // The server masks a mark's key, and with it a subject's id that looks like personal data.
-    const saved = new Map(all.map(([key, entry]) => [entry.mark ? markKey(entry.mark.cells) : key, entry]));
+    const saved = new Map(Object.entries((await api.draft()).entries).filter(([, entry]) => isEntry(entry)));
     if (this !== entries) return;
     for (const key of new Set([...this.all.keys(), ...saved.keys()])) {
       const entry = saved.get(key) ?? null;
