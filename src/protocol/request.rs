@@ -128,7 +128,7 @@ impl ChatRequest {
             let tokens = self.tokens.take().unwrap_or_else(|| self.read_tokens());
             self.tokens = Token::fit_to_masked(tokens, &self.query, masker).into();
         } else if let Some(tokens) = self.tokens.get_mut() {
-            Token::mask_all(tokens, masker);
+            Token::mask_all(tokens, &self.query, masker);
         }
         self.masker = Some(masker.clone());
         self
@@ -168,7 +168,7 @@ impl ChatRequest {
     fn read_tokens(&self) -> Vec<Token> {
         let mut tokens = text_of(&self.body).map(Token::read_all).unwrap_or_default();
         if let Some(masker) = &self.masker {
-            Token::mask_all(&mut tokens, masker);
+            Token::mask_all(&mut tokens, &self.query, masker);
         }
         tokens
     }

@@ -1,5 +1,6 @@
 //! The words that FineChatBI has cut a question into.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 use compact_str::CompactString;
@@ -118,14 +119,20 @@ impl Token {
         }
     }
 
-    pub(super) fn mask_all(tokens: &mut [Self], masker: &Masker) {
+    /// `question` is masked already. What it still has, such as an amount, only its neighbours tell from a phone number.
+    pub(super) fn mask_all(tokens: &mut [Self], question: &str, masker: &Masker) {
         for token in tokens {
-            masker.mask_in_place(&mut token.text);
+            if let Cow::Owned(masked) = masker.mask(&token.text)
+                && !clip(question, MAX_SEARCHED_BYTES).contains(token.text.as_str())
+            {
+                token.text = masked.into();
+            }
+            masker.mask_in_place(&mut token.table_field);
             if token.text.contains(MASK) {
                 // Its other readings are other people's numbers, or parts of this one.
                 token.similar_list.clear();
             }
-            Self::mask_all(&mut token.similar_list, masker);
+            Self::mask_all(&mut token.similar_list, question, masker);
         }
     }
 
@@ -136,7 +143,7 @@ impl Token {
         question: &str,
         masker: &Masker,
     ) -> Vec<Self> {
-        Self::mask_all(&mut tokens, masker);
+        Self::mask_all(&mut tokens, question, masker);
         let question = clip(question, MAX_SEARCHED_BYTES);
         let mut after = 0;
         tokens.retain_mut(|token| {

@@ -19,8 +19,8 @@ const MAX_PATTERN_BYTES: usize = 1 << 20;
 
 static EMAIL_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     // Nothing shows where a Chinese name starts. In 邮箱是@example.com的客户 there is none.
-    let name = r"[A-Za-z0-9._%+-]+ ?|[一-鿿--是为的用含带以有按和或给查]{2,3}";
-    let domain = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}";
+    let name = r"[A-Za-zÀ-ÖØ-öø-ž0-9._%+-]+ ?|[一-鿿--是为的用含带以有按和或给查]{2,3}";
+    let domain = r"(?:[A-Za-z0-9-]+|[一-鿿]{2,6})(?:\.[A-Za-z0-9-]+)*(?:\.[A-Za-z]{2,}|。(?:com|cn|net|org)(?:[.。]cn)?)";
     Regex::new(&format!("(?:{name})@ ?{domain}")).expect("the pattern is a constant")
 });
 
@@ -127,6 +127,7 @@ impl Narrowed {
                 '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{fe63}' => '-',
                 '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' => continue,
                 '\u{2060}'..='\u{2069}' | '\u{feff}' => continue,
+                'Ⅹ' | 'ⅹ' => 'X',
                 '\n' | '\r' => c,
                 _ if c.is_whitespace() => ' ',
                 _ => c,

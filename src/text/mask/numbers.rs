@@ -12,7 +12,7 @@ const MAX_SEPARATOR_BYTES: usize = 3;
 const PERSONAL_CUES: &str = "电话 电话号 电话号码 電話 手机号 手机号码 手機號 座机 座机号 固话 传真 联系方式 \
     身份证 身份证号 身份证号码 身份證 证件号 卡号 卡號 银行卡 账号 帐号 帳號 tel phone mobile fax card";
 const ORDER_CUES: &str = "单号 單號 单编号 单据号 流水号 合同号 合同编号 商品编号 发票号 发票号码 批号 批次号 序列号 条码 \
-    order invoice sku";
+    单号码 order invoice sku";
 /// Right before the digits, or before a dash.
 const ORDER_PREFIXES: &str = "SO PO WO DD HT NO SN SF JD ORD INV SKU";
 const AMOUNT_CUES: &str = "超过 大于 小于 高于 低于 多于 少于 达到 不足 金额 销售额 营业额 成交额 总额 收入 营收 利润 成本 预算 \
@@ -21,11 +21,17 @@ const AMOUNT_CUES: &str = "超过 大于 小于 高于 低于 多于 少于 达�
 const ROUND_AMOUNT_CUES: &str = "额 在 到 至 破 达 目标 约 between and to ~";
 /// How far back the cue of a list of numbers is looked for.
 const MAX_LIST_BYTES: usize = 400;
-const UNITS: [&str; 8] = ["元", "块", "万元", "亿元", "美元", "欧元", "港元", "%"];
+/// Of two that start alike, the longer comes first.
+const UNITS: [&str; 9] = [
+    "万元", "亿元", "美元", "欧元", "港元", "元", "块", "万", "亿",
+];
+/// The Chinese characters that can follow a unit. With any other, it starts a word, as in 元宵节 or 万达.
+const AFTER_UNITS: &str = "的以之到至和或吗了左上及是在内整钱时就才都";
 /// What may stand between a cue and its number.
-const FILLERS: &str = " :#=(为是";
+const FILLERS: &str = " :#=(为是了'\"“「%";
+const FILLER_WORDS: [&str; 4] = ["等于", "like", "number", "no."];
 
-const MOBILE_GROUPINGS: [&[usize]; 8] = [
+const MOBILE_GROUPINGS: [&[usize]; 12] = [
     &[11],
     &[3, 4, 4],
     &[3, 8],
@@ -34,6 +40,10 @@ const MOBILE_GROUPINGS: [&[usize]; 8] = [
     &[4, 4, 3],
     &[3, 3, 5],
     &[3, 5, 3],
+    &[5, 6],
+    &[6, 5],
+    &[3, 4, 2, 2],
+    &[3, 2, 2, 2, 2],
 ];
 const PROVINCES: [RangeInclusive<u32>; 8] = [
     11..=15,
@@ -53,6 +63,7 @@ struct Candidate<'t> {
     digits: String,
     /// How many digits each group has.
     grouping: Vec<usize>,
+    /// Or slashes, as decimals and dates have.
     has_dots: bool,
 }
 
@@ -105,13 +116,13 @@ fn longest_number(text: &str, groups: &[Range<usize>]) -> Option<(Range<usize>, 
     for group in groups {
         let separator = &text[end..group.start];
         if separator.len() > MAX_SEPARATOR_BYTES
-            || !separator.chars().all(|c| " -().".contains(c))
+            || !separator.chars().all(|c| " -()./".contains(c))
             || candidate.digits.len() + group.len() > *DIGITS.end()
         {
             break;
         }
         end = group.end;
-        candidate.has_dots |= separator.contains('.');
+        candidate.has_dots |= separator.contains(['.', '/']);
         candidate.digits.push_str(&text[group.clone()]);
         candidate.grouping.push(group.len());
         candidate.after = &text[end..];
@@ -154,10 +165,16 @@ impl Candidate<'_> {
         after.starts_with(['x', 'X'])
     }
 
-    /// The check digit isn't looked at, since a mistyped number still gives away a person.
+    /// The check digit counts only after an order's cue, since a mistyped number still gives away a person.
     fn is_identity_number(&self, check_letter: usize) -> bool {
         let number = |range: Range<usize>| self.digits[range].parse::<u32>().unwrap_or(0);
         let month_at = match self.digits.len() + check_letter {
+            18 if self.is_order_number()
+                && check_letter == 0
+                && !self.has_identity_check_digit() =>
+            {
+                return false;
+            }
             18 if (1900..2100).contains(&number(6..10)) => 10,
             // The old form has no century, so an order number can look like it.
             15 if self.grouping.len() <= 3 && !self.is_something_else() => 8,
@@ -169,13 +186,25 @@ impl Candidate<'_> {
             && (1..=31).contains(&number(month_at + 2..month_at + 4))
     }
 
+    /// ISO 7064's MOD 11-2.
+    fn has_identity_check_digit(&self) -> bool {
+        let sum = self
+            .digits
+            .bytes()
+            .fold(0, |sum, digit| (sum * 2 + u32::from(digit - b'0')) % 11);
+        sum == 1
+    }
+
     fn is_mobile_number(&self) -> bool {
-        let country = ["0086", "86"]
+        let country = ["0086", "86", "0"]
             .into_iter()
             .find(|code| self.digits.starts_with(code));
         let skipped = country.map_or(0, str::len);
         let digits = &self.digits.as_bytes()[skipped..];
-        if !matches!(digits, [b'1', b'3'..=b'9', ..]) || digits.len() != 11 {
+        if !matches!(digits, [b'1', b'3'..=b'9', ..])
+            || digits.len() != 11
+            || self.are_round_amounts()
+        {
             return false;
         }
         let mut grouping = self.grouping.clone();
@@ -189,15 +218,25 @@ impl Candidate<'_> {
 
     /// With its area code. Taiwan's mobile numbers have this shape too.
     fn is_landline_number(&self) -> bool {
-        let digits = self.digits.as_bytes();
-        let has_length = match digits {
-            [b'0', b'1', b'0', ..] | [b'0', b'2', ..] => digits.len() == 11,
-            [b'0', b'9', ..] => (10..=12).contains(&digits.len()),
-            [b'0', b'3'..=b'8', ..] => (11..=12).contains(&digits.len()),
+        let (digits, grouping) = match (self.digits.strip_prefix("86"), &self.grouping[..]) {
+            (Some(rest), [2, 2 | 3, local @ ..]) if !rest.starts_with('0') => {
+                (format!("0{rest}"), local)
+            }
+            (_, [3 | 4, local @ ..]) => (self.digits.clone(), local),
+            (_, [_]) => (self.digits.clone(), &[][..]),
+            _ => return false,
+        };
+        // No local number starts with 0 or 1, as a day in 0301-0331 2025 does.
+        let has_local = |area: usize| digits.as_bytes().get(area) >= Some(&b'2');
+        let has_shape = match digits.as_bytes() {
+            [b'0', b'1', b'0', ..] | [b'0', b'2', ..] => digits.len() == 11 && has_local(3),
+            [b'0', b'9', ..] if digits.len() == 10 => true,
+            [b'0', b'3'..=b'9', ..] => (11..=12).contains(&digits.len()) && has_local(4),
             _ => false,
         };
-        let starts_with_area = self.grouping.len() == 1 || (3..=4).contains(&self.grouping[0]);
-        has_length && starts_with_area && self.has_groups_of_at_least(3)
+        has_shape
+            && !self.has_dots
+            && (grouping == [4, 2, 2] || grouping.iter().all(|length| *length >= 3))
     }
 
     fn is_international_number(&self) -> bool {
@@ -230,7 +269,12 @@ impl Candidate<'_> {
             [b'2', b'2'..=b'7', ..] => length == 16 && self.passes_luhn(),
             _ => false,
         };
-        has_shape && (is_in_fours || self.has_groups_of_at_least(3)) && !self.has_dots
+        has_shape && !self.are_round_amounts() && (is_in_fours || self.has_groups_of_at_least(3))
+    }
+
+    /// Such as the range 15000-200000.
+    fn are_round_amounts(&self) -> bool {
+        self.grouping.len() > 1 && self.groups().all(|group| group.ends_with("00"))
     }
 
     /// Such as the accounts 6601 6602 6603 6604.
@@ -257,7 +301,9 @@ impl Candidate<'_> {
 
     /// Not a date, as in 电话 2026-01-05 的接通率.
     fn is_plain_number(&self) -> bool {
-        let is_date = self.digits.starts_with("20") && matches!(self.grouping[0], 4 | 6 | 8);
+        let is_date = self.digits.starts_with("20")
+            && matches!(self.grouping[0], 4 | 6 | 8)
+            && (self.grouping[0] == 4 || ("01"..="12").contains(&&self.digits[4..6]));
         !is_date && self.has_groups_of_at_least(3) && !self.has_unit()
     }
 
@@ -266,20 +312,29 @@ impl Candidate<'_> {
     }
 
     fn is_something_else(&self) -> bool {
-        let prefix = self.before.strip_suffix(['-', '_']).unwrap_or(self.before);
-        ends_with_any(prefix, ORDER_PREFIXES)
+        self.is_order_number() || self.is_amount()
+    }
+
+    fn is_order_number(&self) -> bool {
+        let is_in_code = |c: char| c.is_ascii_digit() || "-_".contains(c);
+        ends_with_any(self.before_list(is_in_code), ORDER_PREFIXES)
             || ends_with_cue(
-                self.before_list(|c| c.is_ascii_digit() || c == '、'),
+                self.before_list(|c| c.is_ascii_digit() || "、,".contains(c)),
                 ORDER_CUES,
             )
-            || self.is_amount()
     }
 
     /// No amount has as many digits as a card, or groups them as a phone number does.
     fn is_amount(&self) -> bool {
         let zeros = self.digits.len() - self.digits.trim_end_matches('0').len();
         let is_round = zeros >= 9 || (zeros >= 6 && ends_with_cue(self.before, ROUND_AMOUNT_CUES));
-        let is_said_to_be = is_round || self.has_unit() || ends_with_cue(self.before, AMOUNT_CUES);
+        let is_pointed_at = ["->", "=>"]
+            .iter()
+            .any(|arrow| self.before.trim_end().ends_with(arrow))
+            || self.after.starts_with('>');
+        let is_said_to_be = is_round
+            || self.has_unit()
+            || (!is_pointed_at && ends_with_cue(self.before, AMOUNT_CUES));
         self.grouping.len() == 1
             && self.digits.len() < 16
             && is_said_to_be
@@ -289,16 +344,23 @@ impl Candidate<'_> {
     /// Or decimals.
     fn has_unit(&self) -> bool {
         let decimals = self.after.strip_prefix('.').unwrap_or_default();
-        let decimals = decimals
+        let count = decimals
             .bytes()
             .take(3)
             .take_while(u8::is_ascii_digit)
             .count();
+        let has_decimals =
+            (1..=2).contains(&count) && !decimals[count..].starts_with(['月', '号', '日']);
+        let is_fraction = self
+            .before
+            .strip_suffix("0.")
+            .is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_digit()));
         let after = self.after.strip_prefix(' ').unwrap_or(self.after);
-        let has_unit = UNITS.iter().any(|unit| after.starts_with(unit));
-        (1..=2).contains(&decimals)
-            || self.before.ends_with("0.")
-            || (has_unit && !after.starts_with("元旦") && !after.starts_with("元月"))
+        let starts_a_word = |c: char| ('一'..='鿿').contains(&c) && !AFTER_UNITS.contains(c);
+        let after_unit = UNITS.iter().find_map(|unit| after.strip_prefix(unit));
+        has_decimals
+            || is_fraction
+            || after_unit.is_some_and(|rest| !rest.starts_with(starts_a_word))
     }
 
     fn follows_personal_cue(&self) -> bool {
@@ -318,7 +380,12 @@ fn is_year(digits: &str) -> bool {
 }
 
 fn ends_with_cue(text: &str, cues: &str) -> bool {
-    ends_with_any(text.trim_end_matches(|c| FILLERS.contains(c)), cues)
+    let text = text.trim_end_matches(|c| FILLERS.contains(c));
+    let shorter = FILLER_WORDS.iter().find_map(|word| text.strip_suffix(word));
+    ends_with_any(
+        shorter.map_or(text, |text| text.trim_end_matches([' ', '或'])),
+        cues,
+    )
 }
 
 fn ends_with_any(text: &str, words: &str) -> bool {
