@@ -22,13 +22,13 @@ impl Default for Requester {
     }
 }
 
-/// The one subject in which an item has any effect, if it is limited to one.
+/// The one subject in which an item has any effect, if it is limited to one. A subject's name is the whole site's
+/// matter, since the rollout, rules, marks and grants go by it.
 fn subject_of(key: &Key, blob: &Blob) -> Option<String> {
     match key.kind {
-        Kind::Directory(_) | Kind::File => None,
+        Kind::Directory(_) | Kind::File | Kind::Subject => None,
         Kind::Mark => Mark::subject_in_key(&key.name).map(str::to_owned),
         Kind::Route => serde_json::from_slice::<Route>(&blob.bytes).ok()?.subject,
-        Kind::Subject => Some(key.name.to_string()),
     }
 }
 
@@ -44,9 +44,9 @@ fn scope_of_edits(edits: &[Edit]) -> SubjectScope {
 pub fn scope_of_change(transaction: &Transaction<'_>, id: i64) -> store::Result<SubjectScope> {
     let keys = transaction.edited_keys(id)?;
     let is_for_all = |(key, ..): &(Key, bool, bool)| match key.kind {
-        Kind::Directory(_) | Kind::File => true,
+        Kind::Directory(_) | Kind::File | Kind::Subject => true,
         Kind::Mark => Mark::subject_in_key(&key.name).is_none(),
-        Kind::Route | Kind::Subject => false,
+        Kind::Route => false,
     };
     // This spares reading the content of most changes.
     if keys.is_empty() || keys.iter().any(is_for_all) {
@@ -76,10 +76,7 @@ impl Requester {
                 .routes
                 .iter()
                 .all(|route| scope.admits(route.subject.as_deref()))
-            && draft
-                .subjects
-                .iter()
-                .all(|subject| scope.admits(Some(&subject.id)))
+            && draft.subjects.is_empty()
             && draft
                 .remove
                 .iter()

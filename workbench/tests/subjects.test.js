@@ -84,14 +84,14 @@ test("a trial is in one of the account's subjects, and a request from another, o
   await shows(page, "#answer .labels, #draft-bar");
 });
 
-test("routes and names are for the account's subjects, and what holds for all is read-only", async (t) => {
+test("routes are for the account's subjects, and what holds for all is read-only", async (t) => {
   const { server, page } = await startLimited(t, ["hr"], { published: { "20-main.rule": EDITED } });
   await server.call("publish", {
     routes: [{ words: ["体检分"], subject: null, type: "Knowledge" }],
     marks: [{ cells: { query: "在职人数", "sentence.subjectId": "hr" }, expected: "Knowledge" }],
   });
   await goTo(page, "edit");
-  await shows(page, "#files .forms button", "按关键词分流", "给主题起名", "已发布的标注");
+  await shows(page, "#files .forms button", "按关键词分流", "已发布的标注");
   await shows(page, "#routes :is(.tag, button)", "不限主题，只读");
   await press(page, "已发布的标注");
   await shows(page, "#published-marks :is(.tag, button, select)", "不限主题，只读");
@@ -102,12 +102,8 @@ test("routes and names are for the account's subjects, and what holds for all is
   await mentions(page, "#pane .note", "你的账号只能查看");
   await shows(page, "#pane button, #draft-bar");
 
-  await press(page, "给主题起名");
-  await shows(page, "#subject-names code", "hr");
-  await page.getByLabel("hr 的名称").fill("人力资源");
   await routeWords(page, "离职率", "AnalysisBreak");
   await publish(page);
-  await shows(page, '[data-key="subject-limit"] .chip', "人力资源");
   assert.equal(await server.ask("离职率", { subjectId: "hr" }), "AnalysisBreak");
   assert.equal(await server.ask("离职率", { subjectId: "sales" }), "DataQuery");
 });

@@ -24,7 +24,7 @@ export const GENERATED = new Map([
 
 const FORMS = /** @type {const} */ (["keywords", "subjects", "marks", "new"]);
 
-export const offeredForms = () => FORMS.filter((kind) => (kind === "new" ? mayDraftFiles() : !isGuest()));
+export const offeredForms = () => FORMS.filter((kind) => (kind === "new" || kind === "subjects" ? mayDraftFiles() : !isGuest()));
 
 /** @type {Pane} */
 export let pane = { kind: "keywords" };
