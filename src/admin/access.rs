@@ -38,6 +38,8 @@ pub struct Identity {
     pub has_session: bool,
     /// Why they can't be read, if they can't.
     pub fault: Option<StoreError>,
+    /// Of the history of changes, as it was when they were read.
+    pub history_version: Option<(i64, i64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,6 +88,7 @@ impl Claims {
             has_accounts: transaction.has_accounts()?,
             has_session,
             fault: None,
+            history_version: Some(transaction.history_version()?),
         })
     }
 }
@@ -139,6 +142,7 @@ impl<'a> Access<'a> {
             has_accounts: true,
             has_session: false,
             fault: None,
+            history_version: None,
         };
         if audience == Audience::Scrapers && self.admits_monitor() {
             return identity;
@@ -157,7 +161,7 @@ impl<'a> Access<'a> {
         match tokio::time::timeout(LOOKUP_TIMEOUT, looking).await {
             Ok(Ok(Ok(found))) => identity = found,
             Ok(Ok(Err(fault))) => identity.fault = Some(fault),
-            _ => identity.fault = Some(StoreError::Other(messages::disk_does_not_answer())),
+            _ => identity.fault = Some(StoreError::Other(messages::store_does_not_answer())),
         }
         identity
     }

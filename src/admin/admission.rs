@@ -102,10 +102,18 @@ pub async fn admit(
         let (body, share) = body.await.map_err(too_large)?;
         (*request.body_mut(), memory) = (body.into(), share);
     }
+    let service = policy.app.service.clone();
+    let history_version = call
+        .identity
+        .history_version
+        .filter(|_| call.identity.caller.role().is_some());
     request.extensions_mut().insert(call);
 
     let job = move || {
         let _memory = memory;
+        if let Some(version) = history_version.filter(|_| service.store.database.is_shared()) {
+            service.catch_up_with(version);
+        }
         Handle::current().block_on(next.run(request))
     };
     policy

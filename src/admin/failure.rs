@@ -22,6 +22,8 @@ pub enum Detail {
     None,
     /// Asks for the token.
     Challenge,
+    /// The store can't be used.
+    ReadOnly,
     Conflicts(Vec<Conflict>),
     Diagnostics(Diagnostics),
 }
@@ -29,6 +31,8 @@ pub enum Detail {
 #[derive(Serialize)]
 struct Body<'f> {
     error: &'f str,
+    #[serde(rename = "readOnly", skip_serializing_if = "std::ops::Not::not")]
+    read_only: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     conflicts: Option<&'f [Conflict]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -92,13 +96,14 @@ impl Failure {
             .unwrap_or_default();
         let mut body = Body {
             error: failure.message.text(language),
+            read_only: matches!(failure.detail, Detail::ReadOnly),
             conflicts: None,
             diagnostics: None,
         };
         match &failure.detail {
             Detail::Conflicts(conflicts) => body.conflicts = Some(conflicts),
             Detail::Diagnostics(faults) => body.diagnostics = Some(faults.to_json(language)),
-            Detail::None | Detail::Challenge => {}
+            Detail::None | Detail::Challenge | Detail::ReadOnly => {}
         }
         let mut localized = (failure.status, Json(body)).into_response();
         if matches!(failure.detail, Detail::Challenge) {
@@ -121,7 +126,7 @@ impl IntoResponse for Failure {
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, error.message())
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, error.message()).with(Detail::ReadOnly)
     }
 }
 

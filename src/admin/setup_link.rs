@@ -5,7 +5,7 @@ use subtle::ConstantTimeEq;
 use crate::credentials::random_key;
 use crate::store::{self, Store, Transaction};
 
-/// It lives only in this process and on its standard output.
+/// Its key is only in this process and on its standard output. Replicas share a hash of it.
 #[derive(Clone)]
 pub struct SetupLink {
     key: String,
@@ -19,19 +19,34 @@ impl SetupLink {
         let read = store
             .read(|transaction| Ok((transaction.has_accounts()?, transaction.accounts_made()?)));
         let (_, accounts_made) = read.ok().filter(|(has_accounts, _)| !has_accounts)?;
-        Some(Self {
-            key: random_key::<24>().ok()?,
+        let key = random_key::<24>().ok()?;
+        if store.database.is_shared() {
+            store
+                .write(|transaction| transaction.add_setup_link(&key))
+                .ok()?;
+        }
+        Some(Self { key, accounts_made })
+    }
+
+    /// The one with this key, whether this process has printed it or another replica.
+    pub(super) fn find(
+        key: &str,
+        own: Option<&Self>,
+        store: &Store,
+    ) -> store::Result<Option<Self>> {
+        if let Some(own) = own.filter(|own| own.key.as_bytes().ct_eq(key.as_bytes()).into()) {
+            return Ok(Some(own.clone()));
+        }
+        let accounts_made = store.read(|transaction| transaction.setup_link(key))?;
+        Ok(accounts_made.map(|accounts_made| Self {
+            key: key.to_owned(),
             accounts_made,
-        })
+        }))
     }
 
     /// A browser never sends the fragment, so no proxy logs the key.
     pub fn url(&self, admin_url: &str) -> String {
         format!("{admin_url}/#setup={}", self.key)
-    }
-
-    pub(super) fn has_key(&self, key: &str) -> bool {
-        self.key.as_bytes().ct_eq(key.as_bytes()).into()
     }
 
     pub(super) fn is_spent(&self, transaction: &Transaction<'_>) -> store::Result<bool> {

@@ -44,9 +44,9 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
         args.file.metadata().context(shown.clone())?.is_file(),
         messages::is_a_folder(&shown)
     );
-    let database = Database::in_dir(&settings.state.dir, None);
+    let database = Database::of_site(&settings, None);
     ensure!(
-        args.file.canonicalize().ok() != database.path().canonicalize().ok(),
+        args.file.canonicalize().ok() != database.path().and_then(|path| path.canonicalize().ok()),
         messages::not_a_backup(&shown, messages::is_the_store())
     );
     process::require_no_old_server(&settings)?;
@@ -64,9 +64,17 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
         {
             let hash = files.get(key).map(|blob| blob.hash);
             has_other_files |= seen.get(key).copied() != hash;
-            transaction.set_seen_file(key, hash, false)?;
+            // Each replica has files of its own.
+            if !database.is_shared() {
+                transaction.set_seen_file(key, hash, false)?;
+            } else if files.get(key).is_some() {
+                transaction.add_version(key, hash)?;
+            }
         }
-        transaction.add_to_trail(&site::trail_entry(TrailAction::Restore).with("file", &shown))
+        transaction.add_to_trail(
+            &site::trail_entry(TrailAction::Restore)
+                .with("file", args.file.canonicalize()?.display()),
+        )
     });
     let earlier = earlier.map_err(|error| match error {
         StoreError::Other(cause) => cause,

@@ -8,17 +8,19 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Common, output, site};
+use crate::bounds::Heartbeat;
 use crate::diagnostics::{Diagnostic, Diagnostics, Language, Message, codes, messages};
 use crate::engine::{Runtime, ServerState, Tried};
 use crate::reloading::check_listeners;
-use crate::rules::{Doubt, RuleSet};
+use crate::rules::{Doubt, Loader, RuleSet, Snapshot};
 use crate::settings::{Configuration, Flags, Purpose};
+use crate::store::{Database, StoreError};
 
 const MAX_DOUBTS_LISTED: usize = 200;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also try the LLM, Redis and each upstream
+    /// Also try PostgreSQL, the LLM, Redis and each upstream
     #[arg(long)]
     connect: bool,
     /// Print JSON
@@ -27,12 +29,21 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let built = build(common);
+    let mut store_fault = None;
+    let built = build(common, &mut store_fault);
     let (mut rules, mut diagnostics) = match &built {
         Ok(runtime) => (Some(&*runtime.rules), warnings(runtime)),
         Err(diagnostics) => (None, diagnostics.clone()),
     };
     let mut servers = Vec::new();
+    if let Some(cause) = store_fault.filter(|_| !args.connect) {
+        let warning = Diagnostic::in_file(
+            codes::NEEDS_ATTENTION,
+            "store.url",
+            messages::checked_without_store(cause),
+        );
+        diagnostics.push(warning.warning().help(messages::check_postgres()));
+    }
     if let (true, Ok(runtime)) = (args.connect, &built) {
         let executor = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -54,13 +65,24 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     })
 }
 
-/// Builds what `serve` would start.
-fn build(common: &Common) -> Result<Runtime, Diagnostics> {
+/// Builds what `serve` would start. The files can be checked where PostgreSQL is out of reach, as in a site's CI.
+fn build(common: &Common, store_fault: &mut Option<Message>) -> Result<Runtime, Diagnostics> {
     let mut sources = common.sources(Flags::default());
     let configuration = Configuration::read(&mut sources, Purpose::Server).map_err(bad_settings)?;
     let settings = &configuration.settings;
     check_listeners(&configuration).map_err(bad_settings)?;
-    let rules = site::load_rules(settings, &settings.rule_options())?;
+    let options = settings.rule_options();
+    let database = Database::of_site(settings, None);
+    let rules = match database.is_shared().then(|| database.read(|_| Ok(()))) {
+        None | Some(Ok(()) | Err(StoreError::Gone)) => site::load_rules(settings, &options)?,
+        Some(Err(fault)) => {
+            *store_fault = Some(fault.cause());
+            Loader::default().compile(
+                &Snapshot::take(&options.dirs, &Heartbeat::default()),
+                &options,
+            )?
+        }
+    };
     Runtime::build(configuration, Arc::new(rules), None, &Arc::default()).map_err(bad_settings)
 }
 

@@ -40,7 +40,9 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let mut progress = Progress::new(common.lang);
     let mut diagnostics = Diagnostics::default();
     let mut misses = Misses {
-        spool: BufWriter::new(tempfile::tempfile()?),
+        spool: BufWriter::new(tempfile::tempfile().with_context(|| {
+            messages::no_temporary_file(std::env::temp_dir().display().to_string())
+        })?),
         as_json: args.json,
         language: common.lang,
         count: 0,

@@ -13,7 +13,7 @@ use super::site::{Site, report};
 use crate::bounds::Heartbeat;
 use crate::diagnostics::messages;
 use crate::revisions::{FileChange, Judgement, Verdict};
-use crate::rules::Snapshot;
+use crate::rules::{Snapshot, path_in};
 use crate::store::{Change, Edit, Kind, Origin, State, check_writable, write_whole};
 
 #[derive(clap::Args)]
@@ -45,9 +45,16 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let serving = site
         .store
         .read(|transaction| transaction.live_change_before(i64::MAX))?;
+    // Files that are only late on this replica are no edit to take back.
+    let late = site.revisions.late_keys(&site.on_disk)?;
     let judgement = match target {
         Some(target) => Some(site.revisions.restore(target.id, &site.user)?),
-        None if !files_to_write(&site)?.is_empty() => None,
+        None if files_to_write(&site)?
+            .iter()
+            .any(|edit| !late.contains(&edit.key)) =>
+        {
+            None
+        }
         None => step_back(&mut site, common)?,
     };
     let mut undo = None;
@@ -153,7 +160,7 @@ fn write_files(site: &mut Site, edits: &[Edit], common: &Common) -> Result<Optio
         common.say(&messages::change_is_dropped(change.id))?;
     }
     for Edit { key, new, .. } in edits {
-        let path = dir.join(&*key.name);
+        let path = path_in(dir, &key.name);
         let done = match new {
             Some(blob) => write_whole(&path, &blob.bytes),
             None if path.exists() => fs::remove_file(&path),

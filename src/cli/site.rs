@@ -14,7 +14,7 @@ use crate::revisions::{
 };
 use crate::rules::{Loader, Options, RuleSet, Snapshot, Subjects};
 use crate::settings::{Flags, Settings};
-use crate::store::{Change, Kind, State, Store, TrailAction, TrailEntry};
+use crate::store::{Change, Database, Kind, State, Store, TrailAction, TrailEntry};
 use crate::{migration, process};
 
 pub struct Site {
@@ -31,7 +31,12 @@ impl Site {
     /// For a command that makes no sense at a site that has never served.
     pub fn existing(common: &Common) -> Result<Self> {
         let settings = common.settings()?;
-        ensure!(settings.state.dir.exists(), no_revisions(&settings));
+        // One whose schema in PostgreSQL is mistyped has had a store, and mustn't get another.
+        let is_elsewhere =
+            settings.store.postgres.is_some() && last_good::exists(&settings.state.dir);
+        let may_exist =
+            (settings.state.dir.exists() && !is_elsewhere) || Store::existing(&settings).is_some();
+        ensure!(may_exist, no_revisions(&settings));
         Self::open(common)
     }
 
@@ -79,6 +84,10 @@ impl Site {
     }
 
     pub fn save_last_good(&self) -> Result<()> {
+        // A command can reach PostgreSQL from a host where no server has run.
+        if !self.settings.state.dir.exists() {
+            return Ok(());
+        }
         let content = self.revisions.content();
         last_good::write(
             &self.settings.state.dir,
@@ -129,6 +138,7 @@ pub fn subjects(settings: &Settings) -> Result<Subjects, Diagnostics> {
 fn is_stray(settings: &Settings, common: &Common) -> bool {
     common.sources(Flags::default()).file.is_none()
         && settings.rules.dir.is_empty()
+        && settings.store.postgres.is_none()
         && settings.state.dir == Settings::default().state.dir
         && !settings.state.dir.exists()
 }
@@ -141,7 +151,7 @@ pub fn open_store(settings: &Settings, common: &Common) -> Result<Store> {
 }
 
 fn no_revisions(settings: &Settings) -> Message {
-    messages::no_revisions(settings.state.dir.display().to_string())
+    messages::no_revisions(Database::of_site(settings, None).location())
 }
 
 /// Says what became of a change. One that is held is no failure.
@@ -182,7 +192,7 @@ pub fn load_rules(settings: &Settings, options: &Options) -> Result<RuleSet, Dia
             files_of(&on_disk, options, transaction)?,
         ))
     });
-    let path = store.database.path().display().to_string();
+    let path = store.database.location();
     let (serving, mut proposed) =
         read.map_err(|error| Diagnostic::in_file(codes::UNREADABLE, &path, error.message()))?;
     let published = serving

@@ -74,6 +74,7 @@ pub fn run(command: &Command, common: &Common) -> Result<ExitCode> {
             let is_removed = store.write(|transaction| {
                 let is_removed = transaction.remove_account(name)?;
                 if is_removed {
+                    transaction.remove_draft(name)?;
                     transaction.add_to_trail(&entry.with("removed", true))?;
                 }
                 Ok(is_removed)

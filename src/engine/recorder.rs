@@ -1,6 +1,7 @@
 //! Takes decisions to the store through a bounded queue, so that no question waits for it.
 //!
-//! While the store can't be written, the queue is kept and tried again. What doesn't fit is dropped.
+//! While the store can't be written, the queue is kept and tried again. What doesn't fit is dropped. A commit
+//! can succeed unheard, so each batch has a number, and is stored once.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -77,6 +78,8 @@ impl Recorder {
         });
         let writer = Writer {
             shared: shared.clone(),
+            name: format!("{:016x}", fastrand::u64(..)),
+            batches_stored: 0,
             batch: Vec::new(),
             totals: Totals::default(),
             last_expiry: None,
@@ -135,6 +138,12 @@ impl Recorder {
         self.0.queue.lock().stored >= wanted
     }
 
+    /// How many decisions the store doesn't have yet.
+    pub fn pending(&self) -> u64 {
+        let queue = self.0.queue.lock();
+        queue.queued - queue.stored
+    }
+
     pub fn is_stalled(&self) -> bool {
         self.0.heartbeat.is_stalled()
     }
@@ -149,6 +158,9 @@ impl Drop for Recorder {
 
 struct Writer {
     shared: Arc<Shared>,
+    name: String,
+    /// Questions and their totals count as one each.
+    batches_stored: i64,
     /// Taken from the queue, and not yet stored.
     batch: Vec<Entry>,
     totals: Totals,
@@ -242,11 +254,15 @@ impl Writer {
             .store
             .questions(settings)
             .write_in_background(|transaction| {
+                if !transaction.add_receipt(&self.name, self.batches_stored)? {
+                    return Ok(None);
+                }
                 transaction.add_decisions(&decisions, Series::Live)?;
                 transaction.expire_decisions(None, max_bytes)?;
                 transaction.add_samples(&decisions, settings.rules.samples())
             })?;
 
+        self.batches_stored += 1;
         self.totals.variety = sampled.unwrap_or_default();
         for decision in decisions {
             self.totals.counts.add(decision.record, &decision.question);
@@ -280,6 +296,9 @@ impl Writer {
             .store
             .database
             .write_in_background(|transaction| {
+                if !transaction.add_receipt(&self.name, self.batches_stored)? {
+                    return Ok(());
+                }
                 let now = Timestamp::now();
                 for (key, turns) in &totals.conversations {
                     transaction.save_conversation(*key, turns, now)?;
@@ -287,6 +306,7 @@ impl Writer {
                 transaction.note_variety(totals.variety)?;
                 transaction.add_counts(&totals.counts)
             })?;
+        self.batches_stored += 1;
         self.shared.queue.lock().stored += std::mem::take(&mut self.totals).decisions;
         Ok(())
     }
@@ -304,6 +324,7 @@ impl Writer {
             if is_recovering {
                 transaction.probe()?;
             }
+            transaction.expire_receipts(now)?;
             let history = &settings.history;
             transaction
                 .expire_conversations(now - history.ttl_ms.get(), history.max_conversations)?;
@@ -329,5 +350,6 @@ impl Writer {
 }
 
 fn stores_turns(settings: &Settings) -> bool {
-    settings.store.keep_days > 0 && settings.history.keep_across_restarts
+    let is_shared = settings.store.postgres.is_some();
+    settings.store.keep_days > 0 && (settings.history.keep_across_restarts || is_shared)
 }

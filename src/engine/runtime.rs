@@ -171,14 +171,6 @@ impl Runtime {
         if let Some(fault) = rollout::unknown_subjects(self) {
             alerts.push(AlertKind::Rollout.saying(fault));
         }
-        if let Some(others) = self.history.other_revisions() {
-            alerts.push(
-                AlertKind::RevisionsDiffer.saying(messages::revisions_differ(
-                    &*self.rules.revision,
-                    others.join(", "),
-                )),
-            );
-        }
         alerts
     }
 

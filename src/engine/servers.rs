@@ -9,6 +9,7 @@ use super::llm::Failure;
 use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::protocol::{ChatRequest, QueryType};
 use crate::question::{Context, NoAnswer, Question};
+use crate::store::Database;
 use crate::template::{Rendered, WorkLimit};
 
 const TRIAL_QUESTION: &str = "毛利率的计算公式是什么";
@@ -60,6 +61,18 @@ impl Runtime {
             });
         };
 
+        let database = Database::of_site(self.settings(), None);
+        if database.is_shared() {
+            let fault = database
+                .try_out()
+                .err()
+                .map(|fault| (fault.cause(), messages::check_postgres()));
+            note(
+                "store.url",
+                format!("PostgreSQL ({})", database.location()),
+                fault,
+            );
+        }
         if let Some(result) = llm {
             let fault = result.err().map(|failure| {
                 let cause = Message::verbatim(&failure.to_string());

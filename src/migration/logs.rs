@@ -80,6 +80,10 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
     let Some(log) = store.read(|transaction| transaction.unread_log())? else {
         return Ok(false);
     };
+    // It is on another replica's disk.
+    if store.database.is_shared() && !Path::new(&log.path).exists() {
+        return Ok(false);
+    }
     let mut end = log.length.min(log.bytes_read + BYTES_AT_ONCE);
     let mut found = Vec::new();
     let read = reader.read_part(

@@ -80,7 +80,7 @@ pub fn start_history(
             Err(faults) => return Ok(Err(faults)),
         };
         store.write(|transaction| {
-            if transaction.advance_history(version)? {
+            if transaction.advance_history(version)?.is_some() {
                 history.save(transaction)?;
                 import_audits(settings, transaction)?;
                 import_conversations(settings, transaction)?;

@@ -32,10 +32,11 @@ pub enum AlertKind {
     HandOver,
     CallsRefused,
     Expiry,
+    History,
 }
 
 impl AlertKind {
-    const ALL: [Self; 19] = [
+    const ALL: [Self; 20] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -55,12 +56,14 @@ impl AlertKind {
         Self::HandOver,
         Self::CallsRefused,
         Self::Expiry,
+        Self::History,
     ];
 
     pub fn label(self) -> &'static str {
         match self {
             Self::SettingsRefused => "settings_refused",
             Self::Expiry => "expiry",
+            Self::History => "history",
             Self::RestartPending => "restart_pending",
             Self::Certificate => "certificate",
             Self::TrustedRoots => "trusted_roots",

@@ -106,6 +106,7 @@ pub struct Metrics {
     encoder: By<Counter>,
     pub asked_again: Counter,
     redis: By<Counter>,
+    store_calls: By<Counter>,
     log_lines: By<Counter>,
     pub in_flight: Gauge,
     pub headers_refused: Counter,
@@ -189,6 +190,7 @@ impl Default for Metrics {
                 "Rerouted questions that were asked again, which are likely misses"
             ),
             redis: metric!("redis_calls", "Reads and writes of history in Redis"),
+            store_calls: metric!("store_calls", "Reads and writes of history in PostgreSQL"),
             stored: metric!("stored_decisions", "Decisions on their way to the store"),
             log_lines: metric!("decision_log_lines", "Lines of the decision log"),
             headers_refused: metric!(
@@ -325,6 +327,21 @@ impl Metrics {
 
     pub fn encoder_answered(&self, outcome: &'static str) {
         self.encoder.get_or_create(&[("outcome", outcome)]).inc();
+    }
+
+    pub fn store_called(&self, outcome: &'static str) {
+        self.store_calls
+            .get_or_create(&[("outcome", outcome)])
+            .inc();
+    }
+
+    /// How many calls for a conversation PostgreSQL hasn't answered in time.
+    pub fn store_calls_missed(&self) -> u64 {
+        let count = |outcome| Some(self.store_calls.get(&[("outcome", outcome)])?.get());
+        ["down", "timeout", "error"]
+            .into_iter()
+            .filter_map(count)
+            .sum()
     }
 
     pub fn redis_called(&self, outcome: &'static str) {

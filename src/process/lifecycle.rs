@@ -110,6 +110,9 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
         mut predecessor,
     } = started?;
     let mut greeting = greeting(&listeners, setup_link.as_ref());
+    if service.store.database.is_shared() && service.rules_status().version.is_none() {
+        tokio::spawn(print_link_later(service.clone(), listeners.admin.url()));
+    }
 
     // It goes round again only after a successor has died at once.
     let (serving, has_successor) = loop {
@@ -169,6 +172,12 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
     }
     let engine = service.engine.clone();
     spawn_blocking(move || engine.flush()).await?;
+    if let lost @ 1.. = service.engine.recorder.pending() {
+        warn!(
+            decisions = lost,
+            "the store can't be written, so the decisions that wait for it are lost"
+        );
+    }
     let checkpoint = spawn_blocking(move || service.store.database.checkpoint());
     _ = timeout(CHECKPOINT_TIMEOUT, checkpoint).await;
     Ok(reloads_ended.await?)
@@ -177,10 +186,24 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
 /// For standard output.
 fn greeting(Listeners { public, admin }: &Listeners, setup_link: Option<&SetupLink>) -> String {
     let mut lines = format!("listening on {}\nadmin on {}\n", public.url(), admin.url());
-    lines.extend(
-        setup_link.map(|link| format!("make the first editor at {}\n", link.url(&admin.url()))),
-    );
+    lines.extend(setup_link.map(|link| invitation(link, &admin.url())));
     lines
+}
+
+fn invitation(link: &SetupLink, admin_url: &str) -> String {
+    format!("make the first editor at {}\n", link.url(admin_url))
+}
+
+/// At a first installation, replicas often start before their PostgreSQL does.
+async fn print_link_later(service: Arc<Service>, admin_url: String) {
+    while service.rules_status().version.is_none() {
+        sleep(POLL).await;
+    }
+    spawn_blocking(move || {
+        if let Some(link) = SetupLink::new(&service.store) {
+            _ = std::io::stdout().write_all(invitation(&link, &admin_url).as_bytes());
+        }
+    });
 }
 
 impl Serving {
@@ -246,10 +269,13 @@ impl Serving {
     }
 
     /// Waits for WebSockets too, since nothing waits for this process to end.
+    /// And for the store to take the last decisions, if it is failing.
     async fn wait_for_connections(self, stop_signals: &mut StopSignals) {
         let connections = &self.public_connections;
         let all_closed = async {
-            while connections.get() + self.admin_connections.get() > 0 {
+            while connections.get() + self.admin_connections.get() > 0
+                || self.engine.recorder.pending() > 0
+            {
                 sleep(POLL).await;
             }
         };

@@ -17,7 +17,7 @@ use crate::bounds::{Errand, STALL_TIMEOUT};
 use crate::diagnostics::messages;
 use crate::engine::Engine;
 use crate::reloading::{Reloads, Service};
-use crate::revisions::has_servers_dirs;
+use crate::revisions::{has_servers_dirs, last_good};
 use crate::settings::{Purpose, Settings, Sources};
 use crate::store::Store;
 
@@ -127,7 +127,9 @@ fn is_served(settings: &Settings) -> bool {
 /// A store that is made beside a server of an earlier release would miss all that the server does afterwards.
 pub fn require_no_old_server(settings: &Settings) -> Result<()> {
     ensure!(
-        Store::existing(settings).is_some() || !is_served(settings),
+        !is_served(settings)
+            || last_good::exists(&settings.state.dir)
+            || Store::existing(settings).is_some(),
         messages::server_without_store(settings.state.dir.display().to_string())
     );
     Ok(())
@@ -136,7 +138,9 @@ pub fn require_no_old_server(settings: &Settings) -> Result<()> {
 /// Two servers on one store serve the same rules, so the second one's files would replace the first one's.
 fn require_no_rival(settings: &Settings) -> Result<()> {
     require_no_old_server(settings)?;
-    if let Some(store) = Store::existing(settings).filter(|_| is_served(settings)) {
+    if is_served(settings)
+        && let Some(store) = Store::existing(settings)
+    {
         ensure!(
             has_servers_dirs(&store, settings).unwrap_or(true),
             messages::server_with_other_dirs(settings.state.dir.display().to_string())

@@ -26,6 +26,9 @@ pub struct Stored {
     /// The mode that came with a remark since the newest turn, if there was one. A remark is no turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     picked_for_remark: Option<QueryType>,
+    /// Of the row in PostgreSQL that it was read from, which shows whether that has changed since.
+    #[serde(skip)]
+    pub written_at: i64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -265,6 +268,14 @@ impl Conversation {
 }
 
 impl Stored {
+    /// What takes its place once it is forgotten.
+    pub fn emptied(self) -> Self {
+        Self {
+            written_at: self.written_at,
+            ..Self::default()
+        }
+    }
+
     /// Its types and hashes are enough to route by.
     pub fn forget_text(&mut self) {
         for stored in &mut self.turns {

@@ -35,6 +35,7 @@ pub struct Watches {
     encoder_overloads: WatchedCount,
     refused_connections: WatchedCount,
     dropped_decisions: WatchedCount,
+    missed_conversations: WatchedCount,
     refused_calls: WatchedCount,
     admitted_calls: WatchedCount,
 }
@@ -51,8 +52,21 @@ impl Watches {
             alerts.push(AlertKind::RestartPending.saying(messages::restart_pending(settings)));
         }
         if let Some(cause) = self.store_fault(service) {
-            let path = service.store.database.path().display().to_string();
-            alerts.push(AlertKind::StateDir.saying(messages::store_failing(path, cause)));
+            let location = service.store.database.location();
+            let mut message = messages::store_failing(location, cause);
+            if service.rules_status().content.0.is_empty() && service.store.database.is_shared() {
+                message = messages::no_revision_serves(message);
+            }
+            alerts.push(AlertKind::StateDir.saying(message));
+        }
+        if self
+            .missed_conversations
+            .rose_lately(engine.metrics.store_calls_missed())
+        {
+            alerts.push(AlertKind::History.saying(messages::conversations_missed()));
+        }
+        if let Some(lag) = service.replicas.load().lag.clone() {
+            alerts.push(AlertKind::RevisionsDiffer.saying(lag));
         }
         if self.are_all_calls_refused(service, status) {
             alerts.push(AlertKind::CallsRefused.saying(messages::calls_refused()));
@@ -96,7 +110,7 @@ impl Watches {
             .engine
             .recorder
             .is_stalled()
-            .then(messages::disk_does_not_answer);
+            .then(messages::store_does_not_answer);
         fault
             .or(stall)
             .or(has_dropped.then(messages::store_too_slow))

@@ -2,12 +2,13 @@
 //!
 //! One thread follows the [`settings`] and works out the [`alerts`]. Another follows the [`rule_files`] and the
 //! store. Neither reads a file of the site's itself: each takes the latest reading from a [`watch`], and so can
-//! report one that hangs. A third sees to the [`expiry`] of files.
+//! report one that hangs. A third sees to the [`expiry`] of files, and a fourth reports to the other [`replicas`].
 
 mod alerts;
 mod events;
 mod expiry;
 mod listeners;
+mod replicas;
 mod rule_files;
 mod service;
 mod settings;
@@ -25,6 +26,7 @@ use tracing::info;
 
 use self::expiry::ExpiryFollower;
 pub use self::listeners::check_listeners;
+use self::replicas::ReplicaFollower;
 use self::rule_files::RuleFollower;
 pub use self::service::{ListedChange, RulesStatus, Service};
 use self::settings::{SettingsFiles, SettingsFollower};
@@ -41,7 +43,7 @@ const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Edits load for as long as this is kept.
 pub struct Reloads {
-    threads: [Arc<Signals>; 3],
+    threads: [Arc<Signals>; 4],
     /// Disconnected once all have ended.
     ended: parking_lot::Mutex<Receiver<()>>,
 }
@@ -65,7 +67,8 @@ impl Service {
             (settings_wake, settings_woken),
             (rules_wake, rules_woken),
             (expiry_wake, expiry_woken),
-        ] = [(); 3].map(|()| Wake::channel());
+            (replicas_wake, replicas_woken),
+        ] = [(); 4].map(|()| Wake::channel());
         let (settings_files, configuration) =
             SettingsFiles::start(sources, purpose, settings_wake.clone())?;
         log::configure(&configuration.settings.log);
@@ -95,6 +98,13 @@ impl Service {
                 ExpiryFollower::new(service.clone()),
                 expiry_wake,
                 expiry_woken,
+                running.clone(),
+            )?,
+            follow(
+                "replicas",
+                ReplicaFollower::new(service.clone()),
+                replicas_wake,
+                replicas_woken,
                 running.clone(),
             )?,
             follow("revisions", rules, rules_wake, rules_woken, running)?,
@@ -130,6 +140,8 @@ fn follow(
                 follower.step(received.read_again.swap(false, SeqCst));
                 _ = woken.recv_timeout(TICK);
             }
+            // While it still counts as running.
+            drop(follower);
         })?;
     Ok(signals)
 }

@@ -21,6 +21,8 @@ use crate::store::Store;
 
 /// How long a start waits for the store to open, before it serves without.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
+/// It leaves each question in the mode that its user picked.
+const IDLE_RULE: &str = "@# The store can't be read yet.\n";
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 impl watch::Content for Snapshot {
@@ -81,6 +83,7 @@ pub struct Start {
     revisions: Revisions,
     options: Options,
     has_store: bool,
+    is_shared: bool,
 }
 
 impl Start {
@@ -111,12 +114,22 @@ impl Start {
             revisions,
             options: settings.rule_options(),
             has_store,
+            is_shared: store.database.is_shared(),
         })
     }
 
     pub fn first_rules(&mut self) -> Result<Arc<RuleSet>> {
         let on_disk = self.files.snapshot();
         if self.revisions.content().0.is_empty() {
+            // The site may have held or undone these files, and nothing here knows.
+            if self.is_shared {
+                let idle = (0, "waiting-for-the-store.rule".to_owned(), IDLE_RULE.into());
+                return Ok(compile(
+                    &mut Loader::default(),
+                    &Snapshot::assemble(&[], [idle], Vec::new()),
+                    &self.options,
+                )?);
+            }
             // No revision has ever served here, and none can be stored yet.
             return Ok(compile(&mut Loader::default(), &on_disk, &self.options)?);
         }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use tracing::{info, warn};
 
+use super::replicas::Replicas;
 use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::Engine;
 use crate::monitoring::{Alert, log};
@@ -18,6 +19,7 @@ use crate::store::{self, Change, Erasure, State, Store, StoreError, SubjectScope
 /// How long a change waits for the ones before it.
 const MAX_WAIT: Duration = Duration::from_secs(60);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+const CATCH_UP_WAIT: Duration = Duration::from_secs(2);
 const MAX_EXAMPLES: usize = 20;
 const MAX_HELD_LISTED: usize = 50;
 
@@ -28,6 +30,7 @@ pub struct Service {
     /// The engine's rules are replaced under this lock, so whoever sees the one change sees the other.
     rules_status: RwLock<Arc<RulesStatus>>,
     pub settings_status: ArcSwap<SettingsStatus>,
+    pub replicas: ArcSwap<Replicas>,
     /// Why the server can't be upgraded without a gap, if it can't.
     pub hand_over_fault: Mutex<Option<Message>>,
     /// Why questions outside the store can't be deleted when they expire, if they can't.
@@ -119,6 +122,7 @@ impl Service {
             }),
             rules_status: Arc::new(status).into(),
             settings_status: ArcSwap::default(),
+            replicas: ArcSwap::default(),
             hand_over_fault: Mutex::default(),
             expiry_fault: Mutex::default(),
         }
@@ -144,6 +148,18 @@ impl Service {
             owner.revisions.requester = requester;
             work(&mut owner.revisions)
         })?
+    }
+
+    /// So that a user who has made a change on one replica sees it on the next, where the history has this version.
+    pub fn catch_up_with(&self, version: (i64, i64)) {
+        if self
+            .rules_status()
+            .version
+            .is_some_and(|own| own != version)
+        {
+            // Whoever has the revisions for longer catches up too.
+            _ = self.with_owner(CATCH_UP_WAIT, |owner| owner.revisions.catch_up());
+        }
     }
 
     /// Fails unless the store gets every decision that is queued.
@@ -205,6 +221,9 @@ impl Service {
     /// Takes over the conversations that other processes have stored since then.
     pub fn adopt_conversations(&self, since: Timestamp) {
         let history = self.engine.runtime().history.clone();
+        if history.is_shared() {
+            return;
+        }
         // A store that can't be read has an alert of its own.
         _ = self.store.read(|transaction| {
             transaction.conversations_since(since, |key, turns| history.adopt(key, turns))
@@ -234,7 +253,7 @@ impl Service {
         } else {
             status.warnings.extend(&owner.scan);
         }
-        if let Err(faults) = revisions.rules() {
+        if let Some(faults) = revisions.rules().err().filter(|faults| !faults.is_empty()) {
             status.fault = Some(faults.clone());
         }
         status.warnings.extend(&rules.warnings);
@@ -268,6 +287,9 @@ impl Service {
         status: &mut RulesStatus,
     ) -> revisions::Result<()> {
         status.fault = revisions.disk_fault()?;
+        if let Some(late) = revisions.late_files()? {
+            status.warnings.push(late);
+        }
         Ok(self.store.read(|transaction| {
             let mut held = transaction.open_changes()?;
             held.retain(|change| change.state == State::Held);

@@ -201,7 +201,6 @@ impl SettingsFollower {
     fn publish_status(&mut self) {
         let runtime = self.service.engine.runtime();
         let metrics = &self.service.engine.metrics;
-        runtime.history.announce(&runtime.rules.revision);
         for (listener, identity) in [
             ("server", &runtime.identity),
             ("admin", &runtime.admin_identity),

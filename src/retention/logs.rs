@@ -23,6 +23,10 @@ use crate::text::Masker;
 /// Of the log, and of any that the site has switched off or moved.
 pub fn files(store: &Store, settings: &Settings) -> Result<Vec<PathBuf>> {
     let text_of = |path: &Path| path.canonicalize().map(|path| path.display().to_string());
+    // A command can reach PostgreSQL from a host where no server has run.
+    if !settings.state.dir.exists() {
+        return Ok(Vec::new());
+    }
     let state_dir = text_of(&settings.state.dir)?;
     let mut dirs = store.read(|transaction| transaction.log_dirs(&state_dir))?;
     let current = settings
@@ -47,6 +51,9 @@ pub fn mask_old_lines(store: &Store, settings: &Settings, own: &[PathBuf]) -> Re
         let file = Path::new(&path).canonicalize().ok();
         if let Some(file) = file.filter(|file| own.contains(file)) {
             rewrite(&file, |line| mask_line(line, &settings.masking))?;
+        } else if store.database.is_shared() {
+            // It may be another replica's.
+            continue;
         }
         store.write(|transaction| transaction.set_log_bytes_masked(&path, length))?;
     }

@@ -16,7 +16,10 @@ use crate::engine::LogReader;
 use crate::migration;
 use crate::rules::MARKS_FILE;
 use crate::settings::Settings;
-use crate::store::{Database, Erased, Erasure, Store, StoreError, TrailAction, TrailFilter};
+use crate::store::{
+    Database, Erased, Erasure, Store, StoreError, TrailAction, TrailFilter, UnreadLog,
+    files_of_database,
+};
 
 /// No file that loads is larger.
 const MAX_SEARCHED_BYTES: u64 = 256 << 20;
@@ -67,6 +70,12 @@ pub fn erase(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Resul
     left.extend(rule_files_that_have(erasure, settings));
     left.extend(files_from_before_the_store(store, settings)?);
     left.extend(backups(store)?);
+    left.extend(
+        store
+            .database
+            .is_shared()
+            .then(messages::left_with_replicas),
+    );
     Ok(Outcome {
         erased,
         log_lines,
@@ -99,7 +108,7 @@ fn rule_files_that_have(erasure: &Erasure, settings: &Settings) -> Vec<Message> 
         let is_searched =
             |about: fs::Metadata| about.is_file() && about.len() <= MAX_SEARCHED_BYTES;
         path.metadata().is_ok_and(is_searched)
-            && fs::read(path).is_ok_and(|bytes| erasure.is_in(&String::from_utf8_lossy(&bytes)))
+            && fs::read(path).is_ok_and(|bytes| erasure.is_in_file(&bytes))
     };
     let found = files.map(walkdir::DirEntry::into_path).filter(has_it);
     found
@@ -109,11 +118,15 @@ fn rule_files_that_have(erasure: &Erasure, settings: &Settings) -> Vec<Message> 
 
 /// Each place that a backup was ever written to, since one that has gone from there may have been moved.
 fn backups(store: &Store) -> Result<Vec<Message>> {
-    let filter = TrailFilter {
-        action: Some(TrailAction::Backup),
-        ..TrailFilter::default()
-    };
-    let mut entries = store.read(|transaction| transaction.trail(&filter, i64::MAX))?;
+    let mut entries = Vec::new();
+    // A backup has no entry about itself, so a site that has moved knows it only from the restore.
+    for action in [TrailAction::Backup, TrailAction::Restore] {
+        let filter = TrailFilter {
+            action: Some(action),
+            ..TrailFilter::default()
+        };
+        entries.extend(store.read(|transaction| transaction.trail(&filter, i64::MAX))?);
+    }
     let mut named = foldhash::HashSet::default();
     entries.retain(|entry| named.insert(entry.detail.clone()));
     let describe = entries.iter().map(|entry| {
@@ -131,7 +144,8 @@ pub fn expire_files(store: &Store, settings: &Settings) -> Result<bool> {
     }
     let files = logs::files(store, settings)?;
     if store.read(|transaction| {
-        Ok(transaction.unread_log()?.is_some()
+        let is_here = |log: UnreadLog| Path::new(&log.path).exists();
+        Ok(transaction.unread_log()?.is_some_and(is_here)
             || transaction.live_change_before(i64::MAX)?.is_none())
     })? {
         return Ok(false);
@@ -155,7 +169,7 @@ fn expire_earlier_store(path: &Path, cutoff: Timestamp) -> Result<()> {
         // Nothing can be taken out of it, so it goes once all its questions have expired. A site that keeps
         // none has none in it.
         Err(StoreError::Damaged(_) | StoreError::Gone) if cutoff < Timestamp::MAX => {
-            for file in Database::files_of(path) {
+            for file in files_of_database(path) {
                 if modified(&file).is_ok_and(|time| time < cutoff) {
                     fs::remove_file(file)?;
                 }

@@ -21,14 +21,20 @@ fn hash_of_dirs(settings: &Settings) -> i64 {
 
 /// True also where no server has run yet.
 pub fn has_servers_dirs(store: &Store, settings: &Settings) -> Result<bool> {
-    let servers = store.read(|transaction| transaction.rules_dirs())?;
-    Ok(servers.is_none_or(|hash| hash == hash_of_dirs(settings)))
+    let own = hash_of_dirs(settings);
+    store.read(|transaction| match transaction.rules_dirs()? {
+        Some(_) if store.database.is_shared() => transaction.has_had_rules_dirs(own),
+        servers => Ok(servers.is_none_or(|hash| hash == own)),
+    })
 }
 
 pub fn note_servers_dirs(store: &Store, settings: &Settings) -> Result<()> {
-    let hash = Some(hash_of_dirs(settings));
-    if store.read(|transaction| transaction.rules_dirs())? != hash {
-        store.write(|transaction| transaction.set_rules_dirs(hash))?;
+    let hash = hash_of_dirs(settings);
+    let is_noted = store.read(|transaction| {
+        Ok(transaction.rules_dirs()? == Some(hash) && transaction.has_had_rules_dirs(hash)?)
+    })?;
+    if !is_noted {
+        store.write(|transaction| transaction.add_rules_dirs(hash))?;
     }
     Ok(())
 }

@@ -3,8 +3,10 @@
 //! The store remembers each file as it was last proposed. A change is made of the files that differ from
 //! that, so a file that is held, broken, dropped or reverted can lie on disk without joining the next save.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use super::arrivals::{Arrivals, Sorted, sort_at_start};
+use super::known::{Known, hash_of};
 use super::marks_table::without_adopted;
 use super::merge::Rebased;
 use super::owner::Consent;
@@ -18,16 +20,9 @@ use crate::store::{self, Blob, Change, Edit, Key, Kind, Origin, State, Transacti
 pub(super) struct DiskState {
     /// As it last proposed them.
     files: Option<Content>,
+    arrivals: Arrivals,
     /// What is wrong with the saves that are refused.
     faults: Option<Diagnostics>,
-}
-
-/// What the store says of the files.
-struct Known {
-    seen: BTreeMap<Key, u128>,
-    building_on_undone: Vec<Key>,
-    /// The saves that are held or refused, each with its files.
-    open: Vec<(Change, BTreeSet<Key>)>,
 }
 
 /// The files of a snapshot, less any rows that have become marks.
@@ -58,97 +53,33 @@ pub fn files_of(
     Ok(files)
 }
 
-impl Known {
-    fn read(transaction: &Transaction<'_>) -> store::Result<Self> {
-        let mut open = Vec::new();
-        for change in transaction.open_changes()? {
-            if change.origin == Origin::Disk {
-                let keys = transaction
-                    .edited_keys(change.id)?
-                    .into_iter()
-                    .map(|(key, ..)| key);
-                open.push((change, keys.collect()));
-            }
-        }
-        let seen = transaction.seen_files()?;
-        let building_on_undone = transaction.files_building_on_undone()?;
-        Ok(Self {
-            seen,
-            building_on_undone,
-            open,
-        })
-    }
-
-    fn is_open(&self, key: &Key) -> bool {
-        self.open.iter().any(|(_, keys)| keys.contains(key))
-    }
-
-    /// Whether the file as it was last seen has something in it that someone has dropped or undone.
-    fn is_undone(&self, key: &Key, serving: &Content) -> bool {
-        self.seen.get(key).copied() != hash_of(serving.get(key))
-            && (!self.is_open(key) || self.building_on_undone.contains(key))
-    }
-
-    /// The same for a file as it is now, which may be such a one under another name.
-    fn brings_back_undone(&self, key: &Key, files: &Content, serving: &Content) -> bool {
-        let hash = hash_of(files.get(key));
-        let is_copied =
-            |(other, seen): (&Key, &u128)| Some(*seen) == hash && self.is_undone(other, serving);
-        self.is_undone(key, serving) || self.seen.iter().any(is_copied)
-    }
-
-    /// Notes that these files have been proposed, and that these changes have come to an end.
-    fn settle(
-        &self,
-        transaction: &Transaction<'_>,
-        files: &Content,
-        saved: &BTreeSet<Key>,
-        serving: &Content,
-        ended: &[Change],
-    ) -> store::Result<()> {
-        for key in saved {
-            transaction.set_seen_file(
-                key,
-                hash_of(files.get(key)),
-                self.brings_back_undone(key, files, serving),
-            )?;
-        }
-        ended
-            .iter()
-            .try_for_each(|change| transaction.save_change(change).map(drop))
-    }
-
-    /// The files that differ from how they were last proposed.
-    fn saved(&self, files: &Content) -> BTreeSet<Key> {
-        let keys = self.seen.keys().chain(files.0.keys());
-        keys.filter(|key| self.seen.get(key).copied() != hash_of(files.get(key)))
-            .cloned()
-            .collect()
-    }
-}
-
-fn hash_of(blob: Option<&Blob>) -> Option<u128> {
-    blob.map(|blob| blob.hash)
-}
-
 impl Revisions {
     /// Proposes what has been saved since the last time, and tries the refused saves again. Nothing if
     /// that makes no change. The snapshot must have no errors.
     pub fn propose_files(&mut self, snapshot: &Snapshot) -> Result<Option<Judgement>> {
         self.until_stored(|this| {
-            let (files, known) = this.read_files(snapshot)?;
+            let (files, mut known) = this.read_files(snapshot)?;
             let serving = this.head.content.clone();
             let mut saved = known.saved(&files);
             // During a hand-over, two versions each have shipped rules of their own, and mustn't take turns.
             if let Some(earlier) = &this.disk.files {
                 saved.retain(|key| earlier.get(key) != files.get(key));
+                let was_serving = |key: &&Key| earlier.get(key) == serving.get(key);
+                known.were_serving = saved.iter().filter(was_serving).cloned().collect();
+            }
+            if this.store.database.is_shared() {
+                let sorted = this.sort_arrivals(&saved, &files, &known)?;
+                saved = sorted.saved;
+                known.doubtful = &(&known.doubtful - &saved) | &sorted.doubtful;
             }
             let is_written_over = |(_, keys): &&(Change, BTreeSet<Key>)| !keys.is_disjoint(&saved);
             let (mut replaced, others): (Vec<_>, Vec<_>) =
                 known.open.iter().partition(is_written_over);
             let refused: Vec<_> = others
                 .into_iter()
-                .filter(|(change, _)| change.state == State::Refused)
+                .filter(|(change, keys)| {
+                    change.state == State::Refused && keys.iter().all(|key| known.has(key, &files))
+                })
                 .collect();
 
             // A save can mend an earlier one that was refused, as by adding the list that it names.
@@ -164,6 +95,11 @@ impl Revisions {
                 replaced = together;
             }
 
+            let mut left_behind =
+                BTreeSet::from_iter(replaced.iter().flat_map(|(_, keys)| keys).cloned());
+            left_behind.retain(|key| {
+                this.store.database.is_shared() && !saved.contains(key) && !known.has(key, &files)
+            });
             let ended = replaced.iter().map(|(change, _)| Change {
                 state: State::Replaced,
                 ..change.clone()
@@ -171,16 +107,22 @@ impl Revisions {
             let ended: Vec<_> = ended.collect();
             if !saved.is_empty() || !ended.is_empty() {
                 match this.commit(judgement, |transaction| {
-                    known.settle(transaction, &files, &saved, &serving, &ended)
+                    known.settle(transaction, &files, &saved, &serving, &ended)?;
+                    // Nobody has undone these. They only haven't reached this replica.
+                    for key in &left_behind {
+                        transaction.set_seen_file(key, hash_of(serving.get(key)), false)?;
+                    }
+                    known.last_version = transaction.last_version_number()?;
+                    Ok(())
                 })? {
                     Some(stored) => judgement = stored,
                     None => return Ok(None),
                 }
             }
-            this.disk = DiskState {
-                files: Some(files),
-                faults,
-            };
+            let disk = &mut this.disk;
+            disk.arrivals
+                .note(disk.files.as_ref(), &files, known.last_version);
+            (disk.files, disk.faults) = (Some(files), faults);
             Ok(Some(
                 Some(judgement).filter(|judgement| !judgement.edits.is_empty()),
             ))
@@ -189,6 +131,24 @@ impl Revisions {
 
     pub fn has_refused_saves(&self) -> bool {
         self.disk.faults.is_some()
+    }
+
+    fn sort_arrivals(
+        &self,
+        differing: &BTreeSet<Key>,
+        files: &Content,
+        known: &Known,
+    ) -> Result<Sorted> {
+        Ok(self.store.read(|transaction| match &self.disk.files {
+            Some(earlier) => {
+                let was_up_to_date =
+                    |key: &Key| known.has(key, earlier) || known.were_serving.contains(key);
+                self.disk
+                    .arrivals
+                    .sort_changed(differing, files, was_up_to_date, transaction)
+            }
+            None => sort_at_start(differing, files, transaction),
+        })?)
     }
 
     fn read_files(&self, snapshot: &Snapshot) -> Result<(Content, Known)> {
@@ -210,9 +170,10 @@ impl Revisions {
         known: &Known,
     ) -> Result<Judgement> {
         let serving = &self.head.content;
+        let of_earlier = earlier.iter().flat_map(|(_, keys)| keys);
         let keys: BTreeSet<_> = saved
             .iter()
-            .chain(earlier.iter().flat_map(|(_, keys)| keys))
+            .chain(of_earlier.filter(|key| known.has(key, files)))
             .collect();
         let edits: Vec<_> = keys
             .into_iter()
@@ -230,6 +191,8 @@ impl Revisions {
         let mut consent = Consent::None;
         if let Some((_, dir)) = self.settings.rules.dir.iter().enumerate().find(is_emptied) {
             consent = Consent::Wanted(messages::directory_emptied(dir.display().to_string()));
+        } else if let Some(edit) = edits.iter().find(|edit| known.doubtful.contains(&edit.key)) {
+            consent = Consent::Wanted(messages::replica_has_outdated_file(&*edit.key.name));
         } else if let Some(edit) = edits
             .iter()
             .find(|edit| known.brings_back_undone(&edit.key, files, serving))
@@ -254,6 +217,9 @@ impl Revisions {
             let serving = this.head.content.clone();
             let mut saved = known.saved(&files);
             saved.retain(is_written);
+            if this.store.database.is_shared() {
+                saved = this.sort_arrivals(&saved, &files, &known)?.saved;
+            }
             let edits: Vec<_> = saved
                 .iter()
                 .filter_map(|key| serving.edit(key, files.get(key)))
@@ -295,6 +261,43 @@ impl Revisions {
         Ok(edits)
     }
 
+    /// Those on a replica's disk that the site has since had other versions of.
+    pub fn late_keys(&self, snapshot: &Snapshot) -> Result<BTreeSet<Key>> {
+        if !self.store.database.is_shared() {
+            return Ok(BTreeSet::new());
+        }
+        let (files, known) = self.read_files(snapshot)?;
+        let differing = known.saved(&files);
+        Ok(&differing - &self.sort_arrivals(&differing, &files, &known)?.saved)
+    }
+
+    /// A warning if another replica has had later files than this one's.
+    pub fn late_files(&self) -> Result<Option<Diagnostic>> {
+        let Some(files) = self
+            .disk
+            .files
+            .as_ref()
+            .filter(|_| self.store.database.is_shared())
+        else {
+            return Ok(None);
+        };
+        let known = self.store.read(Known::read)?;
+        let mut differences = self.head.content.edits_to(files);
+        differences.retain(|edit| {
+            matches!(edit.key.kind, Kind::Directory(_)) && !known.has(&edit.key, files)
+        });
+        if differences.is_empty() {
+            return Ok(None);
+        }
+        let dirs = Snapshot::describe(&self.settings.rules.dir);
+        let names = FileChange::list(&FileChange::of_edits(&differences, false));
+        let late = Diagnostic::in_file(codes::UNDONE, &dirs, messages::files_are_late()).warning();
+        Ok(Some(
+            late.note(messages::edited_files(names))
+                .help(messages::wait_or_restore()),
+        ))
+    }
+
     /// Why the files that were last proposed aren't the ones that serve, if they aren't.
     pub fn disk_fault(&self) -> Result<Option<Diagnostics>> {
         let Some(files) = &self.disk.files else {
@@ -302,7 +305,9 @@ impl Revisions {
         };
         let known = self.store.read(Known::read)?;
         let mut differences = self.head.content.edits_to(files);
-        differences.retain(|edit| matches!(edit.key.kind, Kind::Directory(_)));
+        let is_late = |key: &Key| self.store.database.is_shared() && !known.has(key, files);
+        differences
+            .retain(|edit| matches!(edit.key.kind, Kind::Directory(_)) && !is_late(&edit.key));
         let names = |keep: &dyn Fn(&Key) -> bool| {
             let edits: Vec<_> = differences
                 .iter()

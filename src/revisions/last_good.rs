@@ -25,6 +25,11 @@ fn path(state_dir: &Path) -> PathBuf {
     state_dir.join("last-good-revision")
 }
 
+/// Only a site that has had a store has one.
+pub fn exists(state_dir: &Path) -> bool {
+    path(state_dir).exists()
+}
+
 pub fn write(state_dir: &Path, revision: &str, content: &Content) -> Result<()> {
     let entry = |(key, blob): (&Key, &Blob)| {
         (

@@ -10,6 +10,7 @@
 //!           └─ refused ───────────── the same, if it lies on disk
 //! ```
 
+mod arrivals;
 mod comparison;
 mod content;
 mod diff;
@@ -20,6 +21,7 @@ mod export;
 mod guard;
 mod import;
 mod items;
+mod known;
 pub mod last_good;
 mod marks_table;
 mod merge;

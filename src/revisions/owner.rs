@@ -46,6 +46,8 @@ pub(super) struct Head {
     /// Missing until the store has been read.
     pub version: Option<(i64, i64)>,
     pub position: i64,
+    /// Its name.
+    revision: String,
     pub baseline: i64,
     pub content: Arc<Content>,
 }
@@ -168,14 +170,25 @@ impl Revisions {
             if known.version == Some(version) {
                 return Ok(None);
             }
-            let newest = transaction.live_change_before(i64::MAX)?;
-            let Some((position, baseline)) = newest.and_then(|one| one.position.zip(one.baseline))
+            let Some(Change {
+                position: Some(position),
+                baseline: Some(baseline),
+                revision,
+                ..
+            }) = transaction.live_change_before(i64::MAX)?
             else {
                 return Ok(None);
             };
+            // A standby that has taken over may lack the last revisions, and have others in their places.
+            let is_known = |change: Change| {
+                change.position == Some(known.position) && change.revision == known.revision
+            };
             let goes_on = known
                 .version
-                .is_some_and(|(lineage, _)| lineage == version.0);
+                .is_some_and(|(lineage, _)| lineage == version.0)
+                && transaction
+                    .live_change_before(known.position + 1)?
+                    .is_some_and(is_known);
             let (mut content, from) = if goes_on {
                 (known.content.clone(), known.position)
             } else {
@@ -189,6 +202,7 @@ impl Revisions {
                 Head {
                     version: Some(version),
                     position,
+                    revision,
                     baseline,
                     content,
                 },
@@ -200,11 +214,8 @@ impl Revisions {
                 self.compile_head();
             }
         }
-        let no_revision = || {
-            Error::Mismatch(messages::no_revisions(
-                self.settings.state.dir.display().to_string(),
-            ))
-        };
+        let no_revision =
+            || Error::Mismatch(messages::no_revisions(self.store.database.location()));
         self.head.version.map(drop).ok_or_else(no_revision)
     }
 
@@ -387,16 +398,15 @@ impl Revisions {
         &mut self,
         work: impl FnOnce(&Transaction<'_>) -> store::Result<T>,
     ) -> Result<Option<T>> {
-        let Some((lineage, version)) = self.head.version else {
+        let Some(version) = self.head.version else {
             return Ok(None);
         };
         let written = self.store.write(|transaction| {
-            let is_current = transaction.advance_history((lineage, version))?;
-            is_current.then(|| work(transaction)).transpose()
+            let next = transaction.advance_history(version)?;
+            next.map(|next| Ok((next, work(transaction)?))).transpose()
         })?;
-        if written.is_some() {
-            self.head.version = Some((lineage, version + 1));
-        }
+        let (next, written) = written.unzip();
+        self.head.version = next.or(self.head.version);
         Ok(written)
     }
 
@@ -427,6 +437,7 @@ impl Revisions {
             &judgement.rules,
         ) {
             (self.head.position, self.head.baseline) = (position, baseline);
+            self.head.revision.clone_from(&judgement.change.revision);
             self.head.content = judgement.content.clone();
             self.rules = Ok(rules.clone());
         }

@@ -14,8 +14,8 @@ mod vocabulary;
 
 pub use examples::{Claim, Doubt, MARKS_FILE, Mark, StoredMark, key as question_key};
 pub use files::{
-    File, PUBLISHED, PUBLISHED_DIR, Role, SHIPPED_DIR, Snapshot, is_shipped_dir, read_source,
-    role_of,
+    File, PUBLISHED, PUBLISHED_DIR, Role, SHIPPED_DIR, Snapshot, is_shipped_dir, path_in,
+    read_source, role_of,
 };
 pub use load::{Loader, Options};
 pub use rule_set::{Location, Outcome, Output, Reason, RuleSet};

@@ -68,6 +68,7 @@ pub struct Configuration {
     pub admin_tls_key: Option<NamedFile>,
     pub gateway_ca: Option<NamedFile>,
     pub llm_ca: Option<NamedFile>,
+    pub redis_ca: Option<NamedFile>,
     /// Missing if no encoder is to be used.
     pub model_folder: Option<ModelFolder>,
 }
@@ -112,6 +113,7 @@ impl Configuration {
             admin_tls_key: None,
             gateway_ca: None,
             llm_ca: None,
+            redis_ca: None,
         };
         let Settings {
             server,
@@ -120,6 +122,7 @@ impl Configuration {
             gateway,
             llm,
             history,
+            store,
             ..
         } = &mut this.settings;
         if llm.url.is_some() {
@@ -133,6 +136,10 @@ impl Configuration {
             if let Some(url) = secret_in_file("history.redis_url_file", &history.redis_url_file)? {
                 history.redis_url = Some(url);
             }
+            if let Some(server) = &store.postgres {
+                server.tls().context("store.url")?;
+            }
+            this.redis_ca = NamedFile::read("history.redis_ca_file", &history.redis_ca_file)?;
             this.sentinel_password = secret_in_file(
                 "history.redis_sentinel_password_file",
                 &history.redis_sentinel_password_file,
@@ -158,6 +165,15 @@ impl Configuration {
             changed.push("state.dir");
             self.settings.state.clone_from(&running.settings.state);
         }
+        let (store, old) = (&mut self.settings.store, &running.settings.store);
+        let is_same_store = match (&store.postgres, &old.postgres) {
+            (Some(saved), Some(running)) => saved.is_followed_by(running),
+            (saved, running) => saved == running,
+        };
+        if !is_same_store {
+            changed.push("store.url");
+        }
+        store.postgres.clone_from(&old.postgres);
         if self.purpose != Purpose::Server {
             return changed;
         }
@@ -222,12 +238,18 @@ impl Configuration {
             .rules
             .dir
             .retain(|dir| dir.to_str().is_some());
-        xxh3_64(&serde_json::to_vec(&comparable).unwrap_or_default())
+        let store = self
+            .settings
+            .store
+            .postgres
+            .as_ref()
+            .map(|server| server.location());
+        xxh3_64(&serde_json::to_vec(&(comparable, store)).unwrap_or_default())
     }
 }
 
 impl NamedFile {
-    fn read(setting: &'static str, path: &Option<PathBuf>) -> Result<Option<Self>> {
+    pub(super) fn read(setting: &'static str, path: &Option<PathBuf>) -> Result<Option<Self>> {
         let Some(path) = path else { return Ok(None) };
         let bytes =
             read_small_file(path).with_context(|| format!("{setting}: {}", path.display()))?;
@@ -273,7 +295,7 @@ fn secret(name: &str, variable: &Option<String>, file: &Option<PathBuf>) -> Resu
     bail!("{name}_env names the environment variable {variable}, which is not set")
 }
 
-fn secret_in_file(setting: &str, path: &Option<PathBuf>) -> Result<Option<String>> {
+pub(super) fn secret_in_file(setting: &str, path: &Option<PathBuf>) -> Result<Option<String>> {
     let Some(path) = path else { return Ok(None) };
     let place = format!("{setting}: {}", path.display());
     let text = read_small_file(path).and_then(|bytes| read_text(bytes.as_slice()));

@@ -1,6 +1,7 @@
 //! Every setting and its default. `docs/settings.md` describes them.
 
 mod configuration;
+mod postgres;
 mod sources;
 pub mod tls;
 mod validate;
@@ -17,6 +18,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::configuration::{Configuration, NamedFile, Purpose};
+pub use self::postgres::PostgresServer;
 pub use self::sources::{Flags, Sources};
 use crate::diagnostics::Language;
 use crate::model::encoder;
@@ -159,6 +161,13 @@ section!(State {
 });
 
 section!(Store {
+    url: Option<String> = None,
+    url_file: Option<PathBuf> = None,
+    schema: String = "intentgate".into(),
+    ca_file: Option<PathBuf> = None,
+    /// What those four come to.
+    #[serde(skip)]
+    postgres: Option<Arc<PostgresServer>> = None,
     keep_days: u16 = 90,
     max_bytes: u64 = 2 << 30,
 });
@@ -198,7 +207,9 @@ section!(History {
     redis_nodes: Vec<String> = Vec::new(),
     redis_master: Option<String> = None,
     redis_sentinel_password_file: Option<PathBuf> = None,
-    redis_timeout_ms: Millis = Millis(10),
+    redis_ca_file: Option<PathBuf> = None,
+    redis_timeout_ms: Millis = Millis(25),
+    store_timeout_ms: Millis = Millis(25),
     revision_grace_ms: Millis = Millis(60_000),
 });
 

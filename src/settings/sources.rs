@@ -6,8 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
-use super::Settings;
 use super::configuration::read_small_file;
+use super::{PostgresServer, Settings};
 use crate::rules::is_shipped_dir;
 use crate::text::{NotText, Source, closest, read_text};
 
@@ -86,6 +86,7 @@ impl Sources {
         settings.in_file = in_file;
         self.flags.apply(&mut settings);
         settings.validate()?;
+        settings.store.postgres = PostgresServer::read(&settings.store)?;
         Ok(settings)
     }
 }
@@ -127,6 +128,9 @@ impl Settings {
             &mut self.llm.ca_file,
             &mut self.history.redis_url_file,
             &mut self.history.redis_sentinel_password_file,
+            &mut self.history.redis_ca_file,
+            &mut self.store.url_file,
+            &mut self.store.ca_file,
             &mut self.log.decisions,
             &mut self.log.access,
         ];

@@ -4,11 +4,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::{SignedDuration, Timestamp};
-use rustls::RootCertStore;
-use rustls::crypto::CryptoProvider;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
+};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::sign::CertifiedKey;
+use rustls::{
+    ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    WantsVerifier,
+};
 use x509_parser::parse_x509_certificate;
 
 use super::NamedFile;
@@ -134,7 +140,7 @@ fn certificates_in(file: &NamedFile) -> Result<Vec<CertificateDer<'static>>> {
 }
 
 /// Notepad adds a byte-order mark, and the comments between PEM blocks can be in any encoding.
-fn pem_text(file: &NamedFile) -> Vec<u8> {
+pub fn pem_text(file: &NamedFile) -> Vec<u8> {
     let (text, _, _) = encoding_rs::UTF_8.decode(&file.bytes);
     text.into_owned().into_bytes()
 }
@@ -147,4 +153,69 @@ pub fn http_client(roots: &Roots) -> Result<reqwest::ClientBuilder> {
         trusted.push(reqwest::Certificate::from_der(root)?);
     }
     Ok(reqwest::Client::builder().tls_certs_only(trusted))
+}
+
+pub fn client_that_trusts(roots: &Roots) -> Result<ClientConfig> {
+    let mut trusted = RootCertStore::empty();
+    trusted.add_parsable_certificates(roots.certificates.iter().cloned());
+    Ok(client_builder()?
+        .with_root_certificates(trusted)
+        .with_no_client_auth())
+}
+
+/// It encrypts, and doesn't know to whom.
+pub fn client_that_trusts_anyone() -> Result<ClientConfig> {
+    let builder = client_builder()?;
+    let verifier = Arc::new(AnyCertificate(
+        builder.crypto_provider().signature_verification_algorithms,
+    ));
+    Ok(builder
+        .dangerous()
+        .with_custom_certificate_verifier(verifier)
+        .with_no_client_auth())
+}
+
+fn client_builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>> {
+    install_provider();
+    let provider = CryptoProvider::get_default().context("no TLS provider is installed")?;
+    Ok(ClientConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()?)
+}
+
+#[derive(Debug)]
+struct AnyCertificate(WebPkiSupportedAlgorithms);
+
+impl ServerCertVerifier for AnyCertificate {
+    fn verify_server_cert(
+        &self,
+        _: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: &ServerName<'_>,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls12_signature(message, certificate, signature, &self.0)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls13_signature(message, certificate, signature, &self.0)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.0.supported_schemes()
+    }
 }

@@ -233,7 +233,12 @@ impl History {
         if let Some(url) = &self.redis_url {
             ensure!(
                 redis::Client::open(url.as_str()).is_ok(),
-                "history.redis_url is not a URL such as redis://127.0.0.1:6379"
+                "history.redis_url is not a URL such as redis://127.0.0.1:6379; in a password, write # as %23, \
+                 / as %2F and ? as %3F"
+            );
+            ensure!(
+                self.redis_ca_file.is_none() || url.starts_with("rediss://"),
+                "history.redis_ca_file is for a URL that starts with rediss://"
             );
         }
         let has_url = self.redis_url.is_some() || self.redis_url_file.is_some();

@@ -1,9 +1,9 @@
 //! The workbench's accounts, and who is signed in.
 
 use jiff::Timestamp;
-use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
+use super::row::Row;
 use super::transaction::{hash_of, hex, name_of, variant_in};
 use super::{Result, SubjectScope, Transaction};
 
@@ -135,6 +135,20 @@ impl Transaction<'_> {
     pub fn signed_in(&self, key: &str, now: Timestamp) -> Result<Option<String>> {
         let sql = "SELECT account FROM sessions WHERE hash = ?1 AND expires > ?2";
         self.value(sql, (session_hash(key), now.as_microsecond()))
+    }
+
+    pub fn add_setup_link(&self, key: &str) -> Result<()> {
+        let sql = "INSERT INTO setup_links (hash, accounts_made) VALUES (?1, ?2)";
+        self.execute(sql, (session_hash(key), self.accounts_made()?))
+            .map(drop)
+    }
+
+    /// [`accounts_made`](Self::accounts_made) as it was when a replica printed the link with this key.
+    pub fn setup_link(&self, key: &str) -> Result<Option<i64>> {
+        self.value(
+            "SELECT accounts_made FROM setup_links WHERE hash = ?1",
+            [session_hash(key)],
+        )
     }
 
     pub fn remove_session(&self, key: &str) -> Result<()> {

@@ -28,11 +28,10 @@ impl Transaction<'_> {
     pub fn unread_log(&self) -> Result<Option<UnreadLog>> {
         let sql = "SELECT path, bytes_read, length FROM old_logs WHERE bytes_read < length ORDER BY path LIMIT 1";
         let mut logs = self.all(sql, [], |row| {
-            let (path, bytes_read, length) = row.try_into()?;
             Ok(UnreadLog {
-                path,
-                bytes_read,
-                length,
+                path: row.get(0)?,
+                bytes_read: row.get(1)?,
+                length: row.get(2)?,
             })
         })?;
         Ok(logs.pop())
@@ -48,7 +47,7 @@ impl Transaction<'_> {
     /// Those with lines that may still have personal data, each with its length.
     pub fn unmasked_logs(&self) -> Result<Vec<(String, i64)>> {
         let sql = "SELECT path, length FROM old_logs WHERE bytes_masked < length";
-        self.all(sql, [], |row| Ok(row.try_into()?))
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn set_log_bytes_masked(&self, path: &str, bytes_masked: i64) -> Result<()> {

@@ -119,7 +119,7 @@ impl Transaction<'_> {
                 drawn_by: row.get(1)?,
                 since: time_in(row, 2)?,
                 until: time_in(row, 3)?,
-                population: row.get::<_, i64>(4)? as usize,
+                population: row.get::<i64>(4)? as usize,
                 subjects: SubjectScope::from_column(row, 5)?,
                 items: self.all(items_sql, [name], |row| {
                     Ok(serde_json::from_slice(text_in(row, 0)?)?)
@@ -137,7 +137,7 @@ impl Transaction<'_> {
         let sql = "SELECT audit, position, item FROM audit_items WHERE expires_from < ?1";
         self.all(sql, [time.as_microsecond()], |row| {
             let item = serde_json::from_slice(text_in(row, 2)?)?;
-            Ok((row.get(0)?, row.get::<_, i64>(1)? as usize, item))
+            Ok((row.get(0)?, row.get::<i64>(1)? as usize, item))
         })
     }
 }

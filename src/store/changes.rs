@@ -5,19 +5,18 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use jiff::Timestamp;
-use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 
+use super::row::{Params, Row};
 use super::transaction::{hash_of, hex, name_of, time_in, variant_in};
 use super::{Result, StoreError, TrailAction, TrailEntry, Transaction};
 use crate::diagnostics::{Language, Message};
 
-/// Rises with each write to the history.
+/// Rises with each write to the history, by a random step. A standby that takes over may lack the last writes,
+/// and must not give their numbers to others.
 const VERSION: &str = "history_version";
 /// Differs between two histories that are not one another's continuation.
 const LINEAGE: &str = "history_lineage";
-/// A hash of the paths of the rules directories that a server last read.
-const RULES_DIRS: &str = "rules_dirs";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -137,8 +136,8 @@ impl Key {
         Self { kind, name }
     }
 
-    fn read(row: &Row<'_>) -> Result<Self> {
-        Ok(Self::new(variant_in(row, 0)?, &row.get::<_, String>(1)?))
+    pub(super) fn read(row: &Row<'_>) -> Result<Self> {
+        Ok(Self::new(variant_in(row, 0)?, &row.get::<String>(1)?))
     }
 }
 
@@ -197,7 +196,7 @@ impl Change {
     }
 
     fn read(row: &Row<'_>) -> Result<Self> {
-        let reason = Option::<String>::zip(row.get(8)?, row.get::<_, Option<String>>(9)?);
+        let reason = Option::<String>::zip(row.get(8)?, row.get::<Option<String>>(9)?);
         Ok(Self {
             id: row.get(0)?,
             state: variant_in(row, 1)?,
@@ -221,15 +220,13 @@ impl Transaction<'_> {
         Ok((self.counter(LINEAGE)?, self.counter(VERSION)?))
     }
 
-    /// Starts a write to the history. Returns false if it is no longer at `version`.
-    pub fn advance_history(&self, version: (i64, i64)) -> Result<bool> {
-        // Adding nothing takes the row's lock, on a database that would let writers overlap.
-        let current = self.add_to_counter(VERSION, 0)?;
-        if (self.counter(LINEAGE)?, current) != version {
-            return Ok(false);
+    /// Starts a write to the history, and returns its next version. Nothing if it is no longer at `version`.
+    pub fn advance_history(&self, version: (i64, i64)) -> Result<Option<(i64, i64)>> {
+        if self.history_version()? != version {
+            return Ok(None);
         }
-        self.add_to_counter(VERSION, 1)?;
-        Ok(true)
+        let next = self.add_to_counter(VERSION, fastrand::i64(1..1 << 24))?;
+        Ok(Some((version.0, next)))
     }
 
     pub(super) fn start_new_history(&self) -> Result<()> {
@@ -294,21 +291,21 @@ impl Transaction<'_> {
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
              ON CONFLICT (id) DO UPDATE SET state = ?2, revision = ?6, decided_by = ?8, reason_en = ?9,
                                             reason_zh = ?10, comparison = ?11, position = ?12, baseline = ?13",
-            params![
+            (
                 id,
                 name_of(change.state)?,
                 name_of(change.origin)?,
-                change.author,
+                &change.author,
                 change.time.as_microsecond(),
-                change.revision,
+                &change.revision,
                 change.target,
-                change.decided_by,
+                &change.decided_by,
                 reason(Language::English),
                 reason(Language::Chinese),
-                change.comparison,
+                &change.comparison,
                 change.position,
                 change.baseline,
-            ],
+            ),
         )?;
         Ok(id)
     }
@@ -386,51 +383,9 @@ impl Transaction<'_> {
             self.value::<Vec<u8>>("SELECT content FROM blobs WHERE hash = ?1", [version])?;
         Ok(bytes.map(Blob::new))
     }
-
-    /// Nothing until a server has read some.
-    pub fn rules_dirs(&self) -> Result<Option<i64>> {
-        Ok(Some(self.counter(RULES_DIRS)?).filter(|hash| *hash != 0))
-    }
-
-    pub fn set_rules_dirs(&self, hash: Option<i64>) -> Result<()> {
-        self.set_counter(RULES_DIRS, hash.unwrap_or(0))
-    }
-
-    pub fn seen_files(&self) -> Result<BTreeMap<Key, u128>> {
-        let sql = "SELECT kind, name, hash FROM seen_files";
-        let files = self.all(sql, [], |row| {
-            Ok((Key::read(row)?, hash_in(row, 2)?.unwrap_or(0)))
-        })?;
-        Ok(files.into_iter().collect())
-    }
-
-    pub fn files_building_on_undone(&self) -> Result<Vec<Key>> {
-        self.all(
-            "SELECT kind, name FROM seen_files WHERE builds_on_undone",
-            [],
-            Key::read,
-        )
-    }
-
-    /// With no hash, the file was seen to be gone.
-    pub fn set_seen_file(
-        &self,
-        key: &Key,
-        hash: Option<u128>,
-        builds_on_undone: bool,
-    ) -> Result<()> {
-        let kind = String::from(key.kind);
-        let sql = "DELETE FROM seen_files WHERE kind = ?1 AND name = ?2";
-        self.execute(sql, (&kind, &*key.name))?;
-        if let Some(hash) = hash {
-            let sql = "INSERT INTO seen_files (kind, name, hash, builds_on_undone) VALUES (?1, ?2, ?3, ?4)";
-            self.execute(sql, (&kind, &*key.name, hex(hash), builds_on_undone))?;
-        }
-        Ok(())
-    }
 }
 
-fn hash_in(row: &Row<'_>, column: usize) -> Result<Option<u128>> {
+pub(super) fn hash_in(row: &Row<'_>, column: usize) -> Result<Option<u128>> {
     let hash: Option<String> = row.get(column)?;
     let parsed = hash.map(|hash| u128::from_str_radix(&hash, 16)).transpose();
     parsed.map_err(|error| StoreError::Damaged(error.to_string()))

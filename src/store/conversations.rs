@@ -34,8 +34,8 @@ impl Transaction<'_> {
         mut each: impl FnMut(ConversationKey, Stored),
     ) -> Result<()> {
         let sql = "SELECT id, turns FROM conversations WHERE written_at >= ?1 ORDER BY written_at";
-        self.each(sql, [time.as_microsecond()], |row| {
-            let key = ConversationKey::from_str_radix(&row.get::<_, String>(0)?, 16);
+        self.scan(sql, [time.as_microsecond()], |row| {
+            let key = ConversationKey::from_str_radix(&row.get::<String>(0)?, 16);
             if let (Ok(key), Ok(turns)) = (key, serde_json::from_slice(text_in(row, 1)?)) {
                 each(key, turns);
             }

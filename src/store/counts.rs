@@ -109,7 +109,7 @@ impl Transaction<'_> {
         let days =
             [since.unwrap_or(Date::ZERO), until.unwrap_or(Date::MAX)].map(|day| day.to_string());
         let rows = self.all(sql, days, |row| {
-            let count = |column| row.get::<_, i64>(column).map(|count| count as usize);
+            let count = |column| row.get::<i64>(column).map(|count| count as usize);
             let counts = Counts {
                 questions: count(3)?,
                 rerouted: count(4)?,

@@ -1,69 +1,35 @@
-//! Opens the database, migrates it, and runs transactions on a pool of connections.
+//! One database of either kind, and how it has last failed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use jiff::Timestamp;
 use parking_lot::Mutex;
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use super::{Result, StoreError, Transaction, files};
+use super::postgres::Postgres;
+use super::sqlite::Sqlite;
+use super::{Result, StoreError, Transaction};
 use crate::diagnostics::messages;
+use crate::settings::Settings;
 
-const FILE: &str = "intentgate.db";
-/// How the names of earlier stores start.
-pub(super) const BEFORE_RESTORE: &str = "before-restore";
-const LEFT_OVER: &str = "left-over";
-/// Numbered from 1. One that has been released is never edited.
-const MIGRATIONS: [&str; 2] = [
-    include_str!("migrations/0001_initial.sql"),
-    include_str!("migrations/0002_access.sql"),
-];
 /// How long a write waits for another writer.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
-const BACKGROUND_LOCK_TIMEOUT: Duration = Duration::from_secs(1);
-const VACUUM_LOCK_TIMEOUT: Duration = Duration::from_secs(60);
-const CHECKPOINT_TIMEOUT: Duration = Duration::from_millis(50);
-/// A file up to this size is checked whole before its first use. In a larger one, that would hold up
-/// a start, so damage is found when it is read.
-const MAX_CHECKED_BYTES: u64 = 256 << 20;
-/// A block of the search index then mostly takes one read from the disk.
-const PAGE_BYTES: i64 = 16 << 10;
-const MAX_IDLE_CONNECTIONS: usize = 4;
+pub(super) const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const MAX_IDLE_CONNECTIONS: usize = 4;
 
 /// Fills a database that has just been made.
 pub type Populate = Box<dyn Fn(&Transaction<'_>) -> Result<()> + Send + Sync>;
 
 pub struct Database {
-    /// For one in memory, its URI.
-    path: PathBuf,
-    is_in_memory: bool,
-    /// Missing if the file must exist already.
-    populate: Option<Populate>,
-    /// Held while the file is made, checked or migrated.
-    pool: Mutex<Pool>,
+    /// Beside PostgreSQL it is never opened, and only says where earlier stores lie.
+    pub(super) file: Sqlite,
+    pub(super) postgres: Option<Postgres>,
     /// Why it last failed, until a write succeeds.
     fault: Mutex<Option<StoreError>>,
 }
 
-#[derive(Default)]
-struct Pool {
-    /// The inode of the file that is open. `restore` can put another in its place.
-    inode: Option<u64>,
-    idle: Vec<Connection>,
-    /// Once this is set, the file is never opened again.
-    damage: Option<StoreError>,
-    /// A database in memory lasts as long as a connection to it does.
-    anchor: Option<Connection>,
-}
-
-#[derive(Clone, Copy)]
-enum Access {
+/// In both databases, writers take turns and readers wait for nobody.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
     Read,
     /// On disk when it returns.
     Write,
@@ -72,35 +38,59 @@ enum Access {
 }
 
 impl Database {
-    pub fn in_dir(dir: &Path, populate: Option<Populate>) -> Self {
-        let mut database = Self::at(&dir.join(FILE));
-        database.populate = populate;
-        database
+    /// With `populate`, it is made on first use if there is none.
+    pub fn of_site(settings: &Settings, populate: Option<Populate>) -> Self {
+        let dir = &settings.state.dir;
+        let Some(server) = &settings.store.postgres else {
+            return Self::in_file(Sqlite::in_dir(dir, populate));
+        };
+        let mut this = Self::in_file(Sqlite::in_dir(dir, None));
+        let file = this.file.path().to_owned();
+        let unless_unmoved = |populate: Populate| -> Populate {
+            Box::new(move |transaction| match file.exists() {
+                true => Err(StoreError::Other(messages::store_is_not_moved(
+                    file.display().to_string(),
+                ))),
+                false => populate(transaction),
+            })
+        };
+        this.postgres = Some(Postgres::new(server.clone(), populate.map(unless_unmoved)));
+        this
     }
 
     /// The file must exist.
     pub fn at(path: &Path) -> Self {
-        Self {
-            path: path.to_owned(),
-            is_in_memory: false,
-            populate: None,
-            pool: Mutex::default(),
-            fault: Mutex::default(),
-        }
+        Self::in_file(Sqlite::at(path))
     }
 
     pub(super) fn in_memory() -> Self {
+        Self::in_file(Sqlite::in_memory())
+    }
+
+    fn in_file(file: Sqlite) -> Self {
         Self {
-            path: format!("file:/{:x}?vfs=memdb", fastrand::u64(..)).into(),
-            is_in_memory: true,
-            populate: None,
-            pool: Mutex::default(),
+            file,
+            postgres: None,
             fault: Mutex::default(),
         }
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// Whether replicas on other hosts can use it.
+    pub fn is_shared(&self) -> bool {
+        self.postgres.is_some()
+    }
+
+    /// Nothing for PostgreSQL.
+    pub fn path(&self) -> Option<&Path> {
+        (!self.is_shared()).then(|| self.file.path())
+    }
+
+    /// For a message. It has no password.
+    pub fn location(&self) -> String {
+        match &self.postgres {
+            Some(postgres) => postgres.location(),
+            None => self.file.path().display().to_string(),
+        }
     }
 
     pub fn fault(&self) -> Option<StoreError> {
@@ -125,38 +115,34 @@ impl Database {
         self.transact(Access::BackgroundWrite, work)
     }
 
-    /// Moves the write-ahead log into the file and empties it, so that deleted text is in neither. While
-    /// someone is reading, it does what it can.
-    pub fn checkpoint(&self) -> Result<()> {
-        self.with_connection(|connection| {
-            connection.busy_timeout(CHECKPOINT_TIMEOUT)?;
-            let done = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
-            connection.busy_timeout(LOCK_TIMEOUT)?;
-            Ok(done?)
-        })
+    /// Finds out whether a server could use its PostgreSQL, and changes nothing there.
+    pub fn try_out(&self) -> Result<()> {
+        self.postgres.as_ref().map_or(Ok(()), Postgres::try_out)
     }
 
-    /// Writes the whole file anew and empties the write-ahead log, so that neither has a byte of what was
-    /// deleted. Writers wait meanwhile.
+    /// Gets deleted text out of SQLite's write-ahead log.
+    pub fn checkpoint(&self) -> Result<()> {
+        match self.postgres {
+            Some(_) => Ok(()),
+            None => self.file.checkpoint(),
+        }
+    }
+
+    /// Writes the tables anew, so that they have no byte of what was deleted. Writers wait meanwhile.
     pub fn vacuum(&self) -> Result<()> {
-        let path = std::path::absolute(&self.path)?;
-        self.with_connection(|connection| {
-            // The copy is as large as the store and as private, so it lies beside it, with no name.
-            let dir = path.parent().unwrap_or(&path).to_string_lossy();
-            connection.pragma_update(None, "temp_store_directory", dir)?;
-            connection.busy_timeout(VACUUM_LOCK_TIMEOUT)?;
-            connection
-                .execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY;")?;
-            // A checkpoint doesn't wait for another one, which a server may be making.
-            let deadline = Instant::now() + VACUUM_LOCK_TIMEOUT;
-            while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-                if Instant::now() > deadline {
-                    return Err(StoreError::Other(messages::journal_is_in_use()));
-                }
-                std::thread::sleep(CHECKPOINT_TIMEOUT);
-            }
-            Ok(())
-        })
+        match &self.postgres {
+            Some(postgres) => postgres.vacuum(),
+            None => self.file.vacuum(),
+        }
+    }
+
+    /// Those in `state.dir` that a restore has kept, and the one from before a move to PostgreSQL.
+    pub fn earlier_stores(&self) -> BTreeSet<PathBuf> {
+        let mut paths = self.file.earlier_stores();
+        if self.is_shared() && self.file.path().exists() {
+            paths.insert(self.file.path().to_owned());
+        }
+        paths
     }
 
     fn transact<T>(
@@ -164,7 +150,10 @@ impl Database {
         access: Access,
         work: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        let result = self.with_connection(|connection| run(connection, access, work));
+        let result = match &self.postgres {
+            Some(postgres) => postgres.transact(access, work),
+            None => self.file.transact(access, work),
+        };
         match (&result, access) {
             (Err(error), _) => *self.fault.lock() = Some(error.clone()),
             (Ok(_), Access::Read) => {}
@@ -172,247 +161,4 @@ impl Database {
         }
         result
     }
-
-    pub(super) fn with_connection<T>(
-        &self,
-        work: impl FnOnce(&mut Connection) -> Result<T>,
-    ) -> Result<T> {
-        let (mut connection, inode) = self.take_connection()?;
-        let result = work(&mut connection);
-        let mut pool = self.pool.lock();
-        if pool.inode == Some(inode) {
-            if let Err(damage @ StoreError::Damaged(_)) = &result {
-                pool.damage = Some(damage.clone());
-            }
-            // After any other failure, the next use starts afresh.
-            if pool.damage.is_some() || (result.is_ok() && pool.idle.len() < MAX_IDLE_CONNECTIONS) {
-                pool.idle.push(connection);
-            }
-        }
-        result
-    }
-
-    fn take_connection(&self) -> Result<(Connection, u64)> {
-        let mut pool = self.pool.lock();
-        if self.is_in_memory {
-            if pool.anchor.is_none() {
-                let mut anchor = connect(&self.path)?;
-                migrate(&mut anchor)?;
-                pool.anchor = Some(anchor);
-                pool.inode = Some(0);
-            }
-        } else {
-            self.open_file(&mut pool)?;
-        }
-        if let Some(damage) = &pool.damage {
-            return Err(damage.clone());
-        }
-        let connection = pool
-            .idle
-            .pop()
-            .map_or_else(|| connect_to_live(&self.path), Ok)?;
-        Ok((connection, pool.inode.unwrap_or_default()))
-    }
-
-    /// Does nothing if the file that is open is still the one at the path.
-    fn open_file(&self, pool: &mut Pool) -> Result<()> {
-        let about = match fs::metadata(&self.path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                // An empty one in place of one that has gone would have no accounts.
-                let populate = self.populate.as_ref().filter(|_| pool.inode.is_none());
-                self.create(populate.ok_or(StoreError::Gone)?)?;
-                fs::metadata(&self.path)?
-            }
-            about => about?,
-        };
-        if pool.inode == Some(about.ino()) {
-            return Ok(());
-        }
-        // SQLite would delete the write-ahead log of an empty file.
-        let mut connection = match about.len() {
-            0 => Err(StoreError::Damaged("it is empty".into())),
-            _ => connect_to_live(&self.path),
-        };
-        let checked = connection.as_mut().map_err(|error| error.clone());
-        let checked = checked.and_then(|connection| {
-            check(connection, about.len() <= MAX_CHECKED_BYTES)?;
-            migrate(connection)
-        });
-        let damage = match checked {
-            Ok(()) => None,
-            Err(damage @ StoreError::Damaged(_)) => Some(damage),
-            Err(error) => return Err(error),
-        };
-        *pool = Pool {
-            inode: Some(about.ino()),
-            idle: connection.into_iter().collect(),
-            damage,
-            anchor: None,
-        };
-        Ok(())
-    }
-
-    /// It is made under another name, so a file at the path that has no tables is a damaged one.
-    fn create(&self, populate: &Populate) -> Result<()> {
-        let draft = files::private_draft(&self.path)?;
-        let mut connection = connect(draft.path())?;
-        connection.pragma_update(None, "page_size", PAGE_BYTES)?;
-        migrate(&mut connection)?;
-        run(&mut connection, Access::Write, populate)?;
-        connection.pragma_update(None, "journal_mode", "WAL")?;
-        drop(connection);
-        let path = std::path::absolute(&self.path)?;
-        let folder = File::open(path.parent().unwrap_or(&path))?;
-        folder.lock()?;
-        // Otherwise another process has just made one.
-        if !self.path.exists() {
-            self.move_aside(&self.path_for_earlier(LEFT_OVER))?;
-            // Closing any descriptor of a file drops this process's locks on it, so this one goes now.
-            drop(draft.persist(&self.path).map_err(|failure| failure.error)?);
-        }
-        Ok(folder.sync_all()?)
-    }
-
-    pub(super) fn path_for_earlier(&self, name: &str) -> PathBuf {
-        let time = Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ");
-        self.path.with_file_name(format!("{name}-{time}.db"))
-    }
-
-    /// Those that lie beside this one. Of some, only the write-ahead log is left.
-    pub fn earlier_stores(&self) -> BTreeSet<PathBuf> {
-        let is_earlier = |path: &PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            [BEFORE_RESTORE, LEFT_OVER]
-                .iter()
-                .any(|start| name.starts_with(start))
-                && Self::files_of(path).contains(path)
-        };
-        let entries = fs::read_dir(self.path.with_file_name("."))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let paths = entries.map(|entry| self.path.with_file_name(entry.file_name()));
-        paths
-            .filter(is_earlier)
-            .map(|path| path.with_extension("db"))
-            .collect()
-    }
-
-    pub fn files_of(path: &Path) -> [PathBuf; 3] {
-        ["db-wal", "db-shm", "db"].map(|ending| path.with_extension(ending))
-    }
-
-    /// With its write-ahead log, which mustn't be applied to another file.
-    pub(super) fn move_aside(&self, to: &Path) -> Result<()> {
-        for (file, to) in Self::files_of(&self.path)
-            .into_iter()
-            .zip(Self::files_of(to))
-        {
-            if file.exists() {
-                fs::rename(file, to)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Database {
-    fn drop(&mut self) {
-        if !self.is_in_memory && self.pool.get_mut().inode.is_some() {
-            _ = self.checkpoint();
-        }
-    }
-}
-
-/// Closing it makes no checkpoint, since that would write to a damaged file too.
-fn connect_to_live(path: &Path) -> Result<Connection> {
-    let flags = OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE);
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    configure(connection)
-}
-
-pub(super) fn connect(path: &Path) -> Result<Connection> {
-    let flags = OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE);
-    configure(Connection::open_with_flags(path, flags)?)
-}
-
-fn configure(connection: Connection) -> Result<Connection> {
-    connection.set_prepared_statement_cache_capacity(64);
-    connection.busy_timeout(LOCK_TIMEOUT)?;
-    // Deleted text is overwritten, and no question goes to a temporary file.
-    connection.execute_batch(
-        "PRAGMA secure_delete = ON;
-         PRAGMA temp_store = MEMORY;
-         PRAGMA cache_size = -4096;
-         PRAGMA journal_size_limit = 16777216;",
-    )?;
-    Ok(connection)
-}
-
-fn run<T>(
-    connection: &mut Connection,
-    access: Access,
-    work: impl FnOnce(&Transaction<'_>) -> Result<T>,
-) -> Result<T> {
-    let (behavior, synchronous, timeout) = match access {
-        Access::Read => (TransactionBehavior::Deferred, "NORMAL", LOCK_TIMEOUT),
-        Access::Write => (TransactionBehavior::Immediate, "FULL", LOCK_TIMEOUT),
-        Access::BackgroundWrite => (
-            TransactionBehavior::Immediate,
-            "NORMAL",
-            BACKGROUND_LOCK_TIMEOUT,
-        ),
-    };
-    connection.busy_timeout(timeout)?;
-    connection.pragma_update(None, "synchronous", synchronous)?;
-    let transaction = connection.transaction_with_behavior(behavior)?;
-    let result = work(&Transaction(&transaction))?;
-    transaction.commit()?;
-    Ok(result)
-}
-
-/// Fails unless this is a store that this release can use.
-pub(super) fn check(connection: &Connection, reads_all: bool) -> Result<()> {
-    if !connection.table_exists(None, "migrations")? {
-        return Err(StoreError::Damaged(
-            "it has none of a store's tables".into(),
-        ));
-    }
-    schema_version(&Transaction(connection))?;
-    if reads_all {
-        let finding: String =
-            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-        if finding != "ok" {
-            return Err(StoreError::Damaged(finding.replace('\n', " ")));
-        }
-    }
-    Ok(())
-}
-
-fn schema_version(transaction: &Transaction<'_>) -> Result<usize> {
-    if !transaction.0.table_exists(None, "migrations")? {
-        return Ok(0);
-    }
-    let version = transaction.value("SELECT MAX(number) FROM migrations", [])?;
-    match version.unwrap_or(0) {
-        version if version > MIGRATIONS.len() as i64 => Err(StoreError::TooNew(version)),
-        version => Ok(version as usize),
-    }
-}
-
-pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
-    if schema_version(&Transaction(connection))? == MIGRATIONS.len() {
-        return Ok(());
-    }
-    run(connection, Access::Write, |transaction| {
-        let done = schema_version(transaction)?;
-        let sql = "CREATE TABLE IF NOT EXISTS migrations (number INTEGER PRIMARY KEY)";
-        transaction.execute(sql, [])?;
-        for (number, migration) in (1_i64..).zip(MIGRATIONS).skip(done) {
-            transaction.0.execute_batch(migration)?;
-            transaction.execute("INSERT INTO migrations (number) VALUES (?1)", [number])?;
-        }
-        Ok(())
-    })
 }

@@ -80,9 +80,9 @@ impl Series {
 
 impl Transaction<'_> {
     pub fn add_decisions(&self, decisions: &[NewDecision<'_>], series: Series) -> Result<()> {
-        // This also makes writers take turns, on a database that would let them overlap.
         self.add_to_counter(BYTES, decisions.iter().map(NewDecision::bytes).sum())?;
         let mut block = self.last_block(series)?;
+        let mut rows = Vec::with_capacity(decisions.len());
         for decision in decisions {
             let time = decision.record.time.as_microsecond();
             let start_time = time - time.rem_euclid(BLOCK_MICROS);
@@ -94,13 +94,12 @@ impl Transaction<'_> {
                     ..Block::default()
                 };
             }
-            let position = block.id * BLOCK_LENGTH + block.decisions;
-            let sql = "INSERT INTO decisions (position, line) VALUES (?1, ?2)";
-            self.execute(sql, (position, &decision.line))?;
+            rows.push((block.id * BLOCK_LENGTH + block.decisions, &decision.line));
             block.decisions += 1;
             block.bytes += decision.bytes();
             block.entries.push_str(&decision.entry);
         }
+        self.insert_all("decisions (position, line)", &rows, "")?;
         self.save_block(&block)
     }
 
@@ -177,9 +176,9 @@ impl Transaction<'_> {
         };
         let sql = "SELECT id, start_time, bytes FROM decision_blocks WHERE start_time < ?1 ORDER BY id LIMIT ?2";
         let blocks = self.all(sql, [before, BLOCKS_DELETED_AT_ONCE], |row| {
-            Ok(<(i64, i64, i64)>::try_from(row)?)
+            Ok([row.get::<i64>(0)?, row.get(1)?, row.get(2)?])
         })?;
-        for &(id, start_time, size) in &blocks {
+        for &[id, start_time, size] in &blocks {
             if start_time < cutoff || is_too_large(bytes) {
                 let sql = "DELETE FROM decisions WHERE position >= ?1 AND position < ?2";
                 self.execute(sql, [id * BLOCK_LENGTH, (id + 1) * BLOCK_LENGTH])?;

@@ -21,8 +21,13 @@ impl Transaction<'_> {
         let sql =
             "SELECT COUNT(*), COALESCE(SUM(LENGTH(name) + LENGTH(entry)), 0) FROM draft_entries
                    WHERE account = ?1";
-        let mut size = self.all(sql, [account], |row| Ok(row.try_into()?))?;
+        let mut size = self.all(sql, [account], |row| Ok((row.get(0)?, row.get(1)?)))?;
         Ok(size.pop().unwrap_or_default())
+    }
+
+    pub fn remove_draft(&self, account: &str) -> Result<()> {
+        self.execute("DELETE FROM draft_entries WHERE account = ?1", [account])
+            .map(drop)
     }
 
     /// With no entry, removes the one of that name.

@@ -161,7 +161,9 @@ impl Transaction<'_> {
 
     fn erase_searches(&self, erasure: &Erasure, erased: &mut Erased) -> Result<()> {
         let sql = "SELECT entry, quoted FROM trail_quotes";
-        for (entry, quoted) in self.all(sql, [], |row| Ok(<(i64, String)>::try_from(row)?))? {
+        for (entry, quoted) in self.all(sql, [], |row| {
+            Ok((row.get::<i64>(0)?, row.get::<String>(1)?))
+        })? {
             if erasure.is_in_search(&quoted) {
                 erased.searches +=
                     self.execute("DELETE FROM trail_quotes WHERE entry = ?1", [entry])?;
@@ -210,7 +212,7 @@ impl Transaction<'_> {
         let sql = "SELECT kind, name, hash, content FROM (
                        SELECT kind, name, old_hash AS used FROM edits UNION SELECT kind, name, new_hash FROM edits
                    ) AS versions JOIN blobs ON hash = used";
-        self.each(sql, [], |row| {
+        self.scan(sql, [], |row| {
             let (kind, name, hash): (String, String, String) =
                 (row.get(0)?, row.get(1)?, row.get(2)?);
             let content = text_in(row, 3)?;
@@ -224,7 +226,7 @@ impl Transaction<'_> {
                     }
                     _ => unused.push(hash),
                 }
-            } else if erasure.is_of_text() && erasure.is_in(&String::from_utf8_lossy(content)) {
+            } else if erasure.is_in_file(content) {
                 others.insert((kind, name));
             }
             Ok(ControlFlow::Continue(()))

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use encoding_rs::{BIG5, GB18030, UTF_8};
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Record;
 use crate::protocol::Token;
-use crate::question::{Conversation, ConversationKey, DecisionId, Question, Stored};
+use crate::question::{Conversation, ConversationKey, DecisionId, Question, Stored, Turn};
 use crate::rules::Mark;
 use crate::text::{fold, less_end_punctuation};
 
@@ -75,7 +76,9 @@ impl Erasure {
         self.sessions
             .extend(session.filter(|id| !id.trim().is_empty()).cloned());
         self.decisions.insert(record.id);
-        self.questions.insert(question_hash(question.text()));
+        // As a turn, it is cut short.
+        self.questions
+            .extend([question.text(), Turn::clip(question.text())].map(question_hash));
         true
     }
 
@@ -137,6 +140,23 @@ impl Erasure {
         matches!(&self.target, Target::Text(wanted) if fold(text).contains(wanted))
     }
 
+    /// Whether a file has it in any encoding that a table can have, or escaped in lines of JSON.
+    pub fn is_in_file(&self, bytes: &[u8]) -> bool {
+        let is_in_json = |line: &str| {
+            serde_json::from_str::<serde_json::Value>(line)
+                .is_ok_and(|json| self.is_in(&json.to_string()))
+        };
+        self.is_of_text()
+            && [UTF_8, GB18030, BIG5].into_iter().any(|encoding| {
+                let (text, ..) = encoding.decode(bytes);
+                self.is_in(&text)
+                    || text
+                        .lines()
+                        .filter(|line| line.contains("\\u"))
+                        .any(is_in_json)
+            })
+    }
+
     fn is_of(&self, record: &Record, question: &Question) -> bool {
         let request = question.request();
         let session = request.session_id.as_deref().unwrap_or_default();
@@ -148,21 +168,30 @@ impl Erasure {
                     || headers.values().any(|value| self.is_in(value))
                     || self.is_in(session)
             }
-            Target::Conversation(id) => id == session,
+            Target::Conversation(id) => {
+                id == session || (record.is_truncated && Record::cut_id(id) == session)
+            }
             Target::User { name, headers: own } => {
                 let mut names = own.iter().filter_map(|one| headers.get(one)).peekable();
                 // FineChatBI's own call to the preprocessing URL has none of the user's headers.
                 match names.peek() {
                     Some(_) => names.any(|one| one.trim().eq_ignore_ascii_case(name)),
-                    None => self.sessions.contains(session),
+                    None => {
+                        self.sessions.contains(session)
+                            || (record.is_echo
+                                && self.questions.contains(&question_hash(question.text())))
+                    }
                 }
             }
         }
     }
 
     fn is_in_tokens(&self, tokens: &[Token]) -> bool {
-        let has_it =
-            |token: &Token| self.is_in(&token.text) || self.is_in_tokens(&token.similar_list);
+        let has_it = |token: &Token| {
+            self.is_in(&token.text)
+                || self.is_in(&token.table_field)
+                || self.is_in_tokens(&token.similar_list)
+        };
         tokens.iter().any(has_it)
     }
 }

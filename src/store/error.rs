@@ -3,6 +3,8 @@
 use std::{fmt, io};
 
 use rusqlite::ErrorCode;
+use rusqlite::types::FromSqlError;
+use tokio_postgres::error::SqlState;
 
 use crate::diagnostics::{Message, messages};
 
@@ -13,10 +15,14 @@ pub enum StoreError {
     Full,
     Locked,
     Damaged(String),
-    /// Its file has been deleted.
+    /// Its file or its tables have been deleted, or never made.
     Gone,
     /// A later release has migrated it to this version.
     TooNew(i64),
+    /// It has this version, and only a server or a command that changes the site migrates a shared one.
+    TooOld(i64),
+    /// PostgreSQL can't be reached, or won't let us in.
+    Unreachable(Message),
     Other(Message),
 }
 
@@ -32,7 +38,8 @@ impl StoreError {
             Self::Damaged(detail) => messages::store_damaged(detail),
             Self::Gone => messages::store_gone(),
             Self::TooNew(version) => messages::store_too_new(version),
-            Self::Other(cause) => cause.clone(),
+            Self::TooOld(version) => messages::store_too_old(version),
+            Self::Unreachable(cause) | Self::Other(cause) => cause.clone(),
         }
     }
 }
@@ -53,6 +60,27 @@ impl From<rusqlite::Error> for StoreError {
             }
             _ => Self::Other(Message::verbatim(&error.to_string())),
         }
+    }
+}
+
+impl From<tokio_postgres::Error> for StoreError {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let Some(refusal) = error.as_db_error() else {
+            return Self::Unreachable(Message::of_error(&error.into()));
+        };
+        match *refusal.code() {
+            SqlState::DISK_FULL => Self::Full,
+            SqlState::LOCK_NOT_AVAILABLE => Self::Locked,
+            SqlState::UNDEFINED_TABLE => Self::Gone,
+            // Its detail can quote a row.
+            _ => Self::Other(messages::postgres_says(refusal.message())),
+        }
+    }
+}
+
+impl From<FromSqlError> for StoreError {
+    fn from(error: FromSqlError) -> Self {
+        anyhow::Error::from(error).into()
     }
 }
 

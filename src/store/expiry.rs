@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::transaction::Connection;
 use super::{Result, Transaction};
 
 impl Transaction<'_> {
@@ -44,11 +45,14 @@ impl Transaction<'_> {
     /// Writes a table's rows to fresh pages. SQLite's `secure_delete` overwrites a row that is deleted, but not
     /// the copy that it left behind when it moved to another page, as rows do where they are updated.
     fn repack(&self, table: &str) -> Result<()> {
-        Ok(self.0.execute_batch(&format!(
+        if let Connection::Postgres(_) = self.0 {
+            return Ok(());
+        }
+        self.run_script(&format!(
             "CREATE TEMPORARY TABLE repacked AS SELECT * FROM {table};
              DELETE FROM {table};
              INSERT INTO {table} SELECT * FROM repacked;
              DROP TABLE repacked;"
-        ))?)
+        ))
     }
 }

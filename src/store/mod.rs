@@ -1,6 +1,6 @@
-//! All that a site stores, in one SQLite database in `state.dir`.
+//! All that a site stores, in one database: SQLite in `state.dir`, or PostgreSQL.
 //!
-//! [`database`] opens it and runs transactions. Every other file has the queries for one subject, as
+//! [`database`] runs transactions on [`sqlite`] or [`postgres`]. Most other files have the queries for one subject, as
 //! methods of [`Transaction`]. Each of them can block, so none is called on a traffic thread.
 
 mod accounts;
@@ -18,9 +18,15 @@ mod erasure;
 mod error;
 mod expiry;
 mod files;
+mod postgres;
 mod record;
+mod replicas;
+mod row;
 mod samples;
+mod schema;
 mod search;
+mod seen_files;
+mod sqlite;
 mod subject_scope;
 mod trail;
 mod transaction;
@@ -38,9 +44,12 @@ pub use self::erasing::Erased;
 pub use self::erasure::{Erasure, Fate, Target};
 pub use self::error::{Result, StoreError};
 pub use self::files::{check_writable, write_private, write_whole};
+pub use self::postgres::{Miss, SharedConversations};
 pub use self::record::Record;
+pub use self::replicas::Replica;
 pub use self::samples::{Sample, Variety};
 pub use self::search::Filter;
+pub use self::sqlite::files_of as files_of_database;
 pub use self::subject_scope::SubjectScope;
 pub use self::trail::{TrailAction, TrailEntry, TrailFilter};
 pub use self::transaction::Transaction;
@@ -55,13 +64,17 @@ pub struct Store {
 impl Store {
     /// It is opened on first use. If there is none, one is made, and `populate` fills it.
     pub fn new(settings: &Settings, populate: Populate) -> Self {
-        Self::over(Database::in_dir(&settings.state.dir, Some(populate)))
+        Self::over(Database::of_site(settings, Some(populate)))
     }
 
     /// Nothing where no store has been made yet.
     pub fn existing(settings: &Settings) -> Option<Self> {
-        let database = Database::in_dir(&settings.state.dir, None);
-        database.path().exists().then(|| Self::over(database))
+        let database = Database::of_site(settings, None);
+        let exists = match database.path() {
+            Some(path) => path.exists(),
+            None => !matches!(database.read(|_| Ok(())), Err(StoreError::Gone)),
+        };
+        exists.then(|| Self::over(database))
     }
 
     fn over(database: Database) -> Self {

@@ -71,6 +71,11 @@ struct LogLine<Request> {
 }
 
 impl Record {
+    /// What a decision that is cut short keeps of an id.
+    pub(super) fn cut_id(id: &str) -> &str {
+        clip(id, MAX_CUT_ID_BYTES)
+    }
+
     pub fn from_line(json: &[u8]) -> Result<(Self, Question)> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -177,7 +182,7 @@ impl Record {
 
 /// The start of the question, and what says whose it was.
 fn cut_short(whole: &ChatRequest) -> ChatRequest {
-    let cut_id = |id: &Option<String>| Some(clip(id.as_ref()?, MAX_CUT_ID_BYTES).to_owned());
+    let cut_id = |id: &Option<String>| Some(Record::cut_id(id.as_ref()?).to_owned());
     let question = clip(&whole.query, MAX_CUT_QUESTION_BYTES);
     let mut request = ChatRequest::new(question, whole.incoming_type());
     request.session_id = cut_id(&whole.session_id);

@@ -4,11 +4,11 @@
 //! too many, those that crowd the others go first, so that no probe or script can push the real ones out.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::ops::ControlFlow;
 
 use foldhash::{HashMap, HashSet};
-use rusqlite::params;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::transaction::text_in;
@@ -101,36 +101,43 @@ impl Transaction<'_> {
         capacity: usize,
     ) -> Result<Option<Variety>> {
         let end = self.add_to_counter("sampled_decisions", decisions.len() as i64)?;
-        let mut has_new_sample = false;
+        let mut askings = BTreeMap::new();
         for (order, decision) in (end - decisions.len() as i64..).zip(decisions) {
-            let request = decision.question.request();
-            if decision.record.is_echo
-                || !request.is_routable()
-                || decision.line.len() > MAX_LINE_BYTES
-            {
-                continue;
+            let is_sampled = !decision.record.is_echo
+                && decision.question.request().is_routable()
+                && decision.line.len() <= MAX_LINE_BYTES;
+            if is_sampled {
+                let entry = askings.entry(decision.sample_id());
+                entry.or_insert_with(Vec::new).push((order, decision));
             }
-            let session = request.session_id.as_deref().filter(|id| !id.is_empty());
-            let times_asked: Option<i64> = self.value(
-                "INSERT INTO samples (id, question, wording, conversation, times_asked, first_asked, last_asked,
-                                      time, subject, line)
-                 VALUES (?1, ?2, ?3, ?4, 1, ?5, ?5, ?6, ?7, ?8)
-                 ON CONFLICT (id) DO UPDATE SET times_asked = samples.times_asked + 1, last_asked = ?5,
-                                                time = ?6, line = ?8
-                 RETURNING times_asked",
-                params![
-                    decision.sample_id(),
-                    question_key(&decision.question) as i64,
-                    decision.wording(),
-                    session.map_or(0, |id| xxh3_64(id.as_bytes()) as i64),
-                    order,
-                    decision.record.time.as_microsecond(),
-                    subject_column(request.subject_id.as_deref()),
-                    decision.line,
-                ],
-            )?;
-            has_new_sample |= times_asked == Some(1);
         }
+        let rows = askings.iter().map(|(id, askings)| {
+            let [(first_asked, first), (last_asked, last)] =
+                [askings[0], askings[askings.len() - 1]];
+            let request = first.question.request();
+            let session = request.session_id.as_deref().filter(|id| !id.is_empty());
+            (
+                id,
+                question_key(&first.question) as i64,
+                first.wording(),
+                session.map_or(0, |id| xxh3_64(id.as_bytes()) as i64),
+                askings.len() as i64,
+                first_asked,
+                last_asked,
+                last.record.time.as_microsecond(),
+                subject_column(request.subject_id.as_deref()),
+                &last.line,
+            )
+        });
+        let count = || self.value::<i64>("SELECT COUNT(*) FROM samples", []);
+        let count_before = count()?;
+        self.insert_all(
+            "samples (id, question, wording, conversation, times_asked, first_asked, last_asked, time, subject, line)",
+            &Vec::from_iter(rows),
+            "ON CONFLICT (id) DO UPDATE SET times_asked = samples.times_asked + excluded.times_asked,
+                 last_asked = excluded.last_asked, time = excluded.time, line = excluded.line",
+        )?;
+        let has_new_sample = count()? > count_before;
         has_new_sample
             .then(|| self.keep_best_samples(capacity))
             .transpose()
@@ -151,9 +158,8 @@ impl Transaction<'_> {
             })
         })?;
         let ranked = best_first(&newest_first, capacity);
-        for surplus in ranked.iter().skip(capacity) {
-            self.execute("DELETE FROM samples WHERE id = ?1", [surplus.id])?;
-        }
+        let surplus = ranked.iter().skip(capacity).map(|one| one.id);
+        self.delete_all("samples", "id", &Vec::from_iter(surplus))?;
         let kept = ranked.iter().take(capacity);
         let (questions, wordings): (HashSet<_>, HashSet<_>) =
             kept.map(|one| (one.question, one.wording)).unzip();
@@ -171,7 +177,7 @@ impl Transaction<'_> {
             Ok(Sample {
                 record,
                 question,
-                times_asked: row.get::<_, i64>(1)? as usize,
+                times_asked: row.get::<i64>(1)? as usize,
                 wording: row.get(2)?,
             })
         })
@@ -189,7 +195,7 @@ impl Transaction<'_> {
                    ) AS subjects ON first_asked = earliest ORDER BY latest DESC";
         let mut samples = Vec::new();
         self.each(sql, [], |row| {
-            if scope.admits(Some(&row.get::<_, String>(0)?)) {
+            if scope.admits(Some(&row.get::<String>(0)?)) {
                 samples.push(Record::from_line(text_in(row, 1)?)?);
             }
             Ok(if samples.len() < most {
@@ -223,10 +229,9 @@ impl Transaction<'_> {
     }
 }
 
-/// PostgreSQL's text can't hold a NUL.
 pub(super) fn subject_column(id: Option<&str>) -> String {
     let id = id.filter(|id| !id.trim().is_empty()).unwrap_or_default();
-    clip(id, MAX_SUBJECT_BYTES).replace('\0', " ")
+    clip(id, MAX_SUBJECT_BYTES).to_owned()
 }
 
 /// The most frequent come first, since they are most of the traffic.

@@ -177,8 +177,8 @@ impl Transaction<'_> {
                    WHERE id <= ?1 AND start_time >= ?2 AND start_time < ?3 ORDER BY id DESC";
 
         let mut progress = Progress::default();
-        self.each(sql, params, |row| {
-            let first_position = row.get::<_, i64>(0)? * BLOCK_LENGTH;
+        self.scan(sql, params, |row| {
+            let first_position = row.get::<i64>(0)? * BLOCK_LENGTH;
             progress.back_to = Some(time_in(row, 1)?);
             let entries = text_in(row, 2)?;
             let mut matches = Vec::new();

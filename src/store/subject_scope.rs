@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rusqlite::Row;
-
+use super::row::Row;
 use super::{Result, StoredDecision};
 
 /// All subjects, or some by their ids in lower case. Only the former has the questions that name none.

@@ -4,9 +4,9 @@ use std::fmt::{Display, Write};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
+use super::row::Params;
 use super::transaction::{name_of, time_in, variant_in};
 use super::{Account, Result, Transaction};
 use crate::text::clip;
@@ -154,12 +154,12 @@ impl Transaction<'_> {
         let action = filter.action.map(name_of).transpose()?;
         self.trail_where(
             "id < ?1 AND (?2 = '' OR who = ?2) AND (?3 = '' OR action = ?3) ORDER BY id DESC LIMIT ?4",
-            params![
+            (
                 filter.before.unwrap_or(i64::MAX),
                 filter.who.as_deref().unwrap_or_default(),
                 action.unwrap_or_default(),
                 most
-            ],
+            ),
         )
     }
 

@@ -21,9 +21,11 @@ use crate::analysis::{Explanation, Period, cells, explain};
 use crate::diagnostics::messages;
 use crate::engine::{Replay, Thread};
 use crate::protocol::QueryType;
-use crate::question::{Context, DecisionId, Entry, Question};
+use crate::question::{Context, DecisionId, Entry, Name, Question};
 use crate::rules::{Location, QuestionScope, RuleSet, Subject};
-use crate::store::{self, Filter, Record, StoredDecision, SubjectScope, TrailAction, Transaction};
+use crate::store::{
+    self, Filter, Record, StoredDecision, SubjectScope, TrailAction, TrailEntry, Transaction,
+};
 use crate::tables::trial_from_json;
 use crate::text::clip;
 
@@ -304,15 +306,7 @@ pub async fn find(call: Call, Query(search): Query<Search>) -> Reply<Found> {
     };
     let rules = &call.runtime().rules;
     let mut decisions = Vec::new();
-    let entry = match (&filter.session_id, &filter.text) {
-        (Some(session), None) => call
-            .trail_entry(TrailAction::OpenConversation)
-            .quoting(session),
-        (_, Some(text)) => call.trail_entry(TrailAction::Search).quoting(text),
-        (None, None) => call.trail_entry(TrailAction::Search),
-    };
-    let entry = entry
-        .with_any("subject", filter.subject_id.as_ref())
+    let entry = search_entry(&call, &filter)?
         .with_any("type", filter.kind)
         .with_any("since", search.since)
         .with_any("until", search.until);
@@ -339,6 +333,39 @@ pub async fn find(call: Call, Query(search): Query<Search>) -> Reply<Found> {
     }))
 }
 
+/// A conversation that is searched within is recorded at once, as opened.
+fn search_entry(call: &Call, filter: &Filter) -> store::Result<TrailEntry> {
+    let masker = &call.runtime().settings().masking.clone();
+    let subject = filter.subject_id.as_deref().map(|id| masker.mask(id));
+    // The detail is kept for good, so what is no plain id goes with the words, which expire.
+    let (id, odd_subject) = match subject {
+        Some(id) if id.is_ascii() => (Some(id), None),
+        other => (None, other),
+    };
+    let words = filter
+        .text
+        .as_deref()
+        .into_iter()
+        .chain(odd_subject.as_deref());
+    let words = Vec::from_iter(words).join(" ");
+    let opened = filter.session_id.as_ref().map(|session| {
+        call.trail_entry(TrailAction::OpenConversation)
+            .quoting(session)
+    });
+    let entry = match opened {
+        opened if words.trim().is_empty() => {
+            opened.unwrap_or_else(|| call.trail_entry(TrailAction::Search))
+        }
+        opened => {
+            opened
+                .map(|opened| call.record_unless_recent(opened))
+                .transpose()?;
+            call.trail_entry(TrailAction::Search).quoting(&words)
+        }
+    };
+    Ok(entry.with_any("subject", id))
+}
+
 pub async fn explain_trial(call: Call, body: Bytes) -> Reply<Explanation> {
     let json =
         std::str::from_utf8(&body).map_err(|_| Failure::bad_request(messages::body_not_utf8()))?;
@@ -346,10 +373,14 @@ pub async fn explain_trial(call: Call, body: Bytes) -> Reply<Explanation> {
     let runtime = call.runtime();
     let question = Arc::new(Question::masked(trial.request, &runtime.settings().masking));
     let mut context = trial.context;
-    if !QuestionScope::new(&runtime.rules, &question, &context)
-        .subject()
-        .is_none_or(|subject| call.subjects().admits(Some(&subject.id)))
-    {
+    let subject = QuestionScope::new(&runtime.rules, &question, &context).subject();
+    // A mark can be limited to a subject by its name.
+    let is_renamed = context.overridden(&Name::SubjectName).is_some_and(|name| {
+        subject.as_ref().and_then(|subject| subject.name.as_deref()) != Some(name)
+    });
+    let is_own =
+        !is_renamed && subject.is_none_or(|subject| call.subjects().admits(Some(&subject.id)));
+    if !is_own && !call.subjects().is_all() {
         return Err(Failure::forbidden(messages::outside_own_subjects()));
     }
     runtime

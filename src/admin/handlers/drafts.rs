@@ -55,11 +55,25 @@ pub struct TestCounts {
 }
 
 pub async fn entries(call: Call) -> Reply<Entries<Box<RawValue>>> {
-    let entries = call
+    let mut entries = call
         .service()
         .store
         .read(|transaction| transaction.draft(&call.author()))?;
+    // The account may have had more subjects when it made them.
+    let scope = call.subjects();
+    entries.retain(|_, entry| scope.is_all() || scope.admits(subject_of(entry).as_deref()));
     Ok(Json(Entries { entries }))
+}
+
+fn subject_of(entry: &RawValue) -> Option<String> {
+    let entry: serde_json::Value = serde_json::from_str(entry.get()).ok()?;
+    let item = ["mark", "route", "removed"]
+        .into_iter()
+        .find_map(|field| entry.get(field))?;
+    let subject = item
+        .pointer("/cells/sentence.subjectId")
+        .or(item.get("subject"))?;
+    Some(subject.as_str()?.trim().to_owned())
 }
 
 pub async fn save(

@@ -10,6 +10,7 @@ use subtle::ConstantTimeEq;
 use tracing::{info, warn};
 
 use super::{Done, Reply};
+use crate::admin::SetupLink;
 use crate::admin::admission::Form;
 use crate::admin::call::Call;
 use crate::admin::caller::{Caller, Need};
@@ -198,10 +199,12 @@ fn try_password(
 
 pub async fn make_first_editor(call: Call, Form(form): Form<FirstEditor>) -> Reply<SignedIn> {
     let spent = || Failure::forbidden(messages::link_is_spent());
-    let link = call.app.setup_link.as_ref();
-    let link = link
-        .filter(|link| link.has_key(&form.key))
-        .ok_or_else(spent)?;
+    let link = SetupLink::find(
+        &form.key,
+        call.app.setup_link.as_ref(),
+        &call.service().store,
+    )?;
+    let link = link.ok_or_else(spent)?;
     let name = check_name(&form.name).map_err(Failure::bad_request)?;
     if name.starts_with(Account::GROUP_SIGN) {
         return Err(Failure::bad_request(messages::group_has_no_password()));

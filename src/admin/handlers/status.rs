@@ -20,7 +20,7 @@ use crate::protocol::QueryType;
 use crate::reloading::ListedChange;
 use crate::revisions::{Comparison, FileChange, Standing, Summary};
 use crate::rules::Mark;
-use crate::store::Kind;
+use crate::store::{Kind, Replica};
 use crate::upstreams::UpstreamStatus;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -58,6 +58,8 @@ pub struct Status {
     upstreams: Vec<UpstreamStatus>,
     llm: Option<ServerState>,
     redis: Option<ServerState>,
+    /// Empty unless the store is in PostgreSQL.
+    replicas: Vec<Replica>,
     pid: u32,
 }
 
@@ -234,6 +236,7 @@ pub async fn status(call: Call) -> Json<Status> {
         upstreams: upstreams(&runtime),
         llm: runtime.llm_state(),
         redis: runtime.redis_state(),
+        replicas: call.service().replicas.load().all.clone(),
         pid: std::process::id(),
     })
 }

@@ -44,6 +44,8 @@ impl Localize for serde_json::Error {
 }
 
 super::messages! {
+    same_file_twice(other) { "this stands for {other}, which is there too", "它代表 {other}，而那个文件也存在" }
+    keep_one_of_them() { "keep one of the two", "请只保留其中一个" }
     unreadable(cause) { "this can't be read: {cause}", "无法读取：{cause}" }
     check_access() {
         "check that it exists, and that intentgate's user may read it",

@@ -73,10 +73,6 @@ super::messages! {
         "rollout.subjects has names that the subjects table lacks, so their questions are only observed: {names}",
         "rollout.subjects 里的这些名称不在主题表中，相应的问题只会被观察：{names}"
     }
-    revisions_differ(own, others) {
-        "this replica serves revision {own}, and others that share its Redis serve {others}",
-        "本副本运行的版本是 {own}，而共用同一 Redis 的其他副本运行的是 {others}"
-    }
     token_may_not_approve() {
         "the admin token can't approve edits unless admin.token_approves is set; run `intentgate approve`",
         "未设置 admin.token_approves 时，不能凭管理令牌批准修改；请运行 `intentgate approve`"

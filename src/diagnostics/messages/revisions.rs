@@ -73,9 +73,9 @@ super::messages! {
         "运行 `intentgate rollback` 可把生效的文件写回本单位的规则目录；如果要让磁盘上的文件生效，请在工作台重新提交那次修改，或改动后再次保存"
     }
 
-    no_revisions(directory) {
-        "state.dir ({directory}) has no revision yet; is this the server's --config?",
-        "state.dir（{directory}）里还没有任何版本；请确认 --config 与服务所用的一致"
+    no_revisions(location) {
+        "the store ({location}) has no revision yet; is this the server's --config?",
+        "存储库（{location}）里还没有任何版本；请确认 --config 与服务所用的一致"
     }
     no_site_here() {
         "there is no site in this folder; add the server's --config FILE",

@@ -43,8 +43,8 @@ super::messages! {
         "请检查配置，并确认本机能访问该服务器"
     }
     check_redis() {
-        "check the address and the password, and that this is a Redis that takes writes",
-        "请检查地址和密码，并确认它是可以写入的 Redis"
+        "check the address and the password, and that this is a Redis that takes writes; a private CA goes in history.redis_ca_file",
+        "请检查地址和密码，并确认它是可以写入的 Redis；私有 CA 的证书写在 history.redis_ca_file"
     }
     check_llm_address() {
         "check that this machine can reach llm.url, and whether it should start with http:// or https://",

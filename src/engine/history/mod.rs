@@ -1,4 +1,4 @@
-//! The last few turns of each conversation, in memory or in Redis.
+//! The last few turns of each conversation, in memory, in PostgreSQL or in Redis.
 
 mod memory;
 mod redis;
@@ -13,13 +13,16 @@ use self::redis::Redis;
 use super::ServerState;
 use crate::monitoring::Metrics;
 use crate::question::{Conversation, ConversationKey as Key, Question, Stored, Update};
-use crate::settings::{self, Configuration, Purpose, Settings};
+use crate::settings::{self, Configuration, NamedFile, Purpose, Settings};
+use crate::store::{Miss, SharedConversations};
 
 #[derive(Clone)]
 pub struct History {
     settings: settings::History,
     sentinel_password: Option<String>,
+    redis_ca: Option<NamedFile>,
     keeps_text: bool,
+    metrics: Arc<Metrics>,
     backend: Backend,
     /// Where conversations were kept before the settings changed, and until when one of those can
     /// still be going on.
@@ -29,6 +32,7 @@ pub struct History {
 #[derive(Clone)]
 enum Backend {
     Memory(Arc<Memory>),
+    Store(Arc<SharedConversations>),
     Redis(Arc<Redis>),
 }
 
@@ -46,6 +50,7 @@ impl History {
             && earlier.settings.redis_nodes == settings.redis_nodes
             && earlier.settings.redis_master == settings.redis_master
             && earlier.sentinel_password == configuration.sentinel_password
+            && earlier.redis_ca == configuration.redis_ca
         {
             return Ok(Self {
                 settings,
@@ -53,9 +58,14 @@ impl History {
                 ..earlier.clone()
             });
         }
-        let backend = match &settings.redis_url {
-            Some(url) => Backend::Redis(Arc::new(Redis::new(url, configuration, metrics.clone())?)),
-            None => Backend::Memory(Arc::default()),
+        let backend = match (&settings.redis_url, &configuration.settings.store.postgres) {
+            (Some(url), _) => {
+                Backend::Redis(Arc::new(Redis::new(url, configuration, metrics.clone())?))
+            }
+            (None, Some(server)) => {
+                Backend::Store(Arc::new(SharedConversations::new(server.clone())))
+            }
+            (None, None) => Backend::Memory(Arc::default()),
         };
         let until = Instant::now() + settings.ttl_ms.get();
         let former = earlier.map(|earlier| (earlier.backend.clone(), until));
@@ -63,6 +73,8 @@ impl History {
             settings,
             keeps_text,
             sentinel_password: configuration.sentinel_password.clone(),
+            redis_ca: configuration.redis_ca.clone(),
+            metrics: metrics.clone(),
             backend,
             former,
         })
@@ -71,6 +83,9 @@ impl History {
     pub fn start(&self) -> std::io::Result<()> {
         match &self.backend {
             Backend::Memory(memory) => memory.shrink_to(self.settings.max_conversations),
+            Backend::Store(store) => store
+                .start()
+                .map_err(|cause| std::io::Error::other(cause.to_string()))?,
             Backend::Redis(redis) => redis.start(self.settings.redis_timeout_ms.get())?,
         }
         Ok(())
@@ -96,24 +111,12 @@ impl History {
         Some(redis.try_once().await)
     }
 
-    /// Tells any other replicas which revision of the rules this one serves.
-    pub fn announce(&self, revision: &Arc<str>) {
-        if let Backend::Redis(redis) = &self.backend {
-            redis.replicas().serve(revision);
-        }
+    /// Whether conversations are kept outside this process.
+    pub fn is_shared(&self) -> bool {
+        !matches!(self.backend, Backend::Memory(_))
     }
 
-    /// The revisions that other replicas have long been serving in place of ours.
-    pub fn other_revisions(&self) -> Option<Vec<String>> {
-        let Backend::Redis(redis) = &self.backend else {
-            return None;
-        };
-        redis
-            .replicas()
-            .other_revisions(self.settings.revision_grace_ms.get())
-    }
-
-    /// Nothing if the request is no turn of a conversation, or Redis can't be reached.
+    /// Nothing if the request is no turn of a conversation, or the server that has it can't be reached.
     pub async fn recall(&self, question: &Question, now: Timestamp) -> Option<Conversation> {
         let key = Conversation::key(question)?;
         let now_millis = now.as_millisecond();
@@ -122,7 +125,9 @@ impl History {
             && let Some((former, until)) = &self.former
             && Instant::now() < *until
         {
+            let written_at = stored.written_at;
             stored = self.get(former, key, now_millis).await.unwrap_or_default();
+            stored.written_at = written_at;
         }
         if let Some(masker) = question.request().masker() {
             stored.mask(masker);
@@ -133,23 +138,44 @@ impl History {
     async fn get(&self, backend: &Backend, key: Key, now_millis: i64) -> Option<Stored> {
         match backend {
             Backend::Memory(memory) => Some(memory.get(key, now_millis, &self.settings)),
+            Backend::Store(store) => {
+                let found = self.counted(
+                    Box::pin(store.get(key, self.settings.store_timeout_ms.get())).await,
+                )?;
+                let silence = now_millis.abs_diff(found.last_millis);
+                let is_alive = silence <= self.settings.ttl_ms.get().as_millis() as u64;
+                Some(if is_alive { found } else { found.emptied() })
+            }
             Backend::Redis(redis) => Box::pin(redis.get(key)).await,
         }
+    }
+
+    fn counted<T>(&self, result: Result<T, Miss>) -> Option<T> {
+        self.metrics.store_called(match result {
+            Ok(_) => "ok",
+            Err(Miss::Down) => "down",
+            Err(Miss::Timeout) => "timeout",
+            Err(Miss::Error) => "error",
+        });
+        result.ok()
     }
 
     /// Returns the conversation if only this process has it.
     pub async fn remember(&self, question: &Question, mut update: Update) -> Option<(Key, Stored)> {
         let key = Conversation::key(question)?;
-        match &self.backend {
-            Backend::Memory(memory) => Some((key, memory.put(key, update, &self.settings))),
-            Backend::Redis(redis) => {
-                if !self.keeps_text {
-                    update.stored.forget_text();
-                }
-                Box::pin(redis.put(key, update, &self.settings)).await;
-                None
-            }
+        if !self.keeps_text && self.is_shared() {
+            update.stored.forget_text();
         }
+        match &self.backend {
+            Backend::Memory(memory) => return Some((key, memory.put(key, update, &self.settings))),
+            Backend::Store(store) => {
+                self.counted(
+                    Box::pin(store.put(key, update, self.settings.store_timeout_ms.get())).await,
+                );
+            }
+            Backend::Redis(redis) => Box::pin(redis.put(key, update, &self.settings)).await,
+        }
+        None
     }
 
     /// Only of those that this process has in memory.
@@ -162,7 +188,7 @@ impl History {
         }
     }
 
-    /// Takes a conversation that an earlier process had. With Redis there is no need.
+    /// Takes a conversation that an earlier process had, unless they are shared.
     pub fn adopt(&self, key: Key, stored: Stored) {
         if let Backend::Memory(memory) = &self.backend {
             memory.adopt(key, stored, &self.settings);
@@ -181,6 +207,7 @@ pub fn delete_conversations_in_redis(
     // No other secret need be at hand.
     let only_history = Settings {
         history: settings.history.clone(),
+        store: settings.store.clone(),
         ..Settings::default()
     };
     let configuration = Configuration::complete(only_history, Purpose::Middleware)?;

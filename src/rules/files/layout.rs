@@ -31,6 +31,18 @@ const SET_ASIDE: [&str; 11] = [
 /// What Explorer and Finder add to the name of a copy.
 const COPY_MARKS: [&str; 6] = [" - 副本", " - 複製", " - copy", " 副本", " copy", "的副本"];
 
+/// A ConfigMap has no folders, so `lists__why.txt` stands for `lists/why.txt`.
+pub const FLAT_SEPARATOR: &str = "__";
+
+pub fn unflattened(name: String) -> String {
+    match name.split_once(FLAT_SEPARATOR) {
+        Some((folder, file)) if FOLDERS.contains(&folder) && !file.is_empty() => {
+            format!("{folder}/{file}")
+        }
+        _ => name,
+    }
+}
+
 /// Whether editors, Excel or Kubernetes keep this for themselves.
 pub fn is_litter(name: &str) -> bool {
     let last = name.rsplit('/').next().unwrap_or(name);

@@ -75,6 +75,12 @@ pub fn is_shipped_dir(dir: &Path) -> bool {
     dir.as_os_str() == SHIPPED_DIR
 }
 
+/// Where the file of this name lies in a directory, or would.
+pub fn path_in(dir: &Path, name: &str) -> PathBuf {
+    let flat = dir.join(name.replacen('/', layout::FLAT_SEPARATOR, 1));
+    if flat.exists() { flat } else { dir.join(name) }
+}
+
 /// The name and content of each file of the shipped rules.
 fn shipped_files() -> Vec<(String, &'static [u8])> {
     let mut files = Vec::new();
@@ -264,7 +270,7 @@ impl Snapshot {
         if entry.file_type().is_dir() {
             return Ok(());
         }
-        let name = name_within(dir, entry.path());
+        let name = layout::unflattened(name_within(dir, entry.path()));
         let shown = entry.path().display().to_string();
         let Some(role) = layout::classify(&name, &shown)? else {
             return Ok(());
@@ -272,6 +278,12 @@ impl Snapshot {
         if !entry.file_type().is_file() {
             let cause = io::Error::other("it is not a regular file");
             return Err(Diagnostic::unreadable(&shown, &cause));
+        }
+        let nested = dir.join(&name);
+        if nested != entry.path() && nested.exists() {
+            let message = messages::same_file_twice(nested.display().to_string());
+            return Err(Diagnostic::in_file(codes::UNREADABLE, &shown, message)
+                .help(messages::keep_one_of_them()));
         }
         let bytes = read::read_limited(entry.path(), &shown)?;
         self.add(layer, name, shown, role, bytes.into());

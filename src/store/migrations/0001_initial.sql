@@ -1,5 +1,5 @@
--- Every migration and query keeps to the SQL that SQLite and PostgreSQL share. Only three spellings
--- differ there: INTEGER is BIGINT, BLOB is BYTEA, and ?1 is $1.
+-- Every migration and query keeps to the SQL that SQLite and PostgreSQL share. schema.rs has the types
+-- that PostgreSQL spells otherwise.
 -- Times are microseconds since 1970. They are shown and they expire things, but order nothing.
 
 CREATE TABLE counters (

@@ -11,7 +11,6 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use super::replicas::Replicas;
 use super::servers::{Connection, Servers};
 
 /// Between checks, and for the answer to one.
@@ -30,7 +29,6 @@ pub struct Link {
     pub outage: Mutex<Option<String>>,
     /// What Redis said to a turn, until it takes one.
     pub refusal: Mutex<Option<String>>,
-    pub replicas: Replicas,
 }
 
 /// `tried` is told after the first attempt to connect.
@@ -82,10 +80,7 @@ async fn watch_over(
     } else {
         CHECK_TIME
     };
-    write_within(connection, within).await?;
-    // A Redis that refuses this still keeps conversations.
-    _ = timeout(CHECK_TIME, link.replicas.compare(&mut connection.clone())).await;
-    Ok(())
+    write_within(connection, within).await
 }
 
 async fn write_within(connection: &Connection, within: Duration) -> Result<(), String> {

@@ -3,7 +3,6 @@
 //! The keys and values are the same in every release, so that two can share a server.
 
 mod link;
-mod replicas;
 mod servers;
 
 use std::sync::atomic::AtomicBool;
@@ -13,27 +12,50 @@ use std::time::Duration;
 
 use redis::{RedisError, RedisResult};
 use tokio::time::timeout;
+use xxhash_rust::xxh3::xxh3_64;
 
 use self::link::Link;
-use self::replicas::Replicas;
 use self::servers::{Connection, Servers};
 use super::{Key, Stored};
 use crate::monitoring::Metrics;
 use crate::question::Update;
-use crate::settings::{self, Configuration};
+use crate::settings::{self, Configuration, Settings};
 
-const PREFIX: &str = "intentgate:history:";
-/// A sorted set of the conversations by the time of their last turn, which bounds their number.
-const INDEX: &str = "intentgate:conversations";
 /// Each write after the first is because another turn came at the same moment.
 const MAX_WRITES: usize = 4;
 const DELETE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Redis {
     servers: Arc<Servers>,
+    keys: Keys,
     is_started: AtomicBool,
     link: Arc<Link>,
     metrics: Arc<Metrics>,
+}
+
+/// The names of one site's keys.
+struct Keys {
+    prefix: String,
+}
+
+impl Keys {
+    /// Replicas with a store each have nothing that tells their site from another.
+    fn of_site(settings: &Settings) -> Self {
+        let prefix = match &settings.store.postgres {
+            Some(server) => format!("intentgate:{:016x}", xxh3_64(server.location().as_bytes())),
+            None => "intentgate".to_owned(),
+        };
+        Self { prefix }
+    }
+
+    fn conversation(&self, key: Key) -> String {
+        format!("{}:history:{key:032x}", self.prefix)
+    }
+
+    /// A sorted set of the conversations by the time of their last turn, which bounds their number.
+    fn index(&self) -> String {
+        format!("{}:conversations", self.prefix)
+    }
 }
 
 impl Redis {
@@ -45,6 +67,7 @@ impl Redis {
         settings::tls::install_provider();
         Ok(Self {
             servers: Arc::new(Servers::new(url, configuration)?),
+            keys: Keys::of_site(&configuration.settings),
             is_started: false.into(),
             link: Arc::default(),
             metrics,
@@ -83,7 +106,7 @@ impl Redis {
         let mut deleted = 0;
         for key in keys {
             let mut delete = redis::cmd("DEL");
-            delete.arg(key_name(key));
+            delete.arg(self.keys.conversation(key));
             deleted +=
                 timeout(DELETE_TIMEOUT, delete.query_async::<usize>(&mut connection)).await??;
         }
@@ -99,14 +122,10 @@ impl Redis {
         self.link.connection.load().is_some()
     }
 
-    pub(super) fn replicas(&self) -> &Replicas {
-        &self.link.replicas
-    }
-
     pub(super) async fn get(&self, key: Key) -> Option<Stored> {
         let mut connection = self.connection()?;
         let mut get = redis::cmd("GET");
-        get.arg(key_name(key));
+        get.arg(self.keys.conversation(key));
         let json = self.call(get.query_async(&mut connection)).await?;
         Some(parse(json))
     }
@@ -115,11 +134,11 @@ impl Redis {
         let Some(connection) = self.connection() else {
             return;
         };
-        let key = key_name(key);
+        let (key, index) = (self.keys.conversation(key), self.keys.index());
         let now_millis = update.stored.last_millis;
         let both = futures_util::future::try_join(
             write(connection.clone(), &key, update, settings),
-            add_to_index(connection, &key, now_millis, settings),
+            add_to_index(connection, &index, &key, now_millis, settings),
         );
         if self.call(both).await.is_some() {
             *self.link.refusal.lock() = None;
@@ -156,10 +175,6 @@ impl Redis {
     }
 }
 
-fn key_name(key: Key) -> String {
-    format!("{PREFIX}{key:032x}")
-}
-
 fn parse(json: Option<Vec<u8>>) -> Stored {
     json.and_then(|json| serde_json::from_slice(&json).ok())
         .unwrap_or_default()
@@ -190,18 +205,19 @@ async fn write(
 
 async fn add_to_index(
     mut connection: Connection,
+    index: &str,
     key: &str,
     now_millis: i64,
     settings: &settings::History,
 ) -> RedisResult<()> {
     let mut add = redis::pipe();
-    add.zadd(INDEX, key, now_millis).ignore();
-    add.pexpire(INDEX, settings.ttl_ms.get().as_millis() as i64)
+    add.zadd(index, key, now_millis).ignore();
+    add.pexpire(index, settings.ttl_ms.get().as_millis() as i64)
         .ignore();
-    let (count,): (usize,) = add.zcard(INDEX).query_async(&mut connection).await?;
+    let (count,): (usize,) = add.zcard(index).query_async(&mut connection).await?;
     if count > settings.max_conversations {
         let oldest: Vec<String> = redis::cmd("ZPOPMIN")
-            .arg(INDEX)
+            .arg(index)
             .query_async(&mut connection)
             .await?;
         if let Some(key) = oldest.first() {

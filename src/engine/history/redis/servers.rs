@@ -6,14 +6,15 @@ use std::time::Duration;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
-use redis::sentinel::{Sentinel, SentinelNodeConnectionInfo};
+use redis::sentinel::{SentinelClientBuilder, SentinelServerType};
 use redis::{
     AsyncConnectionConfig, Client, Cmd, ConnectionAddr, ConnectionInfo, IntoConnectionInfo,
-    Pipeline, RedisConnectionInfo, RedisFuture, RedisResult, Role, TlsMode, Value,
+    Pipeline, RedisFuture, RedisResult, Role, TlsCertificates, TlsMode, Value,
 };
 use tokio::time::timeout;
 
 use crate::settings::Configuration;
+use crate::settings::tls::{Roots, pem_text};
 
 /// For each server that is tried.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -31,18 +32,35 @@ pub struct Servers {
     /// With this, the nodes are Sentinels.
     master_name: Option<String>,
     sentinel_password: Option<String>,
+    /// Missing where the system's roots are trusted.
+    certificates: Option<TlsCertificates>,
 }
 
 impl Servers {
     pub fn new(url: &str, configuration: &Configuration) -> anyhow::Result<Self> {
         let settings = &configuration.settings.history;
-        let first = url.into_connection_info()?;
+        let mut first = url.into_connection_info()?;
+        // A proxy such as twemproxy closes the connection at `CLIENT SETINFO`.
+        let without_greeting = first.redis_settings().clone().set_skip_set_lib_name();
+        first = first.set_redis_settings(without_greeting);
+        let mut certificates = None;
+        if let Some(file) = &configuration.redis_ca {
+            Roots::new(Some(file), true)?;
+            let own = certificates.insert(TlsCertificates {
+                client_tls: None,
+                root_cert: Some(pem_text(file)),
+            });
+            first = Client::build_with_tls(first, own.clone())?
+                .get_connection_info()
+                .clone();
+        }
         let mut nodes = vec![first.clone()];
         for (host, port) in settings.other_nodes()? {
             nodes.push(at(&first, host, port));
         }
         Ok(Self {
             nodes,
+            certificates,
             master_name: settings.redis_master.clone(),
             sentinel_password: configuration.sentinel_password.clone(),
         })
@@ -98,25 +116,37 @@ impl Servers {
     }
 
     async fn ask_sentinel(&self, node: &ConnectionInfo, name: &str) -> RedisResult<Client> {
-        let mut of_master = SentinelNodeConnectionInfo::default()
-            .set_redis_connection_info(node.redis_settings().clone());
+        let of_master = node.redis_settings();
+        let mut builder =
+            SentinelClientBuilder::new([node.addr().clone()], name, SentinelServerType::Master)?
+                .set_client_to_redis_db(of_master.db());
+        if let Some(user) = of_master.username() {
+            builder = builder.set_client_to_redis_username(user);
+        }
+        if let Some(password) = of_master.password() {
+            builder = builder.set_client_to_redis_password(password);
+        }
         if let ConnectionAddr::TcpTls { .. } = node.addr() {
-            of_master = of_master.set_tls_mode(TlsMode::Secure);
+            builder = builder.set_client_to_redis_tls_mode(TlsMode::Secure);
         }
-        let mut of_sentinel = RedisConnectionInfo::default();
+        if let Some(certificates) = &self.certificates {
+            builder = builder.set_client_to_redis_certificates(certificates.clone());
+        }
         if let Some(password) = &self.sentinel_password {
-            of_sentinel = of_sentinel.set_password(password);
+            builder = builder.set_client_to_sentinel_password(password);
         }
-        let mut sentinel = Sentinel::build(vec![node.clone().set_redis_settings(of_sentinel)])?;
-        sentinel.async_master_for(name, Some(&of_master)).await
+        builder.build()?.async_get_client().await
     }
 
     async fn connect_to_cluster(&self, node: &ConnectionInfo) -> RedisResult<Connection> {
         // A question can't wait for retries. One is for following a key that has moved.
-        let builder = ClusterClient::builder([node.clone()])
+        let mut builder = ClusterClient::builder([node.clone()])
             .connection_timeout(CONNECT_TIMEOUT / 4)
             .response_timeout(CONNECT_TIMEOUT / 4)
             .retries(1);
+        if let Some(certificates) = &self.certificates {
+            builder = builder.certs(certificates.clone());
+        }
         Ok(Connection::Cluster(
             builder.build()?.get_async_connection().await?,
         ))

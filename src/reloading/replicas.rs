@@ -1,0 +1,130 @@
+//! Tells the other replicas what this one serves, and notices one that lags.
+
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Follower, Service};
+use crate::diagnostics::{Message, messages};
+use crate::store::{self, Replica};
+
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
+
+/// As the store last had them.
+#[derive(Default)]
+pub struct Replicas {
+    pub all: Vec<Replica>,
+    /// Which of them have long been serving another revision than the site's.
+    pub lag: Option<Message>,
+}
+
+pub struct ReplicaFollower {
+    service: Arc<Service>,
+    /// Missing until it first reports.
+    own: Option<(Replica, Instant)>,
+    /// By id, the revision that a replica lags with, and since when.
+    lagging: HashMap<String, (String, Instant)>,
+}
+
+impl ReplicaFollower {
+    pub fn new(service: Arc<Service>) -> Self {
+        Self {
+            service,
+            own: None,
+            lagging: HashMap::new(),
+        }
+    }
+
+    fn describe_self(&self) -> Replica {
+        let runtime = self.service.engine.runtime();
+        let host = rustix::system::uname()
+            .nodename()
+            .to_string_lossy()
+            .into_owned();
+        let state_dir = std::path::absolute(&runtime.settings().state.dir).unwrap_or_default();
+        let place = [host.as_bytes(), state_dir.as_os_str().as_bytes()].concat();
+        Replica {
+            id: format!("{:012x}", xxh3_64(&place) >> 16),
+            host,
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            revision: runtime.rules.revision.to_string(),
+            silent_seconds: 0,
+        }
+    }
+
+    fn report(&mut self, own: &Replica) -> store::Result<()> {
+        let (all, newest) = self
+            .service
+            .store
+            .database
+            .write_in_background(|transaction| {
+                transaction.report_replica(own)?;
+                Ok((
+                    transaction.replicas()?,
+                    transaction.live_change_before(i64::MAX)?,
+                ))
+            })?;
+        let lag = newest.and_then(|newest| self.lag(&all, &newest.revision));
+        self.service.replicas.store(Arc::new(Replicas { all, lag }));
+        Ok(())
+    }
+
+    fn lag(&mut self, all: &[Replica], revision: &str) -> Option<Message> {
+        let grace = self
+            .service
+            .engine
+            .runtime()
+            .settings()
+            .history
+            .revision_grace_ms
+            .get();
+        let mut before = std::mem::take(&mut self.lagging);
+        let mut overdue = Vec::new();
+        for replica in all.iter().filter(|replica| replica.revision != revision) {
+            let unchanged = before
+                .remove(&replica.id)
+                .filter(|(served, _)| *served == replica.revision);
+            let since = unchanged.map_or_else(Instant::now, |(_, since)| since);
+            self.lagging
+                .insert(replica.id.clone(), (replica.revision.clone(), since));
+            if since.elapsed() > grace {
+                overdue.push(format!("{} ({})", replica.host, replica.revision));
+            }
+        }
+        (!overdue.is_empty()).then(|| messages::revisions_differ(revision, overdue.join(", ")))
+    }
+}
+
+impl Follower for ReplicaFollower {
+    fn step(&mut self, _: bool) {
+        let database = &self.service.store.database;
+        if !database.is_shared() {
+            return;
+        }
+        // A write as small as this can succeed on a full disk, and mustn't clear the alert.
+        if database.fault().is_some() {
+            self.lagging.clear();
+            return self.service.replicas.store(Arc::default());
+        }
+        let own = self.describe_self();
+        let is_fresh =
+            |(last, time): &(Replica, Instant)| *last == own && time.elapsed() < REPORT_INTERVAL;
+        if !self.own.as_ref().is_some_and(is_fresh) && self.report(&own).is_ok() {
+            self.own = Some((own, Instant::now()));
+        }
+    }
+}
+
+impl Drop for ReplicaFollower {
+    fn drop(&mut self) {
+        let database = &self.service.store.database;
+        if let Some((own, _)) = self.own.as_ref().filter(|_| database.fault().is_none()) {
+            // Otherwise it is listed for a few minutes more.
+            _ = database.write_in_background(|transaction| transaction.remove_replica(own));
+        }
+    }
+}
