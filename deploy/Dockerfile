@@ -14,7 +14,7 @@ RUN python3 deploy/packaging/paperwork.py target/dist/intentgate /model /paperwo
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates \
+    && apt-get install -y --no-install-recommends ca-certificates tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /nonexistent --shell /usr/sbin/nologin intentgate \
     && install -d /etc/intentgate/rules \

@@ -6,7 +6,6 @@ spec:
   replicas: 2
   strategy:
     rollingUpdate:
-      # A new pod can't start on broken rules, so no old one goes until a new one is ready.
       maxUnavailable: 0
       maxSurge: 1
   selector:
@@ -78,20 +77,24 @@ spec:
               readOnly: true
             - name: state
               mountPath: /var/lib/intentgate
+            - name: store
+              mountPath: /etc/intentgate/store
+              readOnly: true
+            - name: tmp
+              mountPath: /tmp
       volumes:
         - name: rules
           configMap:
             name: intentgate-rules
-            # Flat keys become folders here. A key that isn't listed isn't mounted.
-            items:
-              - { key: 10-site.rule, path: 10-site.rule }
-              - { key: lists.handbook.txt, path: lists/handbook.txt }
-              - { key: examples.site.csv, path: examples/site.csv }
-              - { key: tests.site.csv, path: tests/site.csv }
-        # This pod's store. It outlives a container's restart, but not the pod: a rollout or an
-        # eviction loses its marks and all else that was published, its history and last good rules,
-        # its decisions, reports, audits and accounts. docs/install.md says how to keep them.
+        # The last good revision, for a container that restarts while PostgreSQL is down.
         - name: state
+          emptyDir: {}
+        # Its key `url` is the database. Any other, such as a CA's certificate, lies beside it.
+        - name: store
+          secret:
+            secretName: intentgate-store
+            defaultMode: 0440
+        - name: tmp
           emptyDir: {}
 ---
 apiVersion: v1
@@ -101,11 +104,23 @@ metadata:
 spec:
   selector:
     app.kubernetes.io/name: intentgate
-  # No admin port: its pages are about one pod, so reach it by pod.
   ports:
     - name: http
       port: 8700
       targetPort: http
+---
+# Apart, so that what may reach the traffic needn't reach this.
+apiVersion: v1
+kind: Service
+metadata:
+  name: intentgate-workbench
+spec:
+  selector:
+    app.kubernetes.io/name: intentgate
+  ports:
+    - name: admin
+      port: 8701
+      targetPort: admin
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -3,7 +3,8 @@ kind: Kustomization
 
 resources:
   - intentgate.yaml
-  - valkey.yaml
+  # For trying it. With a database of your own, remove this.
+  - postgres.yaml
 
 # Name the image that you built from deploy/Dockerfile and pushed.
 images:
@@ -17,13 +18,13 @@ configMapGenerator:
     envs:
       - settings.env
 
-  # Rules reload live. With a suffix, each edit would replace the pods and lose their stores.
+  # Rules reload live. With a suffix, each edit would replace the pods.
   - name: intentgate-rules
     options:
       disableNameSuffixHash: true
-    # A key can't hold a slash. List each one under `items` in intentgate.yaml too, with its path.
+    # A key can't hold a slash, so lists__handbook.txt stands for lists/handbook.txt.
     files:
-      - 10-site.rule=rules/10-site.rule
-      - lists.handbook.txt=rules/lists/handbook.txt
-      - examples.site.csv=rules/examples/site.csv
-      - tests.site.csv=rules/tests/site.csv
+      - rules/10-site.rule
+      - rules/examples__site.csv
+      - rules/lists__handbook.txt
+      - rules/tests__site.csv
