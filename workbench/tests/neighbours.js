@@ -1,12 +1,20 @@
 // The servers that stand beside intentgate in a test. Each lasts until the test ends.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync, readdirSync } from "node:fs";
+import { chown, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
+import path from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+
+import { ROOT, onPath, until } from "./harness.js";
+
+const NOBODY = 65534;
+const OF_DEBIAN = "/usr/lib/postgresql";
 
 /** Gives its address. `answer` takes a request's body and the request, and gives the reply. */
 export async function httpServer(t, answer) {
@@ -50,6 +58,50 @@ export async function redis(t) {
     }
   }
   assert.fail("redis-server didn't start");
+}
+
+/** A real PostgreSQL, which won't run as root. */
+export async function postgres(t) {
+  const dir = await mkdtemp(path.join(tmpdir(), "intentgate-postgres-"));
+  const options = { cwd: dir, stdio: "ignore", ...(process.getuid() === 0 && { uid: NOBODY, gid: NOBODY }) };
+  if (options.uid) await chown(dir, NOBODY, NOBODY);
+  const program = (name) => (existsSync(OF_DEBIAN) ? path.join(OF_DEBIAN, readdirSync(OF_DEBIAN).at(-1), "bin", name) : name);
+  execFileSync(program("initdb"), ["data", "--username=app", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"], options);
+  const port = await freePort();
+  let child;
+  const start = async () => {
+    child = spawn(program("postgres"), ["-D", "data", "-F", "-k", "", "-h", "127.0.0.1", "-p", port], options);
+    const isReady = async () => (await once(spawn(program("pg_isready"), ["-h", "127.0.0.1", "-p", port], options), "exit"))[0] === 0;
+    await until("PostgreSQL is ready", isReady);
+  };
+  const stop = async () => child.kill("SIGQUIT") && (await once(child, "exit"));
+  t.after(async () => {
+    await stop();
+    await rm(dir, { recursive: true });
+  });
+  await start();
+  const env = { INTENTGATE_STORE__URL: `postgres://app@127.0.0.1:${port}/postgres`, INTENTGATE_HISTORY__STORE_TIMEOUT_MS: "5000" };
+  return { env, start, stop };
+}
+
+/** A real nginx with the Compose file's settings, before two servers. Gives its two addresses. */
+export async function balancer(t, [one, two]) {
+  const dir = await mkdtemp(path.join(tmpdir(), "intentgate-nginx-"));
+  const [url, admin] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+  const addresses = { "172.30.87.11:8700": one.url, "172.30.87.12:8700": two.url, "172.30.87.11:8701": one.admin, "172.30.87.12:8701": two.admin };
+  const settings = (await readFile(path.join(ROOT, "deploy/compose/nginx.conf"), "utf8"))
+    .replace(/172[\d.]+:\d+/g, (address) => new URL(addresses[address]).host)
+    .replace(/listen (8700|8701)/g, (_, port) => `listen ${new URL(port === "8700" ? url : admin).host}`);
+  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`).join(" ");
+  const whole = `daemon off; master_process off; pid pid; events {} http { access_log off; ${folders}\n${settings} }`;
+  await writeFile(path.join(dir, "nginx.conf"), whole);
+  const child = spawn(onPath("nginx") ?? "/usr/sbin/nginx", ["-p", dir, "-c", "nginx.conf", "-e", "errors"], { stdio: "inherit" });
+  t.after(async () => {
+    if (child.kill("SIGKILL")) await once(child, "exit");
+    await rm(dir, { recursive: true });
+  });
+  await until("nginx listens", () => fetch(`${admin}/healthz`).then((response) => response.ok, () => false));
+  return { url, admin };
 }
 
 export async function freePort() {

@@ -15,11 +15,12 @@ let unstoredSession = null;
 
 /** The server answered, and said no. */
 export class Refusal extends Error {
-  /** @param {number} status @param {{error?: string, diagnostics?: DiagnosticJson[]} | null} body */
+  /** @param {number} status @param {{error?: string, diagnostics?: DiagnosticJson[], readOnly?: boolean} | null} body */
   constructor(status, body) {
     super(body?.error ?? `HTTP ${status}`);
     this.status = status;
     this.diagnostics = body?.diagnostics ?? [];
+    this.isOfStore = body?.readOnly === true;
   }
 }
 

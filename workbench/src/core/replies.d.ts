@@ -110,6 +110,8 @@ export type Reason = "rule" | "nothingWritten" | "modeOff" | "notRoutable" | "to
 
 export type Recent = { enabled: boolean, revision: string, decisions: Array<Decision>, subjects: Array<SeenSubject>, };
 
+export type Replica = { id: string, host: string, pid: number, version: string, revision: string, silentSeconds: number, };
+
 export type Role = "rule" | "after" | "list" | "example" | "test" | "prompt" | "subjects";
 
 export type RolloutStatus = { subjects: Array<string>, percent: number | null, };
@@ -140,7 +142,7 @@ export type Standing = "current" | "earlier" | "held" | "notLive" | "setAside";
 
 export type State = "live" | "held" | "refused" | "dropped" | "replaced";
 
-export type Status = { version: string, revision: string, loadedAt: string, error: string | null, diagnostics: Array<DiagnosticJson>, warning: string | null, lastEdit: LastEdit | null, held: Array<Summary>, mayApprove: boolean, history: string, alerts: Array<AlertStatus>, settings: SettingsStatus, certificateExpires: string | null, source: Source, rulesDirs: Array<string>, modes: Array<QueryType>, examples: number, encoder: EncoderStatus | null, tests: number, observe: boolean, rollout: RolloutStatus | null, chatPaths: Array<ChatPath>, upstreams: Array<UpstreamStatus>, llm: ServerState | null, redis: ServerState | null, pid: number, };
+export type Status = { version: string, revision: string, loadedAt: string, error: string | null, diagnostics: Array<DiagnosticJson>, warning: string | null, lastEdit: LastEdit | null, held: Array<Summary>, mayApprove: boolean, history: string, alerts: Array<AlertStatus>, settings: SettingsStatus, certificateExpires: string | null, source: Source, rulesDirs: Array<string>, modes: Array<QueryType>, examples: number, encoder: EncoderStatus | null, tests: number, observe: boolean, rollout: RolloutStatus | null, chatPaths: Array<ChatPath>, upstreams: Array<UpstreamStatus>, llm: ServerState | null, redis: ServerState | null, replicas: Array<Replica>, pid: number, };
 
 export type Step = { column: number, endLine: number, endColumn: number, source: string, file: string, line: number, } & ({ "step": "test", result: boolean, negated: boolean, value: unknown, matched: Match | null, blanked: Match | null, span: { start: number, end: number, } | null, } | { "step": "branch", taken: boolean, } | { "step": "write", wrote: QueryType | null, });
 

@@ -2,7 +2,7 @@
 
 /** @import { Listing, Outcome, Recent, Session, Status } from "./replies.js" */
 import * as api from "./api.js";
-import { isRefusal } from "./http.js";
+import { Refusal, isRefusal } from "./http.js";
 import { language } from "./language.js";
 import { Query } from "./query.js";
 import { redraw } from "./redraw.js";
@@ -31,14 +31,21 @@ let lastReader = "";
 /** Only a sign-in proxy in front of the server refuses to say who is signed in. */
 export const isProxySessionOver = () => isRefusal(server.fault, 401);
 
+export const isStoreDown = () => server.fault instanceof Refusal && server.fault.isOfStore;
+
 /** An input for any query that should be tried again on a new connection. */
 export const connection = () => [epoch, language];
 
 /** An input for any query whose answer depends on the rules, on disk or live. */
-export const rulesState = () => [connection(), server.status?.loadedAt, server.status && standing(server.status)];
+export const rulesState = () => [connection(), server.status && !hasReplicas(server.status) && server.status.loadedAt, server.status && standing(server.status)];
+
+/** Each poll may then reach another process, with files of its own. @param {Status} status */
+const hasReplicas = ({ replicas }) => replicas.length > 1;
 
 /** @param {Status} status */
-function standing({ revision, pid, modes, diagnostics }) {
+function standing(status) {
+  const { revision, pid, modes, diagnostics } = status;
+  if (hasReplicas(status)) return JSON.stringify([revision, modes]);
   const faults = diagnostics.map(({ code, file, line, column }) => [code, file, line, column]);
   return JSON.stringify([revision, pid, modes, faults]);
 }

@@ -5,10 +5,10 @@
 import { isGuest } from "../core/access.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
-import { Refusal } from "../core/http.js";
+import { Refusal, reason } from "../core/http.js";
 import { goTo, navigation } from "../core/navigation.js";
 import { actions, button, linkButton, subjectName, userText } from "../core/parts.js";
-import { diskState, isProxySessionOver, server } from "../core/server.js";
+import { diskState, isProxySessionOver, isStoreDown, server } from "../core/server.js";
 import { changeEntry } from "../history/change.js";
 import { say } from "./words.js";
 
@@ -17,6 +17,7 @@ export function alerts() {
   if (isProxySessionOver()) {
     return [banner("locked", say("lockedTitle"), say("lockedText"), " ", button(say("reload"), () => location.reload()))];
   }
+  if (isStoreDown()) return [banner("read-only", say("readOnlyTitle"), say("readOnlyText"), ` (${reason(fault)})`)];
   // What the server said last may no longer be so.
   if (fault) return [banner("offline", say("offlineTitle"), say("offlineText"), fault instanceof Refusal && ` (${fault.message})`)];
   if (!status) return [];

@@ -6,7 +6,7 @@ import { el } from "../core/dom.js";
 import { switchLanguage } from "../core/language.js";
 import { addressOf, navigation } from "../core/navigation.js";
 import { button, clock, userText } from "../core/parts.js";
-import { diskState, isProxySessionOver, poll, server } from "../core/server.js";
+import { diskState, isProxySessionOver, isStoreDown, poll, server } from "../core/server.js";
 import { draftSize } from "../draft/store.js";
 import { passwordButton } from "./password.js";
 import { signInOrOut } from "./sign-in.js";
@@ -15,6 +15,7 @@ import { say } from "./words.js";
 /** The worst thing that is so. */
 export function health() {
   const { status, fault } = server;
+  if (isStoreDown()) return "readOnly";
   if (fault) return isProxySessionOver() ? "locked" : "offline";
   if (!status) return null;
   if (diskState(status) === "refused") return "refused";

@@ -18,6 +18,7 @@ export const WORDS = /** @type {const} */ ({
   loadedAt: ["Loaded {0}", "加载于 {0}"],
   live: ["Live", "运行中"],
   warning: ["Live, with warnings", "运行中，有警告"],
+  readOnly: ["Read-only", "只读"],
   offline: ["Not connected", "连接中断"],
   locked: ["Signed out", "登录已过期"],
   refused: ["Edit refused", "修改被拒绝"],
@@ -84,6 +85,11 @@ export const WORDS = /** @type {const} */ ({
 
   offlineTitle: ["The server can't be reached.", "无法连接服务器。"],
   offlineText: ["What you see may be out of date. The page keeps trying.", "页面内容可能已过时，正在自动重试。"],
+  readOnlyTitle: ["The store can't be used, so the workbench is read-only.", "存储库暂时无法使用，工作台只读。"],
+  readOnlyText: [
+    "Questions are still routed. What you see may be out of date, and the page recovers by itself.",
+    "用户的问题照常分流。页面内容可能已过时，存储库恢复后会自动刷新。",
+  ],
   lockedTitle: ["Your company sign-in has expired.", "统一登录已过期。"],
   lockedText: ["What you see may be out of date. Reload to sign in again.", "页面内容可能已过时。请刷新页面，重新登录。"],
   reload: ["Reload", "刷新页面"],

@@ -9,6 +9,7 @@ import { actions, awaiting, button, card, hint } from "../core/parts.js";
 import { Query } from "../core/query.js";
 import { connection, server } from "../core/server.js";
 import { changeEntry } from "./change.js";
+import { replicasCard } from "./replicas.js";
 import { say } from "./words.js";
 
 /** @type {Query<Changes>} */
@@ -24,6 +25,7 @@ export function draw() {
   if (!value) return [card("history", say("title"), awaiting(history))];
   const { changes, next } = value;
   return [
+    replicasCard(),
     card(
       "history",
       say("title"),

@@ -4,6 +4,14 @@ import { speaker } from "../core/language.js";
 
 export const WORDS = /** @type {const} */ ({
   title: ["History of the rules", "规则的修改历史"],
+  replicas: ["Replicas", "副本"],
+  host: ["Host", "主机"],
+  version: ["Program", "程序版本"],
+  revision: ["Revision", "规则版本"],
+  standing: ["State", "状态"],
+  inStep: ["In step", "已同步"],
+  lags: ["Behind", "落后"],
+  silent: ["Silent for {0} s", "已有 {0} 秒没有消息"],
   about: [
     "Newest first. Undo takes out one change, and Restore all the later ones. Either is a change too, and can be undone.",
     "最新的在最上面。“撤销”只撤下这一次修改，“恢复”会撤下它之后的所有修改。撤销和恢复本身也可以再撤销。",
