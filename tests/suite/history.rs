@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::harness::*;
 
-const RULE: &str = "
+pub const RULE: &str = "
     @switch (question)
     @case(k) Knowledge
     @case(a) AnalysisBreak

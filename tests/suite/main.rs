@@ -33,6 +33,7 @@ mod releases;
 mod reload;
 mod render;
 mod replay;
+mod replicas;
 mod reports;
 mod revisions;
 mod rollout;

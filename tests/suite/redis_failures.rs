@@ -4,9 +4,26 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Barrier};
 
 use crate::harness::*;
-use crate::history::{replica, share_history, start_redis, start_redis_with};
+use crate::history::{RULE, replica, share_history, start_redis, start_redis_with};
 
 const PATIENT: &str = "history.redis_timeout_ms = 1000";
+
+/// The settings' line for the user that the manual describes.
+fn user_of_the_manual() -> String {
+    let manual = std::fs::read_to_string(in_repository("docs/history.md")).unwrap();
+    let line = manual
+        .lines()
+        .find_map(|line| line.strip_prefix("ACL SETUSER "));
+    format!("user {}", line.unwrap().replace("PASSWORD", "hunter2"))
+}
+
+/// It connects as that user.
+fn limited_replica(address: SocketAddr, database: u8, settings: &str) -> (Site, Server) {
+    let url = format!("redis://intentgate:hunter2@{address}/{database}");
+    let site = Site::with_rule(RULE).settings(&format!("history.redis_url = '{url}'\n{settings}"));
+    let server = site.serve(&[]);
+    (site, server)
+}
 
 /// The reply or the error. During a failover, Sentinel closes a node's connections.
 fn say(address: SocketAddr, command: &str) -> String {
@@ -40,8 +57,14 @@ fn start_node(
     folder.write(
         &name,
         format!(
-            "dir {dir}\nsave \"\"\nbind-source-addr {}\nrepl-diskless-sync-delay 0\n{settings}",
-            address.ip()
+            "dir {dir}\nsave \"\"\nbind-source-addr {}\nrepl-diskless-sync-delay 0\n{}\n{settings}",
+            address.ip(),
+            // A Sentinel knows none of those commands.
+            if flags.is_empty() {
+                user_of_the_manual()
+            } else {
+                String::new()
+            }
         ),
     );
     start_redis_with(address, &[&[path.to_str().unwrap()], flags].concat())
@@ -116,7 +139,7 @@ fn a_server_that_has_become_a_replica_leads_to_its_master() {
         return;
     };
     let _new = start_replica(&folder, new, old);
-    let (_site, server) = replica(old, PATIENT);
+    let (_site, server) = limited_replica(old, 3, PATIENT);
     wait_for_history(&server);
     say(new, "REPLICAOF NO ONE");
     say(old, &format!("REPLICAOF {} {}", new.ip(), new.port()));
@@ -161,7 +184,7 @@ fn conversations_outlive_a_failover_by_sentinel() {
         folder.path("password").display()
     );
     // The first Sentinel is down.
-    let (site, server) = replica(vacant_address(), &settings);
+    let (site, server) = limited_replica(vacant_address(), 0, &settings);
     wait_for_history(&server);
     assert_has(&site.run(&["check", "--connect"]).stdout, &["works: Redis"]);
     server.route(&turn("kept", "k"));
@@ -216,8 +239,9 @@ fn one_node_leads_to_its_cluster_and_conversations_outlive_a_failover_there() {
         say(nodes[3], "ROLE").contains("\"connected")
     });
 
-    let (_site, server) = replica(
+    let (_site, server) = limited_replica(
         nodes[0],
+        0,
         &format!("{PATIENT}\nhistory.redis_nodes = '{}'", nodes[1]),
     );
     wait_for_history(&server);
@@ -277,4 +301,82 @@ fn two_turns_at_once_are_both_kept_in_memory_and_in_redis() {
         });
         assert_eq!(server.route(&turn("s", "count")), "Knowledge", "{store}");
     }
+}
+
+#[test]
+fn twemproxy_can_stand_before_it() {
+    let (folder, address, proxy) = (Site::empty(), vacant_address(), vacant_address());
+    let Some(_redis) = start_redis(address) else {
+        return;
+    };
+    folder.write(
+        "pool.yml",
+        format!("pool:\n  listen: {proxy}\n  redis: true\n  servers:\n    - {address}:1\n"),
+    );
+    let statistics = vacant_address();
+    let mut twemproxy = folder.command("/usr/sbin/nutcracker");
+    twemproxy.args([
+        "-c",
+        "pool.yml",
+        "-o",
+        "log",
+        "-a",
+        &statistics.ip().to_string(),
+    ]);
+    let Ok(_twemproxy) = twemproxy.spawn().map(Process) else {
+        return skip(
+            "the test of a proxy for Redis",
+            "nutcracker is not installed",
+        );
+    };
+    wait_for_history(&replica(proxy, PATIENT).1);
+}
+
+#[test]
+fn it_can_have_its_own_ca_and_a_password_that_a_url_must_escape() {
+    let port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let site = crate::tls::Pki::new().site("");
+    site.write("rules/10-site.rule", RULE);
+    let [certificate, key] =
+        ["conf/leaf.pem", "conf/leaf.key"].map(|name| site.path(name).display().to_string());
+    let flags = [
+        "--save",
+        "",
+        "--tls-port",
+        &port.to_string(),
+        "--tls-cert-file",
+        &certificate,
+        "--tls-key-file",
+        &key,
+        "--tls-auth-clients",
+        "no",
+        "--requirepass",
+        "hunter#2",
+    ];
+    let plain = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let Some(_redis) = start_redis_with(plain, &flags) else {
+        return;
+    };
+    let settings = |password: &str, more: &str| {
+        site.save_settings(&format!(
+            "{PATIENT}\nhistory.redis_url = 'rediss://:{password}@127.0.0.1:{port}'\n{more}"
+        ));
+    };
+    settings("hunter#2", "");
+    let refusal = site.failure(&["check"]);
+    assert!(
+        refusal.contains("%23") && !refusal.contains("hunter"),
+        "{refusal}"
+    );
+    settings("hunter%232", "");
+    assert_has(&site.failure(&["check", "--connect"]), &["certificate"]);
+    settings("hunter%232", "history.redis_ca_file = 'ca.pem'");
+    wait_for_history(&site.serve(&[]));
 }

@@ -222,3 +222,20 @@ fn directories_layer() {
     site.write("base/lists/Words.txt", "later");
     server.wait_for_answer("later", "Knowledge");
 }
+
+#[test]
+fn a_flat_name_stands_for_a_file_in_a_folder() {
+    let site = Site::with_rule("@if (contains(question, list.why)) AnalysisBreak @endif");
+    site.write("rules/lists__why.txt", "为什么\n");
+    let server = site.serve(&[]);
+    assert_eq!(server.ask("为什么"), "AnalysisBreak");
+    site.write("rules/lists__why.txt", "为什么\n原因\n");
+    server.wait_for_answer("原因", "AnalysisBreak");
+    site.succeed(&["rollback"]);
+    assert_eq!(site.read("rules/lists__why.txt"), "为什么\n");
+    site.write("rules/lists/why.txt", "咋回事\n");
+    assert_has(
+        &site.failure(&["check"]),
+        &["lists__why.txt", "lists/why.txt"],
+    );
+}

@@ -50,10 +50,10 @@ impl Site {
             .collect()
     }
 
-    /// Whether any file of the site has these bytes.
+    /// Whether any file of the site has these bytes, or any of its rows in PostgreSQL.
     pub fn has_on_disk(&self, text: &str) -> bool {
         let has_it = |bytes: &Vec<u8>| memchr::memmem::find(bytes, text.as_bytes()).is_some();
-        self.files("").values().any(has_it)
+        self.files("").values().any(has_it) || self.has_in_rows(text)
     }
 
     /// Newest first.

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Server, in_repository};
+use super::{EVERY_STORE, Server, in_repository};
 
 /// A folder with `conf/` and `rules/`, in which commands run.
 pub struct Site {
@@ -21,9 +21,16 @@ pub struct Ran {
 
 impl Site {
     pub fn empty() -> Self {
-        Self {
+        let site = Self {
             dir: TempDir::new().unwrap(),
             environment: Vec::new(),
+        };
+        let schema = format!("site_{:x}", fastrand::u64(..));
+        match std::env::var(EVERY_STORE) {
+            Ok(url) => site
+                .on_postgres(&url)
+                .env("INTENTGATE_STORE__SCHEMA", &schema),
+            Err(_) => site,
         }
     }
 
@@ -61,6 +68,11 @@ impl Site {
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.environment.push((name.into(), value.into()));
         self
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        let found = self.environment.iter().rfind(|(own, _)| own == name);
+        found.map(|(_, value)| value.as_str())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -60,6 +60,7 @@ fn each_way_of_naming_it_leaves_none_of_its_bytes_while_the_server_runs_on() {
         site.succeed(&["backup", "copy/all.db"]);
         site.succeed(&["restore", "copy/all.db"]);
         std::fs::remove_dir_all(site.path("copy")).unwrap();
+        let page = Page::signed_in(&server, "李雷");
 
         assert_has(
             &site.succeed(&["erase", flag, value, "--dry-run"]),
@@ -248,9 +249,7 @@ fn a_log_that_is_switched_off_is_still_erased_and_expires_but_not_by_a_copy_of_t
     server.route_all([SECRET, "别人的问题"].map(|question| chat(question, "DataQuery")));
     wait_until("the store knows of the log", || {
         let path = site.path("log").canonicalize().unwrap();
-        site.files("conf")
-            .values()
-            .any(|bytes| String::from_utf8_lossy(bytes).contains(path.to_str().unwrap()))
+        site.has_on_disk(path.to_str().unwrap())
     });
     server.stop();
     site.save_settings("");
@@ -261,7 +260,7 @@ fn a_log_that_is_switched_off_is_still_erased_and_expires_but_not_by_a_copy_of_t
     assert!(
         !copy
             .succeed(&["erase", "--text", "张三"])
-            .contains("decision log")
+            .contains("lines of the decision log")
     );
 
     assert_has(
@@ -271,4 +270,66 @@ fn a_log_that_is_switched_off_is_still_erased_and_expires_but_not_by_a_copy_of_t
     site.save_settings("store.keep_days = 0");
     let _server = site.serve(&[]);
     wait_until("no file has it", || !site.has_on_disk("别人的问题"));
+}
+
+#[test]
+fn copies_that_are_cut_short_echoed_or_in_a_token_go_too() {
+    let (site, backend) = (Site::with_marks().settings(SETTINGS), Backend::start());
+    let server = site.serve(&["--upstream", &backend.url()]);
+    let page = Page::of_editor(&site, &server);
+    ask_as(
+        &server,
+        "erin",
+        "shared",
+        &format!("钱七{}", "长".repeat(100)),
+    );
+    ask_as(&server, "frank", "shared", "那去年呢");
+    let no_session = chat("孙八的奖金", "DataQuery");
+    server.send(&post(CHAT_PATH, &["X-User: erin"], no_session.to_string()));
+    server.route(&no_session);
+    let token = json!({"text": "业绩", "type": "METRIC", "tableField": "赵六业绩13812345678"});
+    server.route(&json!({"sentence": {"query": "业绩", "tokens": [token]}}));
+    let long_id = "s".repeat(300);
+    server.route(&turn(&long_id, &format!("周九{}", "长".repeat(100_000))));
+    page.post("audits", &json!({"size": 20}));
+    page.get("decisions?subject=赵六");
+    assert!(!site.has_on_disk("13812345678"));
+
+    for (flag, value, names) in [
+        ("--user", "erin", &["钱七", "孙八"][..]),
+        ("--text", "赵六", &["赵六"]),
+        ("--conversation", &long_id, &["周九"]),
+    ] {
+        site.succeed(&["erase", flag, value]);
+        for name in names {
+            assert!(!site.has_on_disk(name), "{name}");
+        }
+    }
+    assert_eq!(stored(&page), json!(["那去年呢"]));
+}
+
+#[test]
+fn a_table_that_has_the_text_is_named_in_any_encoding() {
+    let site = Site::with_marks().settings("rules.table_encoding = 'gbk'");
+    let table = "query,expected\n吴十的奖金,DataQuery\n";
+    let utf16 = format!("\u{feff}{table}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    site.write("rules/tests/gbk.csv", encoding_rs::GBK.encode(table).0);
+    site.write("rules/tests/utf16.csv", utf16);
+    site.write(
+        "rules/tests/escaped.jsonl",
+        r#"{"query": "\u5434\u5341的奖金", "expected": "DataQuery"}"#,
+    );
+    site.serve(&[]).stop();
+    let said = site.succeed(&["erase", "--text", "吴十"]);
+    assert_has(
+        &said,
+        &[
+            "rules/tests/gbk.csv",
+            "rules/tests/utf16.csv",
+            "rules/tests/escaped.jsonl",
+        ],
+    );
 }

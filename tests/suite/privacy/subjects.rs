@@ -150,6 +150,7 @@ fn a_limited_editor_changes_only_its_own_subject() {
         json!({"routes": [route_in("hr-id", "人效")]}),
         json!({"routes": [{"words": ["人效"], "subject": null, "type": "Knowledge"}]}),
         json!({"subjects": [{"id": "hr-id", "name": "别的"}]}),
+        json!({"subjects": [{"id": "sales-id", "name": "人事分析"}]}),
         json!({"remove": [{"kind": "mark", "key": others_mark}]}),
         new_file("1.rule", "Knowledge"),
     ] {
@@ -159,16 +160,16 @@ fn a_limited_editor_changes_only_its_own_subject() {
     }
     let revert = page.try_post(&format!("changes/{others_change}/revert"), &json!({}));
     assert_eq!(revert.status(), 409);
-    assert_eq!(
-        page.try_post("../explain", &about("hr-id", "q")).status(),
-        403
-    );
+    let renamed =
+        json!({"query": "q", "sentence.subjectId": "sales-id", "subject.name": "人事分析"});
+    for trial in [about("hr-id", "q"), renamed] {
+        assert_eq!(page.try_post("../explain", &trial).status(), 403, "{trial}");
+    }
     assert_eq!(site.changes(), before);
 
     let draft = json!({
         "marks": [own_mark("人效", "Knowledge")],
         "routes": [route_in("sales-id", "返点")],
-        "subjects": [{"id": "sales-id", "name": "销售分析"}],
     });
     let change = page.publish(&draft, "live");
     for question in ["人效", "返点"] {
@@ -178,4 +179,26 @@ fn a_limited_editor_changes_only_its_own_subject() {
     assert_eq!(each(&page.get("changes")["changes"], "id"), json!([change]));
     assert_has(&page.get("rules").to_string(), &["返点"]);
     assert_eq!(page.act(change, "revert")["verdict"], "live");
+}
+
+#[test]
+fn a_draft_shows_only_the_subjects_that_its_account_still_has_and_goes_with_it() {
+    let TwoSubjects { server, site, .. } = &TwoSubjects::start();
+    let entries = json!({
+        "a": {"mark": mark_in("hr-id", "裁员名单", "Knowledge")},
+        "b": {"mark": own_mark("人效", "Knowledge")},
+        "c": {"route": route_in("hr-id", "期权")},
+        "d": {"removed": route_in("sales-id", "返点")},
+    });
+    Page::signed_in(server, "李雷").post("draft", &json!({"entries": entries}));
+    site.succeed(&["user", "set", "李雷", "--subject", "sales-id"]);
+    assert_eq!(
+        Page::signed_in(server, "李雷").get("draft")["entries"],
+        json!({"b": entries["b"], "d": entries["d"]})
+    );
+    site.succeed(&["user", "remove", "李雷"]);
+    assert_eq!(
+        Page::of_editor(site, server).get("draft")["entries"],
+        json!({})
+    );
 }

@@ -65,7 +65,7 @@ fn each_kind_of_act_is_recorded_once_and_a_restore_takes_nothing_back() {
         "ops|command|drop|change=4 state=dropped origin=disk|-",
         "ops|command|account|name=李雷 role=viewer subjects=s1|-",
         "ops|command|erasure|by=conversation questions=0|-",
-        "ops|command|restore|file=all.db|-",
+        &backup.replace("|backup|", "|restore|"),
     ];
     assert_eq!(lines(&site.json(&["trail"])), expected);
     let page = Page::signed_in(&server, "李雷");
@@ -92,4 +92,15 @@ fn nothing_is_shown_that_can_not_be_recorded() {
         assert_eq!(page.send(path, None).status(), 503);
     }
     assert_eq!(server.ask("工资"), "DataQuery");
+}
+
+#[test]
+fn a_conversation_is_recorded_as_opened_whatever_else_is_searched_for() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    page.get("decisions?session=one&text=%20");
+    page.get("decisions?session=two&text=的");
+    let opened = page.get("trail?action=openConversation")["entries"].take();
+    assert_eq!(each(&opened, "quoted"), json!(["two", "one"]));
 }

@@ -5,7 +5,6 @@ use std::fs;
 use serde_json::json;
 
 use crate::harness::*;
-use crate::history::start_redis;
 
 const ALL_TO_KNOWLEDGE: &str = "Knowledge";
 
@@ -321,34 +320,6 @@ fn a_broken_table_refuses_its_save_and_a_copy_never_decides() {
         fs::remove_file(site.path("rules").join(name)).unwrap();
     }
     assert_eq!(server.ask("q"), "Knowledge");
-}
-
-#[test]
-fn replicas_that_serve_different_revisions_say_so() {
-    let address = vacant_address();
-    let Some(_redis) = start_redis(address) else {
-        return;
-    };
-    let settings = format!(
-        "history.redis_url = 'redis://{address}'\nhistory.redis_timeout_ms = 5000\nhistory.revision_grace_ms = 500"
-    );
-    let sites = ["DataQuery", "Knowledge"].map(|rule| Site::with_rule(rule).settings(&settings));
-    let servers = sites.each_ref().map(|site| site.serve(&[]));
-    for (one, other) in [(0, 1), (1, 0)] {
-        wait_until("it notices", || {
-            servers[one].alert("revisions_differ").is_some()
-        });
-        assert_has(
-            &servers[one].alert("revisions_differ").unwrap(),
-            &[servers[other].status()["revision"].as_str().unwrap()],
-        );
-    }
-    sites[0].write("rules/10-site.rule", "Knowledge");
-    wait_until("they agree", || {
-        servers
-            .iter()
-            .all(|server| server.alert("revisions_differ").is_none())
-    });
 }
 
 #[test]

@@ -40,7 +40,9 @@ fn a_restore_while_serving_brings_back_what_was_and_keeps_what_it_replaces() {
     let said = site.succeed(&["restore", "kept.db"]);
     server.wait_for_change("人效", "Knowledge");
     assert_eq!([server.ask("动销"), server.ask("报销")], ["DataQuery"; 2]);
-    server.wait_for_refusal("IG602");
+    wait_until("it says that its files don't serve", || {
+        server.status()["diagnostics"][0]["code"] == "IG602"
+    });
 
     let earlier = said
         .split_whitespace()
@@ -126,4 +128,15 @@ fn a_command_in_the_wrong_folder_does_not_pass_for_one_on_the_site() {
         assert_has(&site.failure(command), &["--config"]);
     }
     assert!(!site.path("state").exists());
+}
+
+#[test]
+fn a_restore_brings_back_no_session() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    site.succeed(&["backup", "kept.db"]);
+    page.post("sign-out", &json!({}));
+    site.succeed(&["restore", "kept.db"]);
+    assert_eq!(page.send("recent", None).status(), 401);
 }

@@ -247,3 +247,19 @@ fn what_a_command_has_undone_does_not_come_back_with_the_last_good_revision() {
     site.write("conf/state/intentgate.db", "damaged");
     assert_eq!(site.serve(&[]).ask("销售"), "DataQuery");
 }
+
+#[test]
+fn a_restore_over_a_lost_one_brings_back_no_guest_and_no_spent_link() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    site.succeed(&["backup", "early.db"]);
+    let page = Page::open(&server);
+    let form = serde_json::json!({"key": server.setup_key, "name": "李雷", "password": PASSWORD});
+    page.post("first-editor", &form);
+    for ending in ["db", "db-wal", "db-shm"] {
+        fs::remove_file(site.database().with_extension(ending)).unwrap();
+    }
+    site.succeed(&["restore", "early.db"]);
+    assert_eq!(page.try_post("first-editor", &form).status(), 403);
+    assert_eq!(page.get("session")["isGuest"], false);
+}

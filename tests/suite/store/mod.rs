@@ -3,4 +3,5 @@
 mod backups;
 mod faults;
 mod migration;
+mod on_postgres;
 mod retention;
