@@ -47,7 +47,9 @@ def config(bench: Bench, text: str) -> str:
     return f"--config={bench.folder({'s.toml': text}) / 's.toml'}"
 
 
-def send_steadily(server: Server, rate: int, seconds: float) -> tuple[int, float]:
+def send_steadily(
+    server: Server, rate: int, seconds: float, request: Callable[[int], str] = questions.live_request
+) -> tuple[int, float]:
     """Returns how many were answered, and in how long. It falls behind if all connections are waiting."""
     address = ("127.0.0.1", int(server.url.rpartition(":")[2]))
     head = b"POST /preprocess HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nContent-Length: "
@@ -63,7 +65,7 @@ def send_steadily(server: Server, rate: int, seconds: float) -> tuple[int, float
             if elapsed > seconds + 30:
                 raise SystemExit("some questions were never answered")
             while idle and elapsed < seconds and sent < elapsed * rate:
-                body = questions.live_request(sent).encode()
+                body = request(sent).encode()
                 idle.pop(0).sendall(b"%s%d\r\n\r\n%s" % (head, len(body), body))
                 sent += 1
             for descriptor, _ in poll.poll(0.001):
