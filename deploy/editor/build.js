@@ -15,7 +15,7 @@ const { metafile } = await build({
   bundle: true,
   minify: true,
   format: "esm",
-  target: "es2022",
+  target: ["chrome86", "firefox91"],
   banner: { js: "// Bundled by deploy/editor/build.js. Don't edit. LICENSE.txt has its licences." },
   metafile: true,
 });

@@ -123,7 +123,12 @@ impl<'a> Access<'a> {
             return Ok(());
         };
         let origin_host = origin.split_once("://").map_or(origin, |(_, host)| host);
+        // A proxy may send its own address as `Host`, or drop the port.
+        let is_listed = origin_host
+            .parse()
+            .is_ok_and(|authority| self.is_listed(&authority));
         if Some(origin_host) != self.text(header::HOST)
+            && !is_listed
             && self.text("sec-fetch-site") != Some("same-origin")
         {
             return Err(Failure::forbidden(messages::from_another_site()));
@@ -280,10 +285,16 @@ impl<'a> Access<'a> {
             return false;
         };
         let host = authority.host().trim_matches(['[', ']']);
-        let listed = &self.configuration.settings.admin.hosts;
         host.eq_ignore_ascii_case("localhost")
             || host.parse().is_ok_and(is_own_address)
-            || listed.iter().any(|name| host.eq_ignore_ascii_case(name))
+            || self.is_listed(&authority)
+    }
+
+    fn is_listed(&self, authority: &Authority) -> bool {
+        let listed = &self.configuration.settings.admin.hosts;
+        listed
+            .iter()
+            .any(|name| authority.host().eq_ignore_ascii_case(name))
     }
 
     /// A header that isn't ASCII counts as empty, and not as missing.

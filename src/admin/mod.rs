@@ -15,36 +15,39 @@ mod setup_link;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use http::{HeaderValue, Uri, header};
+use parking_lot::Mutex;
 use pingora::apps::http_app::ServeHttp;
 use pingora::protocols::http::ServerSession;
 use pingora::server::ShutdownWatch;
 use tokio::sync::mpsc;
 use tower::ServiceExt;
+use tracing::warn;
 
 use self::access::Access;
 use self::admission::{BodyRequest, Connection};
 use self::failure::Failure;
+use self::handlers::page;
 use self::pacing::Pacing;
 pub use self::setup_link::SetupLink;
 use crate::bounds::{Budget, Lane, Share};
 use crate::proxy::{BodyLimits, header_is_whole};
 use crate::reloading::Service;
 
-/// The page runs only its own script, so a question that slipped in as markup could do nothing.
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
-    img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Admin {
     app: Arc<App>,
     router: axum::Router,
     /// Apart from the traffic's, so that trials can't keep real questions from being routed.
     held_bodies: Budget,
+    refusal_logged: Mutex<Option<Instant>>,
 }
 
 /// What outlasts a request.
@@ -93,10 +96,11 @@ impl ServeHttp for Admin {
         for (name, value) in [
             (header::CACHE_CONTROL, "no-store"),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         ] {
             parts.headers.insert(name, HeaderValue::from_static(value));
         }
+        let policy = parts.headers.entry(header::CONTENT_SECURITY_POLICY);
+        policy.or_insert(HeaderValue::from_static(page::CONTENT_SECURITY_POLICY));
         http::Response::from_parts(parts, body)
     }
 }
@@ -120,15 +124,35 @@ impl Admin {
             router: router::router(&app),
             app,
             held_bodies: Budget::default(),
+            refusal_logged: Mutex::default(),
         }
     }
 
     async fn answer(&self, request: Request) -> Response {
         if let Err(failure) = Access::new(&self.app, &request).check_origin() {
-            return failure.into_response();
+            self.log_refusal(&request);
+            return match request.uri().path() {
+                "/" => page::unlisted_name().into_response(),
+                _ => failure.into_response(),
+            };
         }
         let Ok(response) = self.router.clone().oneshot(request).await;
         response
+    }
+
+    /// Any web page can cause one, so not each is logged.
+    fn log_refusal(&self, request: &Request) {
+        let mut last = self.refusal_logged.lock();
+        if last.is_none_or(|last| last.elapsed() > REFUSAL_LOG_INTERVAL) {
+            *last = Some(Instant::now());
+            let [host, origin] =
+                [header::HOST, header::ORIGIN].map(|name| request.headers().get(name));
+            warn!(
+                ?host,
+                ?origin,
+                "a request is refused for its Host or Origin; list the workbench's name in admin.hosts"
+            );
+        }
     }
 
     /// A body is read only once its caller has been admitted.

@@ -269,3 +269,24 @@ fn recent_decisions_are_bounded_and_can_be_turned_off() {
         assert_eq!(recent["subjects"].as_array().unwrap().len(), subjects);
     }
 }
+
+#[test]
+fn behind_a_proxy_a_listed_name_is_let_in_and_any_other_is_told_why_not() {
+    let site = Site::with_rule(WHY_RULE).settings("admin.hosts = 'router.example.com'");
+    let server = site.serve(&[]);
+    for host in ["Host: 127.0.0.1:8701", "Host: router.example.com"] {
+        for (origin, status) in [
+            ("Origin: http://Router.example.com:8080", 200),
+            ("Origin: http://router.example.com.example.org", 403),
+            ("Origin: null", 403),
+        ] {
+            let reply = server.send_admin(&get("/workbench/main.js", &[host, origin]));
+            assert_eq!(reply.status(), status, "{host} {origin}");
+        }
+    }
+    server.wait_for_log(&["admin.hosts", "example.org"]);
+    let page = server.send_admin(&get("/", &["Host: other.example.com"]));
+    assert_eq!(page.status(), 403);
+    assert_has(page.header("content-type").unwrap(), &["text/html"]);
+    assert_has(&page.text(), &["admin.hosts", "运维人员"]);
+}

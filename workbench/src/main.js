@@ -4,7 +4,7 @@
 /** @import { Child } from "./core/dom.js" */
 /** @import { Tab } from "./core/navigation.js" */
 import { offeredTabs } from "./core/access.js";
-import { byId, el, render } from "./core/dom.js";
+import { byId, el, find, render } from "./core/dom.js";
 import { isShortcut } from "./core/keys.js";
 import { language } from "./core/language.js";
 import { keepToTabs, navigation } from "./core/navigation.js";
@@ -44,6 +44,7 @@ drawWith(() => {
   document.title = title();
   document.body.dataset.health = health() ?? "";
   render(header(showsTab()), byId("header"));
+  byId("header").classList.toggle("crowded", find("#account button + button") !== null);
   render(alerts(), byId("alerts"));
   render(showsTab() ? notices() : [], byId("notices"));
   render(content(), byId("view"));

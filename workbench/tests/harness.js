@@ -364,7 +364,7 @@ export async function tryOut(page, text) {
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 
 /** Answers the dialog that asks before something that is hard to take back. */
-export const confirm = (page, name) => press(page.locator("dialog"), name);
+export const confirm = (page, name) => press(page.getByRole("alertdialog"), name);
 
 export const goTo = (page, tab) => page.click(`header a[href="#/${tab}"]`);
 

@@ -84,24 +84,32 @@ export async function postgres(t) {
   return { env, start, stop };
 }
 
-/** A real nginx with the Compose file's settings, before two servers. Gives its two addresses. */
-export async function balancer(t, [one, two]) {
-  const dir = await mkdtemp(path.join(tmpdir(), "intentgate-nginx-"));
-  const [url, admin] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
-  const addresses = { "172.30.87.11:8700": one.url, "172.30.87.12:8700": two.url, "172.30.87.11:8701": one.admin, "172.30.87.12:8701": two.admin };
-  const settings = (await readFile(path.join(ROOT, "deploy/compose/nginx.conf"), "utf8"))
-    .replace(/172[\d.]+:\d+/g, (address) => new URL(addresses[address]).host)
-    .replace(/listen (8700|8701)/g, (_, port) => `listen ${new URL(port === "8700" ? url : admin).host}`);
+/** A real nginx. `settingsFor` takes a free port, and gives what goes in the `http` block. Gives that port. */
+export async function nginx(t, settingsFor) {
+  const [dir, port] = [await mkdtemp(path.join(tmpdir(), "intentgate-nginx-")), await freePort()];
   const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`).join(" ");
-  const whole = `daemon off; master_process off; pid pid; events {} http { access_log off; ${folders}\n${settings} }`;
+  const whole = `daemon off; master_process off; pid pid; events {} http { access_log off; ${folders}\n${settingsFor(port)} }`;
   await writeFile(path.join(dir, "nginx.conf"), whole);
   const child = spawn(onPath("nginx") ?? "/usr/sbin/nginx", ["-p", dir, "-c", "nginx.conf", "-e", "errors"], { stdio: "inherit" });
   t.after(async () => {
     if (child.kill("SIGKILL")) await once(child, "exit");
     await rm(dir, { recursive: true });
   });
-  await until("nginx listens", () => fetch(`${admin}/healthz`).then((response) => response.ok, () => false));
-  return { url, admin };
+  await until("nginx listens", () => fetch(`http://127.0.0.1:${port}/healthz`).then((response) => response.ok, () => false));
+  return port;
+}
+
+/** nginx with the Compose file's settings, before two servers. Gives its two addresses. */
+export async function balancer(t, [one, two]) {
+  const addresses = { "172.30.87.11:8700": one.url, "172.30.87.12:8700": two.url, "172.30.87.11:8701": one.admin, "172.30.87.12:8701": two.admin };
+  const [sample, port] = [await readFile(path.join(ROOT, "deploy/compose/nginx.conf"), "utf8"), await freePort()];
+  const adminPort = await nginx(t, (adminPort) =>
+    sample
+      .replace(/172[\d.]+:\d+/g, (address) => new URL(addresses[address]).host)
+      .replace("listen 8700", `listen 127.0.0.1:${port}`)
+      .replace("listen 8701", `listen 127.0.0.1:${adminPort}`),
+  );
+  return { url: `http://127.0.0.1:${port}`, admin: `http://127.0.0.1:${adminPort}` };
 }
 
 export async function freePort() {

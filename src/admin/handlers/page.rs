@@ -1,22 +1,30 @@
 //! The workbench's own files, which are built into the binary.
 
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use http::{StatusCode, Uri, header};
 use include_dir::{Dir, include_dir};
 
 use crate::admin::failure::Failure;
+use crate::credentials::random_key;
 use crate::diagnostics::messages;
 
 pub const HTML: &str = "text/html; charset=utf-8";
 
+/// The page runs only its own script, so a question that slipped in as markup could do nothing. Styles come last.
+pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; \
+    img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; style-src 'self'";
+
+const INDEX: &str = include_str!("../../../workbench/src/index.html");
+const UNLISTED_NAME: &str = include_str!("../../../workbench/src/unlisted-name.html");
+
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/workbench/src");
 
-pub async fn file(uri: Uri) -> Result<impl IntoResponse, Failure> {
+pub async fn file(uri: Uri) -> Result<Response, Failure> {
+    if uri.path() == "/" {
+        return index();
+    }
     let find = || {
-        let name = match uri.path() {
-            "/" => "index.html",
-            path => path.strip_prefix("/workbench/")?,
-        };
+        let name = uri.path().strip_prefix("/workbench/")?;
         let content_type = match name.rsplit_once('.')?.1 {
             "html" => HTML,
             "css" => "text/css; charset=utf-8",
@@ -28,7 +36,29 @@ pub async fn file(uri: Uri) -> Result<impl IntoResponse, Failure> {
             FILES.get_file(name)?.contents(),
         ))
     };
-    find().ok_or_else(|| Failure::not_found(messages::no_such_page()))
+    let found = find().ok_or_else(|| Failure::not_found(messages::no_such_page()))?;
+    Ok(found.into_response())
+}
+
+/// Before Firefox 101, the editor's styles can only be a `<style>` element, which needs a nonce.
+fn index() -> Result<Response, Failure> {
+    let nonce = random_key::<16>().map_err(Failure::internal)?;
+    let headers = [
+        (header::CONTENT_TYPE, HTML.to_owned()),
+        (
+            header::CONTENT_SECURITY_POLICY,
+            format!("{CONTENT_SECURITY_POLICY} 'nonce-{nonce}'"),
+        ),
+    ];
+    Ok((headers, INDEX.replace("STYLE_NONCE", &nonce)).into_response())
+}
+
+pub fn unlisted_name() -> impl IntoResponse {
+    (
+        StatusCode::FORBIDDEN,
+        [(header::CONTENT_TYPE, HTML)],
+        UNLISTED_NAME,
+    )
 }
 
 pub async fn wrong_method() -> Failure {

@@ -5,7 +5,10 @@ super::messages! {
         "the Host header must be localhost, a loopback address, or a name in admin.hosts",
         "请通过 localhost、本机回环地址或 admin.hosts 里的域名访问"
     }
-    from_another_site() { "requests from other sites' pages are refused", "不接受来自其他网站页面的请求" }
+    from_another_site() {
+        "requests from other sites' pages are refused; if this is the workbench's own name, an operator must add it to admin.hosts",
+        "不接受来自其他网站页面的请求；如果这就是工作台的域名，请运维人员把它加入 admin.hosts"
+    }
     send_the_token() {
         "send the admin token as `Authorization: Bearer TOKEN`, or as a Basic password",
         "管理令牌缺失或不正确；请以 `Authorization: Bearer 令牌` 或 Basic 密码的形式发送"

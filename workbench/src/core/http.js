@@ -30,7 +30,7 @@ export const isRefusal = (failure, status) => failure instanceof Refusal && fail
 /** Why a call failed, in the page's language. @param {unknown} failure */
 export function reason(failure) {
   if (failure instanceof Refusal) return failure.message;
-  const isTimeout = failure instanceof DOMException && failure.name === "TimeoutError";
+  const isTimeout = failure instanceof DOMException && failure.name === "AbortError";
   return say(isTimeout ? "timedOut" : "unreachable");
 }
 
@@ -60,7 +60,10 @@ async function send(path, { query = {}, body, timeoutMs = DEFAULT_TIMEOUT_MS }) 
   if (typeof body === "string") headers.set("Content-Type", "application/json");
 
   const method = body === undefined ? "GET" : "POST";
-  const response = await fetch(url, { method, headers, body, signal: AbortSignal.timeout(timeoutMs) });
+  // It runs on after the headers, since it is for the body too.
+  const limit = new AbortController();
+  setTimeout(() => limit.abort(), timeoutMs);
+  const response = await fetch(url, { method, headers, body, signal: limit.signal });
   if (response.ok) return response;
   // A proxy in between may answer with a page of its own.
   throw new Refusal(response.status, await response.json().catch(() => null));

@@ -9,5 +9,5 @@ export function isShortcut(event) {
   // The editor is in a shadow root, which `target` doesn't see into.
   const [target] = event.composedPath();
   if (!(target instanceof HTMLElement)) return true;
-  return !target.isContentEditable && !target.closest("input:not([type=checkbox], [type=file]), textarea, select, dialog");
+  return !target.isContentEditable && !target.closest("input:not([type=checkbox]):not([type=file]), textarea, select");
 }

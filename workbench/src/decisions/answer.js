@@ -144,5 +144,5 @@ function llmAnswer(llm) {
   if (TYPES.some((type) => type === llm)) return badge(llm);
   if (llm === "off") return say("llmOff");
   const word = `llm ${llm}`;
-  return say("noAnswer", Object.hasOwn(WORDS, word) ? say(/** @type {keyof typeof WORDS} */ (word)) : llm);
+  return say("noAnswer", Object.keys(WORDS).includes(word) ? say(/** @type {keyof typeof WORDS} */ (word)) : llm);
 }

@@ -36,5 +36,5 @@ export function litQuestion({ question, tokens, steps }) {
 
 /** @param {string} kind */
 function kindName(kind) {
-  return Object.hasOwn(WORDS, kind) ? say(/** @type {keyof typeof WORDS} */ (kind)) : kind;
+  return Object.keys(WORDS).includes(kind) ? say(/** @type {keyof typeof WORDS} */ (kind)) : kind;
 }

@@ -66,7 +66,7 @@ export function decidingLines({ explanation: { decidedBy, steps }, rules }) {
   if (!decidedBy || text === undefined) return null;
   const lines = linesOf(text);
   const before = steps.filter((step) => step.file === decidedBy.file && step.line <= decidedBy.line);
-  const branch = before.filter((step) => step.step === "branch" && step.taken).at(-1);
+  const branch = before.filter((step) => step.step === "branch" && step.taken).slice(-1)[0];
   const between = lines.slice(branch?.line, decidedBy.line - 1);
   const isWithinBranch = branch && !between.some((source) => /^\s*@end/i.test(source));
   const first = isWithinBranch ? branch.line : decidedBy.line;

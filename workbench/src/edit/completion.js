@@ -45,6 +45,6 @@ function names() {
 function option(text) {
   const label = text.replace(/ ?\($/, "");
   const word = `about ${label}`;
-  if (!Object.hasOwn(WORDS, word)) return { label, apply: text };
+  if (!Object.keys(WORDS).includes(word)) return { label, apply: text };
   return { label, apply: text, detail: say(/** @type {keyof typeof WORDS} */ (word)), boost: 1 };
 }

@@ -2,6 +2,7 @@
 
 /** @import { DiagnosticJson, Role } from "../core/replies.js" */
 /** @import { LintDiagnostic, Text, ViewUpdate } from "../vendor/codemirror.js" */
+import { byId } from "../core/dom.js";
 import { language } from "../core/language.js";
 import * as cm from "../vendor/codemirror.js";
 import { complete } from "./completion.js";
@@ -39,11 +40,13 @@ let view;
 let shown;
 let shownLanguage = language;
 
+const styleNonce = () => cm.EditorView.cspNonce.of(byId("style-nonce").nonce ?? "");
+
 /** Brings the editor into `host`, and in step with `content`. @param {HTMLElement} host @param {Content} content */
 export function showIn(host, content) {
-  // In a shadow root CodeMirror's styles are adopted sheets, which the page's security policy allows.
+  // In a shadow root CodeMirror's styles are adopted sheets, which the page's security policy allows. Older browsers use the nonce.
   const root = host.shadowRoot ?? host.attachShadow({ mode: "open" });
-  view ??= new cm.EditorView({ root, parent: root });
+  view ??= new cm.EditorView({ root, parent: root, extensions: styleNonce() });
   if (view.dom.parentNode !== root) {
     root.append(view.dom);
     view.setRoot(root);
@@ -80,6 +83,7 @@ function extensions(content) {
   const hasNames = ["rule", "after", "prompt"].includes(content.role);
   return [
     THEME,
+    styleNonce(),
     syntaxOf(content.role),
     wording.of(words(content)),
     cm.EditorState.readOnly.of(content.isReadOnly),
@@ -128,7 +132,7 @@ function takeOutsideChange(/** @type {cm.EditorView} */ view, /** @type {string}
   let head = 0;
   while (head < shorter && old[head] === text[head]) head++;
   let tail = 0;
-  while (tail < shorter - head && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  while (tail < shorter - head && old[old.length - 1 - tail] === text[text.length - 1 - tail]) tail++;
   view.dispatch({
     changes: { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) },
     annotations: [cm.Transaction.remote.of(true), cm.Transaction.addToHistory.of(false)],

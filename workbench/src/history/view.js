@@ -20,7 +20,7 @@ let paging = { visit: -1, starts: /** @type {number[]} */ ([]) };
 export function draw() {
   if (paging.visit !== navigation.visit) paging = { visit: navigation.visit, starts: [] };
   const { starts } = paging;
-  const before = starts.at(-1) ?? null;
+  const before = starts.slice(-1)[0] ?? null;
   const { value, isPending } = history.need([before, server.status?.history, connection()], () => api.changes(before));
   if (!value) return [card("history", say("title"), awaiting(history))];
   const { changes, next } = value;

@@ -45,7 +45,7 @@ function firstUnmarked({ items }) {
 }
 
 /** @param {Sitting} sitting @param {BlindItem} item */
-const markOf = ({ unsent }, item) => unsent.filter(({ id }) => id === item.id).at(-1)?.mark ?? item.mark;
+const markOf = ({ unsent }, item) => unsent.filter(({ id }) => id === item.id).slice(-1)[0]?.mark ?? item.mark;
 
 export function auditCard() {
   if (!sitting) return null;

@@ -84,7 +84,7 @@ function table(heading, rows) {
     const share = (/** @type {number} */ part) => el("td", {}, count(part), el("small", {}, percent(part, questions)));
     return el("tr", {}, el("th", { scope: "row" }, label), el("td", {}, count(questions)), share(rerouted), share(askedAgain));
   });
-  return el("div.tall", { tabindex: 0 }, el("table", {}, el("thead", {}, el("tr", {}, ...headings)), el("tbody", {}, ...body)));
+  return el("div.tall.taller", { tabindex: 0 }, el("table", {}, el("thead", {}, el("tr", {}, ...headings)), el("tbody", {}, ...body)));
 }
 
 /** A share on a scale from none to all, with its interval round it. @param {Rate} rate */

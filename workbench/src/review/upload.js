@@ -47,7 +47,7 @@ export function uploadCard() {
     "upload",
     say("upload"),
     !survey && hint(say("uploadHint")),
-    actions(el("label.chooser", {}, say("choose"), chooser), survey && button(say("backToLive"), () => (survey = null))),
+    actions(el("label.chooser", { "aria-disabled": uploading.isPending }, say("choose"), chooser), survey && button(say("backToLive"), () => (survey = null))),
     uploading.isPending && busy(say("reading", table?.name ?? "")),
     isTooLarge() && el("p.failure", { role: "alert" }, say("tooLarge", MAX_MEBIBYTES)),
     ...whyUnread(),
@@ -81,7 +81,7 @@ function summary(survey) {
     labelledRows(survey),
     subjects.length > 0 &&
       el(
-        "div.tall",
+        "div.tall.taller",
         {},
         el("table", {}, el("thead", {}, el("tr", {}, ...headings.map((text) => el("th", {}, text)))), el("tbody", {}, ...subjectRows)),
       ),

@@ -10,7 +10,7 @@ import { WORDS, say } from "./words.js";
 const PAIR = /(\w+)=("(?:[^"\\]|\\.)*"|\S*)/g;
 
 /** @param {string} word @returns {word is keyof typeof WORDS} */
-const isWord = (word) => Object.hasOwn(WORDS, word);
+const isWord = (word) => Object.keys(WORDS).includes(word);
 
 /** @param {TrailEntry} entry */
 export function details({ action, detail, quoted }) {

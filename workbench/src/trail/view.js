@@ -26,7 +26,7 @@ function filterBy(change) {
 
 export function draw() {
   if (paging.visit !== navigation.visit) paging = { visit: navigation.visit, starts: [] };
-  const query = { before: paging.starts.at(-1) ?? null, who: filters.who.trim(), action: filters.action };
+  const query = { before: paging.starts.slice(-1)[0] ?? null, who: filters.who.trim(), action: filters.action };
   const { value } = reading.need([query, navigation.visit, connection()], () => api.trail(query));
   return [card("trail", say("title"), hint(say("about")), filterFields(), ...(value ? page(value) : [awaiting(reading)]))];
 }
