@@ -113,3 +113,11 @@ test("an audit's mark that wasn't saved is asked for again", async (t) => {
   await press(page, "返回报表");
   await mentions(page, "#audits", "已标注 2 / 21");
 });
+
+test("a double click in an audit marks one question", async (t) => {
+  const { page } = await openReport(t, TO_AUDIT, { role: "editor" });
+  await press(page, "开始抽检");
+  await page.dblclick('#audit [data-type="Knowledge"]');
+  await press(page, "返回报表");
+  await mentions(page, "#audits", "已标注 1 / 21");
+});

@@ -18,10 +18,12 @@ export function labelButtons(chosen, choose) {
 }
 
 /**
- * @param {string} text @param {string} key @param {boolean} isChosen @param {() => void} onclick
+ * @param {string} text @param {string} key @param {boolean} isChosen @param {() => void} choose
  * @param {import("./dom.js").Attributes} [attributes]
  */
-export function labelButton(text, key, isChosen, onclick, attributes) {
+export function labelButton(text, key, isChosen, choose, attributes) {
+  // The second click of a double click would mark the next question unread.
+  const onclick = (/** @type {MouseEvent} */ event) => event.detail < 2 && choose();
   return el(
     "button.label",
     { type: "button", "aria-pressed": isChosen, "aria-keyshortcuts": key, onclick, ...attributes },
