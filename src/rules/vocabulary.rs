@@ -90,6 +90,16 @@ impl Vocabulary for Names<'_> {
         names
     }
 
+    fn translation(&self, typed: &str) -> Option<&'static str> {
+        match typed {
+            "问题" | "問題" | "提问" | "问句" => Some("question"),
+            "措辞" => Some("wording"),
+            "主题" | "主題" | "主题名称" => Some("subject.name"),
+            "模式" | "类型" => Some("queryType"),
+            _ => None,
+        }
+    }
+
     fn why_never_equal(&self, name: &Name, literal: &str) -> Option<Message> {
         if *name != Name::SubjectName {
             return None;

@@ -13,6 +13,7 @@ const FALSE_QUOTES: [(char, char); 6] = [
 ];
 const BRACKETS: [(char, char); 3] = [('[', ']'), ('【', '】'), ('{', '}')];
 const SEPARATORS: [char; 4] = ['|', '｜', ';', '；'];
+const MAX_QUALIFIER_CHARS: usize = 4;
 const BULLETS: [&str; 7] = ["- ", "* ", "+ ", "•", "·", "●", "－"];
 
 pub fn within_false_quotes(text: &str) -> Option<&str> {
@@ -62,7 +63,16 @@ pub fn odd_line(line: &str) -> Option<Message> {
 }
 
 fn has_several_keywords(line: &str) -> bool {
-    line.contains(['、', ',', '，', '\t']) || line.contains(SEPARATORS)
+    let is_in_a_number = |at: usize| {
+        let digits_after = line[at + 1..]
+            .bytes()
+            .take_while(u8::is_ascii_digit)
+            .count();
+        line[..at].ends_with(|c: char| c.is_ascii_digit()) && digits_after == 3
+    };
+    line.contains(['、', '，', '\t'])
+        || line.contains(SEPARATORS)
+        || line.match_indices(',').any(|(at, _)| !is_in_a_number(at))
 }
 
 /// The words of `盘点/损耗`, but not those of `A/B` or of a unit such as `元/吨`.
@@ -83,13 +93,16 @@ fn before_definition(line: &str) -> Option<&str> {
     is_term.then(|| before_remark(term).unwrap_or(term.trim_end()))
 }
 
-/// The term of `坪效（元/㎡）`, which people ask about without its unit.
+/// The term of `坪效（元/㎡）`, which people ask about without its unit. A word or two, as in `GMV(含税)`, is part of it.
 fn before_remark(line: &str) -> Option<&str> {
     let (term, remark) = line.strip_suffix(['）', ')'])?.split_once(['（', '('])?;
     let term = term.trim_end();
     let is_term =
         is_chinese(line) && term.ends_with(char::is_alphanumeric) && !remark.contains(['）', ')']);
-    is_term.then_some(term)
+    let is_unit = remark.contains(['/', '／', '%', '％'])
+        || remark.ends_with('元')
+        || remark.chars().count() == 1;
+    (is_term && (is_unit || remark.chars().count() > MAX_QUALIFIER_CHARS)).then_some(term)
 }
 
 /// The keywords that this was probably meant as, unless that is just what it says.

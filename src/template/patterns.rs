@@ -13,6 +13,8 @@ use regex_syntax::hir::translate::TranslatorBuilder;
 
 use crate::text::fold;
 
+use crate::diagnostics::{Language, Message, messages};
+
 /// Parsing expands `\w` to hundreds of ranges, so length is refused before anything else.
 pub const MAX_TYPED_BYTES: usize = 16 << 10;
 pub const MAX_COMPILED_BYTES: usize = 2 << 20;
@@ -32,14 +34,43 @@ pub fn cache_bytes_for_each(regexes: usize) -> usize {
 
 pub enum PatternError {
     /// What is wrong, and the part of the regex that it is wrong with.
-    Syntax(String, Range<usize>),
+    Syntax(Message, Range<usize>),
     TooLarge,
     TooManyLists,
 }
 
 impl PatternError {
-    pub fn syntax(cause: &impl ToString, at: &ast::Span) -> Self {
-        Self::Syntax(cause.to_string(), at.start.offset..at.end.offset)
+    pub fn syntax(kind: &ast::ErrorKind, at: &ast::Span) -> Self {
+        use ast::ErrorKind::*;
+
+        let cause = match kind {
+            GroupUnclosed => messages::regex_group_unclosed(),
+            GroupUnopened => messages::regex_group_unopened(),
+            ClassUnclosed => messages::regex_class_unclosed(),
+            ClassRangeInvalid | ClassRangeLiteral => messages::regex_bad_range(),
+            RepetitionMissing => messages::regex_nothing_to_repeat(),
+            RepetitionCountInvalid | RepetitionCountDecimalEmpty | RepetitionCountUnclosed => {
+                messages::regex_bad_count()
+            }
+            EscapeUnrecognized | EscapeUnexpectedEof | ClassEscapeInvalid => {
+                messages::regex_bad_escape()
+            }
+            UnsupportedLookAround => messages::regex_look_around(),
+            UnsupportedBackreference => messages::regex_backreference(),
+            rare => return Self::rare(rare, at),
+        };
+        Self::Syntax(cause, at.start.offset..at.end.offset)
+    }
+
+    /// Only English has the library's own words for it.
+    fn rare(cause: &impl ToString, at: &ast::Span) -> Self {
+        let chinese = messages::regex_not_understood()
+            .text(Language::Chinese)
+            .to_owned();
+        Self::Syntax(
+            Message::in_both(cause.to_string(), chinese),
+            at.start.offset..at.end.offset,
+        )
     }
 }
 
@@ -100,7 +131,7 @@ pub fn translate_folded(typed: &str, mut tree: Ast) -> Result<Hir, PatternError>
     // Ranges aren't folded, so this is what lets `[A-Z]` find lower-cased text.
     let mut translator = TranslatorBuilder::new().case_insensitive(true).build();
     let translated = translator.translate(typed, &tree);
-    translated.map_err(|error| PatternError::syntax(error.kind(), error.span()))
+    translated.map_err(|error| PatternError::rare(error.kind(), error.span()))
 }
 
 /// Whether it has a `\b` to which Chinese characters are letters.

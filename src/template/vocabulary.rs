@@ -44,6 +44,11 @@ pub trait Vocabulary {
     /// Every name, `list.NAME` included, to suggest after a typo.
     fn suggestions(&self) -> Vec<String>;
 
+    /// The name that this word of another language means.
+    fn translation(&self, _typed: &str) -> Option<&'static str> {
+        None
+    }
+
     /// Help for a lower-cased literal that the site's own files show this name can never equal.
     fn why_never_equal(&self, _name: &Self::Name, _literal: &str) -> Option<Message> {
         None

@@ -398,3 +398,42 @@ fn the_columns_that_we_write_raise_no_warning() {
     let report = site.json(&["check"]);
     assert_eq!([&report["tests"], &report["warnings"]], [2, 0]);
 }
+
+#[test]
+fn a_name_in_chinese_gets_its_english_one_and_a_bad_regex_its_cause_in_chinese() {
+    let helps = |condition: &str| {
+        Site::with_rule(&format!("@if ({condition}) Knowledge @endif"))
+            .failure(&["check", "--lang", "zh"])
+    };
+    assert_has(&helps("contains(问题, 甲)"), &["是不是想写 `question`"]);
+    assert_has(
+        &helps("contains(别的, 甲)"),
+        &["`wording`", "`subject.name`"],
+    );
+    for regex in [
+        "(a",
+        "a)",
+        "[a",
+        "[z-a]",
+        "*a",
+        "a{3,1}",
+        r"\y",
+        "(?=a)",
+        r"(a)\1",
+        r"\p{Nope}",
+        "(?x",
+    ] {
+        let said = helps(&format!("matches(question, \"{regex}\")"));
+        let cause = said
+            .lines()
+            .find(|line| line.contains("IG204"))
+            .unwrap()
+            .split_once('：')
+            .unwrap()
+            .1;
+        assert!(
+            !cause.contains(|c: char| c.is_ascii_alphabetic()),
+            "{regex}: {cause}"
+        );
+    }
+}

@@ -123,7 +123,7 @@ fn a_term_with_its_unit_its_definition_or_a_circled_number_is_told_what_to_type(
     let site = Site::with_rule("DataQuery");
     site.write(
         "rules/lists/a.txt",
-        "盘点：清点库存，核对账目\n①损耗\nGMV: 成交总额\nA/B\n元/㎡\n10:30\n上午10:30\n1:n关系\nf(x)\n",
+        "盘点：清点库存，核对账目\n①损耗\nGMV: 成交总额\nA/B\n元/㎡\n10:30\n上午10:30\n1:n关系\nf(x)\nGMV(含税)\n1,000万\n",
     );
     site.write(
         "rules/lists/terms.csv",

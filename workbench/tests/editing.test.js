@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { BROKEN, EDITED, MAIN, RULES, confirm, editorShows, goTo, inputMethod, mentions, openFile, polled } from "./harness.js";
-import { press, publish, retype, shows, start, startEditing, tryOut, useBrowser } from "./harness.js";
+import { press, publish, retype, routeWords, shows, start, startEditing, tryOut, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -243,4 +243,11 @@ test("the editor finds and replaces in Chinese", async (t) => {
   await page.getByPlaceholder("替换为").fill("规定");
   await press(page, "全部替换");
   await editorShows(page, MAIN.replace("制度", "规定"));
+});
+
+test("a number with commas in it is one word of a route", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await routeWords(page, "1,000万,返点,3,12", "Knowledge");
+  await publish(page);
+  assert.deepEqual((await server.call("files")).routes[0].words.sort(), ["1,000万", "12", "3", "返点"]);
 });

@@ -2,7 +2,10 @@
 
 super::messages! {
     unknown_name(name) { "unknown name `{name}`", "没有 `{name}` 这个名称" }
-    see_the_names() { "docs/language.md lists the names", "可用的名称见 docs/zh/language.md" }
+    see_the_names() {
+        "the usual names are `question`, `wording`, `queryType`, `subject.name` and `list.NAME`; the manual's page on the language has all",
+        "常用的名称有 `question`（问题）、`wording`（措辞）、`queryType`（所选模式）、`subject.name`（主题）和 `list.词表名`；其余见手册的“规则语言”"
+    }
     unsupplied_name(name) { "nothing gives `{name}` a value", "`{name}` 没有取值的来源" }
     map_a_header(name) {
         "under [headers] in the settings, add \"{name}\" = \"X-Header-Name\"",
@@ -33,6 +36,16 @@ super::messages! {
         "请减小 {{…}} 里的次数，并把大量词语放进词表"
     }
     bad_regex(cause) { "bad regex: {cause}", "正则表达式有误：{cause}" }
+    regex_group_unclosed() { "unclosed group", "左括号 ( 没有对应的右括号" }
+    regex_group_unopened() { "unopened group", "右括号 ) 没有对应的左括号" }
+    regex_class_unclosed() { "unclosed character class", "方括号 [ 没有闭合" }
+    regex_bad_range() { "a range in [ ] must go from one character up to another", "[ ] 里的范围应从一个字符到排在它后面的字符" }
+    regex_nothing_to_repeat() { "there is nothing before this to repeat", "这个符号前面没有可以重复的内容" }
+    regex_bad_count() { "a count is written {{2}} or {{2,5}}, the smaller first", "重复次数应写成 {{2}} 或 {{2,5}}，小的在前" }
+    regex_bad_escape() { "this means nothing after \\", "\\ 后面的写法无效" }
+    regex_look_around() { "look-ahead and look-behind are not supported", "不支持 (?=…)、(?!…) 这类环视" }
+    regex_backreference() { "backreferences are not supported", "不支持 \\1 这类反向引用" }
+    regex_not_understood() { "this part can't be read", "无法理解这一部分的写法" }
     escape_regex_marks() {
         "to match one of ( ) [ ] {{ }} ? * + . | as it is, put \\ before it",
         "要按原样匹配 ( ) [ ] {{ }} ? * + . | 这些符号，请在前面加 \\"

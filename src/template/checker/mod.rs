@@ -302,6 +302,9 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
     }
 
     fn help_with_name(&self, typed: &str) -> Message {
+        if let Some(name) = self.vocabulary.translation(typed) {
+            return messages::did_you_mean(name);
+        }
         let names = self.vocabulary.suggestions();
         if let Some(name) = closest(typed, &names) {
             return messages::did_you_mean(name);

@@ -11,7 +11,8 @@ import { removeButton } from "../draft/parts.js";
 import { putRoute } from "../draft/store.js";
 import { say } from "./words.js";
 
-const SEPARATORS = /[\r\n\t,，、;；|｜]/;
+/** The comma of 1,000万 is none. */
+const SEPARATORS = /[\r\n\t，、;；|｜]|(?<!\d),|,(?!\d{3}(?!\d))/;
 /** English has phrases, but Chinese is written without spaces. */
 const SPACE_WITHIN_CHINESE = /(?<=\p{Script=Han})\s+(?=\p{Script=Han})/u;
 /** People often quote each word, and don't mean the quotes to be searched for. */
