@@ -224,3 +224,14 @@ fn an_audit_draws_from_the_whole_period_alike() {
         assert!(range.contains(&early), "{early} of {length}");
     }
 }
+
+#[test]
+fn audits_that_are_drawn_in_quick_succession_are_all_kept() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    server.ask("销售额");
+    let page = Page::of_editor(&site, &server);
+    let draw = |_| page.post("audits", &json!({"size": 20}))["score"]["name"].to_string();
+    let names: std::collections::BTreeSet<_> = (0..100).map(draw).collect();
+    assert_eq!(names.len(), 100);
+}

@@ -98,7 +98,12 @@ pub fn draw_audit(
     };
     let drawn_at = Timestamp::now();
     Ok(Ok(Audit {
-        name: drawn_at.strftime("%Y%m%dT%H%M%S%3fZ").to_string(),
+        // Two can be drawn at one moment, as on two replicas.
+        name: format!(
+            "{}-{:08x}",
+            drawn_at.strftime("%Y%m%dT%H%M%SZ"),
+            fastrand::u32(..)
+        ),
         drawn_at,
         drawn_by: by.to_owned(),
         since: first.time.min(last.time),
