@@ -85,7 +85,7 @@ test("another site's page can't write or read, even with an editor's session", a
 
   // Chromium takes any name under localhost to loopback, as a rebound name would be taken.
   const rebound = await openPage(t, server.admin.replace("127.0.0.1", "rebound.localhost"));
-  await mentions(rebound, "body", "请通过 localhost");
+  await mentions(rebound, "body", "工作台不接受这个域名");
 });
 
 test("the admin token opens nothing in a browser, and the browser is never asked for it", async (t) => {
