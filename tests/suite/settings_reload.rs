@@ -230,7 +230,9 @@ fn bad_settings_are_refused_whole_and_named_in_the_status_a_metric_and_the_log()
     // Mending the rule is all that those settings needed.
     site.write("rules/10-site.rule", WHY_RULE);
     wait_until("they take effect", || server.status()["observe"] == true);
-    assert_eq!(server.status()["alerts"], json!([]));
+    wait_until("the alert clears", || {
+        server.status()["alerts"] == json!([])
+    });
     assert_eq!(server.metric("alert"), 0);
 }
 
