@@ -217,7 +217,8 @@ impl Revisions {
             let serving = this.head.content.clone();
             let mut saved = known.saved(&files);
             saved.retain(is_written);
-            if this.store.database.is_shared() {
+            let is_shared = this.store.database.is_shared();
+            if is_shared {
                 saved = this.sort_arrivals(&saved, &files, &known)?.saved;
             }
             let edits: Vec<_> = saved
@@ -240,6 +241,13 @@ impl Revisions {
             let source = this.requester.source.clone();
             this.write(|transaction| {
                 known.settle(transaction, &files, &saved, &serving, &ended)?;
+                // Otherwise a replica that sees them only after the next change would take them for a save.
+                for edit in to_write
+                    .iter()
+                    .filter(|edit| is_shared && edit.new.as_ref() == serving.get(&edit.key))
+                {
+                    transaction.set_seen_file(&edit.key, hash_of(edit.new.as_ref()), false)?;
+                }
                 if !edits.is_empty() {
                     unseen.id = transaction.save_change(&unseen)?;
                     transaction.save_edits(unseen.id, &edits)?;
