@@ -22,11 +22,9 @@ from dataclasses import dataclass, field
 from servers import HERE, Bench, Server, free_port, is_listening, options, read_store, wait_until
 from soak_backend import DOWNLOAD, EVENTS, checksum, chunk, read_body, read_head
 from soak_changes import DEEDS, EDITORS, Changes
-from soak_site import COMMON, ROUTED, SPECIAL, TURNING, USUAL, Site, request, settings_text, spelled
+from soak_site import COMMON, ROUTED, SPECIAL, TURNING, USUAL, Site, passes, request, settings_text, spelled
 from workloads import print_table
 
-# Enough for the guard to judge by.
-FIRST_QUESTIONS = 300
 # A kill takes the decisions that are still queued for the store, which may be this old.
 QUEUED_SECONDS = 2
 # For all to end in, after the time is up.
@@ -191,8 +189,7 @@ async def run(bench: Bench, given: Namespace) -> bool:
     site = Site(bench, [f"http://127.0.0.1:{port}" for port in ports])
     changes = Changes(site)
     await site.ask("gate", "kept")
-    for number in range(FIRST_QUESTIONS):
-        await site.ask(f"最初的{COMMON}{spelled(number)}")
+    await site.ask_first_questions()
     await site.reach(Server.finish_recording)
 
     began, seconds = time.monotonic(), given.seconds
@@ -265,9 +262,7 @@ async def run(bench: Bench, given: Namespace) -> bool:
             peaks[4] <= 1.1 * max(peaks[:4]) for peaks in (megabytes, descriptors)
         ),
     }
-    for failure in (failure for failure, holds in checks.items() if not holds):
-        print(f"FAILED: {failure}")
-    return all(checks.values())
+    return passes(checks)
 
 
 if __name__ == "__main__":

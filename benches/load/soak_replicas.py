@@ -24,15 +24,26 @@ from postgres import Postgres, url_at
 from servers import Bench, Refusal, Server, options
 from soak_backend import read_body, read_head
 from soak_changes import BAD_FILE, BAD_RULE, EDITORS, Changes
-from soak_site import COMMON, ROUTED, SPECIAL, TURNING, USUAL, Interrupted, Site, request, revision, spelled
+from soak_site import (
+    COMMON,
+    FIRST_QUESTIONS,
+    FIXED,
+    ROUTED,
+    TURNING,
+    USUAL,
+    Interrupted,
+    Site,
+    passes,
+    request,
+    revision,
+    spelled,
+)
 from workloads import print_table
 
 T = TypeVar("T")
-FIRST_QUESTIONS = 300
 # For each connection, between two questions.
 PAUSE_SECONDS = 0.05
 RECOVERY_SECONDS = 30
-FIXED = {"05-examples.rule": "{example.type}", "tests/gate.csv": f"query,expected\ngate,{SPECIAL}\n"}
 
 
 @dataclass
@@ -207,8 +218,7 @@ async def run(bench: Bench, given: Namespace) -> bool:
     postgres = Postgres(bench)
     site = Replicas(bench, postgres)
     changes = SharedChanges(site)
-    for number in range(FIRST_QUESTIONS):
-        await site.ask(f"最初的{COMMON}{spelled(number)}")
+    await site.ask_first_questions()
     await asyncio.sleep(1)
 
     soak = Soak(site, time.monotonic() + given.seconds)
@@ -262,9 +272,7 @@ async def run(bench: Bench, given: Namespace) -> bool:
             soak.counts[fault] for fault in ["Replicas killed", "PostgreSQL killed", "Links stalled"]
         ),
     }
-    for failure in (failure for failure, holds in checks.items() if not holds):
-        print(f"FAILED: {failure}")
-    return all(checks.values())
+    return passes(checks)
 
 
 if __name__ == "__main__":

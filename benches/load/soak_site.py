@@ -17,6 +17,10 @@ USUAL, SPECIAL = ROUTED
 # All the traffic's questions have the first word. One in a hundred has the second too.
 COMMON, TURNING = "问题", "轮换"
 NUMERALS = str.maketrans("0123456789", "零一二三四五六七八九")
+# The files that every revision has.
+FIXED = {"05-examples.rule": "{example.type}", "tests/gate.csv": f"query,expected\ngate,{SPECIAL}\n"}
+# Enough for the guard to judge by.
+FIRST_QUESTIONS = 300
 
 
 class Interrupted(Exception):
@@ -47,15 +51,21 @@ def revision(number: int) -> dict[str, str]:
     return {"lists/revision.txt": str(number), "10.rule": rule}
 
 
+def passes(checks: dict[str, bool]) -> bool:
+    """Prints each check that fails."""
+    for failure in (failure for failure, holds in checks.items() if not holds):
+        print(f"FAILED: {failure}")
+    return all(checks.values())
+
+
 def settings_text(number: int) -> str:
     return f"log.access = 'access.log'\ngateway.idle_timeout_ms = {15_000 + number}"
 
 
 class Site:
     def __init__(self, bench: Bench, upstreams: list[str]) -> None:
-        fixed = {"05-examples.rule": "{example.type}", "tests/gate.csv": f"query,expected\ngate,{SPECIAL}\n"}
         self.bench, self.upstreams = bench, upstreams
-        self.rules, self.state = bench.folder(revision(0) | fixed), bench.folder({})
+        self.rules, self.state = bench.folder(revision(0) | FIXED), bench.folder({})
         self.settings = bench.folder({"s.toml": settings_text(0)}) / "s.toml"
         self.flags = [f"--config={self.settings}", f"--rules={self.rules}"]
         self.faults: Counter[str] = Counter()
@@ -102,6 +112,10 @@ class Site:
         answer = await self.reach(lambda server: server.ask("/preprocess", request(question, session)))
         self.decided.append(time.monotonic())
         return answer
+
+    async def ask_first_questions(self) -> None:
+        for number in range(FIRST_QUESTIONS):
+            await self.ask(f"最初的{COMMON}{spelled(number)}")
 
     async def command(self, *arguments: str) -> str:
         return await asyncio.to_thread(self.bench.command, self.state, *arguments, *self.flags)
