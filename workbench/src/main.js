@@ -11,8 +11,12 @@ import { keepToTabs, navigation } from "./core/navigation.js";
 import { drawWith, redraw } from "./core/redraw.js";
 import { poll, server } from "./core/server.js";
 import * as decisions from "./decisions/view.js";
+import { pruneAside } from "./draft/aside.js";
 import { draftBar } from "./draft/bar.js";
 import { followAccount } from "./draft/entries.js";
+import { moveLeftovers } from "./draft/leftovers.js";
+import { unforeseenBar } from "./draft/overwrites.js";
+import { onPublishKey, publishIfAwaited } from "./draft/publishing.js";
 import * as draft from "./draft/view.js";
 import * as edit from "./edit/view.js";
 import { alerts, news, notices } from "./frame/banners.js";
@@ -39,7 +43,10 @@ const content = () => (showsTab() ? el(`div.${navigation.tab}-view`, {}, ...VIEW
 
 drawWith(() => {
   followAccount();
+  moveLeftovers();
+  pruneAside();
   if (server.status) keepToTabs(offeredTabs());
+  publishIfAwaited();
   document.documentElement.lang = language;
   document.title = title();
   document.body.dataset.health = health() ?? "";
@@ -48,11 +55,11 @@ drawWith(() => {
   render(alerts(), byId("alerts"));
   render(showsTab() ? notices() : [], byId("notices"));
   render(content(), byId("view"));
-  render(showsTab() ? [actionFailure(), news(), draftBar()] : [], byId("dock"));
+  render(showsTab() ? [actionFailure(), news(), unforeseenBar(), draftBar()] : [], byId("dock"));
 });
 
 document.addEventListener("keydown", (event) => {
-  if (!showsTab() || !isShortcut(event) || !VIEWS[navigation.tab].onKey?.(event)) return;
+  if (!showsTab() || !isShortcut(event) || !(VIEWS[navigation.tab].onKey?.(event) || onPublishKey(event))) return;
   event.preventDefault();
   redraw();
 });

@@ -1,6 +1,7 @@
 // The buttons and keys with which a person says what a question should have been.
 
 import { el } from "./dom.js";
+import { keyCap } from "./keys.js";
 import { LABELS, typeName } from "./parts.js";
 import { say } from "./words.js";
 
@@ -9,11 +10,11 @@ const KEYS = { DataQuery: "1", AnalysisBreak: "2", Knowledge: "3", none: "0" };
 /** A key that is held down would mark a whole queue unread. @param {KeyboardEvent} event */
 export const labelOfKey = ({ key, repeat }) => (repeat ? undefined : LABELS.find((label) => KEYS[label] === key));
 
-/** @param {string | null} chosen @param {(label: string) => void} choose */
-export function labelButtons(chosen, choose) {
+/** @param {string | null} chosen @param {(label: string) => void} choose @param {boolean} [disabled] */
+export function labelButtons(chosen, choose, disabled = false) {
   return LABELS.map((label) => {
     const title = label === "none" ? say("noneMeans") : undefined;
-    return labelButton(typeName(label), KEYS[label], label === chosen, () => choose(label), { "data-type": label, title });
+    return labelButton(typeName(label), KEYS[label], label === chosen, () => choose(label), { "data-type": label, title, disabled });
   });
 }
 
@@ -27,7 +28,7 @@ export function labelButton(text, key, isChosen, choose, attributes) {
   return el(
     "button.label",
     { type: "button", "aria-pressed": isChosen, "aria-keyshortcuts": key, onclick, ...attributes },
-    el("kbd", { "aria-hidden": true }, key),
+    keyCap(key),
     text,
   );
 }

@@ -1,50 +1,46 @@
-// The bar that stays in view for as long as something is unpublished.
+// The bar that stays in view for as long as something is unpublished or unsaved.
 
-/** @import { DraftEntry } from "../core/types.js" */
-import { isEditor } from "../core/access.js";
 import { el } from "../core/dom.js";
 import { reason } from "../core/http.js";
-import { itemCounts } from "../core/items.js";
 import { goTo, navigation } from "../core/navigation.js";
 import { actions, button, primaryButton } from "../core/parts.js";
-import { entries } from "./entries.js";
-import { preview, publishButton, sendingFailure } from "./publishing.js";
+import { contents } from "./contents.js";
+import { ASIDE, entries, overdueKeys } from "./entries.js";
+import { whoseWork } from "./overwrites.js";
+import { brokenTests, preview } from "./preview.js";
+import { publishButton, sendingFailure, tabHasPreview } from "./publishing.js";
 import { draftEntries, draftSize } from "./store.js";
 import { say } from "./words.js";
 
 export function draftBar() {
-  if (draftSize() === 0) return null;
+  const unsaved = unsavedNote();
+  if (draftSize() === 0) return unsaved && el("div.bar", { id: "draft-bar" }, unsaved);
   const toDraft = () => goTo("draft");
-  // A preview after each few letters would keep the server busy, so the editor only checks.
-  const isEditing = navigation.tab === "edit";
   return el(
     "div.bar",
     { id: "draft-bar" },
     el(
       "p",
       { role: "status" },
-      el("strong", {}, say("unpublished", contents())),
+      el("strong", {}, say("unpublished", contents(draftEntries().map(([, entry]) => entry)))),
       " ",
-      !isEditing && outlook(),
+      tabHasPreview() && outlook(),
     ),
-    isEditing
-      ? actions(primaryButton(say("previewAndPublish"), toDraft))
-      : actions(navigation.tab !== "draft" && button(say("seeDraft"), toDraft), publishButton()),
-    unsavedNote(),
+    tabHasPreview()
+      ? actions(navigation.tab !== "draft" && button(say("seeDraft"), toDraft), publishButton())
+      : actions(primaryButton(say("previewAndPublish"), toDraft)),
+    unsaved,
     sendingFailure(),
   );
 }
 
-function contents() {
-  const all = draftEntries();
-  const count = (/** @type {keyof DraftEntry} */ part) => all.filter(([, entry]) => entry[part]).length;
-  return itemCounts({ marks: count("mark"), routes: count("route"), subjects: count("subject"), removals: count("removed"), files: count("file") });
-}
-
 function unsavedNote() {
-  const { unsaved, failure } = entries;
-  if (unsaved.size === 0 || (isEditor() && !failure)) return null;
-  return el("p.failure", { role: "alert", "data-key": "unsaved" }, isEditor() ? say("notSaved", reason(failure)) : say("storageFull"));
+  const keys = [...overdueKeys()];
+  if (keys.length === 0) return null;
+  // Putting an entry aside writes two keys, and is one change.
+  const changes = keys.filter((key) => !key.startsWith(ASIDE)).length || keys.length;
+  const cause = entries.failure ? reason(entries.failure) : say("noAnswerYet");
+  return el("p.failure", { role: "alert", "data-key": "unsaved" }, say("notSaved", changes, cause));
 }
 
 function outlook() {
@@ -55,5 +51,7 @@ function outlook() {
   if (fresh.conflicts.length > 0) return text("bad", say("hasConflicts"));
   if (!fresh.ok) return text("bad", say("hasErrors"));
   if (fresh.marks.some(({ holds }) => !holds)) return text("bad", say("hasOverruledMarks"));
+  if (brokenTests(fresh).length > 0) return text("bad", say("breaksTests", brokenTests(fresh).length));
+  if (fresh.overwritten > 0) return text("bad", say("overwritesNote", whoseWork(fresh), fresh.overwritten));
   return fresh.trial && text("quiet", say("wouldChange", fresh.trial.changed + fresh.trial.marked));
 }

@@ -10,13 +10,17 @@ import { isLimitedTo, subjectOf } from "../core/items.js";
 import { labelButtons } from "../core/labels.js";
 import { goTo, goToFile } from "../core/navigation.js";
 import { actions, awaiting, hint, linkButton, note, place, typeName } from "../core/parts.js";
-import { preview, publishButton, whyNotPublish } from "./publishing.js";
+import { overwritesNote } from "./overwrites.js";
+import { brokenTests, preview } from "./preview.js";
+import { publishButton, whyNotPublish } from "./publishing.js";
 import { dropMark, findMark, limitMark, putMark, wholeDraft } from "./store.js";
 import { say } from "./words.js";
 
 const FIRST_CHANGES = 5;
 /** The server cuts the questions that it lists, but to no less than this. */
 const COMPARED_LENGTH = 90;
+
+const startOf = (question = "") => question.trim().slice(0, COMPARED_LENGTH);
 
 /** @param {Cells} cells @param {(label: string) => void} [choose] */
 export function markButtons(cells, choose = (label) => putMark(cells, label)) {
@@ -31,7 +35,16 @@ export function markButtons(cells, choose = (label) => putMark(cells, label)) {
     ...labelButtons(chosen, choose),
     chosen !== null && linkButton(say("unmark"), () => dropMark(cells)),
     ...(mark && subjectOf(mark.cells) === subjectOf(markable) ? limitBoxes(mark) : []),
+    ...(mark ? colleaguesDrafts(mark) : []),
   );
+}
+
+/** A tag for each colleague whose own draft has another label for this question. @param {DraftMark} mark */
+export function colleaguesDrafts({ cells, expected }) {
+  const drafted = preview().value?.draftedByOthers ?? [];
+  return drafted
+    .filter((theirs) => startOf(theirs.question) === startOf(cells.query) && theirs.expected !== expected)
+    .map((theirs) => el("em.tag.warn.drafted", { "data-key": theirs.name }, say("draftedBy", theirs.name, typeName(theirs.expected))));
 }
 
 /** A checkbox for each thing that this mark could be limited to. @param {DraftMark} mark */
@@ -74,11 +87,13 @@ function effect(result, shown) {
   const { ok, conflicts, diagnostics, trial } = result;
   if (conflicts.length > 0) return [note("bad", say("hasConflicts"))];
   if (!ok) return [note("bad", say("hasErrors")), diagnosticList(diagnostics)];
-  const startOf = (question = "") => question.trim().slice(0, COMPARED_LENGTH);
   const marked = new Set(wholeDraft().marks.map(({ cells }) => startOf(cells.query)));
   const others = trial?.examples.filter(({ question }) => !marked.has(startOf(question))) ?? [];
   const summary = others.length > 0 ? say("othersChange", others.length) : say("noOthersChange");
   return [
+    brokenTestsNote(result),
+    diagnosticList(brokenTests(result)),
+    overwritesNote(result),
     overruledMarks(result),
     pinnedFollowUps(result),
     ...markNotes(shown ? result.marks.filter(({ question }) => isAbout(shown, question)) : result.marks),
@@ -86,6 +101,12 @@ function effect(result, shown) {
     trial && changeList(trial, others, FIRST_CHANGES),
     heldNote(result),
   ];
+}
+
+/** @param {Preview} result */
+export function brokenTestsNote(result) {
+  const broken = brokenTests(result).length;
+  return result.ok && broken > 0 && note("warn", say("breaksTests", broken), " ", say("mayStillPublish"));
 }
 
 /** @param {Preview} result */

@@ -1,20 +1,16 @@
 // The draft: the marks, routes, names, removals and edited files that aren't published yet.
 
-/** @import { Keyed, Mark } from "../core/replies.js" */
-/** @import { Cells, Draft, DraftEntry, DraftFile, DraftMark, DraftRoute, ItemKey, RuleItem } from "../core/types.js" */
+/** @import { Keyed, Mark, Route } from "../core/replies.js" */
+/** @import { Cells, Draft, DraftEntry, DraftFile, DraftMark, DraftRoute, EntryContent, ItemKey, RuleItem, TermChanges } from "../core/types.js" */
 import { markableCells } from "../core/access.js";
 import { isLimitedTo } from "../core/items.js";
-import { entries } from "./entries.js";
-import { markKey, markKeys } from "./mark-key.js";
+import { server } from "../core/server.js";
+import { putAside } from "./aside.js";
+import { entries, nextTime } from "./entries.js";
+import { fileKey, keyOf, markKey, markKeys, nameKey, removalKey, routeKey } from "./entry-keys.js";
 
-/** An entry's time tells its versions apart, so it rises even within a millisecond. */
-let lastTime = 0;
-
-/** @param {string} key @param {Omit<DraftEntry, "time">} entry */
-function put(key, entry) {
-  lastTime = Math.max(Date.now(), lastTime + 1);
-  entries.put(key, { ...entry, time: lastTime });
-}
+/** @param {EntryContent} entry */
+const put = (entry) => entries.put(keyOf(entry), { ...entry, time: nextTime() });
 
 /** @param {string} key */
 export function drop(key) {
@@ -46,13 +42,33 @@ export function dropAll(earlier) {
 }
 
 /** @param {string} name */
-export const draftFile = (name) => entries.all.get(`file:${name}`)?.file ?? null;
-
-/** @param {DraftFile} file */
-export const putFile = (file) => put(`file:${file.name}`, { file });
+export const draftFile = (name) => entries.all.get(fileKey(name))?.file ?? null;
 
 /** @param {string} name */
-export const dropFile = (name) => drop(`file:${name}`);
+export const draftedTerms = (name) => entries.all.get(fileKey(name))?.terms;
+
+/** @param {DraftFile} file @param {TermChanges} [terms] */
+export const putFile = (file, terms) => put({ file, terms });
+
+/** For a file that is back as it was published, so that nothing is lost. @param {string} name */
+export const dropFile = (name) => drop(fileKey(name));
+
+/** Its changes can be brought back. @param {string} name */
+export const discardFile = (name) => putAside([fileKey(name)], "dropped");
+
+/** @param {string} name @param {string | null} base Null if it was never published. */
+export function deleteFile(name, base) {
+  const drafted = draftFile(name);
+  if (base === null) discardFile(name);
+  else if (drafted?.text !== null) put({ file: { name, base, text: null }, typed: drafted ?? undefined });
+}
+
+/** Takes a deletion back. @param {string} name */
+export function keepFile(name) {
+  const typed = entries.all.get(fileKey(name))?.typed;
+  if (typed) putFile(typed);
+  else dropFile(name);
+}
 
 /** The mark that speaks for a question. @param {Cells} cells */
 export const findMark = (cells) => markKeys(cells).flatMap((key) => entries.all.get(key)?.mark ?? [])[0] ?? null;
@@ -64,14 +80,17 @@ export const markOf = (cells) => findMark(cells)?.expected ?? null;
 export function putMark(cells, expected) {
   const only = cells.only ?? findMark(cells)?.cells.only;
   const marked = markableCells(only ? { ...cells, only } : cells);
-  if (marked) put(markKey(marked), { mark: { cells: marked, expected }, remove: entries.all.get(markKey(marked))?.remove });
+  if (marked) put({ mark: { cells: marked, expected }, remove: entries.all.get(markKey(marked))?.remove });
 }
 
 /** @param {DraftMark} mark @param {string} limit @param {boolean} isOn */
 export function limitMark({ cells, expected }, limit, isOn) {
   const limits = ["subject", "previous"].filter((one) => (one === limit ? isOn : isLimitedTo(cells, one)));
+  const limited = markableCells({ ...cells, only: limits.join(",") });
+  if (!limited) return;
+  const remove = entries.all.get(markKey(cells))?.remove ?? entries.all.get(markKey(limited))?.remove;
   drop(markKey(cells));
-  putMark({ ...cells, only: limits.join(",") }, expected);
+  put({ mark: { cells: limited, expected }, remove });
 }
 
 /** @param {Cells} cells */
@@ -89,27 +108,41 @@ export function relabelOf({ key, cells }) {
  */
 export function relabel(published, expected) {
   const { key, cells } = published;
-  if (expected !== published.expected) put(markKey(cells), { mark: { cells, expected }, remove: { kind: "mark", key } });
+  if (expected !== published.expected) put({ mark: { cells, expected }, remove: { kind: "mark", key } });
   else if (relabelOf(published)) drop(markKey(cells));
 }
 
-/** @param {DraftRoute} route */
-export const putRoute = (route) => put(`route:${JSON.stringify([[...route.words].sort(), route.subject])}`, { route });
+/** @param {DraftMark} published */
+export const confirmMark = ({ cells, expected }) => put({ mark: { cells, expected, checkedBy: server.session?.user ?? "" } });
 
-/** @param {string} id */
-const nameKey = (id) => `subject:${id.toLowerCase()}`;
+/** @param {DraftMark} published */
+export function isConfirmed({ cells, expected }) {
+  const mark = entries.all.get(markKey(cells))?.mark;
+  return mark?.checkedBy !== undefined && mark.expected === expected;
+}
+
+/** @param {DraftMark} published */
+export function unconfirmMark(published) {
+  if (isConfirmed(published)) drop(markKey(published.cells));
+}
+
+/** It keeps what an earlier route with these words replaces. @param {DraftRoute} route */
+export const putRoute = (route) => put({ route, remove: entries.all.get(routeKey(route))?.remove });
+
+/** @param {Keyed<Route>} published @param {DraftRoute} route */
+export function replaceRoute({ key }, route) {
+  dropAll(draftEntries().filter(([, { remove }]) => remove?.kind === "route" && remove.key === key));
+  put({ route, remove: { kind: "route", key } });
+}
 
 /** @param {string} id */
 export const draftName = (id) => entries.all.get(nameKey(id))?.subject?.name;
 
 /** @param {string} id @param {string | null} name Null takes it out of the draft. */
-export const putName = (id, name) => (name === null ? drop(nameKey(id)) : put(nameKey(id), { subject: { id, name } }));
-
-/** @param {ItemKey} item */
-const removalKey = ({ kind, key }) => `remove:${kind}:${key}`;
+export const putName = (id, name) => (name === null ? drop(nameKey(id)) : put({ subject: { id, name } }));
 
 /** @param {ItemKey} item */
 export const isRemoved = (item) => entries.all.has(removalKey(item));
 
 /** @param {ItemKey} remove @param {RuleItem | null} removed Null keeps it after all. */
-export const putRemoval = (remove, removed) => (removed ? put(removalKey(remove), { remove, removed }) : drop(removalKey(remove)));
+export const putRemoval = (remove, removed) => (removed ? put({ remove, removed }) : drop(removalKey(remove)));

@@ -1,15 +1,16 @@
 // The report's accuracy, the audits that it comes from, and the form that draws a new one.
 
-/** @import { Period } from "../core/api.js" */
 /** @import { Audits, Score } from "../core/replies.js" */
 import { isEditor } from "../core/access.js";
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
-import { actions, button, card, failed, field, hint, linkButton, percent, select } from "../core/parts.js";
+import { navigation } from "../core/navigation.js";
+import { actions, button, card, failed, field, hint, linkButton, percent, select, userText } from "../core/parts.js";
 import { Action, Query } from "../core/query.js";
 import { connection } from "../core/server.js";
 import { auditsVersion, startAudit } from "./audit.js";
-import { auditPeriod, scoreChart } from "./score.js";
+import { period } from "./period.js";
+import { auditScope, scoreChart } from "./score.js";
 import { say } from "./words.js";
 
 const SIZES = [30, 50, 100, 200, 400, 1000];
@@ -18,29 +19,44 @@ const MARGIN_OF_ONE = 100 * 1.96 * Math.sqrt(0.9 * 0.1);
 
 /** @type {Query<Audits>} */
 const listing = new Query();
-const opening = new Action();
+export const opening = new Action();
 let size = "100";
+/** Whether the last audit was asked for beside a subject, which is where its failure then shows. */
+let wasOfSubject = false;
 
-/** @param {Score | null} accuracy @param {Period} period */
-export function accuracyCard(accuracy, period) {
-  const audits = listing.need([auditsVersion, connection()], api.audits).value?.audits ?? [];
+/** @param {string} subject Empty for all. */
+export function drawAudit(subject) {
+  wasOfSubject = subject !== "";
+  return opening.run(async () => startAudit(await api.drawAudit(period(), Number(size), subject)));
+}
+
+/** @param {string} name */
+function openAudit(name) {
+  wasOfSubject = false;
+  return opening.run(async () => startAudit(await api.audit(name)));
+}
+
+/** @param {boolean} isOfSubject */
+export const drawingFailure = (isOfSubject) => isOfSubject === wasOfSubject && failed(opening.failure);
+
+/** @param {Score | null} accuracy */
+export function accuracyCard(accuracy) {
+  const audits = listing.need([navigation.visit, auditsVersion, connection()], api.audits).value?.audits ?? [];
   return card(
     "accuracy",
     say("accuracy"),
     ...scoreChart(accuracy),
-    isEditor() ? drawForm(period) : hint(say("onlyEditors")),
-    failed(opening.failure ?? listing.failure),
+    isEditor() ? drawForm() : hint(say("onlyEditors")),
+    drawingFailure(false) || failed(listing.failure),
     audits.length > 0 && el("ul.lines.tall", { id: "audits" }, ...audits.map(auditRow)),
   );
 }
 
-/** @param {Period} period */
-function drawForm(period) {
+function drawForm() {
   const sizes = SIZES.map((size) => [String(size), say("size", size, Math.round(MARGIN_OF_ONE / Math.sqrt(size)))]);
-  const draw = () => opening.run(async () => startAudit(await api.drawAudit(period, Number(size))));
   return actions(
     field(say("sample"), select(size, (chosen) => (size = chosen), sizes)),
-    button(say(opening.isPending ? "drawing" : "draw"), draw, { disabled: opening.isPending }),
+    button(say(opening.isPending ? "drawing" : "draw"), () => drawAudit(""), { disabled: opening.isPending }),
   );
 }
 
@@ -48,12 +64,11 @@ function drawForm(period) {
 function auditRow(score) {
   const { name, marked, unclear, size, router } = score;
   const isFinished = marked + unclear >= size;
-  const open = () => opening.run(async () => startAudit(await api.audit(name)));
   return el(
     "li",
     { "data-key": name },
-    el("span", {}, auditPeriod(score), el("span.quiet", {}, " · ", say("progress", marked + unclear, size))),
+    el("span", {}, userText(auditScope(score)), el("span.quiet", {}, " · ", say("progress", marked + unclear, size))),
     isFinished && router && el("strong", {}, percent(router.share)),
-    isEditor() && linkButton(say(isFinished ? "lookOver" : "goOn"), open),
+    isEditor() && linkButton(say(isFinished ? "lookOver" : "goOn"), () => openAudit(name)),
   );
 }

@@ -1,27 +1,23 @@
-// Marking an audit, one question at a time. Neither our decision nor the score so far is shown,
-// since either would sway the person who marks.
+// Marking an audit, one question at a time. Neither our decision, nor a suggestion, nor the score so far is shown,
+// since each would sway the person who marks.
 
 /** @import { BlindAudit, BlindItem } from "../core/replies.js" */
-import * as api from "../core/api.js";
+import { firstOf } from "../core/changes.js";
 import { el } from "../core/dom.js";
+import { reason } from "../core/http.js";
 import { labelButton, labelButtons, labelOfKey } from "../core/labels.js";
-import { actions, busy, button, failed, hint, maskHint, subjectName, userText } from "../core/parts.js";
-import { redraw } from "../core/redraw.js";
+import { actions, badge, busy, button, failed, hint, linkButton, maskHint, note, subjectName, userText } from "../core/parts.js";
+import { Action } from "../core/query.js";
 import { scoreChart } from "./score.js";
+import { Sitting } from "./sitting.js";
 import { say } from "./words.js";
 
 const UNCLEAR_KEY = "9";
-
-/**
- * @typedef {object} Sitting
- * @property {BlindAudit} audit As the server last had it.
- * @property {number} at
- * @property {{id: string, mark: string}[]} unsent Oldest first. The next question doesn't wait for them.
- * @property {unknown} failure
- */
+const FIRST_MARKS = 50;
 
 /** @type {Sitting | null} */
 let sitting = null;
+const reloading = new Action();
 /** Rises when an audit is left, since its marks change the report. */
 export let auditsVersion = 0;
 
@@ -29,105 +25,116 @@ export const isAuditing = () => sitting !== null;
 
 /** @param {BlindAudit} audit */
 export function startAudit(audit) {
-  sitting = { audit, at: firstUnmarked(audit), unsent: [], failure: null };
+  sitting = new Sitting(audit);
   scrollTo(0, 0);
 }
 
 function leave() {
   sitting = null;
+  reloading.failure = null;
   auditsVersion++;
 }
 
-/** @param {BlindAudit} audit */
-function firstUnmarked({ items }) {
-  const at = items.findIndex(({ mark }) => mark === null);
-  return at < 0 ? items.length : at;
-}
+export const auditCard = () => sitting && cardOf(sitting);
 
-/** @param {Sitting} sitting @param {BlindItem} item */
-const markOf = ({ unsent }, item) => unsent.filter(({ id }) => id === item.id).slice(-1)[0]?.mark ?? item.mark;
-
-export function auditCard() {
-  if (!sitting) return null;
-  const { audit, at, unsent, failure } = sitting;
-  const item = audit.items[at];
-  const result = unsent.length > 0 ? [busy(say("saving"))] : [el("p.text", {}, say("finished")), ...scoreChart(audit.score)];
+/** @param {Sitting} sitting */
+function cardOf(sitting) {
+  const { audit, item, unsent } = sitting;
   return el(
     "section.card",
     { id: "audit" },
     el("div.heading", {}, el("h2", {}, say("auditTitle")), button(say("backToReport"), leave, { disabled: unsent.length > 0 })),
-    el("progress", { max: audit.items.length, value: at, "aria-label": say("auditTitle") }),
-    failed(failure, say("notSaved")),
-    ...(item ? question(sitting, item) : result),
+    el("progress", { max: audit.items.length, value: sitting.markedCount, "aria-label": say("auditTitle") }),
+    ...(item ? question(sitting, item) : ending(sitting)),
     actions(
-      button(say("back"), () => move(-1), { disabled: at === 0 }),
-      item && button(say("forward"), () => move(1), { disabled: markOf(sitting, item) === null }),
+      button(say("back"), () => sitting.move(-1), { disabled: !sitting.canMove(-1) }),
+      item && button(say("forward"), () => sitting.move(1), { disabled: !sitting.canMove(1) }),
     ),
+    // These stand under the buttons, which so stay where the pointer is.
+    ...unsavedNotes(sitting),
+    item && audit.withColleagues.length > 0 && el("p.colleagues.quiet", {}, userText(say("alsoMarking", colleagues(audit)))),
     item && hint(say("auditHint")),
+    !item && unsent.length === 0 && sitting.isFinished && markList(sitting),
   );
+}
+
+/** @param {BlindAudit} audit */
+const colleagues = ({ withColleagues }) => withColleagues.join(say("separator"));
+
+/** @param {Sitting} sitting */
+function unsavedNotes({ unsent, overdue, lost, forestalled }) {
+  const row = (/** @type {(typeof forestalled)[number]} */ { question, failure }) =>
+    el("li", {}, userText(say("forestalled", question, reason(failure))));
+  return [
+    overdue.isSo && el("p.failure", { role: "alert", "data-key": "unsaved" }, say("stillUnsaved", unsent.length)),
+    lost && failed(lost.failure, say("notSaved", lost.count)),
+    forestalled.length > 0 && note("warn", el("ul.forestalled", { role: "alert" }, ...forestalled.map(row))),
+  ];
+}
+
+/** @param {Sitting} sitting */
+function ending(sitting) {
+  const { audit, unsent } = sitting;
+  if (unsent.length > 0) return [busy(say("saving"))];
+  if (sitting.isFinished) return [el("p.text", {}, say("finished")), ...scoreChart(audit.score)];
+  return [
+    el("p.text", {}, say("ownPartDone")),
+    el("p.colleagues", {}, userText(say("restWith", colleagues(audit)))),
+    actions(button(say("lookAgain"), () => reloading.run(() => sitting.reload()), { disabled: reloading.isPending })),
+    failed(reloading.failure),
+  ];
+}
+
+/** @param {Sitting} sitting */
+function markList(sitting) {
+  const show = (/** @type {BlindItem} */ item) => {
+    sitting.show(item);
+    scrollTo(0, 0);
+  };
+  const row = (/** @type {BlindItem} */ item) =>
+    el(
+      "li",
+      { "data-key": item.id },
+      linkButton(userText(item.question), () => show(item)),
+      item.mark === "unclear" ? el("span.tag", {}, say("unclear")) : badge(item.mark ?? ""),
+      el("span.marker.quiet", {}, userText(item.markedBy)),
+    );
+  return el("ol.lines", { id: "audit-marks" }, ...firstOf(sitting, sitting.audit.items, FIRST_MARKS, row));
 }
 
 /** @param {Sitting} sitting @param {BlindItem} item */
 function question(sitting, item) {
-  const { subject, history } = item;
-  const chosen = markOf(sitting, item);
+  const { subject, history, markedBy } = item;
+  const { items } = sitting.audit;
+  const chosen = sitting.markOf(item);
+  const disabled = !sitting.mayMark(item);
   return [
     el(
       "div.asked",
       { "aria-live": "polite" },
-      el("p.position", {}, say("position", sitting.at + 1, sitting.audit.items.length), subject && " · ", subject && userText(subjectName(subject))),
+      el("p.position", {}, say("position", items.indexOf(item) + 1, items.length), subject && " · ", subject && userText(subjectName(subject))),
       ...history.map((earlier) => hint(say("earlierTurn"), userText(earlier))),
       el("p.text", {}, userText(item.question)),
       maskHint([...history, item.question]),
+      markedBy !== null && el("p.marker.quiet", {}, userText(say(disabled ? "markedByColleague" : "markedBy", markedBy))),
     ),
     el(
       "div.labels",
       { role: "group", "aria-label": say("whichMode") },
       el("span.quiet", {}, say("whichMode")),
-      ...labelButtons(chosen, mark),
-      labelButton(say("unclear"), UNCLEAR_KEY, chosen === "unclear", () => mark("unclear")),
+      ...labelButtons(chosen, (label) => sitting.mark(label), disabled),
+      labelButton(say("unclear"), UNCLEAR_KEY, chosen === "unclear", () => sitting.mark("unclear"), { disabled }),
     ),
   ];
-}
-
-/** Only an unbroken run of marks is scored, so no question can be skipped. @param {1 | -1} step */
-function move(step) {
-  if (!sitting) return;
-  const item = sitting.audit.items[sitting.at];
-  if (step < 0 ? sitting.at > 0 : item && markOf(sitting, item) !== null) sitting.at += step;
-}
-
-/** @param {string} label */
-function mark(label) {
-  const item = sitting?.audit.items[sitting.at];
-  if (!sitting || !item) return;
-  sitting.unsent.push({ id: item.id, mark: label });
-  sitting.at++;
-  sitting.failure = null;
-  if (sitting.unsent.length === 1) void send(sitting);
-}
-
-/** @param {Sitting} sitting */
-async function send(sitting) {
-  for (let next = sitting.unsent[0]; next; next = sitting.unsent[0]) {
-    const { id, mark } = next;
-    try {
-      sitting.audit = await api.markAudit(sitting.audit.score.name, id, mark);
-      sitting.unsent.shift();
-    } catch (failure) {
-      Object.assign(sitting, { failure, unsent: [], at: sitting.audit.items.findIndex((item) => item.id === id) });
-    }
-    redraw();
-  }
 }
 
 /** @param {KeyboardEvent} event */
 export function onAuditKey(event) {
   if (!sitting) return false;
   const label = event.key === UNCLEAR_KEY && !event.repeat ? "unclear" : labelOfKey(event);
-  if (label) mark(label);
-  else if (event.key === "ArrowLeft") move(-1);
-  else if (event.key === "ArrowRight") move(1);
+  if (label) sitting.mark(label);
+  else if (event.key === "ArrowLeft") sitting.move(-1);
+  else if (event.key === "ArrowRight") sitting.move(1);
   else return false;
   return true;
 }

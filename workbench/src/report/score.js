@@ -2,14 +2,16 @@
 
 /** @import { Rate, Score } from "../core/replies.js" */
 import { el } from "../core/dom.js";
-import { day, hint, note, percent } from "../core/parts.js";
+import { hint, note, percent, subjectName } from "../core/parts.js";
+import { day } from "../core/time.js";
 import { intervalChart } from "./charts.js";
 import { say } from "./words.js";
 
-/** @param {Score} score */
-export function auditPeriod({ since, until }) {
+/** The days, and any subjects, that it was drawn from. @param {Score} score */
+export function auditScope({ since, until, onlyIn }) {
   const [first, last] = [day(new Date(since)), day(new Date(until))];
-  return first === last ? first : say("fromTo", first, last);
+  const days = first === last ? first : say("fromTo", first, last);
+  return onlyIn ? say("onlyIn", days, onlyIn.map(subjectName).join(say("separator"))) : days;
 }
 
 /** @param {Score | null} score */
@@ -21,7 +23,7 @@ export function scoreChart(score) {
   return [
     el("dl.rates", {}, rate("router", router), rate("usersChoice", usersChoice)),
     el("p.picks", {}, say("picks", picks.overruled, picks.right, picks.mended, picks.wrong)),
-    hint(say("basis", marked, population, auditPeriod(score)), unclear > 0 && say("leftOut", unclear)),
+    hint(say("basis", marked, population, auditScope(score)), unclear > 0 && say("leftOut", unclear)),
     marked + unclear < size && note("info", say("unfinished")),
   ];
 }

@@ -1,75 +1,69 @@
-// The report tab: what was asked and rerouted in a period, and how accurate that was.
+// The report tab: whether intentgate helps, and what was asked and rerouted in a period.
 
+/** @import { Child } from "../core/dom.js" */
 /** @import { Counts, Usage } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
-import { isRefusal } from "../core/http.js";
-import { TYPES, actions, awaiting, badge, button, card, count, day, failed, field, hint } from "../core/parts.js";
-import { input, note, percent } from "../core/parts.js";
+import { navigation } from "../core/navigation.js";
+import { TYPES, actions, awaiting, badge, button, card, count, failed, hint, note, percent, zoneNote } from "../core/parts.js";
 import { Action, Query } from "../core/query.js";
 import { connection } from "../core/server.js";
+import { clock } from "../core/time.js";
 import { accuracyCard } from "./accuracy.js";
 import { auditCard, auditsVersion, isAuditing } from "./audit.js";
-import { dayChart, subjectChart } from "./charts.js";
+import { subjectChart } from "./charts.js";
+import { countsByDay, sharesByDay } from "./day-charts.js";
+import { headline } from "./headline.js";
+import { period, periodControls } from "./period.js";
+import { subjectAccuracyCard } from "./subject-accuracy.js";
 import { say } from "./words.js";
 
 export { onAuditKey as onKey } from "./audit.js";
 
-const PRESET_DAYS = [7, 30];
 /** A date field reports each digit of a year as it is typed. */
 const TYPING_PAUSE_MS = 300;
 
 /** @type {Query<Usage>} */
 const reporting = new Query(TYPING_PAUSE_MS);
 const downloading = new Action();
-const period = { since: firstOfLast(30), until: "" };
 
-/** @param {number} days */
-function firstOfLast(days) {
-  const date = new Date();
-  date.setDate(date.getDate() - days + 1);
-  return day(date);
-}
+/** @param {Child[]} content */
+const opening = (...content) => el("section.card", { id: "headline" }, ...content);
 
 export function draw() {
   if (isAuditing()) return [auditCard()];
-  if (period.until !== "" && period.since > period.until) return [controls(null), note("warn", say("backwards"))];
-  const report = reporting.need([period, auditsVersion, connection()], () => api.report({ ...period })).fresh;
-  if (isRefusal(reporting.failure, 409)) return [card("no-report", say("title"), failed(reporting.failure))];
-  if (!report) return [controls(null), awaiting(reporting, say("working"))];
+  const dates = period();
+  if (dates.until !== "" && dates.since > dates.until) return [opening(note("warn", say("backwards"))), controls(null)];
+  const report = reporting.need([dates, navigation.visit, auditsVersion, connection()], () => api.report(dates)).fresh;
+  if (!report) return [opening(awaiting(reporting, say("working"))), controls(null)];
   const hasQuestions = report.total.questions > 0;
   return [
+    opening(...headline(report)),
     controls(report),
     report.isPartial && note("warn", say("partial")),
     report.skippedLines > 0 && note("warn", say("skipped", report.skippedLines)),
+    subjectAccuracyCard(report),
+    hasQuestions && card("by-day", say("byDay"), ...countsByDay(report.days), hint(say("timeZone", report.timeZone))),
+    hasQuestions && card("shares-by-day", say("sharesByDay"), ...sharesByDay(report.days), hint(say("unsureMeans"))),
     totals(report),
-    accuracyCard(report.accuracy, period),
-    hasQuestions && card("by-day", say("byDay"), ...dayChart(report.days), hint(say("timeZone", report.timeZone))),
+    accuracyCard(report.accuracy),
     hasQuestions && card("by-subject", say("bySubject"), subjectChart(report.subjects)),
   ];
 }
 
 /** @param {Usage | null} report */
 function controls(report) {
-  /** @param {string} label @param {string} since */
-  const preset = (label, since) =>
-    button(label, () => Object.assign(period, { since, until: "" }), {
-      "aria-pressed": period.since === since && period.until === "",
-    });
   /** @param {"xlsx" | "html"} format */
   const download = (format) =>
-    button(say(format), () => downloading.run(() => api.downloadReport(period, format)), {
+    button(say(format), () => downloading.run(() => api.downloadReport(period(), format)), {
       disabled: !report || downloading.isPending,
     });
   return el(
     "section.card",
     { id: "period" },
-    actions(...PRESET_DAYS.map((days) => preset(say("lastDays", days), firstOfLast(days))), preset(say("allTime"), "")),
-    actions(
-      field(say("since"), input(period.since, (date) => (period.since = date), { type: "date" })),
-      field(say("until"), input(period.until, (date) => (period.until = date), { type: "date" })),
-    ),
+    ...periodControls(),
     actions(button(say("refresh"), () => reporting.expire(), { disabled: !report }), download("xlsx"), download("html")),
+    el("div.counted", {}, report && el("p", {}, say("countedAt", clock(report.countedAt))), zoneNote()),
     failed(downloading.failure),
   );
 }

@@ -3,7 +3,7 @@
 import { speaker } from "../core/language.js";
 
 export const WORDS = /** @type {const} */ ({
-  title: ["Report", "报表"],
+  separator: [", ", "、"],
   lastDays: ["Last {0} days", "最近 {0} 天"],
   allTime: ["All", "全部"],
   since: ["From", "开始日期"],
@@ -18,10 +18,55 @@ export const WORDS = /** @type {const} */ ({
     "数据太多，没能统计完，下面的数字偏小。请缩短时间范围。",
   ],
   skipped: ["{0} unreadable {0:line|lines} of the log left out.", "日志中有 {0} 行无法读取，没有计入。"],
+  countedAt: ["Counted at {0}.", "统计于 {0}。"],
+
+  headline: [
+    "Of {0} audited questions, {1} got the right mode with intentgate, and {2} would have without it; it overruled {3} of the {4} that users had picked right.",
+    "抽检的 {0} 个问题中，有 intentgate 时 {1} 个用对了模式，没有它则是 {2} 个；用户本来选对的 {4} 个里，被它改错了 {3} 个。",
+  ],
+  withUs: ["Right mode, with intentgate", "有 intentgate 时用对"],
+  withoutUs: ["Right mode, without it", "没有它时用对"],
+  overruledPicks: ["Right picks that it overruled", "用户选对却被改错"],
+  headlineBasis: ["A random sample of {0}, marked by people who weren't shown its decisions. ", "随机抽样，由人工在看不到判定的情况下标注。范围：{0}。"],
+  headlineObserved: ["Where it only observed, this is what it would have done.", "只是观察的提问，按它本会做出的判定计算。"],
+  noAudit: ["Whether intentgate helps isn't known yet: this period has no audit.", "这段时间还没有抽检，所以还不知道 intentgate 有没有帮上忙。"],
+  tooFewMarks: [
+    "Whether intentgate helps isn't known yet: only {0} of the audit's marks {0:counts|count} so far.",
+    "抽检目前只有 {0} 个标注可以计入，所以还不知道 intentgate 有没有帮上忙。",
+  ],
+  howToAudit: [
+    "To find out, start an audit under Accuracy, below, or go on with one. The answer shows here from 20 marked questions on.",
+    "请在下面的“准确率”里开始抽检，或者继续标注。标满 20 个问题，这里就会给出结论。",
+  ],
+  askForAudit: [
+    "Ask an editor to do an audit on this page. The answer shows here from 20 marked questions on.",
+    "可以请编辑者在这一页做一次抽检。标满 20 个问题，这里就会给出结论。",
+  ],
+
+  accuracyBySubject: ["Accuracy by subject", "各主题的准确率"],
+  audited: ["Audited", "抽检数"],
+  withUsShort: ["With intentgate", "有 intentgate"],
+  withoutUsShort: ["Without", "没有它"],
+  overruledShort: ["Right picks overruled", "选对却被改错"],
+  auditSubject: ["Audit this subject", "抽检这个主题"],
+  subjectBasis: [
+    "Each subject's figures are from its newest audit with 20 marks in it, or else the one with most. The band is the 95% interval. ",
+    "每个主题取最近一次标满 20 个的抽检；都没标满时，取标得最多的一次。色带是 95% 置信区间。",
+  ],
+  ready: ["Ready", "可以启用"],
+  notReady: ["Not ready", "暂不宜启用"],
+  undecided: ["Too few marks to tell", "样本不足"],
+  readySubjects: ["The audits show these to be ready for enforcing: {0}.", "抽检表明，这些主题可以正式启用：{0}。"],
+  noneReady: ["The audits don't yet show any subject to be ready for enforcing.", "抽检还不能说明哪个主题可以正式启用。"],
+  readinessMeans: [
+    "Ready: clearly more picks are mended than overruled, and at most a tenth of the right ones are overruled. Not ready: more are overruled than mended, or more than that tenth.",
+    "可以启用：纠正的明显多于改错的，并且用户选对的最多被改错十分之一。暂不宜启用：改错的多于纠正的，或者超过了十分之一。",
+  ],
 
   totals: ["Totals", "总览"],
   questions: ["Questions", "提问"],
   rerouted: ["Rerouted", "改判"],
+  unsure: ["Unsure", "没把握"],
   askedAgain: ["Asked again", "重复提问"],
   latestDays: ["Last {0} {0:day|days}: {1}", "近 {0} 天：{1}"],
   daysBefore: ["The {0} before: {1}", "此前 {0} 天：{1}"],
@@ -32,6 +77,12 @@ export const WORDS = /** @type {const} */ ({
     "改判：判定的模式与用户所选不同。重复提问：问题被改判后，或者用户换了模式，在同一段对话里又问了一遍，往往说明判错了。",
   ],
   byDay: ["By day", "按日期"],
+  sharesByDay: ["Shares by day", "每天的占比"],
+  shareTitle: ["{0}: {1} rerouted, {2} unsure, {3} asked again", "{0}：改判 {1}，没把握 {2}，重复提问 {3}"],
+  unsureMeans: [
+    "Each is a share of that day's questions. Unsure: the model had little confidence. A lasting rise in that, or in those asked again, is a reason to review questions.",
+    "均为占当天提问的比例。没把握：模型的把握偏低。没把握或重复提问持续上升时，就该去复核问题了。",
+  ],
   bySubject: ["By subject", "按主题"],
   date: ["Date", "日期"],
   subject: ["Subject", "主题"],
@@ -56,6 +107,7 @@ export const WORDS = /** @type {const} */ ({
   leftOut: ["{0} unclear {0:one is|ones are} left out.", "另有 {0} 个说不清，没有计入。"],
   unfinished: ["This audit isn't finished. Marking the rest narrows the interval.", "这次抽检还没标完，标完后区间会更窄。"],
   fromTo: ["{0} to {1}", "{0} 至 {1}"],
+  onlyIn: ["{0} (only {1})", "{0}（仅{1}）"],
   sample: ["Sample", "抽样数量"],
   size: ["{0} (about ±{1} points)", "{0} 个（误差约 ±{1}%）"],
   draw: ["Start an audit", "开始抽检"],
@@ -78,7 +130,21 @@ export const WORDS = /** @type {const} */ ({
     "为了不影响你的判断，这里不显示系统当时的判定。每标一个立即保存，可以随时停下。抽检的标注只用来测量，不会改变规则。",
   ],
   saving: ["Saving…", "正在保存…"],
-  notSaved: ["This mark wasn't saved. Please make it again.", "这一个没有保存成功，请重新标注。"],
+  stillUnsaved: [
+    "{0} {0:mark isn't|marks aren't} saved yet, since the server hasn't answered. Keep this page open.",
+    "服务器还没有响应，有 {0} 个标注尚未保存，请不要关闭页面。",
+  ],
+  notSaved: ["{0} {0:mark wasn't|marks weren't} saved. Please mark again from this question.", "有 {0} 个标注没有保存成功，请从这一个起重新标注。"],
+  forestalled: ["Your mark on “{0}” wasn't taken: {1}", "你对“{0}”的标注没有采用：{1}"],
+  alsoMarking: ["Also marking this audit, with other questions: {0}.", "{0}也在标这次抽检，你们分到的问题不同。"],
+  ownPartDone: ["Your part is done.", "分给你的已经标完。"],
+  restWith: [
+    "The rest are with {0}. Any that they leave for 5 minutes can come to you.",
+    "剩下的问题在{0}那里。对方停下 5 分钟后，你就可以接着标。",
+  ],
+  lookAgain: ["Look again", "再看看"],
+  markedBy: ["Marked by {0}", "由{0}标注"],
+  markedByColleague: ["Marked by {0}, who alone can change it", "由{0}标注，只有本人能修改"],
   finished: ["The audit is finished.", "抽检完成。"],
 });
 
