@@ -35,6 +35,8 @@ mod rules;
 mod settings;
 mod store;
 mod tables;
+#[cfg(feature = "cli")]
+mod teacher;
 mod template;
 mod text;
 mod upstreams;

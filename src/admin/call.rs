@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use super::App;
 use super::access::Identity;
+use super::caller::Need;
+use super::failure::Failure;
 use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::Runtime;
 use crate::reloading::Service;
 use crate::revisions::{self, Requester, Revisions, Summary};
-use crate::store::{self, State, SubjectScope, TrailAction, TrailEntry, Transaction};
+use crate::store::{self, Database, State, SubjectScope, TrailAction, TrailEntry, Transaction};
 
 /// The page asks for the same list every few seconds. Within this time, that is one entry in the trail.
 const REPEAT_TIME: Duration = Duration::from_secs(600);
@@ -57,16 +59,46 @@ impl Call {
         &self,
         work: impl FnOnce(&mut Revisions) -> revisions::Result<T>,
     ) -> revisions::Result<T> {
-        let requester = Requester {
+        self.service().revise(self.requester(), work)
+    }
+
+    pub fn requester(&self) -> Requester {
+        Requester {
             source: self.source(),
             subjects: self.subjects().clone(),
-        };
-        self.service().revise(requester, work)
+        }
     }
 
     pub fn shows_questions(&self) -> bool {
         self.runtime().settings().admin.recent_decisions > 0
             && self.identity.caller.role().is_some()
+    }
+
+    pub fn require_questions(&self) -> Result<(), Failure> {
+        if !self.shows_questions() {
+            return Err(Failure::conflict(messages::questions_are_hidden()));
+        }
+        Ok(())
+    }
+
+    pub fn is_editor(&self) -> bool {
+        self.identity.caller.meets(Need::Editor)
+    }
+
+    /// For an id or a name.
+    pub fn subject_id(&self, typed: Option<String>) -> Option<String> {
+        Some(
+            self.runtime()
+                .rules
+                .subjects
+                .id_or_as_typed(&typed?)
+                .to_owned(),
+        )
+    }
+
+    /// Where questions are kept, with uploads, the LLM's labels and the queue's reservations.
+    pub fn questions(&self) -> &Database {
+        self.service().store.questions(self.runtime().settings())
     }
 
     /// Reads the decisions, with every question that has been answered among them. Where they aren't to be
@@ -81,8 +113,7 @@ impl Call {
         }
         self.record_unless_recent(entry)?;
         self.service().flush_questions();
-        let questions = self.service().store.questions(self.runtime().settings());
-        questions.read(work)
+        self.questions().read(work)
     }
 
     /// A table's rows can be any subject's questions.

@@ -11,7 +11,8 @@ use super::App;
 use super::admission::{Audience, Policy, admit};
 use super::caller::Need;
 use super::handlers::{
-    changes, decisions, drafts, files, page, queue, reports, sessions, status, trail,
+    audits, changes, decisions, draft_archive, drafts, files, history, labelling, marks, page,
+    queue, reports, sessions, status, trail, uploads,
 };
 use crate::bounds::Lane;
 
@@ -32,7 +33,7 @@ const REQUEST: Option<usize> = None;
 pub fn router(app: &Arc<App>) -> Router {
     // Each kind of work has its own lane, so that none waits for another.
     let [metrics, lists, previews, writes, entries, reports] = [1; 6].map(Lane::new).map(Arc::new);
-    let [pages, trials, searches, callers, monitoring] = [2; 5].map(Lane::new).map(Arc::new);
+    let [pages, trials, searches, reviews, callers, monitoring] = [2; 6].map(Lane::new).map(Arc::new);
     // Most of these only wait for a guesser's turn.
     let sign_ins = Arc::new(Lane::new(32));
     let on = |audience, lane: &Arc<Lane>, max_body_bytes| {
@@ -56,22 +57,37 @@ pub fn router(app: &Arc<App>) -> Router {
         .route("/workbench/recent", get(decisions::recent).route_layer(on(VIEWER, &lists, FORM)))
         .route("/workbench/recent/{id}", get(decisions::explain_past).route_layer(on(VIEWER, &trials, FORM)))
         .route("/workbench/decisions", get(decisions::find).route_layer(on(VIEWER, &searches, FORM)))
-        .route("/workbench/queue", get(queue::of_traffic).route_layer(on(VIEWER, &searches, FORM)))
-        .route("/workbench/classify", post(queue::of_upload).route_layer(on(VIEWER, &reports, TABLE)))
+        .route("/workbench/outcomes", post(decisions::outcomes).route_layer(on(VIEWER, &searches, REQUEST)))
+
+        .route("/workbench/queue", get(queue::of_traffic).route_layer(on(VIEWER, &reviews, FORM)))
+        .route("/workbench/classify", post(uploads::save).route_layer(on(VIEWER, &reports, TABLE)))
+        .route("/workbench/upload", get(uploads::show).route_layer(on(VIEWER, &reviews, FORM)))
+        .route("/workbench/upload/remove", post(uploads::remove).route_layer(on(VIEWER, &entries, FORM)))
+
+        .route("/workbench/labelling", get(labelling::show).route_layer(on(VIEWER, &lists, FORM)))
+        .route("/workbench/labelling/start", post(labelling::start).route_layer(on(SITE_EDITOR, &reports, FORM)))
+        .route("/workbench/labelling/stop", post(labelling::stop).route_layer(on(SITE_EDITOR, &entries, FORM)))
+        .route("/workbench/labelling/resume", post(labelling::resume).route_layer(on(SITE_EDITOR, &entries, FORM)))
+        .route("/workbench/labelling/discard", post(labelling::discard).route_layer(on(SITE_EDITOR, &entries, FORM)))
+        .route("/workbench/labelling/labels", get(labelling::labels).route_layer(on(SITE_EDITOR, &reviews, FORM)))
+        .route("/workbench/labelling/accept", post(labelling::accept).route_layer(on(SITE_EDITOR, &writes, FORM)))
 
         .route("/workbench/rules", get(files::sources).route_layer(on(GUEST, &lists, FORM)))
         .route("/workbench/files", get(files::list).route_layer(on(GUEST, &searches, FORM)))
         .route("/workbench/file", get(files::text).route_layer(on(GUEST, &searches, FORM)))
-        .route("/workbench/marks", get(files::marks).route_layer(on(VIEWER, &searches, FORM)))
+        .route("/workbench/marks", get(marks::search).route_layer(on(VIEWER, &searches, FORM)))
+        .route("/workbench/second-look", get(marks::second_look).route_layer(on(VIEWER, &reviews, FORM)))
+        .route("/workbench/terms", get(files::terms).route_layer(on(VIEWER, &searches, FORM)))
 
-        .route("/workbench/draft", get(drafts::entries).post(drafts::save).route_layer(on(EDITOR, &entries, DRAFT)))
+        .route("/workbench/draft", get(drafts::entries).post(drafts::save).route_layer(on(VIEWER, &entries, DRAFT)))
         .route("/workbench/check", post(drafts::check).route_layer(on(VIEWER, &previews, DRAFT)))
         .route("/workbench/preview", post(drafts::preview).route_layer(on(VIEWER, &previews, DRAFT)))
-        .route("/workbench/download", post(drafts::download).route_layer(on(VIEWER, &previews, DRAFT)))
+        .route("/workbench/download", post(draft_archive::download).route_layer(on(VIEWER, &previews, DRAFT)))
+        .route("/workbench/load", post(draft_archive::load).route_layer(on(VIEWER, &previews, DRAFT)))
         .route("/workbench/publish", post(drafts::publish).route_layer(on(EDITOR, &writes, DRAFT)))
 
-        .route("/workbench/changes", get(changes::list).route_layer(on(TOKEN, &searches, FORM)))
-        .route("/workbench/changes/{id}", get(changes::one).route_layer(on(VIEWER, &previews, FORM)))
+        .route("/workbench/changes", get(history::list).route_layer(on(TOKEN, &searches, FORM)))
+        .route("/workbench/changes/{id}", get(history::one).route_layer(on(VIEWER, &previews, FORM)))
         .route("/workbench/changes/{id}/approve", post(changes::approve).route_layer(on(TOKEN, &writes, FORM)))
         .route("/workbench/changes/{id}/drop", post(changes::drop).route_layer(on(TOKEN, &writes, FORM)))
         .route("/workbench/changes/{id}/revert", post(changes::revert).route_layer(on(EDITOR, &writes, FORM)))
@@ -79,10 +95,10 @@ pub fn router(app: &Arc<App>) -> Router {
         .route("/workbench/changes/{id}/retry", post(changes::retry).route_layer(on(EDITOR, &writes, FORM)))
 
         .route("/workbench/report", get(reports::report).route_layer(on(TOKEN, &reports, FORM)))
-        .route("/workbench/audits", get(reports::audits).route_layer(on(TOKEN, &searches, FORM)))
-        .route("/workbench/audits", post(reports::draw).route_layer(on(EDITOR, &reports, FORM)))
-        .route("/workbench/audits/{name}", get(reports::audit).route_layer(on(VIEWER, &searches, FORM)))
-        .route("/workbench/audits/{name}", post(reports::mark).route_layer(on(EDITOR, &entries, FORM)))
+        .route("/workbench/audits", get(audits::list).route_layer(on(TOKEN, &searches, FORM)))
+        .route("/workbench/audits", post(audits::draw).route_layer(on(EDITOR, &reports, FORM)))
+        .route("/workbench/audits/{name}", get(audits::open).route_layer(on(VIEWER, &searches, FORM)))
+        .route("/workbench/audits/{name}", post(audits::mark).route_layer(on(EDITOR, &entries, FORM)))
 
         .method_not_allowed_fallback(page::wrong_method)
         .fallback(get(page::file).fallback(page::wrong_method).route_layer(on(ANYONE, &pages, FORM)))

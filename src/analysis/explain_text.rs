@@ -4,7 +4,7 @@ use super::explain::{Detail, ExplainedGuess, Explanation, ModelUsed, Step};
 use super::matrix::padding;
 use crate::diagnostics::{Language, Localize, Message, messages};
 use crate::protocol::QueryType;
-use crate::question::{LlmAnswer, NoAnswer};
+use crate::question::LlmAnswer;
 use crate::template::Match;
 
 const PLACE_WIDTH: usize = 24;
@@ -72,7 +72,7 @@ impl Explanation {
             }));
         }
         if let Some(LlmAnswer::None(why)) = self.llm {
-            facts.push(messages::llm_line(no_answer(why)));
+            facts.push(messages::llm_line(why.message()));
         }
         facts.extend(self.llm_cause.as_deref().map(messages::llm_cause_line));
         facts
@@ -84,24 +84,6 @@ fn mode(name: &str) -> Message {
     match QueryType::from_wire(name) {
         Some(kind) => Message::new(|language| kind.localize(language)),
         None => Message::verbatim(&name.escape_debug().to_string()),
-    }
-}
-
-fn no_answer(why: NoAnswer) -> Message {
-    match why {
-        NoAnswer::Off => messages::llm_is_off(),
-        NoAnswer::Busy => messages::llm_was_busy(),
-        NoAnswer::BreakerOpen => messages::llm_breaker_was_open(),
-        NoAnswer::PromptTooLarge => messages::llm_prompt_was_too_large(),
-        NoAnswer::Timeout => messages::llm_timed_out(),
-        NoAnswer::Unreachable => messages::llm_was_unreachable(),
-        NoAnswer::RateLimited => messages::llm_was_rate_limited(),
-        NoAnswer::ServerError => messages::llm_had_server_error(),
-        NoAnswer::Rejected => messages::llm_rejected_request(),
-        NoAnswer::ReplyTooLarge => messages::llm_reply_was_too_large(),
-        NoAnswer::Malformed => messages::llm_reply_was_malformed(),
-        NoAnswer::NoType => messages::llm_named_no_type(),
-        NoAnswer::SeveralTypes => messages::llm_named_several_types(),
     }
 }
 

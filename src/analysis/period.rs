@@ -40,6 +40,12 @@ impl Period {
         TimeZone::system().to_datetime(Timestamp::now()).date()
     }
 
+    /// The zone's IANA name, or else its offset.
+    pub fn zone_name(zone: &TimeZone) -> String {
+        let offset = || zone.to_offset(Timestamp::now()).to_string();
+        zone.iana_name().map_or_else(offset, str::to_owned)
+    }
+
     pub fn contains(&self, time: Timestamp) -> bool {
         (self.start..self.end).contains(&time)
     }

@@ -8,12 +8,12 @@ use crate::protocol::QueryType;
 #[derive(Clone, Copy, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Picks {
-    right: usize,
+    pub right: usize,
     /// Of the right ones, those that we sent to another mode.
-    overruled: usize,
+    pub overruled: usize,
     wrong: usize,
     /// Of the wrong ones, those that we sent to the right mode.
-    mended: usize,
+    pub mended: usize,
 }
 
 impl Picks {
@@ -25,6 +25,19 @@ impl Picks {
             self.wrong += 1;
             self.mended += usize::from(got == right);
         }
+    }
+
+    pub fn count(self) -> usize {
+        self.right + self.wrong
+    }
+
+    /// How many questions got the right mode.
+    pub fn right_with_us(self) -> usize {
+        self.right - self.overruled + self.mended
+    }
+
+    pub fn share_overruled(self) -> Option<f64> {
+        (self.right > 0).then(|| self.overruled as f64 / self.right as f64)
     }
 
     pub fn in_words(self) -> [Message; 2] {

@@ -1,81 +1,220 @@
-//! The order in which questions are worth a person's time.
+//! The review queue: which questions a reviewer gets, in what order, and with what suggestions.
 
-use foldhash::HashSet;
+use std::collections::BTreeMap;
+use std::time::Duration;
 
-use crate::text::{clip, fold};
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+use serde::Serialize;
 
-/// How far down the plain order a question can be and still be moved up for being unlike the rest.
-const CANDIDATES: usize = 1000;
-const MAX_PICKED: usize = 200;
-const MAX_COMPARED_BYTES: usize = 600;
-/// Keeps frequency and likeness counting among questions that are all but certain.
-const LEAST_DOUBT: f64 = 0.005;
+use super::survey::{LabelCount, Routed, Survey};
+use crate::question::{Label, Turn};
+use crate::rules::{Mark, Subject};
+use crate::store::{self, Kind, Reservation, State, Transaction};
 
-/// What a mark on a question would teach. A user who asked again outweighs any doubt of the model's.
-pub fn worth(count: usize, asked_again: usize, confidence: Option<f64>) -> f64 {
-    let doubt = (1.0 - confidence.unwrap_or(1.0)).max(LEAST_DOUBT);
-    let complaints = if asked_again > 0 {
-        2.0 + (asked_again as f64).ln()
-    } else {
-        0.0
-    };
-    (doubt + complaints) * (1.0 + (count as f64).ln())
+const LIST: &str = "queue";
+const LENGTH: usize = 50;
+const RESERVATION_TIME: Duration = Duration::from_secs(30 * 60);
+/// A draft that has lain for longer may never be published, so its questions go to others again.
+const DRAFT_TIME: Duration = Duration::from_secs(7 * 24 * 3600);
+
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Assignment {
+    questions: Vec<QueueItem>,
+    with_colleagues: Vec<Colleague>,
+    #[serde(skip)]
+    question_keys: Vec<u64>,
 }
 
-/// Takes items with their worth, the worthiest first, and moves back each that is like one before it.
-pub fn spread<T>(mut ranked: Vec<(f64, T)>, text_of: impl Fn(&T) -> &str) -> Vec<T> {
-    let rest = ranked.split_off(ranked.len().min(CANDIDATES));
-    let mut waiting = Vec::new();
-    for (worth, item) in ranked {
-        waiting.push(Candidate {
-            pairs: pairs_in(text_of(&item)),
-            worth,
-            likeness: 0.0,
-            item,
-        });
-    }
-    let mut picked = Vec::new();
-    while picked.len() < MAX_PICKED && !waiting.is_empty() {
-        let mut best = 0;
-        for (index, candidate) in waiting.iter().enumerate() {
-            if candidate.worth_now() > waiting[best].worth_now() {
-                best = index;
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Colleague {
+    name: String,
+    count: usize,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct QueueItem {
+    #[serde(flatten)]
+    routed: Routed,
+    key: String,
+    subject: Option<Subject>,
+    previous: Option<Turn>,
+    cells: BTreeMap<String, String>,
+    suggestions: Vec<Suggestion>,
+    /// Empty unless the table has several.
+    table_labels: Vec<LabelCount>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Suggestion {
+    label: Label,
+    from: Suggester,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Suggester {
+    Llm,
+    User,
+}
+
+/// The questions that still want a label, in order.
+pub struct OpenQuestions<'s> {
+    survey: &'s Survey,
+    in_order: Vec<&'s Routed>,
+}
+
+/// What has been marked but doesn't serve yet, by a question's key.
+pub struct Unpublished {
+    own: HashSet<u64>,
+    of_colleagues: HashMap<u64, String>,
+    held: HashSet<u64>,
+}
+
+impl Unpublished {
+    pub fn read(transaction: &Transaction<'_>, reviewer: &str) -> store::Result<Self> {
+        let mut this = Self {
+            own: HashSet::default(),
+            of_colleagues: HashMap::default(),
+            held: HashSet::default(),
+        };
+        let cutoff = Timestamp::now() - DRAFT_TIME;
+        for (account, time, mark) in transaction.drafted_marks()? {
+            if account == reviewer {
+                this.own.insert(mark.question_key());
+            } else if time > cutoff {
+                this.of_colleagues.insert(mark.question_key(), account);
             }
         }
-        let best = waiting.remove(best);
-        for other in &mut waiting {
-            other.likeness = other.likeness.max(likeness(&best.pairs, &other.pairs));
+        let open = transaction.open_changes()?.into_iter();
+        for change in open.filter(|change| change.state == State::Held) {
+            let edits = transaction.edits(change.id)?.into_iter();
+            let added = edits
+                .filter(|edit| edit.key.kind == Kind::Mark)
+                .filter_map(|edit| edit.new);
+            let marks = added.filter_map(|blob| serde_json::from_slice::<Mark>(&blob.bytes).ok());
+            this.held.extend(
+                marks
+                    .filter(|mark| !mark.by_llm)
+                    .map(|mark| mark.question_key()),
+            );
         }
-        picked.push(best.item);
-    }
-    picked.extend(waiting.into_iter().map(|candidate| candidate.item));
-    picked.extend(rest.into_iter().map(|(_, item)| item));
-    picked
-}
-
-struct Candidate<T> {
-    item: T,
-    worth: f64,
-    pairs: Pairs,
-    /// To the likest of those picked so far, from 0 to 1.
-    likeness: f64,
-}
-
-impl<T> Candidate<T> {
-    fn worth_now(&self) -> f64 {
-        self.worth * (1.0 - self.likeness).powi(2)
+        Ok(this)
     }
 }
 
-/// Of neighbouring characters.
-type Pairs = HashSet<(char, char)>;
+impl<'s> OpenQuestions<'s> {
+    /// First come the table's conflicts, and then the LLM's disagreements.
+    pub fn of(survey: &'s Survey) -> Self {
+        let mut in_order = survey.ranked();
+        in_order.retain(|routed| survey.wants_a_label(routed));
+        in_order.sort_by_key(|routed| {
+            let opinions = &survey.opinions[&routed.label_key];
+            let is_disputed = opinions.llm.is_some_and(|label| routed.differs_from(label));
+            (!opinions.is_conflict(), !is_disputed)
+        });
+        let mut seen = HashSet::default();
+        in_order.retain(|routed| seen.insert(routed.label_key));
+        Self { survey, in_order }
+    }
 
-fn pairs_in(text: &str) -> Pairs {
-    let folded = fold(clip(text, MAX_COMPARED_BYTES));
-    folded.chars().zip(folded.chars().skip(1)).collect()
+    /// The reviewer keeps their earlier questions up to the last that they marked, and so their place.
+    pub fn assign(
+        &self,
+        reviewer: &str,
+        unpublished: &Unpublished,
+        transaction: &Transaction<'_>,
+    ) -> store::Result<Assignment> {
+        let (own, others): (Vec<_>, Vec<_>) = transaction
+            .reservations(LIST)?
+            .into_iter()
+            .partition(|reservation| reservation.account == reviewer);
+        let now = Timestamp::now();
+        let reserved = others.iter().filter(|reservation| reservation.until > now);
+        let reserved = HashMap::from_iter(reserved.map(|one| (one.item, &one.account)));
+        let is_marked = |reservation: &Reservation| unpublished.own.contains(&reservation.item);
+        let passed = own.iter().rposition(is_marked).map_or(0, |last| last + 1);
+        let places = HashMap::from_iter(own[..passed].iter().map(|one| one.item).zip(0..));
+
+        let mut with_colleagues = BTreeMap::<&String, usize>::new();
+        let mut free = Vec::new();
+        for routed in &self.in_order {
+            let key = &routed.question_key;
+            let colleague = unpublished
+                .of_colleagues
+                .get(key)
+                .or(reserved.get(key).copied());
+            match colleague.filter(|_| !unpublished.own.contains(key)) {
+                _ if unpublished.held.contains(key) => {}
+                Some(name) => *with_colleagues.entry(name).or_default() += 1,
+                None => free.push(*routed),
+            }
+        }
+        free.sort_by_key(|routed| places.get(&routed.question_key).unwrap_or(&usize::MAX));
+        free.truncate(LENGTH);
+
+        let mut seen = HashSet::default();
+        let keys = free.iter().map(|routed| routed.question_key);
+        let describe = |(name, count): (&String, usize)| Colleague {
+            name: name.clone(),
+            count,
+        };
+        Ok(Assignment {
+            question_keys: keys.filter(|key| seen.insert(*key)).collect(),
+            questions: free.iter().map(|routed| self.item(routed)).collect(),
+            with_colleagues: with_colleagues.into_iter().map(describe).collect(),
+        })
+    }
+
+    fn item(&self, routed: &Routed) -> QueueItem {
+        let opinions = &self.survey.opinions[&routed.label_key];
+        let of_llm = opinions.llm.map(|label| (label, Suggester::Llm));
+        let of_user = opinions
+            .user
+            .map(|kind| (Label::Type(kind), Suggester::User));
+        let mut suggestions = Vec::from_iter(of_llm.into_iter().chain(of_user));
+        // That the LLM agrees with us says less than that a user doesn't.
+        if opinions
+            .llm
+            .is_some_and(|label| !routed.differs_from(label))
+        {
+            suggestions.reverse();
+        }
+        QueueItem {
+            routed: routed.clone(),
+            key: format!("{:016x}", routed.label_key),
+            subject: routed.subject.clone(),
+            previous: routed.previous.clone(),
+            cells: routed.mark_cells(),
+            suggestions: Vec::from_iter(
+                suggestions
+                    .into_iter()
+                    .map(|(label, from)| Suggestion { label, from }),
+            ),
+            table_labels: opinions.table.clone(),
+        }
+    }
 }
 
-fn likeness(one: &Pairs, other: &Pairs) -> f64 {
-    let shared = one.intersection(other).count();
-    shared as f64 / (one.len() + other.len() - shared).max(1) as f64
+impl Assignment {
+    /// In the transaction that it was made in, so that no colleague comes between.
+    pub fn reserve(&self, reviewer: &str, transaction: &Transaction<'_>) -> store::Result<()> {
+        transaction.reserve(
+            LIST,
+            reviewer,
+            &self.question_keys,
+            Timestamp::now() + RESERVATION_TIME,
+        )
+    }
+
+    pub fn renew(reviewer: &str, transaction: &Transaction<'_>) -> store::Result<()> {
+        transaction.renew_reservations(LIST, reviewer, Timestamp::now() + RESERVATION_TIME)
+    }
 }

@@ -1,29 +1,50 @@
 //! What the rules would do with questions that nobody has labelled yet: a table's, or past ones.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::export::{Cells, MAX_BYTES, MAX_ROWS, cells};
-use super::queue;
+use super::ranking;
 use crate::protocol::QueryType;
 use crate::question::{Context, Label, Question, Turn};
-use crate::rules::{Location, Mark, Outcome, QuestionScope, RuleSet, Subject};
+use crate::rules::{
+    Location, Mark, Outcome, QuestionScope, RuleSet, Subject, label_key, question_key,
+};
+use crate::store::{LlmLabel, SavedQuestion};
 use crate::tables::Export;
 
-const QUEUE_LENGTH: usize = 50;
 const MAX_SUBJECTS: usize = 1000;
 
 #[derive(Default)]
 pub struct Survey {
     pub all: RowCounts,
     pub subjects: BTreeMap<Subject, RowCounts>,
-    /// By their text and the type that they get.
-    questions: HashMap<(String, QueryType), Routed>,
+    /// By their [`label_key`] and the type that they get.
+    questions: HashMap<(u64, QueryType), Routed>,
+    /// By a [`label_key`].
+    pub(super) opinions: HashMap<u64, Opinions>,
     bytes: usize,
     /// Rows that are counted, but whose questions there was no room to list.
     pub unlisted: usize,
+}
+
+/// What others than the rules say of a question.
+#[derive(Default)]
+pub(super) struct Opinions {
+    pub table: Vec<LabelCount>,
+    pub llm: Option<Label>,
+    /// The mode that a user picked to ask it again.
+    pub user: Option<QueryType>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct LabelCount {
+    label: Label,
+    count: usize,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -42,16 +63,6 @@ pub struct SubjectRows {
     counts: RowCounts,
 }
 
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct QueueItem {
-    #[serde(flatten)]
-    routed: Routed,
-    subject: Option<Subject>,
-    previous: Option<Turn>,
-    cells: BTreeMap<String, String>,
-}
-
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -61,28 +72,39 @@ pub struct Routed {
     /// How often a user asked it again after it was rerouted.
     asked_again: usize,
     #[serde(rename = "type")]
-    kind: QueryType,
+    pub(super) kind: QueryType,
     /// Whether the user's choice would have stood, whichever it was.
     is_left_alone: bool,
     /// Of the model, if the rules read it.
     confidence: Option<f64>,
     decided_by: Option<Location>,
-    /// The first label that the table has for it.
+    /// The label that the table has for it, unless it has several.
     expected: Option<Label>,
+    #[serde(skip)]
+    pub(super) label_key: u64,
+    #[serde(skip)]
+    pub(super) question_key: u64,
     #[serde(skip)]
     cells: Cells,
     #[serde(skip)]
-    subject: Option<Subject>,
+    pub(super) subject: Option<Subject>,
     #[serde(skip)]
-    previous: Option<Turn>,
-    /// Whether the site has an example of it.
+    pub(super) previous: Option<Turn>,
+    /// The label of the person's example that holds for it.
     #[serde(skip)]
-    is_taught: bool,
-    /// Missing if it was asked with several.
+    taught: Option<Label>,
+    /// The first that it was asked with.
     #[serde(skip)]
-    only_pick: Option<QueryType>,
+    pick: QueryType,
     #[serde(skip)]
-    is_as_labelled: bool,
+    has_several_picks: bool,
+}
+
+pub struct Labelled {
+    pub mark: Mark,
+    /// Whether the rules route it as its label says.
+    pub is_agreed: bool,
+    pub is_published: bool,
 }
 
 impl Survey {
@@ -95,96 +117,163 @@ impl Survey {
         expected: Option<Label>,
     ) {
         let scope = QuestionScope::new(rules, question, context);
-        let incoming = question.request().incoming_type();
-        let is_rerouted = outcome.kind != incoming;
-        self.all.add(is_rerouted);
+        self.count(&scope, outcome, 1);
+        self.list(rules, &scope, outcome, expected, 1);
+    }
+
+    pub fn add_saved(&mut self, rules: &RuleSet, mut saved: SavedQuestion) {
+        let outcome = rules.decide_offline(&saved.question, &mut saved.context);
+        let scope = QuestionScope::new(rules, &saved.question, &saved.context);
+        self.count(&scope, &outcome, saved.count);
+        self.list(rules, &scope, &outcome, saved.expected, saved.count);
+    }
+
+    /// Lists its question too, unless that is here already.
+    pub fn add_llm_label(
+        &mut self,
+        rules: &RuleSet,
+        LlmLabel {
+            label_key,
+            mut saved,
+            label,
+        }: LlmLabel,
+    ) {
+        if !self.opinions.contains_key(&label_key) {
+            let outcome = rules.decide_offline(&saved.question, &mut saved.context);
+            let scope = QuestionScope::new(rules, &saved.question, &saved.context);
+            self.list(rules, &scope, &outcome, None, saved.count);
+        }
+        self.note_llm_label(label_key, label);
+    }
+
+    /// It is ignored unless its question is listed.
+    pub fn note_llm_label(&mut self, label_key: u64, label: Label) {
+        if let Some(opinions) = self.opinions.get_mut(&label_key) {
+            opinions.llm = Some(label);
+        }
+    }
+
+    fn count(&mut self, scope: &QuestionScope<'_>, outcome: &Outcome, rows: usize) {
+        let is_rerouted = outcome.kind != scope.question.request().incoming_type();
+        self.all.add(rows, is_rerouted);
         if let Some(subject) = scope.subject()
             && (self.subjects.len() < MAX_SUBJECTS || self.subjects.contains_key(&subject))
         {
-            self.subjects.entry(subject).or_default().add(is_rerouted);
+            self.subjects
+                .entry(subject)
+                .or_default()
+                .add(rows, is_rerouted);
         }
+    }
 
-        let asked_again = usize::from(context.is_asked_again());
-        let is_as_labelled = expected.is_some_and(|label| outcome.satisfies(label));
-        let key = (question.text().to_owned(), outcome.kind);
-        if let Some(seen) = self.questions.get_mut(&key) {
-            seen.count += 1;
-            seen.asked_again += asked_again;
-            seen.only_pick.take_if(|pick| *pick != incoming);
-            if seen.expected.is_none() {
-                seen.expected = expected;
-                seen.is_as_labelled = is_as_labelled;
+    fn list(
+        &mut self,
+        rules: &RuleSet,
+        scope: &QuestionScope<'_>,
+        outcome: &Outcome,
+        expected: Option<Label>,
+        rows: usize,
+    ) {
+        let (question, context) = (scope.question, scope.context);
+        // A mark must mend the first asking, and not just the repeat.
+        let first_context = context.before_repeats(question.text());
+        let label_key = label_key(question, &first_context);
+        let is_full = self.questions.len() == MAX_ROWS || self.bytes >= MAX_BYTES;
+        let routed = match self.questions.entry((label_key, outcome.kind)) {
+            Entry::Occupied(listed) => listed.into_mut(),
+            Entry::Vacant(_) if is_full => return self.unlisted += rows,
+            Entry::Vacant(place) => {
+                let scope = QuestionScope::new(rules, question, &first_context);
+                let routed = Routed::new(rules, &scope, outcome, label_key);
+                self.bytes += routed
+                    .cells
+                    .iter()
+                    .map(|(_, cell)| cell.len())
+                    .sum::<usize>();
+                place.insert(routed)
             }
-            return;
-        }
-        if self.questions.len() == MAX_ROWS || self.bytes >= MAX_BYTES {
-            self.unlisted += 1;
-            return;
-        }
-        let mut cells = cells(question.request(), context);
-        if let Some(id) = scope.subject_id() {
-            cells.push(("sentence.subjectId".to_owned(), id.to_owned()));
-        }
-        if let Some(name) = scope.subject().and_then(|subject| subject.name) {
-            cells.push(("subject.name".to_owned(), name));
-        }
-        self.bytes += cells.iter().map(|(_, cell)| cell.len()).sum::<usize>();
-        let routed = Routed {
-            question: question.text().to_owned(),
-            count: 1,
-            asked_again,
-            kind: outcome.kind,
-            is_left_alone: outcome.is_left_alone,
-            confidence: outcome.confidence,
-            decided_by: outcome.site.map(|site| rules.locate(site)),
-            expected,
-            cells,
-            subject: scope.subject(),
-            previous: context.history.first().cloned(),
-            is_as_labelled,
-            is_taught: scope.example().is_some(),
-            only_pick: Some(incoming)
-                .filter(|_| !context.repeat.is_some_and(|repeat| repeat.new_mode)),
         };
-        self.questions.insert(key, routed);
+        let pick = question.request().incoming_type();
+        let has_new_mode = context.repeat.is_some_and(|repeat| repeat.new_mode);
+        routed.count += rows;
+        routed.asked_again += if context.is_asked_again() { rows } else { 0 };
+        routed.has_several_picks |= has_new_mode || pick != routed.pick;
+
+        let opinions = self.opinions.entry(label_key).or_default();
+        if has_new_mode && context.is_asked_again() {
+            opinions.user.get_or_insert(pick);
+        }
+        if let Some(label) = expected {
+            match opinions.table.iter_mut().find(|known| known.label == label) {
+                Some(known) => known.count += rows,
+                None => opinions.table.push(LabelCount { label, count: rows }),
+            }
+        }
     }
 
     /// Those whose labels would teach most come first.
-    pub fn questions(&self) -> Vec<&Routed> {
-        let mut ranked: Vec<_> = self
-            .questions
-            .values()
-            .map(|one| (one.worth(), one))
-            .collect();
+    pub fn questions(&self) -> Vec<Routed> {
+        let with_label = |routed: &Routed| Routed {
+            expected: self.opinions[&routed.label_key].only_label(),
+            ..routed.clone()
+        };
+        self.ranked().into_iter().map(with_label).collect()
+    }
+
+    pub(super) fn ranked(&self) -> Vec<&Routed> {
+        let with_worth = |routed| (self.worth(routed), routed);
+        let mut ranked = Vec::from_iter(self.questions.values().map(with_worth));
         ranked.sort_by(|(worth, one), (other_worth, other)| {
-            let by_text = || (&one.question, one.kind).cmp(&(&other.question, other.kind));
+            let by_text = || {
+                (&one.question, one.kind, one.label_key).cmp(&(
+                    &other.question,
+                    other.kind,
+                    other.label_key,
+                ))
+            };
             other_worth.total_cmp(worth).then_with(by_text)
         });
-        queue::spread(ranked, |routed| &routed.question)
+        ranking::spread(ranked, |routed| &routed.question)
     }
 
-    /// The first of those that still want a label, for the workbench.
-    pub fn queue(&self) -> Vec<QueueItem> {
-        let open = self
-            .questions()
-            .into_iter()
-            .filter(|routed| routed.wants_a_label());
-        open.take(QUEUE_LENGTH)
-            .map(Routed::with_circumstances)
-            .collect()
+    pub(super) fn wants_a_label(&self, routed: &Routed) -> bool {
+        self.opinions[&routed.label_key].only_label().is_none()
+            && routed.taught.is_none()
+            && !routed.question.trim().is_empty()
     }
 
-    /// The questions that came with a label, and whether each is routed as that says.
-    pub fn labelled(&self) -> impl Iterator<Item = (Mark, bool)> {
-        self.questions().into_iter().filter_map(|routed| {
-            let mark = Mark {
-                cells: routed.cells.iter().cloned().collect(),
-                expected: routed.expected?,
-                marked_by: None,
-                marked_at: None,
-            };
-            Some((mark, routed.is_as_labelled))
-        })
+    fn worth(&self, routed: &Routed) -> f64 {
+        if !self.wants_a_label(routed) {
+            return 0.0;
+        }
+        ranking::worth(routed.count, routed.asked_again, routed.confidence)
+    }
+
+    /// The questions for which the table has just one label.
+    pub fn labelled(&self) -> Vec<Labelled> {
+        let mut seen = HashSet::default();
+        let mut labelled = Vec::new();
+        for routed in self.ranked() {
+            if let Some(label) = self.opinions[&routed.label_key].only_label()
+                && seen.insert(routed.label_key)
+            {
+                labelled.push(Labelled {
+                    mark: Mark::new(routed.cells.iter().cloned().collect(), label),
+                    is_agreed: label == Label::Type(routed.kind)
+                        || (label == Label::None && routed.is_left_alone),
+                    is_published: routed.taught == Some(label),
+                });
+            }
+        }
+        labelled
+    }
+
+    /// How many questions the table has several labels for.
+    pub fn conflicting(&self) -> usize {
+        self.opinions
+            .values()
+            .filter(|opinions| opinions.is_conflict())
+            .count()
     }
 
     pub fn by_subject(&self) -> Vec<SubjectRows> {
@@ -230,36 +319,73 @@ impl Survey {
     }
 }
 
-impl Routed {
-    fn wants_a_label(&self) -> bool {
-        self.expected.is_none() && !self.is_taught && !self.question.trim().is_empty()
+impl Opinions {
+    fn only_label(&self) -> Option<Label> {
+        match self.table[..] {
+            [only] => Some(only.label),
+            _ => None,
+        }
     }
 
-    fn worth(&self) -> f64 {
-        if !self.wants_a_label() {
-            return 0.0;
-        }
-        queue::worth(self.count, self.asked_again, self.confidence)
-    }
-
-    fn with_circumstances(&self) -> QueueItem {
-        let mut cells: BTreeMap<_, _> = self.cells.iter().cloned().collect();
-        // With a pick, a mark might only confirm it, and would leave the other askings as they are.
-        if self.only_pick.is_none() {
-            cells.remove("incoming");
-        }
-        QueueItem {
-            routed: self.clone(),
-            subject: self.subject.clone(),
-            previous: self.previous.clone(),
-            cells,
-        }
+    pub fn is_conflict(&self) -> bool {
+        self.table.len() > 1
     }
 }
 
+impl Routed {
+    /// With nothing counted yet.
+    fn new(rules: &RuleSet, scope: &QuestionScope<'_>, outcome: &Outcome, label_key: u64) -> Self {
+        let example = scope.example().filter(|example| !example.by_llm);
+        Self {
+            question: scope.question.text().to_owned(),
+            count: 0,
+            asked_again: 0,
+            kind: outcome.kind,
+            is_left_alone: outcome.is_left_alone,
+            confidence: outcome.confidence,
+            decided_by: outcome.site.map(|site| rules.locate(site)),
+            expected: None,
+            label_key,
+            question_key: question_key(scope.question),
+            cells: cells_with_subject(scope),
+            subject: scope.subject(),
+            previous: scope.context.history.first().cloned(),
+            taught: example.map(|example| example.label),
+            pick: scope.question.request().incoming_type(),
+            has_several_picks: false,
+        }
+    }
+
+    pub(super) fn differs_from(&self, label: Label) -> bool {
+        label.or(self.pick) != self.kind
+    }
+
+    /// What a mark on it is made of.
+    pub(super) fn mark_cells(&self) -> BTreeMap<String, String> {
+        let mut cells: BTreeMap<_, _> = self.cells.iter().cloned().collect();
+        // With a pick, a mark might only confirm it, and would leave the other askings as they are.
+        if self.has_several_picks {
+            cells.remove("incoming");
+        }
+        cells
+    }
+}
+
+/// A table's row can give its subject outside the request.
+pub fn cells_with_subject(scope: &QuestionScope<'_>) -> Cells {
+    let mut cells = cells(scope.question.request(), scope.context);
+    if let Some(id) = scope.subject_id() {
+        cells.push(("sentence.subjectId".to_owned(), id.to_owned()));
+    }
+    if let Some(name) = scope.subject().and_then(|subject| subject.name) {
+        cells.push(("subject.name".to_owned(), name));
+    }
+    cells
+}
+
 impl RowCounts {
-    fn add(&mut self, is_rerouted: bool) {
-        self.rows += 1;
-        self.rerouted += usize::from(is_rerouted);
+    fn add(&mut self, rows: usize, is_rerouted: bool) {
+        self.rows += rows;
+        self.rerouted += if is_rerouted { rows } else { 0 };
     }
 }

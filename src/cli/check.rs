@@ -125,7 +125,7 @@ fn print_json(
         "failedTests": rules.map(|rules| rules.coverage.failed),
         "servers": servers,
         "doubtfulCount": rules.map(|rules| rules.examples.doubtful_count()),
-        "doubtful": rules.map(|rules| rules.examples.doubts(MAX_DOUBTS_LISTED)).unwrap_or_default(),
+        "doubtful": rules.map(|rules| Vec::from_iter(rules.examples.doubts().take(MAX_DOUBTS_LISTED))).unwrap_or_default(),
         "unreached": unreached.collect::<Vec<_>>(),
     }))
 }
@@ -181,7 +181,7 @@ fn doubts_in_words(rules: &RuleSet) -> Vec<Message> {
         example,
         guess,
         contradicts,
-    } in rules.examples.doubts(MAX_DOUBTS_LISTED)
+    } in rules.examples.doubts().take(MAX_DOUBTS_LISTED)
     {
         let place = example.location.to_string();
         lines.push(messages::doubtful_mark(

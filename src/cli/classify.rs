@@ -38,7 +38,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let mut progress = Progress::new(common.lang);
     let mut diagnostics = Diagnostics::default();
     args.table
-        .reader(&path, &decider)
+        .reader(&path, decider.table_encoding)
         .read_unlabelled(bytes, &mut diagnostics, |row, _| {
             progress.count_rows();
             let Trial {

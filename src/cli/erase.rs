@@ -126,6 +126,7 @@ fn describe(outcome: &Outcome) -> Vec<Message> {
         unless_zero(erased.samples, messages::erased_samples),
         unless_zero(erased.conversations, messages::erased_conversations),
         unless_zero(erased.audit_questions, messages::erased_audit_questions),
+        unless_zero(erased.saved_questions, messages::erased_saved_questions),
         unless_zero(erased.marks, messages::erased_marks),
         unless_zero(erased.searches, messages::erased_searches),
         unless_zero(outcome.log_lines, messages::erased_log_lines),

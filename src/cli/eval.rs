@@ -34,7 +34,7 @@ pub struct Args {
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let (path, bytes) = args.table.open()?;
     let decider = Decider::new(common, &args.llm)?;
-    let table = args.table.reader(&path, &decider);
+    let table = args.table.reader(&path, decider.table_encoding);
     let mut scores = Scores::default();
     let mut dialogues = Dialogues::default();
     let mut progress = Progress::new(common.lang);

@@ -9,6 +9,7 @@ mod eval;
 mod explain;
 mod export;
 mod init;
+mod label;
 mod model;
 mod output;
 mod render;
@@ -66,6 +67,8 @@ enum Command {
     Eval(eval::Args),
     /// Show what the rules would do with a table of questions that needn't be labelled
     Classify(classify::Args),
+    /// Have the LLM label stored questions or a table, for review on the workbench
+    Label(label::Args),
     /// Show which past questions these rules would decide differently
     Replay(replay::Args),
     /// Sum up the decisions by day and subject, with the accuracy that audits found
@@ -285,6 +288,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args, &common),
         Command::Eval(args) => eval::run(&args, &common),
         Command::Classify(args) => classify::run(&args, &common),
+        Command::Label(args) => label::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),
         Command::Report(args) => report::run(&args, &common),
         Command::User(command) => user::run(&command, &common),

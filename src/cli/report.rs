@@ -11,7 +11,6 @@ use super::output::{self, Progress};
 use super::{Common, site};
 use crate::analysis::{Period, Score, Usage};
 use crate::diagnostics::messages;
-use crate::rules::Subjects;
 use crate::store::{DailyCounts, Store, SubjectScope, write_whole};
 
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ pub struct Args {
 }
 
 /// Chinese Excel writes a day as 2026/1/5.
-fn day(text: &str) -> Result<Date, &'static str> {
+pub fn day(text: &str) -> Result<Date, &'static str> {
     Date::strptime("%Y-%m-%d", text.replace('/', "-"))
         .map_err(|_| "expected a day such as 2026-01-05")
 }
@@ -46,23 +45,24 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     }
     let period = Period::new(args.since, args.until).map_err(|why| common.error(&why))?;
     let settings = common.settings()?;
-    // Only the subjects' names come from the rules, so broken rules needn't stop a report.
-    let names = match site::subjects(&settings) {
-        Ok(subjects) => subjects,
-        Err(_) => {
-            eprintln!("{}", messages::subjects_go_by_id().text(common.lang));
-            Subjects::default()
-        }
-    };
-    let mut progress = Progress::new(common.lang);
     let mut counts = DailyCounts::default();
     if args.logs.is_empty() {
         counts = site::existing_store(&settings)?
             .read(|transaction| transaction.daily_counts(args.since, args.until))?;
     }
+    // Only the subjects' names come from the rules, so broken rules needn't stop a report.
+    let names = site::subjects(&settings);
+    let are_rules_broken = names.is_err();
+    let names = names.unwrap_or_default();
     let audits = Store::existing(&settings)
-        .map(|store| store.read(|transaction| Score::of_newest(transaction, &SubjectScope::ALL)))
+        .map(|store| {
+            store.read(|transaction| Score::of_newest(transaction, &SubjectScope::ALL, &names))
+        })
         .transpose()?;
+    if are_rules_broken {
+        eprintln!("{}", messages::subjects_go_by_id().text(common.lang));
+    }
+    let mut progress = Progress::new(common.lang);
     let usage = Usage::gather(
         counts,
         &args.logs,

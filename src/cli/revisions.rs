@@ -118,7 +118,7 @@ fn describe_item(kind: Kind, blob: &Blob) -> Option<String> {
             ))
         }
         Kind::Subject => {
-            let SubjectName { id, name } = serde_json::from_slice(&blob.bytes).ok()?;
+            let SubjectName { id, name, .. } = serde_json::from_slice(&blob.bytes).ok()?;
             Some(format!("{id} = {name}"))
         }
         Kind::Directory(_) | Kind::File => None,

@@ -115,7 +115,7 @@ impl Drop for Site {
     }
 }
 
-fn system_user() -> String {
+pub fn system_user() -> String {
     let named = |variable| std::env::var(variable).ok().filter(|user| !user.is_empty());
     let user = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(named);
     user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()))

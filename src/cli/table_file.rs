@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8};
 
-use super::Decider;
 use crate::tables::Table;
 
 /// A workbook here costs only this command's memory, so it may be larger than a server's.
@@ -16,13 +15,13 @@ const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 #[derive(clap::Args)]
 pub struct TableFile {
     /// Questions, as .csv, .tsv, .jsonl, .xlsx or another kind of workbook
-    table: PathBuf,
+    pub table: PathBuf,
     /// The table's encoding, such as gbk, if it has no byte-order mark [default: rules.table_encoding]
     #[arg(long, value_parser = encoding)]
-    encoding: Option<&'static Encoding>,
+    pub encoding: Option<&'static Encoding>,
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or("expected an encoding such as utf-8, gbk or big5")
 }
@@ -35,9 +34,13 @@ impl TableFile {
         Ok((path, BufReader::new(file)))
     }
 
-    pub(super) fn reader<'p>(&self, path: &'p str, decider: &Decider) -> Table<'p> {
+    pub(super) fn reader<'p>(
+        &self,
+        path: &'p str,
+        default_encoding: &'static Encoding,
+    ) -> Table<'p> {
         Table {
-            encoding: self.encoding.unwrap_or(decider.table_encoding),
+            encoding: self.encoding.unwrap_or(default_encoding),
             json_encoding: self.encoding.unwrap_or(UTF_8),
             max_unpacked_bytes: MAX_UNPACKED_BYTES,
             ..Table::new(path)

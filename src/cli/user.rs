@@ -75,6 +75,8 @@ pub fn run(command: &Command, common: &Common) -> Result<ExitCode> {
                 let is_removed = transaction.remove_account(name)?;
                 if is_removed {
                     transaction.remove_draft(name)?;
+                    transaction.remove_upload(name)?;
+                    transaction.remove_reservations(name)?;
                     transaction.add_to_trail(&entry.with("removed", true))?;
                 }
                 Ok(is_removed)

@@ -19,7 +19,7 @@ const MAX_WAIT: Duration = Duration::from_secs(2);
 
 /// The server, the commands and the workbench all decide through this. It records nothing.
 pub struct Evaluator {
-    pub(super) llm: Option<Arc<Llm>>,
+    pub llm: Option<Arc<Llm>>,
     pub encoder: Option<Arc<EncoderService>>,
     engine_code: Option<Arc<str>>,
 }

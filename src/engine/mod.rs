@@ -36,6 +36,7 @@ use self::echoes::Echoes;
 pub use self::encoder::EncoderService;
 pub use self::evaluator::{Evaluator, Thread};
 pub use self::history::delete_conversations_in_redis;
+pub use self::llm::{Failure as LlmFailure, Llm};
 use self::recorder::Recorder;
 pub use self::replay::Replay;
 pub use self::runtime::Runtime;

@@ -9,6 +9,9 @@ use super::vocabulary::Vocabulary;
 use super::{BuiltIn, Class, Guess, Pick, Scores, Situation, support};
 use crate::question::{Circumstances, Label, Limits, Question};
 
+/// What a label of the LLM's weighs, where a person's weighs 1.
+const LLM_WEIGHT: f32 = 0.75;
+
 /// What the models make of an example's words. It is worked out once, however often they are fitted.
 pub struct LessonText {
     /// Of the folded text: a correction reads the site's own names, which are often what it is about.
@@ -36,6 +39,7 @@ pub struct Lesson<'a> {
     pub text: &'a LessonText,
     pub is_bare_term: bool,
     pub class: Class,
+    pub by_llm: bool,
     /// It teaches only within these.
     pub limits: Limits,
 }
@@ -96,6 +100,7 @@ impl Corrections {
                 features: vocabulary.add(&lesson.text.features),
                 built_in: lesson.text.built_in,
                 class: lesson.class,
+                weight: if lesson.by_llm { LLM_WEIGHT } else { 1.0 },
             });
         }
 
@@ -109,13 +114,27 @@ impl Corrections {
             groups[group].1.push(position);
         }
 
-        let doubtful = support::doubtful(&vocabulary, lessons, &rows, &groups);
+        let mut doubtful = support::doubtful(&vocabulary, lessons, &rows, &groups);
+        if lessons.iter().any(|lesson| lesson.by_llm) {
+            // The LLM's labels neither support a person's, nor put it in doubt.
+            let mut of_people = groups.clone();
+            for (_, positions) in &mut of_people {
+                positions.retain(|position| !lessons[*position].by_llm);
+            }
+            doubtful.retain(|position| lessons[*position].by_llm);
+            doubtful.extend(support::doubtful(&vocabulary, lessons, &rows, &of_people));
+            doubtful.sort_unstable();
+        }
         let mut models = Vec::new();
         let mut table = vocabulary.table();
         for (limits, mut positions) in groups {
             positions.retain(|position| doubtful.binary_search(position).is_err());
             // A table is often sorted by label. Unlike a shuffle, this keeps the order when a row is added.
-            positions.sort_by_key(|position| lessons[*position].text.hash);
+            // Later rows correct earlier ones, so people have the last word.
+            positions.sort_by_key(|position| {
+                let lesson = &lessons[*position];
+                (!lesson.by_llm, lesson.text.hash)
+            });
             let trusted: Vec<_> = positions.iter().map(|position| &rows[*position]).collect();
             if !trusted.is_empty() {
                 models.push((

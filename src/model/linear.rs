@@ -24,6 +24,8 @@ pub struct Row {
     /// What the built-in model makes of it.
     pub built_in: Scores,
     pub class: Class,
+    /// The share of a full step that it takes, up to 1.
+    pub weight: f32,
 }
 
 #[derive(Default)]
@@ -43,7 +45,8 @@ impl LinearModel {
             let squared_length = row.features.iter().map(squared_rarity).sum();
             let known = row.features.iter().map(|feature| &table[*feature as usize]);
             let scores = row.start() + scaled_sum(known, squared_length);
-            let step = least_step(scores, row.class, margin) * (1.0 / length(squared_length));
+            let step =
+                least_step(scores, row.class, margin) * (row.weight / length(squared_length));
             if step.is_zero() {
                 continue;
             }

@@ -17,6 +17,7 @@ mod guess;
 mod index;
 mod linear;
 mod scores;
+mod similarity;
 mod support;
 mod tensors;
 mod vocabulary;
@@ -26,7 +27,7 @@ pub use self::corrections::{Corrections, Lesson, LessonText};
 pub use self::evidence::{Feature, evidence};
 pub use self::guess::{Guess, Pick, Retry, Situation};
 pub use self::scores::{Class, Scores};
-pub use self::support::contradicted;
+pub use self::similarity::SimilarityIndex;
 use crate::protocol::QueryType;
 use crate::question::Question;
 

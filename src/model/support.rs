@@ -1,12 +1,12 @@
 //! Tells a site's convention from a slip. Both go against the model, but only a convention has other
 //! examples with the same rare words and the same label.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Lesson;
 use super::linear::Row;
 use super::scores::CLASSES;
-use super::vocabulary::{FeatureId, Vocabulary};
+use super::vocabulary::Vocabulary;
 use crate::question::Limits;
 
 /// A label that the built-in model gives less than this goes against it.
@@ -15,9 +15,6 @@ const UNLIKELY: f32 = 0.1;
 const SUPPORT_GAIN: f32 = 25.0;
 /// This much support outweighs the surest model.
 const AMPLE_SUPPORT: f32 = 0.15;
-/// The cosine from which two questions count as alike.
-const ALIKE: f32 = 0.2;
-const MAX_CONTRADICTED: usize = 3;
 
 /// For each feature, how many rows of each class have it.
 type Votes = [[u32; CLASSES]];
@@ -115,41 +112,4 @@ fn support(vocabulary: &Vocabulary, row: &Row, votes: &Votes, own_votes: u32) ->
         weighted += weight * (2.0 * agreeing - others) / (others + 1.0);
     }
     weighted / total_weight
-}
-
-/// For each of these lessons, the positions of the likest that have another class.
-pub fn contradicted(lessons: &[Lesson<'_>], positions: &[usize]) -> Vec<Vec<usize>> {
-    let mut vocabulary = Vocabulary::default();
-    let features: Vec<_> = lessons
-        .iter()
-        .map(|lesson| vocabulary.add(&lesson.text.features))
-        .collect();
-    let weight = |feature: &FeatureId| vocabulary.rarity(*feature).powi(2);
-    let length = |features: &Vec<FeatureId>| features.iter().map(weight).sum::<f32>().sqrt();
-    let lengths: Vec<_> = features.iter().map(length).collect();
-
-    let of_one = |position: &usize| {
-        let lesson = &lessons[*position];
-        let own: HashSet<_> = features[*position].iter().collect();
-        let mut alike = Vec::new();
-        for (other, other_lesson) in lessons.iter().enumerate() {
-            if other_lesson.class == lesson.class || !other_lesson.limits.overlap(&lesson.limits) {
-                continue;
-            }
-            let shared = features[other]
-                .iter()
-                .filter(|feature| own.contains(feature));
-            let cosine = shared.map(weight).sum::<f32>() / (lengths[*position] * lengths[other]);
-            if cosine >= ALIKE {
-                alike.push((cosine, other));
-            }
-        }
-        alike.sort_by(|(one, _), (other, _)| other.total_cmp(one));
-        alike
-            .into_iter()
-            .take(MAX_CONTRADICTED)
-            .map(|(_, other)| other)
-            .collect()
-    };
-    positions.iter().map(of_one).collect()
 }

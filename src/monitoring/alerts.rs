@@ -33,10 +33,12 @@ pub enum AlertKind {
     CallsRefused,
     Expiry,
     History,
+    Labelling,
+    Quality,
 }
 
 impl AlertKind {
-    const ALL: [Self; 20] = [
+    const ALL: [Self; 22] = [
         Self::SettingsRefused,
         Self::RestartPending,
         Self::Certificate,
@@ -57,6 +59,8 @@ impl AlertKind {
         Self::CallsRefused,
         Self::Expiry,
         Self::History,
+        Self::Labelling,
+        Self::Quality,
     ];
 
     pub fn label(self) -> &'static str {
@@ -64,6 +68,8 @@ impl AlertKind {
             Self::SettingsRefused => "settings_refused",
             Self::Expiry => "expiry",
             Self::History => "history",
+            Self::Labelling => "labelling",
+            Self::Quality => "quality",
             Self::RestartPending => "restart_pending",
             Self::Certificate => "certificate",
             Self::TrustedRoots => "trusted_roots",

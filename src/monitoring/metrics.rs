@@ -113,6 +113,8 @@ pub struct Metrics {
     pub connections_refused: Counter,
     pub sign_ins_refused: Counter,
     access_lines: By<Counter>,
+    llm_labels: By<Counter>,
+    quality: By<Gauge<f64, AtomicU64>>,
 }
 
 impl Default for Metrics {
@@ -206,6 +208,11 @@ impl Default for Metrics {
                 "Connections that were closed for want of file descriptors"
             ),
             access_lines: metric!("access_log_lines", "Lines of the access log"),
+            llm_labels: metric!("llm_labels", "Calls that asked the LLM for a label"),
+            quality: metric!(
+                "quality_ratio",
+                "The audited accuracy, and the recent shares that are unsure and overruled"
+            ),
             in_flight: metric!(
                 "requests_in_flight",
                 "Requests being served, less open WebSockets"
@@ -323,6 +330,21 @@ impl Metrics {
 
     pub fn llm_answered(&self, outcome: String) {
         self.llm.get_or_create(&vec![("outcome", outcome)]).inc();
+    }
+
+    pub fn llm_labelled(&self, outcome: &'static str, count: u64) {
+        self.llm_labels
+            .get_or_create(&[("outcome", outcome)])
+            .inc_by(count);
+    }
+
+    /// One that isn't measured has no series.
+    pub fn set_quality(&self, measure: &'static str, share: Option<f64>) {
+        let labels = [("measure", measure)];
+        match share {
+            Some(share) => _ = self.quality.get_or_create(&labels).set(share),
+            None => _ = self.quality.remove(&labels),
+        }
     }
 
     pub fn encoder_answered(&self, outcome: &'static str) {

@@ -2,6 +2,7 @@
 //!
 //! [`startup`] does all that blocks, [`lifecycle`] runs the [`listener`]s, and [`hand_over`] passes them on.
 
+mod background;
 mod erase_socket;
 mod hand_over;
 mod lifecycle;

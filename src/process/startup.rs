@@ -81,7 +81,8 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
         };
         Errand::default().run(RIVAL_TIMEOUT, look).transpose()?;
     }
-    let (service, reloads) = Service::start(sources, Purpose::Server)?;
+    let (service, mut reloads) = Service::start(sources, Purpose::Server)?;
+    super::background::start(&service, &mut reloads)?;
     let engine = service.engine.clone();
     let private_dir = PrivateDir::in_state_dir(&engine.runtime().settings().state.dir);
     let mut predecessor = None;

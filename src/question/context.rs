@@ -1,5 +1,6 @@
 //! All that rules can read besides the request. A decision log keeps it, so that replay is exact.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Name;
 use crate::diagnostics::{Message, messages};
 use crate::protocol::QueryType;
-use crate::text::clip;
+use crate::text::{clip, fold, less_end_punctuation};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -77,6 +78,23 @@ impl Context {
     pub fn is_asked_again(&self) -> bool {
         self.repeat
             .is_some_and(|repeat| repeat.rerouted || (repeat.new_mode && self.pick_changed))
+    }
+
+    /// As it was when this question was first asked, if it has just been asked again.
+    pub fn before_repeats(&self, question: &str) -> Cow<'_, Self> {
+        let plain = |text: &str| less_end_punctuation(&fold(Turn::clip(text).trim())).to_owned();
+        let is_repeat =
+            |turn: &&Turn| self.repeat.is_some() && plain(&turn.question) == plain(question);
+        let repeats = self.history.iter().take_while(is_repeat).count();
+        if repeats == 0 {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self {
+            history: self.history[repeats..].to_vec(),
+            turns_in_subject: self.turns_in_subject.saturating_sub(repeats),
+            repeat: None,
+            ..self.clone()
+        })
     }
 
     /// The type that this very question got when it was last asked.
@@ -260,6 +278,26 @@ pub enum NoAnswer {
     Malformed,
     NoType,
     SeveralTypes,
+}
+
+impl NoAnswer {
+    pub fn message(self) -> Message {
+        match self {
+            Self::Off => messages::llm_is_off(),
+            Self::Busy => messages::llm_was_busy(),
+            Self::BreakerOpen => messages::llm_breaker_was_open(),
+            Self::PromptTooLarge => messages::llm_prompt_was_too_large(),
+            Self::Timeout => messages::llm_timed_out(),
+            Self::Unreachable => messages::llm_was_unreachable(),
+            Self::RateLimited => messages::llm_was_rate_limited(),
+            Self::ServerError => messages::llm_had_server_error(),
+            Self::Rejected => messages::llm_rejected_request(),
+            Self::ReplyTooLarge => messages::llm_reply_was_too_large(),
+            Self::Malformed => messages::llm_reply_was_malformed(),
+            Self::NoType => messages::llm_named_no_type(),
+            Self::SeveralTypes => messages::llm_named_several_types(),
+        }
+    }
 }
 
 impl fmt::Display for NoAnswer {

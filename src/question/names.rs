@@ -120,6 +120,19 @@ impl Name {
         }
     }
 
+    /// What [`parse`](Self::parse) takes for it.
+    pub fn spelling(&self) -> Option<String> {
+        match self {
+            Self::Tokens(kind) => Some(format!("tokens.{}", kind.name())),
+            Self::Similar(kind) => Some(format!("similar.{}", kind.name())),
+            Self::Header(name) => Some(name.clone()),
+            _ => FIXED
+                .iter()
+                .find(|(_, name, _)| name == self)
+                .map(|(spelling, ..)| (*spelling).to_owned()),
+        }
+    }
+
     /// Every name that doesn't depend on a site's lists and headers.
     pub fn spellings() -> impl Iterator<Item = String> {
         let tokens = TokenType::all()

@@ -83,6 +83,12 @@ impl Watches {
         if let Some(fault) = service.expiry_fault.lock().clone() {
             alerts.push(AlertKind::Expiry.saying(fault));
         }
+        if let Some(fault) = service.labelling_fault.lock().clone() {
+            alerts.push(AlertKind::Labelling.saying(fault));
+        }
+        if let Some(decline) = service.decline.lock().clone() {
+            alerts.push(AlertKind::Quality.saying(decline));
+        }
         if log::is_stalled() {
             alerts.push(AlertKind::Log.saying(messages::log_stalled()));
         }

@@ -43,7 +43,9 @@ const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Edits load for as long as this is kept.
 pub struct Reloads {
-    threads: [Arc<Signals>; 4],
+    threads: Vec<Arc<Signals>>,
+    /// Each thread holds a copy. This one goes when they are told to end.
+    running: parking_lot::Mutex<Option<mpsc::Sender<()>>>,
     /// Disconnected once all have ended.
     ended: parking_lot::Mutex<Receiver<()>>,
 }
@@ -55,7 +57,7 @@ struct Signals {
 }
 
 /// What one of the threads does.
-trait Follower: Send + 'static {
+pub trait Follower: Send + 'static {
     /// With `read_again`, an operator has asked for the files to load even if they haven't changed.
     fn step(&mut self, read_again: bool);
 }
@@ -85,7 +87,7 @@ impl Service {
         let settings = SettingsFollower::new(service.clone(), settings_files);
 
         let (running, ended) = mpsc::channel();
-        let threads = [
+        let threads = vec![
             follow(
                 "reload",
                 settings,
@@ -107,12 +109,13 @@ impl Service {
                 replicas_woken,
                 running.clone(),
             )?,
-            follow("revisions", rules, rules_wake, rules_woken, running)?,
+            follow("revisions", rules, rules_wake, rules_woken, running.clone())?,
         ];
         Ok((
             service,
             Reloads {
                 threads,
+                running: Some(running).into(),
                 ended: ended.into(),
             },
         ))
@@ -147,6 +150,16 @@ fn follow(
 }
 
 impl Reloads {
+    /// Gives more work a thread, which ends with the others.
+    pub fn add(&mut self, name: &str, follower: impl Follower) -> std::io::Result<()> {
+        if let Some(running) = self.running.get_mut().clone() {
+            let (wake, woken) = Wake::channel();
+            self.threads
+                .push(follow(name, follower, wake, woken, running)?);
+        }
+        Ok(())
+    }
+
     /// Loads the settings and the rules now, even if they haven't changed.
     pub fn read_again(&self) {
         info!("reading the settings and the rules again");
@@ -156,6 +169,7 @@ impl Reloads {
     /// Waits, but not for long, until the threads have ended.
     pub fn finish(&self) {
         self.signal(|signals| &signals.stop);
+        self.running.lock().take();
         _ = self.ended.lock().recv_timeout(FINISH_TIMEOUT);
     }
 

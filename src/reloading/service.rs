@@ -35,6 +35,10 @@ pub struct Service {
     pub hand_over_fault: Mutex<Option<Message>>,
     /// Why questions outside the store can't be deleted when they expire, if they can't.
     pub(super) expiry_fault: Mutex<Option<Message>>,
+    /// Why the LLM's labelling makes no progress in this process, if it doesn't.
+    pub labelling_fault: Mutex<Option<Message>>,
+    /// How the routing has got worse, if it has.
+    pub decline: Mutex<Option<Message>>,
 }
 
 pub(super) struct Owner {
@@ -125,6 +129,8 @@ impl Service {
             replicas: ArcSwap::default(),
             hand_over_fault: Mutex::default(),
             expiry_fault: Mutex::default(),
+            labelling_fault: Mutex::default(),
+            decline: Mutex::default(),
         }
     }
 

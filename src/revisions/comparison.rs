@@ -22,7 +22,7 @@ const PROBES_SHARE: f64 = 0.2;
 pub struct Decided {
     kind: QueryType,
     decided_by: Option<Location>,
-    /// The label of the mark that speaks for it.
+    /// The label of the person's mark that speaks for it. Nobody has read the LLM's, so the guard counts those.
     mark: Option<Label>,
 }
 
@@ -112,7 +112,7 @@ impl Decided {
                 decided_by: outcome.site.map(|site| rules.locate(site)),
                 mark: scope
                     .example()
-                    .filter(|found| found.is_mark)
+                    .filter(|found| found.is_mark && !found.by_llm)
                     .map(|found| found.label),
             })
         };

@@ -8,10 +8,10 @@ use encoding_rs::UTF_8;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::items::{ROUTES_FILE, SUBJECTS_FILE};
+use super::items::SUBJECTS_FILE;
 use super::{Content, Error, Result, Route, SubjectName};
 use crate::diagnostics::{Diagnostic, Message, messages};
-use crate::rules::{Claim, MARKS_FILE, Mark, Options, Subjects, role_of};
+use crate::rules::{Claim, MARKS_FILE, Mark, Options, ROUTES_FILE, Subjects, role_of};
 use crate::store::{Blob, Edit, Key, Kind, Transaction};
 use crate::text::{Decoded, Masker};
 
@@ -23,7 +23,8 @@ const MAX_EDITED_BYTES: usize = 1 << 20;
 const TEXT_ENDINGS: [&str; 6] = [".rule", ".txt", ".prompt", ".csv", ".tsv", ".jsonl"];
 const SPREADSHEET_ENDINGS: [&str; 2] = [".csv", ".tsv"];
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Draft {
     pub files: Vec<DraftFile>,
@@ -35,6 +36,7 @@ pub struct Draft {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct DraftFile {
     pub name: String,
     /// The version that was opened. Missing for a new file.
@@ -45,14 +47,16 @@ pub struct DraftFile {
     pub text: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Removal {
+    #[cfg_attr(test, ts(type = r#""mark" | "route" | "subject""#))]
     kind: Kind,
     key: String,
 }
 
 impl Removal {
-    pub(super) fn key(&self) -> Key {
+    pub fn key(&self) -> Key {
         Key::new(self.kind, &self.key)
     }
 }
@@ -74,6 +78,11 @@ impl Draft {
             mark.cells
                 .retain(|header, cell| Mark::reads(header) && !cell.is_empty());
             (mark.marked_by, mark.marked_at) = signature.clone();
+            mark.by_llm = false;
+            mark.checked_by = mark.checked_by.as_ref().map(|_| author.to_owned());
+        }
+        for subject in &mut self.subjects {
+            (subject.marked_by, subject.marked_at) = signature.clone();
         }
         Ok(())
     }
@@ -99,7 +108,12 @@ impl Draft {
             .map_err(Error::Invalid)?;
         for subject in &self.subjects {
             require_one_line_each([&subject.id, &subject.name]).map_err(Error::Invalid)?;
-            items.insert(subject.key(), Some(json_blob(subject)));
+            let known = serving.item::<SubjectName>(&subject.key());
+            let same = known.filter(|known| known.name == subject.name);
+            items.insert(
+                subject.key(),
+                Some(json_blob(same.as_ref().unwrap_or(subject))),
+            );
         }
         let items = items.iter();
         let mut edits: Vec<_> = items
@@ -120,7 +134,7 @@ impl Draft {
         Ok(edits)
     }
 
-    /// Each takes the place of the published marks that it corrects.
+    /// Each takes the place of the published marks that it corrects. The LLM corrects no person.
     pub fn add_marks(
         &self,
         serving: &Content,
@@ -133,14 +147,23 @@ impl Draft {
             let claim = Claim::new(mark.row()?, masker);
             let question = Mark::key_start(claim.key);
             let key = mark_key(&claim);
+            let published = Vec::from_iter(serving.items::<Mark>(Kind::Mark, &question));
+            if mark.by_llm
+                && published
+                    .iter()
+                    .any(|(key_of_it, one)| !one.by_llm && **key_of_it == key)
+            {
+                continue;
+            }
             let mut blob = Some(json_blob(&mark));
-            for (earlier_key, earlier) in serving.items::<Mark>(Kind::Mark, &question) {
-                if *earlier_key == key
-                    && (&earlier.cells, earlier.expected) == (&mark.cells, mark.expected)
-                {
+            for (earlier_key, mut earlier) in published {
+                if *earlier_key == key && mark.says_the_same_as(&earlier) {
                     // To say it again doesn't make it one's own.
-                    blob = serving.get(&key).cloned();
-                } else if claim.replaces(&Claim::new(earlier.row()?, masker), subjects) {
+                    earlier.checked_by = mark.checked_by.clone().or(earlier.checked_by);
+                    blob = Some(json_blob(&earlier));
+                } else if (earlier.by_llm || !mark.by_llm)
+                    && claim.replaces(&Claim::new(earlier.row()?, masker), subjects)
+                {
                     items.entry(earlier_key.clone()).or_insert(None);
                 }
             }

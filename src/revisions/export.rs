@@ -98,6 +98,7 @@ pub fn export(content: &Content, rules: &RuleSet) -> Result<Files> {
         Some(SubjectName {
             id: id.clone(),
             name,
+            ..SubjectName::default()
         })
     });
     files.insert("subjects.csv".to_owned(), subjects_table(subjects).into());

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Content;
 use crate::protocol::QueryType;
+use crate::rules::ROUTES_FILE;
 use crate::store::{Blob, Key, Kind, SubjectScope};
 use crate::tables::Export;
 use crate::text::fold;
 
-pub const ROUTES_FILE: &str = "words.rule";
 pub const SUBJECTS_FILE: &str = "subjects.csv";
 const LINES_A_ROUTE: usize = 3;
 
@@ -35,11 +35,16 @@ pub struct Route {
     pub marked_at: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
 pub struct SubjectName {
     pub id: String,
     pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marked_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marked_at: Option<String>,
 }
 
 impl Route {
@@ -116,7 +121,7 @@ pub fn generated_files(content: &Content) -> Vec<(&'static str, String)> {
 /// Empty if there are none.
 pub fn subjects_table(subjects: impl Iterator<Item = SubjectName>) -> String {
     let mut table = None;
-    for SubjectName { id, name } in subjects {
+    for SubjectName { id, name, .. } in subjects {
         let table = table.get_or_insert_with(|| Export::new(&["id", "name"]));
         table.push([("id".to_owned(), id), ("name".to_owned(), name)]);
     }

@@ -13,6 +13,9 @@ use crate::tables::{Cell, Export, Table, row_from_cells};
 use crate::text::Masker;
 
 const HEADERS: [&str; 4] = ["query", "expected", "markedBy", "markedAt"];
+/// A table has these columns only if some mark needs them.
+const BY_LLM: &str = "byLlm";
+const CHECKED_BY: &str = "checkedBy";
 
 pub(super) fn write_marks(marks: impl Iterator<Item = Mark>) -> String {
     let mut table = Export::new(&HEADERS);
@@ -23,7 +26,10 @@ pub(super) fn write_marks(marks: impl Iterator<Item = Mark>) -> String {
             ("markedAt", mark.marked_at),
         ];
         let own = own.map(|(header, cell)| (header.to_owned(), cell.unwrap_or_default()));
-        table.push(mark.cells.into_iter().chain(own));
+        let by_llm = mark.by_llm.then(|| (BY_LLM.to_owned(), "true".to_owned()));
+        let checked_by = mark.checked_by.map(|name| (CHECKED_BY.to_owned(), name));
+        let cells = mark.cells.into_iter().chain(own);
+        table.push(cells.chain(by_llm).chain(checked_by));
     }
     table.to_csv()
 }
@@ -79,7 +85,10 @@ fn read_rows(
         encoding,
         ..Table::new(MARKS_FILE)
     };
-    table.read_whole_rows(bytes, &[&HEADERS[..], &Mark::CLAIM_HEADERS].concat())
+    table.read_whole_rows(
+        bytes,
+        &[&HEADERS[..], &[BY_LLM, CHECKED_BY], &Mark::CLAIM_HEADERS].concat(),
+    )
 }
 
 fn mark_of(row: &[Cell]) -> Result<Mark, Message> {
@@ -90,7 +99,7 @@ fn mark_of(row: &[Cell]) -> Result<Mark, Message> {
         is_read,
     } in row
     {
-        if *is_read && header != "expected" && !Mark::reads(header) {
+        if *is_read && !["expected", BY_LLM].contains(&header.as_str()) && !Mark::reads(header) {
             return Err(messages::column_no_mark_has(header));
         }
         let text = if header == "query" { text } else { text.trim() };
@@ -105,6 +114,10 @@ fn mark_of(row: &[Cell]) -> Result<Mark, Message> {
         expected: row_from_cells([("query", question), ("expected", &expected)])?.expected,
         marked_by: cells.remove("markedBy"),
         marked_at: cells.remove("markedAt").map(as_rfc_3339),
+        by_llm: cells
+            .remove(BY_LLM)
+            .is_some_and(|cell| cell.eq_ignore_ascii_case("true")),
+        checked_by: cells.remove(CHECKED_BY),
         cells,
     };
     mark.row()?;

@@ -3,18 +3,25 @@
 use serde::Serialize;
 
 use super::diff::unified_diff;
+use super::merge_lines::{Sides, merge_lines};
 use super::{Content, Error, Result};
 use crate::store::{Blob, Edit, Kind};
 use crate::text::read_text;
 
-/// A file whose lines someone else has changed too, as it is now.
+/// A file in which someone else has changed the same lines.
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct Conflict {
     pub name: String,
+    /// Of the file as it is now.
     hash: Option<String>,
-    text: Option<String>,
-    /// From that to what was proposed.
+    /// Who changed it last, if that has been looked up.
+    pub author: Option<String>,
+    /// Each has both sides' edits, and differs only where they conflict. Missing for a deletion.
+    with_mine: Option<String>,
+    with_theirs: Option<String>,
+    /// From theirs to mine.
     diff: String,
 }
 
@@ -36,21 +43,14 @@ pub fn rebase(edits: &[Edit], onto: &Content) -> Result<Rebased> {
                 .extend(onto.edit(&edit.key, edit.new.as_ref()));
         } else if !matches!(edit.key.kind, Kind::Directory(_) | Kind::File) {
             rebased.skipped += 1;
-        } else if let Some(merged) = merge(edit, current) {
-            let merged = Some(Blob::new(merged)).filter(|blob| !blob.bytes.is_empty());
-            rebased.edits.extend(onto.edit(&edit.key, merged.as_ref()));
         } else {
-            let [text, proposed] =
-                [current, edit.new.as_ref()].map(|blob| read_text(&blob?.bytes[..]).ok());
-            conflicts.push(Conflict {
-                name: edit.key.name.to_string(),
-                hash: current.map(Blob::version),
-                diff: unified_diff(
-                    text.as_deref().unwrap_or_default(),
-                    &proposed.unwrap_or_default(),
-                ),
-                text,
-            });
+            match merge(edit, current) {
+                Ok(merged) => {
+                    let merged = Some(Blob::new(merged)).filter(|blob| !blob.bytes.is_empty());
+                    rebased.edits.extend(onto.edit(&edit.key, merged.as_ref()));
+                }
+                Err(sides) => conflicts.push(Conflict::new(edit, current, sides)),
+            }
         }
     }
     if conflicts.is_empty() {
@@ -64,20 +64,42 @@ pub fn is_list(name: &str) -> bool {
     name.starts_with("lists/") && name.ends_with(".txt")
 }
 
-/// A three-way merge, in which a file that isn't there is an empty one.
-fn merge(edit: &Edit, current: Option<&Blob>) -> Option<String> {
-    let text = |blob: Option<&Blob>| {
-        String::from_utf8(blob.map_or(Vec::new(), |blob| blob.bytes.to_vec())).ok()
-    };
-    let (base, theirs, ours) = (
-        text(edit.old.as_ref())?,
-        text(current)?,
-        text(edit.new.as_ref())?,
-    );
-    if is_list(&edit.key.name) {
-        return Some(merge_lists(&base, &theirs, &ours));
+impl Conflict {
+    /// Without `sides`, the whole files conflict.
+    fn new(edit: &Edit, current: Option<&Blob>, sides: Option<Sides>) -> Self {
+        let whole = |blob: Option<&Blob>| read_text(&blob?.bytes[..]).ok();
+        let (with_mine, with_theirs) = match sides {
+            Some(Sides { ours, theirs }) => (Some(ours), Some(theirs)),
+            None => (whole(edit.new.as_ref()), whole(current)),
+        };
+        Self {
+            name: edit.key.name.to_string(),
+            hash: current.map(Blob::version),
+            author: None,
+            diff: unified_diff(
+                with_theirs.as_deref().unwrap_or_default(),
+                with_mine.as_deref().unwrap_or_default(),
+            ),
+            with_mine,
+            with_theirs,
+        }
     }
-    diffy::merge(&base, &ours, &theirs).ok()
+}
+
+/// A three-way merge, in which a file that isn't there is an empty one.
+fn merge(edit: &Edit, current: Option<&Blob>) -> std::result::Result<String, Option<Sides>> {
+    let blobs = [edit.old.as_ref(), current, edit.new.as_ref()];
+    let texts = blobs.map(|blob| std::str::from_utf8(blob.map_or(&[], |blob| &blob.bytes)));
+    let [Ok(base), Ok(theirs), Ok(ours)] = texts else {
+        return Err(None);
+    };
+    if is_list(&edit.key.name) {
+        return Ok(merge_lists(base, theirs, ours));
+    }
+    if edit.key.kind == Kind::File && blobs.iter().all(Option::is_some) {
+        return merge_lines(base, ours, theirs).map_err(Some);
+    }
+    diffy::merge(base, ours, theirs).map_err(|_| None)
 }
 
 /// The order of a list's lines means nothing, so two people who add to its end don't conflict.

@@ -57,7 +57,7 @@ pub fn scope_of_change(transaction: &Transaction<'_>, id: i64) -> store::Result<
 
 impl Requester {
     /// The draft itself is judged, since one that changes nothing would tell what another subject has.
-    pub(super) fn require_own_draft(&self, draft: &Draft, serving: &Content) -> Result<()> {
+    pub fn require_own_draft(&self, draft: &Draft, serving: &Content) -> Result<()> {
         let scope = &self.subjects;
         if scope.is_all() {
             return Ok(());

@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 
+use super::culprits::published_cause;
 use super::examples::key;
 use super::files::{File, Role, Snapshot};
 use super::{Options, Outcome, QuestionScope, RuleSet};
 use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::protocol::QueryType;
-use crate::question::{Context, Dialogues, Label, LlmAnswer, Question, Trial};
+use crate::question::{Context, Dialogues, LlmAnswer, Question, Trial};
 use crate::tables::{Row, Table};
 use crate::template::{Event, Site};
 
@@ -127,7 +128,9 @@ impl Gate<'_> {
             .tested_in_layer
             .entry(key(&question))
             .or_insert(file.layer);
-        if !file.is_own() && (first_layer != file.layer || self.rules.examples.has(&question)) {
+        if !file.is_own()
+            && (first_layer != file.layer || self.rules.examples.has_from_a_person(&question))
+        {
             return;
         }
 
@@ -149,25 +152,32 @@ impl Gate<'_> {
         if has_earlier_rows && self.decide(&question, &context).satisfies(row.expected) {
             failure = failure.note(messages::passes_without_history()).warning();
         }
-        let failure = match self.own_example_against(&question, &in_conversation, row.expected) {
-            Some(place) => self.with_help(failure, messages::example_against_test(place)),
-            None => self.with_cause_and_help(failure, file, &outcome),
+        let scope = QuestionScope::new(self.rules, &question, &in_conversation);
+        let is_reported = !diagnostics.is_full_of_warnings();
+        let published_cause = is_reported.then(|| published_cause(self.rules, &scope, &outcome));
+        let example = scope
+            .example()
+            .filter(|example| example.label != row.expected);
+        let failure = match (published_cause.flatten(), example) {
+            (Some(cause), _) => self.with_help_for_analysts(failure.note(cause), file),
+            (None, Some(example)) => {
+                let place = example.location.to_string();
+                self.with_help(failure, messages::example_against_test(place))
+            }
+            (None, None) => self.with_cause_and_help(failure, file, &outcome),
         };
         let id = (key(&question), row.expected.name());
         self.coverage.failing.insert(id);
         diagnostics.push(failure.warning_if(self.excuses.failing.contains(&id)));
     }
 
-    /// Where the site's own examples give this very question another label, if they do.
-    fn own_example_against(
-        &self,
-        question: &Question,
-        context: &Context,
-        expected: Label,
-    ) -> Option<String> {
-        let scope = QuestionScope::new(self.rules, question, context);
-        let example = scope.example()?;
-        (example.label != expected).then(|| example.location.to_string())
+    fn with_help_for_analysts(&self, failure: Diagnostic, file: &File) -> Diagnostic {
+        if !file.is_own() || (self.excuses.shipped && file.is_as_shipped()) {
+            return failure.help(messages::narrow_it_or_go_on()).warning();
+        }
+        failure
+            .help(messages::narrow_it_or_mend_the_test())
+            .warning_if(!self.options.require_tests)
     }
 
     fn decide(&mut self, question: &Question, context: &Context) -> Outcome {

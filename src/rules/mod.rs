@@ -2,6 +2,7 @@
 //!
 //! [`files`] reads the directories, [`load`] compiles them, and [`gate`] runs their tests.
 
+mod culprits;
 mod examples;
 mod files;
 mod gate;
@@ -12,7 +13,9 @@ mod scope;
 mod subjects;
 mod vocabulary;
 
-pub use examples::{Claim, Doubt, MARKS_FILE, Mark, StoredMark, key as question_key};
+pub use examples::{
+    Claim, Doubt, MARKS_FILE, Mark, Quoted, StoredMark, key as question_key, label_key,
+};
 pub use files::{
     File, PUBLISHED, PUBLISHED_DIR, Role, SHIPPED_DIR, Snapshot, is_shipped_dir, path_in,
     read_source, role_of,
@@ -23,3 +26,6 @@ pub use scope::QuestionScope;
 pub use subjects::{Subject, Subjects};
 #[cfg(any(test, feature = "internals"))]
 pub use vocabulary::{FileKind, Names};
+
+/// The rule file that the analysts' word routes become.
+pub const ROUTES_FILE: &str = "words.rule";

@@ -270,6 +270,10 @@ impl RuleSet {
         Ok(outcome)
     }
 
+    pub fn has_prompt(&self) -> bool {
+        self.prompt.is_some()
+    }
+
     /// `llm.prompt` for this question, if there is one.
     pub fn render_prompt(
         &self,

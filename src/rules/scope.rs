@@ -15,7 +15,7 @@ use crate::template::{Scope, Stop, Value};
 pub struct QuestionScope<'s> {
     rules: &'s RuleSet,
     pub question: &'s Question,
-    context: &'s Context,
+    pub context: &'s Context,
     guess: OnceCell<Guess>,
     example: OnceCell<Option<Found<'s>>>,
     bucket: OnceCell<u8>,
@@ -102,7 +102,7 @@ impl<'s> QuestionScope<'s> {
         matches!(self.value(name), Ok(Value::Text(text)) if text == "true")
     }
 
-    fn circumstances(&self) -> Circumstances<'_> {
+    pub fn circumstances(&self) -> Circumstances<'_> {
         Circumstances {
             subject_id: self.subject_id(),
             subject_name: self

@@ -28,7 +28,7 @@ pub struct Subjects {
     lower_case_names: HashSet<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Subject {
     pub id: String,
@@ -92,6 +92,14 @@ impl Subjects {
                     help.unwrap_or_else(messages::name_the_subject),
                 ))
             }
+        }
+    }
+
+    /// Where anything could be an id, such as one that only the traffic has.
+    pub fn id_or_as_typed<'s>(&'s self, typed: &'s str) -> &'s str {
+        match self.has_name(typed.trim()) {
+            true => self.id_of(typed).unwrap_or(typed),
+            false => typed,
         }
     }
 

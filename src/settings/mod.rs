@@ -195,6 +195,7 @@ section!(Llm {
     background_timeout_ms: Millis = Millis(60_000),
     max_in_flight: u16 = 16,
     cache_entries: u64 = 10_000,
+    labels_per_minute: u16 = 60,
 });
 
 section!(History {

@@ -203,6 +203,10 @@ impl Llm {
                 self.max_in_flight > 0,
                 "llm.max_in_flight must be at least 1"
             );
+            ensure!(
+                self.labels_per_minute > 0,
+                "llm.labels_per_minute must be at least 1"
+            );
         }
         Ok(())
     }

@@ -101,12 +101,12 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Of those that were drawn from just these subjects, newest first.
-    pub fn audit_names(&self, subjects: &SubjectScope, most: i64) -> Result<Vec<String>> {
-        self.column(
-            "SELECT name FROM audits WHERE COALESCE(subjects, '') = ?1 ORDER BY drawn_at DESC LIMIT ?2",
-            (subjects.to_column()?.unwrap_or_default(), most),
-        )
+    /// Each with the subjects that it was drawn from, newest first.
+    pub fn audit_names(&self) -> Result<Vec<(String, SubjectScope)>> {
+        let sql = "SELECT name, subjects FROM audits ORDER BY drawn_at DESC";
+        self.all(sql, [], |row| {
+            Ok((row.get(0)?, SubjectScope::from_column(row, 1)?))
+        })
     }
 
     pub fn audit(&self, name: &str) -> Result<Option<Audit>> {

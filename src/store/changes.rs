@@ -51,6 +51,14 @@ pub struct Edit {
     pub new: Option<Blob>,
 }
 
+/// What one change made of a file or an item.
+pub struct Version {
+    /// Missing if it removed it.
+    pub hash: Option<u128>,
+    pub author: Option<String>,
+    pub time: Timestamp,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
@@ -330,16 +338,40 @@ impl Transaction<'_> {
 
     /// In the order of their keys.
     pub fn edits(&self, change: i64) -> Result<Vec<Edit>> {
-        let sql = "SELECT kind, name, old_hash, new_hash FROM edits WHERE change = ?1";
-        let mut edits = self.all(sql, [change], |row| {
+        let mut edits = self.edits_where("change = ?1", [change])?;
+        edits.sort_by(|one, other| one.key.cmp(&other.key));
+        Ok(edits)
+    }
+
+    pub fn edit_of(&self, change: i64, key: &Key) -> Result<Option<Edit>> {
+        let params = (change, String::from(key.kind), &*key.name);
+        Ok(self
+            .edits_where("change = ?1 AND kind = ?2 AND name = ?3", params)?
+            .pop())
+    }
+
+    fn edits_where(&self, condition: &str, params: impl Params) -> Result<Vec<Edit>> {
+        let sql = format!("SELECT kind, name, old_hash, new_hash FROM edits WHERE {condition}");
+        self.all(&sql, params, |row| {
             Ok(Edit {
                 key: Key::read(row)?,
                 old: self.blob(hash_in(row, 2)?)?,
                 new: self.blob(hash_in(row, 3)?)?,
             })
-        })?;
-        edits.sort_by(|one, other| one.key.cmp(&other.key));
-        Ok(edits)
+        })
+    }
+
+    /// Each time that a live change has edited it, oldest first.
+    pub fn live_versions(&self, key: &Key) -> Result<Vec<Version>> {
+        let sql = "SELECT new_hash, author, time FROM changes JOIN edits ON change = id
+                   WHERE position IS NOT NULL AND kind = ?1 AND name = ?2 ORDER BY position";
+        self.all(sql, (String::from(key.kind), &*key.name), |row| {
+            Ok(Version {
+                hash: hash_in(row, 0)?,
+                author: row.get(1)?,
+                time: time_in(row, 2)?,
+            })
+        })
     }
 
     /// The same without their content: each key, and whether there is an old one and a new one.

@@ -25,6 +25,7 @@ pub struct Counts {
     pub rerouted: usize,
     pub asked_again: usize,
     pub observed: usize,
+    pub unsure: usize,
 }
 
 /// By the day in the system's time zone, the subject's id or "", and the type that was decided.
@@ -45,6 +46,7 @@ impl AddAssign for Counts {
         self.rerouted += other.rerouted;
         self.asked_again += other.asked_again;
         self.observed += other.observed;
+        self.unsure += other.unsure;
     }
 }
 
@@ -70,6 +72,7 @@ impl DailyCounts {
             rerouted: record.is_rerouted().into(),
             asked_again: record.is_asked_again().into(),
             observed: record.observed.into(),
+            unsure: record.is_unsure().into(),
         };
     }
 }
@@ -84,19 +87,21 @@ impl Transaction<'_> {
                 (&day, subject, MAX_ROWS_A_DAY),
             )?;
             let subject = if has_room == Some(true) { subject } else { "" };
-            let [questions, rerouted, asked_again, observed] = [
+            let [questions, rerouted, asked_again, observed, unsure] = [
                 counts.questions,
                 counts.rerouted,
                 counts.asked_again,
                 counts.observed,
+                counts.unsure,
             ]
             .map(|count| count as i64);
             self.execute(
-                "INSERT INTO daily_counts AS old (day, subject, type, questions, rerouted, asked_again, observed)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+                "INSERT INTO daily_counts AS old (day, subject, type, questions, rerouted, asked_again, observed, unsure)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
                  ON CONFLICT (day, subject, type) DO UPDATE SET questions = old.questions + ?4,
-                     rerouted = old.rerouted + ?5, asked_again = old.asked_again + ?6, observed = old.observed + ?7",
-                (&day, subject, kind.name(), questions, rerouted, asked_again, observed),
+                     rerouted = old.rerouted + ?5, asked_again = old.asked_again + ?6, observed = old.observed + ?7,
+                     unsure = old.unsure + ?8",
+                (&day, subject, kind.name(), questions, rerouted, asked_again, observed, unsure),
             )?;
         }
         Ok(())
@@ -104,7 +109,7 @@ impl Transaction<'_> {
 
     /// Both days count. Without one, that end is open.
     pub fn daily_counts(&self, since: Option<Date>, until: Option<Date>) -> Result<DailyCounts> {
-        let sql = "SELECT day, subject, type, questions, rerouted, asked_again, observed FROM daily_counts
+        let sql = "SELECT day, subject, type, questions, rerouted, asked_again, observed, unsure FROM daily_counts
                    WHERE day BETWEEN ?1 AND ?2";
         let days =
             [since.unwrap_or(Date::ZERO), until.unwrap_or(Date::MAX)].map(|day| day.to_string());
@@ -115,6 +120,7 @@ impl Transaction<'_> {
                 rerouted: count(4)?,
                 asked_again: count(5)?,
                 observed: count(6)?,
+                unsure: count(7)?,
             };
             Ok((
                 (variant_in(row, 0)?, row.get(1)?, variant_in(row, 2)?),

@@ -1,13 +1,36 @@
-//! What each editor has gathered and not yet published. The page decides what an entry holds.
+//! What each user has gathered and not yet published. The page decides what an entry holds.
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::transaction::{hash_of, hex};
+use super::transaction::{hash_of, hex, text_in};
 use super::{Result, Transaction};
+use crate::rules::Mark;
+
+#[derive(Deserialize)]
+struct MarkEntry {
+    mark: Mark,
+    /// In milliseconds, by the browser's clock.
+    time: i64,
+}
 
 impl Transaction<'_> {
+    /// The marks in everyone's drafts, each with its account and its time.
+    pub fn drafted_marks(&self) -> Result<Vec<(String, Timestamp, Mark)>> {
+        let sql = "SELECT account, entry FROM draft_entries WHERE name LIKE 'mark:%'";
+        let marks = self.all(sql, [], |row| {
+            let Ok(MarkEntry { mark, time }) = serde_json::from_slice(text_in(row, 1)?) else {
+                return Ok(None);
+            };
+            let time = Timestamp::from_millisecond(time).unwrap_or_default();
+            Ok(Some((row.get(0)?, time, mark)))
+        })?;
+        Ok(marks.into_iter().flatten().collect())
+    }
+
     pub fn draft(&self, account: &str) -> Result<BTreeMap<String, Box<RawValue>>> {
         let sql = "SELECT name, entry FROM draft_entries WHERE account = ?1";
         let entries = self.all(sql, [account], |row| {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::decisions::BLOCK_LENGTH;
 use super::erasure::{Erasure, Fate};
 use super::transaction::{hex, text_in};
-use super::{Database, Kind, Record, Result, Transaction};
+use super::{Database, Kind, Record, Result, SavedQuestion, Transaction};
 use crate::diagnostics::{Language, Message, messages};
 use crate::rules::Mark;
 
@@ -23,6 +23,8 @@ pub struct Erased {
     pub samples: usize,
     pub conversations: usize,
     pub audit_questions: usize,
+    /// Those in uploads, and those that were given to the LLM to label.
+    pub saved_questions: usize,
     /// Those in drafts, and those in the history that don't serve.
     pub marks: usize,
     pub searches: usize,
@@ -58,6 +60,7 @@ impl Database {
             transaction.erase_samples(erasure, &mut erased)?;
             transaction.erase_conversations(erasure, &mut erased)?;
             transaction.erase_audit_questions(erasure, &mut erased)?;
+            transaction.erase_saved_questions(erasure, &mut erased)?;
             transaction.erase_searches(erasure, &mut erased)?;
             transaction.erase_drafts(erasure, &mut erased)?;
             transaction.erase_from_history(erasure, &mut erased)
@@ -155,6 +158,21 @@ impl Transaction<'_> {
             }
             self.save_audit_item(&audit, position, &item)?;
             erased.audit_questions += 1;
+        }
+        Ok(())
+    }
+
+    fn erase_saved_questions(&self, erasure: &Erasure, erased: &mut Erased) -> Result<()> {
+        for table in ["upload_rows", "llm_labels"] {
+            let mut positions = Vec::new();
+            self.scan(&format!("SELECT position, saved FROM {table}"), [], |row| {
+                if erasure.has_saved(&SavedQuestion::read(row, 1)?) {
+                    positions.push(row.get(0)?);
+                }
+                Ok(ControlFlow::Continue(()))
+            })?;
+            self.delete_all(table, "position", &positions)?;
+            erased.saved_questions += positions.len();
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Record;
+use super::{Record, SavedQuestion};
 use crate::protocol::Token;
 use crate::question::{Conversation, ConversationKey, DecisionId, Question, Stored, Turn};
 use crate::rules::Mark;
@@ -110,6 +110,31 @@ impl Erasure {
 
     pub fn has_mark(&self, mark: &Mark) -> bool {
         self.has_question(mark.question()) || mark.cells.values().any(|cell| self.is_in(cell))
+    }
+
+    /// Whether it is an erased question, quotes one, or names the target.
+    pub fn has_saved(
+        &self,
+        SavedQuestion {
+            question, context, ..
+        }: &SavedQuestion,
+    ) -> bool {
+        let request = question.request();
+        let overrides = context.overrides.iter().map(|(_, value)| value);
+        let mut values = overrides
+            .chain(context.headers.values())
+            .chain(&request.session_id);
+        let names_target = |value: &String| match &self.target {
+            Target::User { name, .. } if value.trim().eq_ignore_ascii_case(name) => true,
+            _ => self.is_in_search(value),
+        };
+        self.has_question(question.text())
+            || self.is_in_tokens(request.tokens())
+            || context
+                .history
+                .iter()
+                .any(|turn| self.has_question(&turn.question))
+            || values.any(names_target)
     }
 
     pub fn is_in_turns(&self, turns: &Stored) -> bool {

@@ -21,6 +21,11 @@ impl Transaction<'_> {
         if has_expired {
             self.repack("audit_items")?;
         }
+        if self.execute("DELETE FROM llm_labels WHERE time < ?1", micros)? > 0 {
+            self.repack("llm_labels")?;
+        }
+        self.expire_uploads(cutoff)?;
+        self.execute("DELETE FROM reservations WHERE until < ?1", micros)?;
         self.execute("DELETE FROM trail_quotes WHERE time < ?1", micros)?;
         self.expire_decisions(Some(cutoff), max_bytes)
     }
@@ -44,7 +49,7 @@ impl Transaction<'_> {
 
     /// Writes a table's rows to fresh pages. SQLite's `secure_delete` overwrites a row that is deleted, but not
     /// the copy that it left behind when it moved to another page, as rows do where they are updated.
-    fn repack(&self, table: &str) -> Result<()> {
+    pub(super) fn repack(&self, table: &str) -> Result<()> {
         if let Connection::Postgres(_) = self.0 {
             return Ok(());
         }

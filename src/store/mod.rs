@@ -18,11 +18,14 @@ mod erasure;
 mod error;
 mod expiry;
 mod files;
+mod labelling;
 mod postgres;
 mod record;
 mod replicas;
+mod reservations;
 mod row;
 mod samples;
+mod saved_question;
 mod schema;
 mod search;
 mod seen_files;
@@ -30,6 +33,7 @@ mod sqlite;
 mod subject_scope;
 mod trail;
 mod transaction;
+mod uploads;
 
 use std::sync::OnceLock;
 
@@ -44,15 +48,19 @@ pub use self::erasing::Erased;
 pub use self::erasure::{Erasure, Fate, Target};
 pub use self::error::{Result, StoreError};
 pub use self::files::{check_writable, write_private, write_whole};
+pub use self::labelling::{Agreement, LabellingRun, LabellingState, LlmLabel, LlmTask};
 pub use self::postgres::{Miss, SharedConversations};
 pub use self::record::Record;
 pub use self::replicas::Replica;
+pub use self::reservations::Reservation;
 pub use self::samples::{Sample, Variety};
+pub use self::saved_question::SavedQuestion;
 pub use self::search::Filter;
 pub use self::sqlite::files_of as files_of_database;
 pub use self::subject_scope::SubjectScope;
 pub use self::trail::{TrailAction, TrailEntry, TrailFilter};
 pub use self::transaction::Transaction;
+pub use self::uploads::Upload;
 use crate::settings::Settings;
 
 pub struct Store {

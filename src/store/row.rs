@@ -90,6 +90,8 @@ tuple_is_params!(0 A, 1 B, 2 C, 3 D);
 tuple_is_params!(0 A, 1 B, 2 C, 3 D, 4 E);
 tuple_is_params!(0 A, 1 B, 2 C, 3 D, 4 E, 5 F);
 tuple_is_params!(0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G);
+tuple_is_params!(0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H);
+tuple_is_params!(0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H, 8 I);
 tuple_is_params!(0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H, 8 I, 9 J);
 tuple_is_params!(0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H, 8 I, 9 J, 10 K, 11 L, 12 M);
 

@@ -4,10 +4,11 @@ use super::transaction::Connection;
 use super::{Result, StoreError, Transaction};
 
 /// Numbered from 1. One that has been released is never edited.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("migrations/0001_initial.sql"),
     include_str!("migrations/0002_access.sql"),
     include_str!("migrations/0003_replicas.sql"),
+    include_str!("migrations/0004_team.sql"),
 ];
 pub const VERSION: i64 = MIGRATIONS.len() as i64;
 

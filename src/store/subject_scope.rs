@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::row::Row;
 use super::{Result, StoredDecision};
+use crate::question::Context;
 
 /// All subjects, or some by their ids in lower case. Only the former has the questions that name none.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,19 +44,22 @@ impl SubjectScope {
         }))
     }
 
-    /// Nothing for a decision in another subject. A conversation can cross subjects, so the turns from
-    /// before it came to this one lose their text.
+    /// Nothing for a decision in another subject.
     pub fn view(&self, mut decision: StoredDecision) -> Option<StoredDecision> {
         if !self.admits(decision.question.request().subject_id.as_deref()) {
             return None;
         }
+        self.hide_other_turns(&mut decision.record.context);
+        Some(decision)
+    }
+
+    /// A conversation can cross subjects, so the turns from before it came to this one lose their text.
+    pub fn hide_other_turns(&self, context: &mut Context) {
         if !self.is_all() {
-            let context = &mut decision.record.context;
             for turn in context.history.iter_mut().skip(context.turns_in_subject) {
                 turn.question = Default::default();
             }
         }
-        Some(decision)
     }
 
     pub(super) fn to_column(&self) -> Result<Option<String>> {

@@ -31,6 +31,8 @@ pub enum TrailAction {
     Drop,
     /// An audit was drawn, or one of its questions marked.
     Audit,
+    /// The LLM's labelling was started, stopped or resumed, or its labels discarded.
+    Labelling,
     Erasure,
     Account,
     Backup,

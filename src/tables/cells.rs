@@ -72,6 +72,7 @@ pub fn row<'c>(
         .incoming
         .or(cells.request.as_ref().map(ChatRequest::incoming_type));
     let only = cells.only;
+    let by_llm = cells.by_llm;
     let trial = cells.into_trial()?;
     let limits = only.limits_of(&trial)?;
     if expected.is_none() {
@@ -89,6 +90,7 @@ pub fn row<'c>(
         routed_to,
         incoming,
         limits,
+        by_llm,
         trial,
     })
 }
@@ -107,6 +109,7 @@ struct Cells {
     request: Option<ChatRequest>,
     incoming: Option<QueryType>,
     only: Only,
+    by_llm: bool,
     session_id: Option<String>,
     isolated: Option<bool>,
     tokens: Vec<Token>,
@@ -132,6 +135,9 @@ impl Cells {
             Column::Incoming => self.incoming = Some(required_type(cell)?),
             Column::Previous => self.context.history = vec![Turn::of_type(required_type(cell)?)],
             Column::Only => self.only = Only::parse(cell)?,
+            Column::ByLlm => {
+                self.by_llm = checked(cell.trim(), Kind::OneOf(&["true", "false"]))? == "true";
+            }
             Column::Request => {
                 let request = ChatRequest::parse(&Bytes::from(cell.to_owned()));
                 self.request = Some(request.map_err(|why| messages::bad_request(why.message()))?);

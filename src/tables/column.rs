@@ -17,6 +17,8 @@ pub enum Column {
     Previous,
     /// Which of the row's circumstances an example is limited to.
     Only,
+    /// Whether the label is an LLM's, and not a person's.
+    ByLlm,
     /// A whole request, in JSON Lines.
     Request,
     /// Our own answer, in a table that we exported. It is no label, and sets nothing.
@@ -24,7 +26,7 @@ pub enum Column {
     Sets(Name, Kind),
 }
 
-const HEADERS: [(&str, Column); 15] = [
+const HEADERS: [(&str, Column); 16] = [
     ("query", Column::Query),
     ("question", Column::Query),
     ("问题", Column::Query),
@@ -39,6 +41,7 @@ const HEADERS: [(&str, Column); 15] = [
     ("上一轮", Column::Previous),
     ("only", Column::Only),
     ("仅限", Column::Only),
+    ("byllm", Column::ByLlm),
     ("request", Column::Request),
 ];
 
@@ -66,7 +69,7 @@ const USUAL_HEADERS: [(&str, &str); 8] = [
 
 /// Headers of columns that are there for the table's readers.
 const FOR_PEOPLE: &str = "查询时间 querytime 时间 time 序号 编号 备注 \
-    routedto confidence count decidedby markedby markedat";
+    routedto confidence count decidedby markedby markedat checkedby";
 
 impl Column {
     pub fn named(header: &str) -> Option<Self> {

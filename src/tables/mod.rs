@@ -50,6 +50,8 @@ pub struct Row<Expected = Label> {
     pub incoming: Option<QueryType>,
     /// What its `only` cell limits it to.
     pub limits: Limits,
+    /// Whether its label is an LLM's.
+    pub by_llm: bool,
     pub trial: Trial,
 }
 
@@ -61,6 +63,7 @@ impl Row<Option<Label>> {
             routed_to: self.routed_to,
             incoming: self.incoming,
             limits: self.limits,
+            by_llm: self.by_llm,
             trial: self.trial,
         })
     }

@@ -1,60 +1,22 @@
-//! The history of changes, and what can be done with each.
+//! What can be done with a change, and what becomes of it.
 
 use axum::Json;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
 use tracing::info;
 
 use super::{Done, Reply};
-use crate::admin::admission::Query;
 use crate::admin::call::Call;
 use crate::admin::caller::Caller;
 use crate::admin::failure::Failure;
 use crate::diagnostics::{DiagnosticJson, Diagnostics, messages};
-use crate::revisions::{Comparison, Judgement, Summary, Verdict, scope_of_change};
+use crate::revisions::{Comparison, ItemChange, Judgement, Verdict};
 use crate::rules::PUBLISHED_DIR;
-use crate::store::{self, Blob, Edit, Kind, State, Transaction};
+use crate::store::{self, Origin};
 
-const PAGE_LENGTH: usize = 50;
-/// For a page of the changes in some subjects.
-const MAX_LOOKED_AT: usize = 2000;
-const MAX_ITEMS: usize = 500;
-
-#[derive(Deserialize)]
-pub struct Cursor {
-    before: Option<i64>,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Changes {
-    changes: Vec<Summary>,
-    next: Option<i64>,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct ChangeDetail {
-    #[serde(flatten)]
-    summary: Summary,
-    items: Vec<ItemChange>,
-    trial: Option<Comparison>,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct ItemChange {
-    #[cfg_attr(test, ts(type = "string"))]
-    kind: Kind,
-    key: String,
-    #[cfg_attr(test, ts(type = "unknown"))]
-    before: Option<Box<RawValue>>,
-    #[cfg_attr(test, ts(type = "unknown"))]
-    after: Option<Box<RawValue>>,
-}
+const MAX_OVERWRITES: usize = 50;
 
 /// What became of a change.
 #[derive(Serialize)]
@@ -72,6 +34,34 @@ pub struct Outcome {
     diagnostics: Vec<DiagnosticJson>,
     trial: Option<Comparison>,
     skipped: usize,
+    #[serde(flatten)]
+    overwrites: Overwrites,
+}
+
+/// Colleagues' published items that a draft contradicts or removes.
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Overwrites {
+    overwritten: usize,
+    /// The first of them.
+    overwrites: Vec<ItemChange>,
+}
+
+impl Overwrites {
+    pub fn of(judgement: &Judgement, call: &Call) -> Self {
+        let change = &judgement.change;
+        // An approval or an undo is of a change that the history shows.
+        if change.origin != Origin::Workbench || change.decided_by.is_some() {
+            return Self::default();
+        }
+        let mut overwrites = ItemChange::overwrites(&judgement.edits, &call.author());
+        let overwritten = overwrites.len();
+        overwrites.truncate(MAX_OVERWRITES);
+        Self {
+            overwritten,
+            overwrites,
+        }
+    }
 }
 
 impl Outcome {
@@ -101,6 +91,7 @@ impl Outcome {
             diagnostics: diagnostics_of(judgement, call),
             trial: trial_of(judgement, call)?,
             skipped: judgement.skipped,
+            overwrites: Overwrites::of(judgement, call),
         };
         Ok((status, Json(outcome)).into_response())
     }
@@ -144,76 +135,6 @@ pub fn with_visible_examples(comparison: &Comparison, call: &Call) -> store::Res
     }
     call.record_listing("preview")?;
     Ok(comparison.clone())
-}
-
-fn is_visible(transaction: &Transaction<'_>, id: i64, call: &Call) -> store::Result<bool> {
-    Ok(call.subjects().is_all() || call.subjects().covers(&scope_of_change(transaction, id)?))
-}
-
-pub async fn list(call: Call, Query(cursor): Query<Cursor>) -> Reply<Changes> {
-    let page = call.service().store.read(|transaction| {
-        let mut page = Changes {
-            changes: Vec::new(),
-            next: None,
-        };
-        let most = if call.subjects().is_all() {
-            PAGE_LENGTH
-        } else {
-            MAX_LOOKED_AT
-        };
-        for change in transaction.changes_before(cursor.before.unwrap_or(i64::MAX), most as i64)? {
-            page.next = Some(change.id).filter(|id| *id > 1);
-            if is_visible(transaction, change.id, &call)? {
-                let summary = Summary::read(transaction, &change, false, call.language)?;
-                page.changes.push(call.visible_summary(summary));
-            }
-            if page.changes.len() == PAGE_LENGTH {
-                break;
-            }
-        }
-        Ok(page)
-    })?;
-    Ok(Json(page))
-}
-
-pub async fn one(call: Call, Path(id): Path<i64>) -> Reply<ChangeDetail> {
-    let found = call.service().store.read(|transaction| {
-        let change = transaction.change(id)?;
-        let (Some(change), true) = (change, is_visible(transaction, id, &call)?) else {
-            return Ok(None);
-        };
-        let summary = Summary::read(transaction, &change, true, call.language)?;
-        // The counts that are stored are of all subjects.
-        let trial = Comparison::of(&change).filter(|_| call.subjects().is_all());
-        Ok(Some((
-            call.visible_summary(summary),
-            transaction.edits(id)?,
-            trial,
-        )))
-    })?;
-    let (summary, edits, mut trial) =
-        found.ok_or_else(|| Failure::not_found(messages::no_such_revision(id)))?;
-    call.record_unless_recent(call.listing("change").with("change", id))?;
-    if summary.state == State::Held
-        && let Ok(judgement) = call.revise(|revisions| revisions.preview_approval(id))
-    {
-        trial = trial_of(&judgement, &call)?;
-    }
-    let json = |blob: Option<Blob>| serde_json::from_slice(&blob?.bytes).ok();
-    let describe = |Edit { key, old, new }| ItemChange {
-        kind: key.kind,
-        key: key.name.to_string(),
-        before: json(old),
-        after: json(new),
-    };
-    let items = edits
-        .into_iter()
-        .filter(|edit| !matches!(edit.key.kind, Kind::Directory(_) | Kind::File));
-    Ok(Json(ChangeDetail {
-        summary,
-        items: items.take(MAX_ITEMS).map(describe).collect(),
-        trial,
-    }))
 }
 
 pub async fn approve(call: Call, Path(id): Path<i64>) -> Result<Response, Failure> {

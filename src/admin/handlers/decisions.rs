@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reply;
 use super::files::hidden_routes;
-use crate::admin::admission::Query;
+use crate::admin::admission::{Form, Query};
 use crate::admin::call::Call;
 use crate::admin::failure::Failure;
 use crate::analysis::{Explanation, Period, cells, explain};
@@ -33,6 +33,8 @@ const PAGE_LENGTH: usize = 50;
 /// The page asks for more by itself.
 const SEARCH_TIME: Duration = Duration::from_millis(1500);
 const MAX_RECENT_BYTES: usize = 8 << 20;
+const MAX_POSITIONS: usize = 2000;
+const OUTCOMES_TIME: Duration = Duration::from_secs(10);
 const MAX_SUBJECTS: usize = 100;
 /// A subject's count is of this many days.
 const COUNTED_DAYS: i64 = 30;
@@ -133,6 +135,25 @@ pub struct Position {
     at: Option<i64>,
 }
 
+#[derive(Deserialize)]
+pub struct Positions {
+    positions: Vec<i64>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Outcomes {
+    revision: Arc<str>,
+    outcomes: Vec<OutcomeNow>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct OutcomeNow {
+    at: i64,
+    now: DecisionNow,
+}
+
 impl Decision {
     fn new(
         StoredDecision {
@@ -208,6 +229,16 @@ fn replay_newest(
         },
     )?;
 
+    newest.reverse();
+    Ok(replay(newest, rules, deadline))
+}
+
+/// `decisions` are oldest first.
+fn replay(
+    decisions: Vec<StoredDecision>,
+    rules: &RuleSet,
+    deadline: Instant,
+) -> Vec<(StoredDecision, Option<DecisionNow>)> {
     let mut replay = Replay::new(rules, None);
     let decide = |mut decision: StoredDecision| {
         let StoredDecision {
@@ -226,7 +257,49 @@ fn replay_newest(
         });
         (decision, now)
     };
-    Ok(newest.into_iter().rev().map(decide).collect())
+    decisions.into_iter().map(decide).collect()
+}
+
+/// What the live rules make of decisions that the page has already. It quotes none of them.
+pub async fn outcomes(
+    call: Call,
+    Form(Positions { mut positions }): Form<Positions>,
+) -> Reply<Outcomes> {
+    if positions.len() > MAX_POSITIONS {
+        return Err(Failure::bad_request(messages::bad_parameter("positions")));
+    }
+    call.require_questions()?;
+    positions.sort_unstable();
+    let deadline = Instant::now() + OUTCOMES_TIME;
+    let decisions = call.questions().read(|transaction| {
+        let mut decisions = Vec::new();
+        let mut bytes = 0;
+        for position in positions {
+            let decision = transaction.decision_at(position)?;
+            if let Some(decision) = decision.and_then(|decision| call.subjects().view(decision)) {
+                bytes += decision.record.weight();
+                decisions.push(decision);
+            }
+            if bytes > MAX_RECENT_BYTES {
+                break;
+            }
+        }
+        Ok(decisions)
+    })?;
+    let rules = &call.runtime().rules;
+    let describe = |(decision, now): (StoredDecision, _)| {
+        Some(OutcomeNow {
+            at: decision.position,
+            now: now?,
+        })
+    };
+    Ok(Json(Outcomes {
+        revision: rules.revision.clone(),
+        outcomes: replay(decisions, rules, deadline)
+            .into_iter()
+            .filter_map(describe)
+            .collect(),
+    }))
 }
 
 pub async fn recent(call: Call) -> Reply<Recent> {
@@ -290,7 +363,7 @@ pub async fn find(call: Call, Query(search): Query<Search>) -> Reply<Found> {
     let filter = Filter {
         text: search.text.map(|text| masker.mask(&text).into_owned()),
         scope: call.subjects().clone(),
-        subject_id: search.subject,
+        subject_id: call.subject_id(search.subject),
         session_id: search.session,
         kind: search.kind,
         period: Some(

@@ -1,29 +1,28 @@
 //! Drafts: keeping one, finding out what it would do, and publishing it.
 
 use std::collections::BTreeMap;
-use std::io::{Cursor, Write};
 
 use axum::Json;
 use axum::response::Response;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use zip::write::SimpleFileOptions;
 
-use super::changes::{Outcome, diagnostics_of, trial_of};
-use super::{Done, Reply, attachment};
+use super::changes::{Outcome, Overwrites, diagnostics_of, trial_of};
+use super::{Done, Reply};
 use crate::admin::admission::Form;
 use crate::admin::call::Call;
 use crate::admin::failure::Failure;
-use crate::analysis::MarkEffect;
+use crate::analysis::{Assignment, MarkEffect};
 use crate::diagnostics::{DiagnosticJson, messages};
-use crate::revisions::{
-    self, Comparison, Conflict, Content, Draft, FileChange, Files, Verdict, export_items,
-};
+use crate::question::Label;
+use crate::revisions::{self, Comparison, Conflict, Draft, FileChange, Verdict};
 use crate::rules::Mark;
-use crate::store::TrailAction;
+use crate::store::{self, Key, Kind};
 use crate::text::Masker;
 
+const MAX_RIVAL_MARKS: usize = 50;
 const MAX_ENTRIES: i64 = 20_000;
 const MAX_CHARS: i64 = 32 << 20;
 
@@ -45,6 +44,18 @@ pub struct Preview {
     trial: Option<Comparison>,
     marks: Vec<MarkEffect>,
     will_be_held: Option<String>,
+    #[serde(flatten)]
+    overwrites: Overwrites,
+    drafted_by_others: Vec<RivalMark>,
+}
+
+/// A colleague's draft has another label for a question that this one marks.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct RivalMark {
+    question: String,
+    name: String,
+    expected: Label,
 }
 
 #[derive(Serialize)]
@@ -91,7 +102,10 @@ pub async fn save(
     let is_saved = call.service().store.write(|transaction| {
         let (count, chars) = transaction.draft_size(&account)?;
         let added = entries.values().flatten().count() as i64;
-        if added > 0 && (count + added > MAX_ENTRIES || chars > MAX_CHARS) {
+        let removed = entries.len() as i64 - added;
+        // Putting entries aside only renames them, which even a full draft may do.
+        let room = if added > removed { 1 } else { 2 };
+        if added > 0 && (count + added > room * MAX_ENTRIES || chars > room * MAX_CHARS) {
             return Ok(false);
         }
         for (name, entry) in &entries {
@@ -99,25 +113,27 @@ pub async fn save(
         }
         Ok(true)
     })?;
+    call.questions()
+        .write_in_background(|transaction| Assignment::renew(&account, transaction))?;
     is_saved
         .then_some(Json(Done {}))
         .ok_or_else(|| Failure::bad_request(messages::draft_is_full(MAX_ENTRIES)))
 }
 
-/// The page names a mark's entry by a list that starts with its question.
+/// The name of a mark's entry ends in a list that starts with its question.
 fn masked(
-    name: String,
+    mut name: String,
     entry: Option<Box<RawValue>>,
     masker: &Masker,
 ) -> serde_json::Result<(String, Option<Box<RawValue>>)> {
-    let Some(key) = name.strip_prefix("mark:") else {
-        return Ok((name, entry));
-    };
-    let mut key: Vec<Option<String>> = serde_json::from_str(key)?;
-    if let Some(Some(question)) = key.first_mut() {
-        masker.mask_in_place(question);
+    if let Some((prefix, key)) = name.split_once("mark:")
+        && let Ok(mut key) = serde_json::from_str::<Vec<Option<String>>>(key)
+    {
+        if let Some(Some(question)) = key.first_mut() {
+            masker.mask_in_place(question);
+        }
+        name = format!("{prefix}mark:{}", serde_json::to_string(&key)?);
     }
-    let name = format!("mark:{}", serde_json::to_string(&key)?);
     let Some(entry) = entry else {
         return Ok((name, None));
     };
@@ -128,6 +144,19 @@ fn masked(
         json["cells"] = serde_json::to_value(mark.cells)?;
     }
     Ok((name, Some(serde_json::value::to_raw_value(&entry)?)))
+}
+
+/// Signs it, masks its marks, and gives a route's subject by its id.
+pub fn prepare(draft: &mut Draft, call: &Call) -> revisions::Result<()> {
+    draft.sign(&call.author(), Timestamp::now())?;
+    let masker = &call.runtime().settings().masking.clone();
+    for mark in &mut draft.marks {
+        mark.mask(masker);
+    }
+    for route in &mut draft.routes {
+        route.subject = call.subject_id(route.subject.take());
+    }
+    Ok(())
 }
 
 /// For an editor as someone types, so the guard isn't asked.
@@ -146,9 +175,10 @@ fn judge(
     mut draft: Draft,
     work: impl FnOnce(&mut revisions::Revisions, &Draft) -> revisions::Result<revisions::Judgement>,
 ) -> Reply<Preview> {
-    draft.sign(&call.author(), Timestamp::now())?;
+    prepare(&mut draft, call)?;
     let judgement = match call.revise(|revisions| work(revisions, &draft)) {
-        Err(revisions::Error::Conflicts(conflicts)) => {
+        Err(revisions::Error::Conflicts(mut conflicts)) => {
+            name_authors(&mut conflicts, call)?;
             return Ok(Json(Preview {
                 ok: true,
                 conflicts,
@@ -178,39 +208,51 @@ fn judge(
             Verdict::Held(why) => Some(call.visible_hold(why)),
             _ => None,
         },
+        overwrites: Overwrites::of(&judgement, call),
+        drafted_by_others: rival_marks(&draft, call)?,
     }))
 }
 
+fn name_authors(conflicts: &mut [Conflict], call: &Call) -> store::Result<()> {
+    call.service().store.read(|transaction| {
+        for conflict in conflicts {
+            let mut versions = transaction.live_versions(&Key::new(Kind::File, &conflict.name))?;
+            conflict.author = versions.pop().and_then(|version| version.author);
+        }
+        Ok(())
+    })
+}
+
+fn rival_marks(draft: &Draft, call: &Call) -> store::Result<Vec<RivalMark>> {
+    if draft.marks.is_empty() {
+        return Ok(Vec::new());
+    }
+    let own = HashMap::from_iter(draft.marks.iter().map(|mark| (mark.question_key(), mark)));
+    let author = call.author();
+    let drafted = call
+        .service()
+        .store
+        .read(|transaction| transaction.drafted_marks())?;
+    let describe = |(name, _, theirs): (String, _, Mark)| {
+        let own = own.get(&theirs.question_key())?;
+        let is_rival = name != author
+            && own.expected != theirs.expected
+            && call.subjects().admits(theirs.subject_id());
+        is_rival.then(|| RivalMark {
+            question: own.question().to_owned(),
+            name,
+            expected: theirs.expected,
+        })
+    };
+    Ok(drafted
+        .into_iter()
+        .filter_map(describe)
+        .take(MAX_RIVAL_MARKS)
+        .collect())
+}
+
 pub async fn publish(call: Call, Form(mut draft): Form<Draft>) -> Result<Response, Failure> {
-    draft.sign(&call.author(), Timestamp::now())?;
+    prepare(&mut draft, &call)?;
     let judgement = call.revise(|revisions| revisions.publish(&draft, &call.author()))?;
     Outcome::reply(&judgement, &call)
-}
-
-/// What the draft adds, as `intentgate import` reads it.
-pub async fn download(call: Call, Form(mut draft): Form<Draft>) -> Result<Response, Failure> {
-    draft.sign(&call.author(), Timestamp::now())?;
-    let judgement = call.revise(|revisions| revisions.check(&draft))?;
-    call.record(
-        call.trail_entry(TrailAction::Download)
-            .with("what", "draft"),
-    )?;
-    let files = export_items(&Content::default().with(&judgement.edits));
-    let archive = files
-        .and_then(|files| zipped(&files))
-        .map_err(Failure::internal)?;
-    Ok(attachment(
-        "intentgate-draft.zip",
-        "application/zip",
-        archive,
-    ))
-}
-
-fn zipped(files: &Files) -> anyhow::Result<Vec<u8>> {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in files {
-        zip.start_file(name, SimpleFileOptions::default())?;
-        zip.write_all(bytes)?;
-    }
-    Ok(zip.finish()?.into_inner())
 }

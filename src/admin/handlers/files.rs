@@ -11,16 +11,13 @@ use crate::admin::admission::Query;
 use crate::admin::call::Call;
 use crate::admin::failure::Failure;
 use crate::diagnostics::messages;
-use crate::protocol::{ChatRequest, QueryType};
-use crate::question::Question;
 use crate::reloading::RulesStatus;
-use crate::revisions::{ROUTES_FILE, Route, SubjectName, text_of};
-use crate::rules::{Mark, PUBLISHED_DIR, Role, Subject, question_key, role_of};
-use crate::store::{Key, Kind, TrailAction};
+use crate::revisions::terms::{self, Term};
+use crate::revisions::{Route, SubjectName, text_of};
+use crate::rules::{PUBLISHED_DIR, ROUTES_FILE, Role, Subject, role_of};
+use crate::store::{Blob, Key, Kind};
 use crate::template::FUNCTIONS;
-use crate::text::{Source, fold};
-
-const MARKS_A_PAGE: usize = 50;
+use crate::text::{Source, read_text};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -68,7 +65,7 @@ pub struct ListedFile {
 pub struct Keyed<Item> {
     key: Arc<str>,
     #[serde(flatten)]
-    item: Item,
+    pub item: Item,
 }
 
 #[derive(Deserialize)]
@@ -85,23 +82,17 @@ pub struct FileText {
     text: String,
 }
 
-#[derive(Deserialize)]
-pub struct MarkSearch {
-    /// The whole question, or words of it.
-    question: Option<String>,
-    text: Option<String>,
-    #[serde(default)]
-    offset: usize,
-}
-
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Marks {
-    total: usize,
-    marks: Vec<Keyed<Mark>>,
+pub struct Terms {
+    /// These two are of the analysts' file.
+    hash: Option<String>,
+    text: String,
+    terms: Vec<Term>,
+    operators: BTreeSet<String>,
 }
 
-fn keyed<Item>((key, item): (&Key, Item)) -> Keyed<Item> {
+pub fn keyed<Item>((key, item): (&Key, Item)) -> Keyed<Item> {
     Keyed {
         key: key.name.clone(),
         item,
@@ -228,44 +219,28 @@ pub async fn text(
     }))
 }
 
-/// Newest first.
-pub async fn marks(call: Call, Query(search): Query<MarkSearch>) -> Reply<Marks> {
-    let masker = &call.runtime().settings().masking.clone();
-    let text = search.text.as_deref().map(|text| masker.mask(text));
-    call.record_unless_recent(match &text {
-        Some(text) => call
-            .trail_entry(TrailAction::Search)
-            .with("what", "marks")
-            .quoting(text),
-        None => call.listing("marks"),
-    })?;
-    let key_start = |question: String| {
-        Mark::key_start(question_key(&Question::masked(
-            ChatRequest::new(&question, QueryType::default()),
-            masker,
-        )))
-    };
-    let start = search.question.map(key_start).unwrap_or_default();
-    let words = fold(&text.unwrap_or_default());
-    let has_words = |(_, mark): &(&Key, Mark)| {
-        let question = fold(mark.question());
-        words.split_whitespace().all(|word| question.contains(word))
-    };
+pub async fn terms(call: Call) -> Reply<Terms> {
     let status = call.service().rules_status();
-    let mut found: Vec<_> = status
-        .content
-        .items(Kind::Mark, &start)
-        .filter(|(_, mark): &(_, Mark)| call.subjects().admits(mark.subject_id()))
-        .filter(has_words)
-        .collect();
-    found.sort_by(|(_, one), (_, other)| other.marked_at.cmp(&one.marked_at));
-    Ok(Json(Marks {
-        total: found.len(),
-        marks: found
+    let file = status.content.get(&terms::key());
+    let store = &call.service().store;
+    let own = store.read(|transaction| terms::with_authors(file, transaction))?;
+    let mut operators = BTreeSet::from_iter(
+        status
+            .rules
+            .lists
+            .get("terms")
             .into_iter()
-            .skip(search.offset)
-            .take(MARKS_A_PAGE)
-            .map(keyed)
-            .collect(),
+            .flatten()
+            .cloned(),
+    );
+    for Term { term, .. } in &own {
+        operators.remove(term);
+    }
+    let text = file.map(|blob| read_text(&blob.bytes[..])).transpose();
+    Ok(Json(Terms {
+        hash: file.map(Blob::version),
+        text: text.map_err(Failure::internal)?.unwrap_or_default(),
+        terms: own,
+        operators,
     }))
 }

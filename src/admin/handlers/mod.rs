@@ -1,9 +1,14 @@
 //! What answers each route. A handler runs on a lane's thread, so it may block.
 
+pub mod audits;
 pub mod changes;
 pub mod decisions;
+pub mod draft_archive;
 pub mod drafts;
 pub mod files;
+pub mod history;
+pub mod labelling;
+pub mod marks;
 pub mod page;
 pub mod queue;
 pub mod reports;
@@ -12,6 +17,7 @@ pub mod status;
 pub mod trail;
 #[cfg(test)]
 mod typescript;
+pub mod uploads;
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};

@@ -7,6 +7,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use http::{StatusCode, header};
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::changes::with_visible_examples;
@@ -14,6 +15,7 @@ use crate::admin::App;
 use crate::admin::call::Call;
 use crate::admin::caller::Need;
 use crate::admin::failure::Failure;
+use crate::analysis::Period;
 use crate::diagnostics::{DiagnosticJson, Diagnostics};
 use crate::engine::{ChatPath, Runtime, ServerState};
 use crate::protocol::QueryType;
@@ -61,6 +63,8 @@ pub struct Status {
     /// Empty unless the store is in PostgreSQL.
     replicas: Vec<Replica>,
     pid: u32,
+    time_zone: String,
+    utc_offset_seconds: i32,
 }
 
 #[derive(Serialize)]
@@ -164,6 +168,7 @@ pub async fn status(call: Call) -> Json<Status> {
         warnings = call.visible_diagnostics(&of_rules.warnings);
     }
     let marks = of_rules.content.named(Kind::Mark, "");
+    let zone = TimeZone::system();
     let (lineage, version) = of_rules.version.unwrap_or_default();
 
     Json(Status {
@@ -238,6 +243,8 @@ pub async fn status(call: Call) -> Json<Status> {
         redis: runtime.redis_state(),
         replicas: call.service().replicas.load().all.clone(),
         pid: std::process::id(),
+        time_zone: Period::zone_name(&zone),
+        utc_offset_seconds: zone.to_offset(Timestamp::now()).seconds(),
     })
 }
 

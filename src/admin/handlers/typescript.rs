@@ -4,8 +4,12 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{changes, decisions, drafts, files, queue, reports, sessions, status, trail};
+use super::{
+    audits, changes, decisions, draft_archive, drafts, files, history, marks, queue, sessions,
+    status, trail, uploads,
+};
 use crate::analysis::{BlindAudit, Explanation, Usage};
+use crate::teacher::{Labelling, LlmLabels};
 
 const FILE: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
@@ -31,8 +35,8 @@ impl TypeVisitor for Declarations {
 #[test]
 fn the_pages_types_are_those_of_the_replies() {
     let mut all = Declarations::default();
-    all.visit::<changes::Changes>();
-    all.visit::<changes::ChangeDetail>();
+    all.visit::<history::Changes>();
+    all.visit::<history::ChangeDetail>();
     all.visit::<changes::Outcome>();
     all.visit::<decisions::Recent>();
     all.visit::<decisions::Found>();
@@ -40,14 +44,20 @@ fn the_pages_types_are_those_of_the_replies() {
     all.visit::<files::Sources>();
     all.visit::<files::Listing>();
     all.visit::<files::FileText>();
-    all.visit::<files::Marks>();
+    all.visit::<marks::Marks>();
     all.visit::<queue::Queue>();
-    all.visit::<queue::Classified>();
-    all.visit::<reports::Audits>();
+    all.visit::<uploads::OwnUpload>();
+    all.visit::<audits::Audits>();
     all.visit::<sessions::Session>();
     all.visit::<sessions::SignedIn>();
     all.visit::<status::Status>();
     all.visit::<trail::Trail>();
+    all.visit::<decisions::Outcomes>();
+    all.visit::<draft_archive::LoadedDraft>();
+    all.visit::<files::Terms>();
+    all.visit::<marks::SecondLook>();
+    all.visit::<Labelling>();
+    all.visit::<LlmLabels>();
     all.visit::<BlindAudit>();
     all.visit::<Explanation>();
     all.visit::<Usage>();

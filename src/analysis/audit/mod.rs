@@ -1,50 +1,27 @@
 //! An audit is a random sample of a period's decisions, which a person marks without seeing what we
 //! decided. It is the only source of a site's accuracy: the review queue picks likely misses.
 
+mod blind;
+mod by_subject;
 mod score;
 
 use std::ops::{ControlFlow, RangeInclusive};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use serde::Serialize;
 
-pub use self::score::{Rate, Score};
+pub use self::blind::BlindAudit;
+pub use self::by_subject::{Readiness, SubjectAccuracy};
+pub use self::score::{MIN_MARKS, Rate, Score};
 use super::Period;
 use crate::diagnostics::{Message, messages};
-use crate::question::DecisionId;
-use crate::rules::{Subject, Subjects};
-use crate::store::{
-    self, Audit, AuditAnswer, AuditItem, Filter, StoredDecision, SubjectScope, Transaction,
-};
+use crate::store::{self, Audit, AuditItem, Filter, StoredDecision, SubjectScope, Transaction};
 use crate::text::clip;
 
 const SIZES: RangeInclusive<usize> = 20..=1000;
 const MAX_TIME: Duration = Duration::from_secs(45);
 const MAX_QUESTION_BYTES: usize = 2000;
 const MAX_ID_BYTES: usize = 256;
-
-/// For the person who marks it, so without our decision or the user's choice.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct BlindAudit {
-    score: Score,
-    items: Vec<BlindItem>,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct BlindItem {
-    #[cfg_attr(test, ts(type = "string"))]
-    id: DecisionId,
-    #[cfg_attr(test, ts(type = "string"))]
-    time: Timestamp,
-    question: String,
-    subject: Option<Subject>,
-    history: Vec<String>,
-    #[cfg_attr(test, ts(type = "string | null"))]
-    mark: Option<AuditAnswer>,
-}
 
 /// Every stored question of the period is as likely to be drawn as any other.
 pub fn draw_audit(
@@ -135,28 +112,5 @@ fn item_of(
         mark: None,
         marked_by: None,
         marked_at: None,
-    }
-}
-
-impl BlindAudit {
-    /// A question that has expired or been erased is left out.
-    pub fn new(audit: Audit, subjects: &Subjects) -> Self {
-        let blind = |item: AuditItem| BlindItem {
-            id: item.id,
-            time: item.time,
-            subject: subjects.describe(item.subject_id.as_deref()),
-            question: item.question,
-            history: item.history,
-            mark: item.mark,
-        };
-        Self {
-            score: Score::of(&audit),
-            items: audit
-                .items
-                .into_iter()
-                .filter(|item| !item.question.is_empty())
-                .map(blind)
-                .collect(),
-        }
     }
 }

@@ -1,14 +1,19 @@
 //! What an audit says so far.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::analysis::picks::Picks;
+use crate::rules::{Subject, Subjects};
 use crate::store::{self, Audit, AuditAnswer, SubjectScope, Transaction};
 
 /// For an interval of 95%.
 const Z: f64 = 1.96;
-const MAX_LISTED: i64 = 100;
+const MAX_LISTED: usize = 100;
+/// With fewer marks, an audit is listed but says nothing.
+pub const MIN_MARKS: usize = 20;
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -28,12 +33,19 @@ pub struct Score {
     pub router: Option<Rate>,
     pub users_choice: Option<Rate>,
     pub picks: Picks,
+    /// Missing unless it was drawn from some subjects only.
+    only_in: Option<Vec<Subject>>,
+    #[serde(skip)]
+    pub scope: SubjectScope,
+    /// By a subject's id in lower case, which is empty for the questions that name none.
+    #[serde(skip)]
+    pub by_subject: BTreeMap<String, Picks>,
 }
 
 #[derive(Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Rate {
-    right: usize,
+    pub right: usize,
     pub share: f64,
     /// Wilson's interval.
     pub low: f64,
@@ -41,14 +53,21 @@ pub struct Rate {
 }
 
 impl Score {
-    /// Of the audits of just these subjects, newest first.
+    /// Of the audits that were drawn from these subjects or from some of them, newest first.
     pub fn of_newest(
         transaction: &Transaction<'_>,
         subjects: &SubjectScope,
+        names: &Subjects,
     ) -> store::Result<Vec<Self>> {
+        let mut audits = transaction.audit_names()?;
+        audits.retain(|(_, scope)| subjects.covers(scope));
         let mut scores = Vec::new();
-        for name in transaction.audit_names(subjects, MAX_LISTED)? {
-            scores.extend(transaction.audit(&name)?.as_ref().map(Self::of));
+        for (name, _) in audits.iter().take(MAX_LISTED) {
+            scores.extend(
+                transaction
+                    .audit(name)?
+                    .map(|audit| Self::of(&audit).named(names)),
+            );
         }
         Ok(scores)
     }
@@ -56,11 +75,9 @@ impl Score {
     /// Stops at the first item without a mark. Those that someone picked further down are no random
     /// sample.
     pub fn of(audit: &Audit) -> Self {
-        let mut marked = 0;
         let mut unclear = 0;
-        let mut router_right = 0;
-        let mut user_right = 0;
         let mut picks = Picks::default();
+        let mut by_subject = BTreeMap::<_, Picks>::new();
         for item in &audit.items {
             match item.mark {
                 None if item.question.is_empty() => {}
@@ -68,10 +85,10 @@ impl Score {
                 Some(AuditAnswer::Unclear) => unclear += 1,
                 Some(AuditAnswer::Label(label)) => {
                     let right = label.or(item.incoming);
-                    marked += 1;
-                    router_right += usize::from(item.kind == right);
-                    user_right += usize::from(item.incoming == right);
+                    let subject = item.subject_id.as_deref().unwrap_or_default();
                     picks.add(item.incoming, right, item.kind);
+                    let in_subject = by_subject.entry(subject.trim().to_lowercase()).or_default();
+                    in_subject.add(item.incoming, right, item.kind);
                 }
             }
         }
@@ -81,17 +98,29 @@ impl Score {
             until: audit.until,
             population: audit.population,
             size: audit.items.len(),
-            marked,
+            marked: picks.count(),
             unclear,
-            router: Rate::of(router_right, marked),
-            users_choice: Rate::of(user_right, marked),
+            router: Rate::of(picks.right_with_us(), picks.count()),
+            users_choice: Rate::of(picks.right, picks.count()),
             picks,
+            only_in: None,
+            scope: audit.subjects.clone(),
+            by_subject,
         }
+    }
+
+    pub fn named(mut self, names: &Subjects) -> Self {
+        let describe = |id: &String| names.describe(Some(id));
+        self.only_in = self
+            .scope
+            .ids()
+            .map(|ids| ids.iter().filter_map(describe).collect());
+        self
     }
 }
 
 impl Rate {
-    fn of(right: usize, all: usize) -> Option<Self> {
+    pub(super) fn of(right: usize, all: usize) -> Option<Self> {
         if all == 0 {
             return None;
         }

@@ -3,7 +3,7 @@
 use quick_xml::escape::escape;
 
 use super::Usage;
-use super::outline::Table;
+use super::outline::{Bar, Grid, Table};
 use crate::diagnostics::Language;
 use crate::store::Counts;
 
@@ -18,7 +18,10 @@ impl Usage {
         };
         let title = escape(&outline.title);
         let summary = each_in("p", &outline.summary);
-        let accuracy = each_in("p", &outline.accuracy);
+        let (opening, details) = outline.accuracy.split_at(1);
+        let [opening, details] = [opening, details].map(|lines| each_in("p", lines));
+        let chart = String::from_iter(outline.bars.iter().map(opening_bar));
+        let accuracy_by_subject = grid(&outline.accuracy_by_subject);
         let [days, subjects] = outline.tables.each_ref().map(table);
         format!(
             r#"<!doctype html>
@@ -29,8 +32,9 @@ impl Usage {
 <title>{title}</title>
 <style>{STYLE}</style>
 <h1>{title}</h1>
-<section class="accuracy">{accuracy}</section>
+<section class="accuracy">{opening}{chart}{details}</section>
 <section>{summary}</section>
+{accuracy_by_subject}
 {days}
 {subjects}
 </html>
@@ -42,6 +46,24 @@ impl Usage {
 fn each_in(tag: &str, texts: &[String]) -> String {
     let wrap = |text: &String| format!("<{tag}>{}</{tag}>", escape(text));
     texts.iter().map(wrap).collect()
+}
+
+fn opening_bar(Bar { label, count, of }: &Bar) -> String {
+    let label = escape(label);
+    let width = 100.0 * *count as f64 / *of as f64;
+    format!(
+        r#"<div class="bar"><span>{label}</span><svg height="16" aria-hidden="true"><rect width="{width:.1}%" height="100%"/></svg><b>{count}</b></div>"#
+    )
+}
+
+fn grid(grid: &Grid) -> String {
+    if grid.rows.is_empty() {
+        return String::new();
+    }
+    let row = |cells: &Vec<String>| format!("<tr>{}</tr>\n", each_in("td", cells));
+    let rows = String::from_iter(grid.rows.iter().map(row));
+    let (title, headers) = (escape(&grid.title), each_in("th", &grid.headers));
+    format!(r#"<h2>{title}</h2><table class="plain"><tr>{headers}</tr>{rows}</table>"#)
 }
 
 /// Each row ends in a bar, so the table is its own chart.

@@ -13,7 +13,7 @@ use jiff::{Span, Timestamp};
 use serde::Serialize;
 
 use super::Period;
-use super::audit::Score;
+use super::audit::{MIN_MARKS, Score, SubjectAccuracy};
 use crate::engine::LogReader;
 use crate::protocol::QueryType;
 use crate::rules::{Subject, Subjects};
@@ -24,8 +24,6 @@ const MAX_SUBJECTS: usize = 1000;
 /// Days without a question are filled in, back to this many before the last.
 const MAX_FILLED_DAYS: usize = 1000;
 const TREND_DAYS: usize = 7;
-/// With fewer marks, an audit is listed but gives no headline.
-const MIN_MARKS: usize = 20;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -36,6 +34,8 @@ pub struct Usage {
     #[cfg_attr(test, ts(type = "string | null"))]
     until: Option<Date>,
     time_zone: String,
+    #[cfg_attr(test, ts(type = "string"))]
+    counted_at: Timestamp,
     total: Counts,
     types: BTreeMap<QueryType, usize>,
     days: Vec<Day>,
@@ -45,8 +45,9 @@ pub struct Usage {
     skipped_lines: usize,
     /// Always false: a report covers its whole period.
     is_partial: bool,
-    /// The newest of `audits` that has enough marks.
+    /// The newest of `audits` that is of all the report's subjects, and has enough marks.
     accuracy: Option<Score>,
+    accuracy_by_subject: Vec<SubjectAccuracy>,
     /// Those that were drawn from decisions of the period, newest first.
     audits: Vec<Score>,
     #[serde(skip)]
@@ -104,10 +105,6 @@ impl Usage {
             .rows
             .retain(|(_, subject, _), _| scope.admits(Some(subject)));
 
-        let no_subject = Subject {
-            id: String::new(),
-            name: None,
-        };
         let mut total = Counts::default();
         let mut types = BTreeMap::from(QueryType::ALL.map(|kind| (kind, 0)));
         let mut days = BTreeMap::<Date, Counts>::new();
@@ -119,9 +116,7 @@ impl Usage {
             let subject = names.describe(Some(&subject));
             let subject = subject
                 .filter(|subject| subjects.len() < MAX_SUBJECTS || subjects.contains_key(subject));
-            *subjects
-                .entry(subject.unwrap_or_else(|| no_subject.clone()))
-                .or_default() += counts;
+            *subjects.entry(subject.unwrap_or_default()).or_default() += counts;
         }
 
         let days = with_empty_days(days);
@@ -131,11 +126,11 @@ impl Usage {
             .collect();
         subjects.sort_by_key(|one| std::cmp::Reverse(one.counts.questions));
         audits.retain(|audit| period.overlaps(audit.since, audit.until));
-        let offset = || period.zone.to_offset(Timestamp::now()).to_string();
         Ok(Self {
             since: period.since,
             until: period.until,
-            time_zone: period.zone.iana_name().map_or_else(offset, str::to_owned),
+            time_zone: Period::zone_name(&period.zone),
+            counted_at: Timestamp::now(),
             total,
             types,
             trend: Trend::of(&days),
@@ -145,8 +140,9 @@ impl Usage {
             is_partial: false,
             accuracy: audits
                 .iter()
-                .find(|audit| audit.marked >= MIN_MARKS)
+                .find(|audit| audit.marked >= MIN_MARKS && audit.scope == *scope)
                 .cloned(),
+            accuracy_by_subject: SubjectAccuracy::of_each(&audits, names),
             audits,
             period,
         })
@@ -182,4 +178,8 @@ impl Trend {
             before: spans.next()?,
         })
     }
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
 }

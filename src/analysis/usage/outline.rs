@@ -4,17 +4,37 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::Usage;
-use crate::analysis::audit::{Rate, Score};
+use super::{Usage, percent};
+use crate::analysis::audit::{MIN_MARKS, Rate, Readiness, Score, SubjectAccuracy};
 use crate::diagnostics::{Language, Localize, Message, messages};
+use crate::rules::Subject;
 use crate::store::Counts;
+
+const MIN_COLUMN_WIDTH: usize = 8;
 
 pub struct Outline {
     pub title: String,
+    /// The first is the sentence that the report opens with.
     pub accuracy: Vec<String>,
+    /// The opening's chart. It is empty while accuracy isn't measured.
+    pub bars: Vec<Bar>,
+    pub accuracy_by_subject: Grid,
     pub summary: Vec<String>,
     /// By day, and by subject.
     pub tables: [Table; 2],
+}
+
+pub struct Bar {
+    pub label: String,
+    pub count: usize,
+    pub of: usize,
+}
+
+/// A table of texts.
+pub struct Grid {
+    pub title: String,
+    pub headers: Vec<String>,
+    pub rows: Vec<Vec<String>>,
 }
 
 pub struct Table {
@@ -60,13 +80,13 @@ impl Usage {
             .days
             .iter()
             .map(|day| (day.date.to_string(), day.counts));
-        let subjects = self.subjects.iter().map(|one| match one.subject.label() {
-            "" => (messages::no_subject().localize(language), one.counts),
-            label => (label.replace(char::is_control, " "), one.counts),
-        });
+        let subjects = self.subjects.iter();
+        let subjects = subjects.map(|one| (subject_label(&one.subject, language), one.counts));
         Outline {
             title: messages::report_title().localize(language),
             accuracy: say(self.accuracy_in_words()),
+            bars: self.bars(language),
+            accuracy_by_subject: self.accuracy_grid(language),
             summary: say(self.summary()),
             tables: [
                 table(messages::by_day(), messages::column_day(), days.collect()),
@@ -79,6 +99,60 @@ impl Usage {
         }
     }
 
+    fn bars(&self, language: Language) -> Vec<Bar> {
+        let Some(Score { picks, marked, .. }) = self.accuracy else {
+            return Vec::new();
+        };
+        let bars = [
+            (messages::right_with_us(), picks.right_with_us()),
+            (messages::right_without_us(), picks.right),
+            (messages::right_but_overruled(), picks.overruled),
+        ];
+        let bar = |(label, count): (Message, usize)| Bar {
+            label: label.localize(language),
+            count,
+            of: marked,
+        };
+        bars.into_iter().map(bar).collect()
+    }
+
+    /// Readiness matters only while some questions are merely observed.
+    fn accuracy_grid(&self, language: Language) -> Grid {
+        let shows_readiness = self.total.observed > 0;
+        let mut headers = vec![
+            messages::column_subject(),
+            messages::column_marked(),
+            messages::right_with_us(),
+            messages::right_without_us(),
+            messages::right_but_overruled(),
+        ];
+        headers.extend(shows_readiness.then(messages::column_readiness));
+        let row = |one: &SubjectAccuracy| {
+            let mut cells = vec![
+                subject_label(&one.subject, language),
+                one.marked.to_string(),
+                percent(one.router.share),
+                percent(one.users_choice.share),
+                format!("{} / {}", one.picks.overruled, one.picks.right),
+            ];
+            let readiness = match one.readiness {
+                Readiness::Ready => messages::is_ready(),
+                Readiness::NotReady => messages::is_not_ready(),
+                Readiness::Undecided => messages::needs_more_marks(),
+            };
+            cells.extend(shows_readiness.then(|| readiness.localize(language)));
+            cells
+        };
+        Grid {
+            title: messages::accuracy_by_subject().localize(language),
+            headers: headers
+                .iter()
+                .map(|header| header.localize(language))
+                .collect(),
+            rows: self.accuracy_by_subject.iter().map(row).collect(),
+        }
+    }
+
     fn accuracy_in_words(&self) -> Vec<Message> {
         let Some(
             score @ Score {
@@ -88,14 +162,21 @@ impl Usage {
             },
         ) = &self.accuracy
         else {
-            return vec![messages::accuracy_not_measured(super::MIN_MARKS)];
+            return vec![messages::accuracy_not_measured(MIN_MARKS)];
         };
         let interval = |rate: &Rate| {
             messages::with_interval(percent(rate.share), percent(rate.low), percent(rate.high))
         };
         let day = |time| self.period.day_of(time).to_string();
         let [overruled, mended] = score.picks.in_words();
+        let picks = score.picks;
         vec![
+            messages::opening(
+                score.marked,
+                picks.right_with_us(),
+                picks.right,
+                picks.overruled,
+            ),
             messages::accuracy_is(interval(router)),
             messages::had_we_left_the_choice(interval(users_choice)),
             overruled,
@@ -158,37 +239,67 @@ impl Usage {
         writeln!(
             out,
             "{}\n\n{}",
-            outline.summary.join("\n"),
-            outline.accuracy.join("\n")
+            outline.accuracy.join("\n"),
+            outline.summary.join("\n")
         )?;
-        for table in outline.tables.iter().filter(|table| !table.rows.is_empty()) {
-            let [label_header, headers @ ..] = &table.headers;
-            let mut rows = vec![(label_header, headers.clone())];
-            rows.extend(
-                table
-                    .rows
-                    .iter()
-                    .map(|(label, counts)| (label, counts.cells())),
-            );
-            let label_width = rows
-                .iter()
-                .map(|(label, _)| label.width())
+        outline.accuracy_by_subject.write_text(out)?;
+        outline
+            .tables
+            .iter()
+            .try_for_each(|table| table.as_grid().write_text(out))
+    }
+}
+
+impl Table {
+    fn as_grid(&self) -> Grid {
+        let row =
+            |(label, counts): &(String, Counts)| [&[label.clone()][..], &counts.cells()].concat();
+        Grid {
+            title: self.title.clone(),
+            headers: self.headers.to_vec(),
+            rows: self.rows.iter().map(row).collect(),
+        }
+    }
+}
+
+impl Grid {
+    /// The first column is aligned to the left, and the others to the right.
+    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        if self.rows.is_empty() {
+            return Ok(());
+        }
+        let lines = || std::iter::once(&self.headers).chain(&self.rows);
+        let width_of = |column: usize| {
+            lines()
+                .map(|cells| cells[column].width())
                 .max()
-                .unwrap_or_default();
-            writeln!(out)?;
-            for (label, cells) in rows {
-                write!(out, "{label}{}", " ".repeat(label_width - label.width()))?;
-                for (cell, header) in cells.iter().zip(headers) {
-                    let gap = header.width().max(8).saturating_sub(cell.width());
-                    write!(out, "  {}{cell}", " ".repeat(gap))?;
-                }
-                writeln!(out)?;
+                .unwrap_or_default()
+        };
+        let widths = Vec::from_iter((0..self.headers.len()).map(width_of));
+        writeln!(out)?;
+        for cells in lines() {
+            write!(
+                out,
+                "{}{}",
+                cells[0],
+                " ".repeat(widths[0] - cells[0].width())
+            )?;
+            for (cell, width) in cells.iter().zip(&widths).skip(1) {
+                write!(
+                    out,
+                    "  {}{cell}",
+                    " ".repeat(width.max(&MIN_COLUMN_WIDTH) - cell.width())
+                )?;
             }
+            writeln!(out)?;
         }
         Ok(())
     }
 }
 
-fn percent(share: f64) -> String {
-    format!("{:.1}%", share * 100.0)
+fn subject_label(subject: &Subject, language: Language) -> String {
+    match subject.label() {
+        "" => messages::no_subject().localize(language),
+        label => label.replace(char::is_control, " "),
+    }
 }

@@ -3,7 +3,7 @@
 use rust_xlsxwriter::{Chart, ChartType, Format, Workbook, Worksheet, XlsxError};
 
 use super::Usage;
-use super::outline::Table;
+use super::outline::{Bar, Grid, Table};
 use crate::diagnostics::Language;
 
 /// A chart of more subjects can't be read.
@@ -17,9 +17,9 @@ impl Usage {
             .add_worksheet()
             .set_name(&outline.title)?
             .set_column_width(0, 120)?;
-        for (row, line) in (0..).zip(outline.summary.iter().chain(&outline.accuracy)) {
-            sheet.write_string(row, 0, line)?;
-        }
+        let lines = Vec::from_iter(outline.accuracy.iter().chain(&outline.summary));
+        sheet.write_column(0, 0, lines.iter().copied())?;
+        write_bars(sheet, lines.len() as u32 + 1, &outline.bars)?;
         let [days, subjects] = &outline.tables;
         write_table(workbook.add_worksheet(), days, days.rows.len())?;
         write_table(
@@ -27,8 +27,39 @@ impl Usage {
             subjects,
             subjects.rows.len().min(MAX_CHARTED_SUBJECTS),
         )?;
+        if !outline.accuracy_by_subject.rows.is_empty() {
+            write_grid(workbook.add_worksheet(), &outline.accuracy_by_subject)?;
+        }
         workbook.save_to_buffer()
     }
+}
+
+fn write_bars(sheet: &mut Worksheet, first_row: u32, bars: &[Bar]) -> Result<(), XlsxError> {
+    if bars.is_empty() {
+        return Ok(());
+    }
+    for (row, bar) in (first_row..).zip(bars) {
+        sheet.write_string(row, 0, &bar.label)?;
+        sheet.write_number(row, 1, bar.count as f64)?;
+    }
+    let (name, last_row) = (sheet.name(), first_row + bars.len() as u32 - 1);
+    let mut chart = Chart::new(ChartType::Column);
+    chart.legend().set_hidden();
+    chart
+        .add_series()
+        .set_categories((name.as_str(), first_row, 0, last_row, 0))
+        .set_values((name.as_str(), first_row, 1, last_row, 1));
+    sheet.insert_chart(last_row + 2, 0, chart.set_width(720))?;
+    Ok(())
+}
+
+fn write_grid(sheet: &mut Worksheet, grid: &Grid) -> Result<(), XlsxError> {
+    sheet
+        .set_name(&grid.title)?
+        .set_column_range_width(0, 5, 24)?;
+    sheet.write_row_with_format(0, 0, &grid.headers, &Format::new().set_bold())?;
+    sheet.write_row_matrix(1, 0, &grid.rows)?;
+    Ok(())
 }
 
 fn write_table(sheet: &mut Worksheet, table: &Table, rows_charted: usize) -> Result<(), XlsxError> {

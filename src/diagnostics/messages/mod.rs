@@ -3,6 +3,7 @@
 mod commands;
 mod decisions;
 mod files;
+mod labelling;
 mod operation;
 mod privacy;
 mod report;
@@ -17,6 +18,7 @@ mod workbench;
 pub use commands::*;
 pub use decisions::*;
 pub use files::*;
+pub use labelling::*;
 pub use operation::*;
 pub use privacy::*;
 pub use report::*;

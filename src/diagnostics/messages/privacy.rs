@@ -32,6 +32,7 @@ super::messages! {
     erased_samples(count) { "erased: the guard's samples: {count}", "已擦除：用于试算的样本 {count} 个" }
     erased_conversations(count) { "erased: open conversations: {count}", "已擦除：进行中的会话 {count} 个" }
     erased_audit_questions(count) { "erased: questions in audits: {count}", "已擦除：抽检里的问题 {count} 个" }
+    erased_saved_questions(count) { "erased: questions in uploads or given to the LLM to label: {count}", "已擦除：上传表格里的或交给大模型标注的问题 {count} 个" }
     erased_marks(count) { "erased: marks in drafts or no longer serving: {count}", "已擦除：草稿里的或已不再生效的标注 {count} 条" }
     erased_searches(count) { "erased: searched words in the trail: {count}", "已擦除：操作记录里的搜索词 {count} 处" }
     erased_log_lines(count) { "erased: lines of the decision log: {count}", "已擦除：判定日志 {count} 行" }

@@ -50,4 +50,30 @@ super::messages! {
     no_such_audit(name) { "there is no audit named {name:?}", "没有名为 {name:?} 的抽检" }
     not_in_the_audit() { "that question isn't in this audit", "这次抽检里没有这个问题" }
     no_log_file_here() { "there is no decisions-*.jsonl here", "这里没有 decisions-*.jsonl 文件" }
+    already_marked_by(name) { "{name} has marked this question already", "{name} 已经标注过这个问题" }
+
+    opening(marked, with_us, without_us, overruled) {
+        "Of {marked} questions that were checked at random, {with_us} got the right mode with intentgate, and {without_us} would have without it. It overruled {overruled} right picks.",
+        "随机抽检的 {marked} 个问题中，有 intentgate 时 {with_us} 个用对了模式，没有它则是 {without_us} 个；用户选对却被改掉的有 {overruled} 个。"
+    }
+    right_with_us() { "Right with intentgate", "有 intentgate 时正确" }
+    right_without_us() { "Right without it", "没有它时正确" }
+    right_but_overruled() { "Right picks overruled", "选对却被改掉" }
+    accuracy_by_subject() { "Accuracy by subject", "各主题的准确率" }
+    column_marked() { "Audited", "抽检数" }
+    column_readiness() { "Ready to enforce", "可否启用" }
+    is_ready() { "yes", "可以" }
+    is_not_ready() { "no", "还不行" }
+    needs_more_marks() { "audit more", "需更多抽检" }
+
+    accuracy_fell(from, to) { "the audited accuracy has fallen from {from} to {to}", "抽检准确率从 {from} 降到了 {to}" }
+    unsure_share_rose(from, to) {
+        "the share of questions that the model is unsure of has risen from {from} to {to}, for three days",
+        "模型没把握的问题占比已连续三天偏高，从 {from} 升到了 {to}"
+    }
+    overruled_share_rose(from, to) {
+        "the share of picks that are overruled has risen from {from} to {to}, for three days",
+        "用户所选被改判的占比已连续三天偏高，从 {from} 升到了 {to}"
+    }
+    both_declines(one, other) { "{one}; {other}", "{one}；{other}" }
 }

@@ -118,6 +118,17 @@ super::messages! {
         "decided by {place}, which writes `{written}`",
         "由 {place} 决定，它输出 `{written}`"
     }
+    caused_by_words(words, kind) { "the word route for {words} sends it to {kind}", "关键词分流 {words} 把它判为{kind}" }
+    caused_by_subjects_route(kind) { "the route for its whole subject sends it to {kind}", "整个主题的分流把它判为{kind}" }
+    caused_by_marks(questions, label) { "it follows the marks of {label} on {questions}", "它跟随了这些标为{label}的问题：{questions}" }
+    narrow_it_or_go_on() {
+        "if the new answer is wrong, remove that or limit it to a subject; this test blocks nothing, and marking its question settles it",
+        "如果新的结果不对，请删除它，或者限定到某个主题。这个测试不影响发布；如果新的结果是对的，标注一下这个问题即可"
+    }
+    narrow_it_or_mend_the_test() {
+        "remove that or limit it to a subject; if it is the test that is wrong, change this row, or ask whoever keeps its file",
+        "请删除它，或者限定到某个主题；如果是测试写错了，请修改这一行，或联系维护这个文件的人"
+    }
     an_example_may_be_the_cause() {
         "the model learns from your rows in examples/, so one that is like this question may have the wrong type",
         "模型会学习 examples/ 里你添加的行，请检查与这个问题相似的行是否标错了类型"

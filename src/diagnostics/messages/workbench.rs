@@ -79,4 +79,8 @@ super::messages! {
     }
     link_leads_out(folder) { "{folder} is a link that leads out of the rules directory", "{folder} 是指向规则目录之外的链接" }
     is_a_folder(name) { "{name} is a folder", "{name} 是一个文件夹" }
+    is_no_draft(cause) {
+        "this is not a zip that “Download the draft” made: {cause}",
+        "这不是“下载草稿”生成的压缩包，请选择原样的 intentgate-draft.zip（{cause}）"
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::Failure;
 use crate::protocol::QueryType;
-use crate::question::NoAnswer;
+use crate::question::{Label, NoAnswer};
 
 const CUT_OFF: &str = "the reply was cut off at the token limit; switch thinking off in llm.extra_body, or raise @setTokens";
 
@@ -20,6 +20,18 @@ pub fn read(reply: &[u8]) -> Result<QueryType, Failure> {
             .ok_or_else(|| Failure::new(NoAnswer::NoType, CUT_OFF));
     }
     Ok(query_type(content)?)
+}
+
+/// `none` counts only if it stands alone, since it is an ordinary word too.
+pub fn read_label(reply: &[u8]) -> Result<Label, Failure> {
+    let json: serde_json::Value = serde_json::from_slice(reply).unwrap_or_default();
+    let content = json["choices"][0]["message"]["content"].as_str();
+    let word =
+        after_thought(content.unwrap_or_default()).trim_matches(|c: char| !c.is_alphanumeric());
+    if word.eq_ignore_ascii_case(Label::NONE_NAME) || word == Label::NONE_UI_NAME {
+        return Ok(Label::None);
+    }
+    read(reply).map(Label::Type)
 }
 
 fn after_thought(content: &str) -> &str {

@@ -7,6 +7,7 @@ use http::{HeaderName, HeaderValue, StatusCode, header};
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::diagnostics::{Message, messages};
 use crate::question::NoAnswer;
 use crate::settings::tls::{self, Roots};
 use crate::settings::{self, Configuration};
@@ -30,7 +31,10 @@ pub struct Failure {
 
 impl From<NoAnswer> for Failure {
     fn from(kind: NoAnswer) -> Self {
-        let is_of_one_question = matches!(kind, NoAnswer::NoType | NoAnswer::SeveralTypes);
+        let is_of_one_question = matches!(
+            kind,
+            NoAnswer::NoType | NoAnswer::SeveralTypes | NoAnswer::PromptTooLarge
+        );
         Self {
             kind,
             cause: None,
@@ -48,6 +52,13 @@ impl Failure {
                     .into(),
             ),
             ..kind.into()
+        }
+    }
+
+    pub fn message(&self) -> Message {
+        match &self.cause {
+            Some(cause) => messages::with_cause(self.kind.message(), &**cause),
+            None => self.kind.message(),
         }
     }
 }

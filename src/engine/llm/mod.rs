@@ -24,7 +24,7 @@ use self::client::Client;
 pub use self::client::Failure;
 use self::condition::Condition;
 use crate::protocol::QueryType;
-use crate::question::NoAnswer;
+use crate::question::{Label, NoAnswer};
 use crate::settings::Configuration;
 use crate::settings::tls::Roots;
 use crate::template::Rendered;
@@ -79,14 +79,7 @@ impl Llm {
     }
 
     pub async fn ask(self: &Arc<Self>, prompt: Rendered, question: &str) -> Answer {
-        // Looked at first, since writing a huge prompt as JSON is itself slow.
-        if prompt.text.len() + prompt.role.as_ref().map_or(0, String::len) > MAX_CALL_BYTES {
-            return Err(NoAnswer::PromptTooLarge.into());
-        }
-        let body = self.client.body(prompt);
-        if body.len() > MAX_CALL_BYTES {
-            return Err(NoAnswer::PromptTooLarge.into());
-        }
+        let body = self.body_within_limit(prompt)?;
         let key = xxh3_128_with_seed(body.as_bytes(), self.cache_seed);
         if let Some(kind) = self.cache.get(&key).await {
             return Ok(kind);
@@ -101,6 +94,33 @@ impl Llm {
     /// Waits as long as a call in the background would, and leaves no trace.
     pub async fn try_once(&self, prompt: Rendered, question: &str) -> Answer {
         self.call(self.client.body(prompt), question).await
+    }
+
+    /// The same, for an answer that may also be `none`.
+    pub async fn label(&self, prompt: Rendered, question: &str) -> Result<Label, Failure> {
+        answer::read_label(
+            &self
+                .reply(self.body_within_limit(prompt)?, question)
+                .await?,
+        )
+    }
+
+    /// Whether a call for a user's question is under way.
+    pub fn is_busy(&self) -> bool {
+        let in_flight = self.in_flight.lock();
+        in_flight.values().any(|call| call.has_changed().is_ok())
+    }
+
+    fn body_within_limit(&self, prompt: Rendered) -> Result<String, NoAnswer> {
+        // Looked at first, since writing a huge prompt as JSON is itself slow.
+        if prompt.text.len() + prompt.role.as_ref().map_or(0, String::len) > MAX_CALL_BYTES {
+            return Err(NoAnswer::PromptTooLarge);
+        }
+        let body = self.client.body(prompt);
+        if body.len() > MAX_CALL_BYTES {
+            return Err(NoAnswer::PromptTooLarge);
+        }
+        Ok(body)
     }
 
     fn join_or_begin(
@@ -161,7 +181,11 @@ impl Llm {
     }
 
     async fn call(&self, body: String, question: &str) -> Answer {
+        answer::read(&self.reply(body, question).await?)
+    }
+
+    async fn reply(&self, body: String, question: &str) -> Result<Vec<u8>, Failure> {
         let reply = timeout(self.background_timeout, self.client.call(body, question)).await;
-        answer::read(&reply.map_err(|_| NoAnswer::Timeout)??)
+        reply.map_err(|_| NoAnswer::Timeout)?
     }
 }

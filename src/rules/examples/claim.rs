@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::model::{BuiltIn, Class, generic_text};
 use crate::protocol::QueryType;
-use crate::question::{Circumstances, Label, Limits, Name, Question, Trial};
+use crate::question::{Circumstances, Context, Label, Limits, Name, Question, Trial};
 use crate::rules::Subjects;
 use crate::tables::Row;
 use crate::text::{Masker, less_end_punctuation};
@@ -97,4 +97,17 @@ pub fn key(question: &Question) -> u64 {
         return xxh3_64(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes());
     }
     xxh3_64(text.as_bytes())
+}
+
+/// The same for the askings that one label settles: of one question, and for a follow-up, after one type of turn.
+pub fn label_key(question: &Question, context: &Context) -> u64 {
+    let follows = |previous: &QueryType| {
+        let scores = BuiltIn::get().scores(generic_text(question));
+        scores.follows(*previous)
+    };
+    let previous = context.history.first().map(|turn| turn.kind);
+    match previous.filter(follows) {
+        Some(previous) => xxh3_64_with_seed(previous.name().as_bytes(), key(question)),
+        None => key(question),
+    }
 }

@@ -1,11 +1,15 @@
-//! Describes the examples that are doubtful, for a person to look at again.
+//! People's examples that deserve a second look: the doubtful ones, and those that contradict each other.
 
 use serde::Serialize;
 
-use super::Examples;
-use crate::model::contradicted;
+use super::{Examples, Quoted};
+use crate::model::Lesson;
 use crate::question::Label;
-use crate::rules::Location;
+
+/// The cosine from which two questions count as similar, and as much the same.
+const SIMILAR: f32 = 0.2;
+const MUCH_THE_SAME: f32 = 0.5;
+const MAX_CONTRADICTED: usize = 3;
 
 #[derive(Serialize)]
 pub struct Doubt<'e> {
@@ -13,46 +17,71 @@ pub struct Doubt<'e> {
     pub example: Quoted<'e>,
     /// What the model says without the site's examples.
     pub guess: Label,
-    /// Examples that are like it and have another label, the likest first.
+    /// Examples that are similar and have another label, the most similar first.
     pub contradicts: Vec<Quoted<'e>>,
-}
-
-#[derive(Serialize)]
-pub struct Quoted<'e> {
-    #[serde(flatten)]
-    pub location: Location,
-    pub question: &'e str,
-    pub expected: Label,
 }
 
 impl Examples {
     pub fn doubtful_count(&self) -> usize {
-        self.corrections.doubtful().len()
+        self.doubtful_of_people().count()
     }
 
-    /// The first few, since each is compared with every other example.
-    pub fn doubts(&self, most: usize) -> Vec<Doubt<'_>> {
-        let lessons = self.lessons();
-        let listed = &self.corrections.doubtful()[..most.min(self.doubtful_count())];
-        let describe = |(position, others): (&usize, Vec<usize>)| Doubt {
-            example: self.quote(*position),
-            guess: lessons[*position].guess_without_examples(),
-            contradicts: others.into_iter().map(|other| self.quote(other)).collect(),
+    /// Those that go against a sure model, and that no others support.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt<'_>> {
+        self.doubtful_of_people()
+            .map(|position| self.doubt(position, SIMILAR, |_| true))
+    }
+
+    /// The other marks whose label differs from that of much the same question, where neither the wording nor
+    /// a limit explains the difference.
+    pub fn contradicted_marks(&self) -> impl Iterator<Item = Doubt<'_>> {
+        let is_persons_mark = |position: &usize| {
+            let place = self.counted[*position];
+            place.table == 0 && !self.at(place).by_llm
         };
-        listed
-            .iter()
-            .zip(contradicted(&lessons, listed))
+        let describe = |position: usize| {
+            let own = self.lesson(position);
+            let guess = own.guess_without_examples();
+            self.doubt(position, MUCH_THE_SAME, |other| {
+                other.limits == own.limits && other.guess_without_examples() == guess
+            })
+        };
+        (0..self.count())
+            .take_while(is_persons_mark)
+            .filter(|position| !self.is_doubtful(*position))
             .map(describe)
-            .collect()
+            .filter(|doubt| !doubt.contradicts.is_empty())
     }
 
-    fn quote(&self, position: usize) -> Quoted<'_> {
-        let place = self.counted[position];
-        let example = self.at(place);
-        Quoted {
-            location: self.location(place),
-            question: &example.question,
-            expected: example.label,
+    fn doubtful_of_people(&self) -> impl Iterator<Item = usize> {
+        let doubtful = self.corrections.doubtful().iter().copied();
+        doubtful.filter(|position| !self.at(self.counted[*position]).by_llm)
+    }
+
+    fn doubt(
+        &self,
+        position: usize,
+        least_cosine: f32,
+        counts: impl Fn(&Lesson<'_>) -> bool,
+    ) -> Doubt<'_> {
+        let own = self.lesson(position);
+        let contradicts = |other: &usize| {
+            let other = self.lesson(*other);
+            other.class != own.class
+                && !other.by_llm
+                && other.limits.overlap(&own.limits)
+                && counts(&other)
+        };
+        let similar = self.similarity().find(own.text, least_cosine).into_iter();
+        let others = similar.filter(contradicts).take(MAX_CONTRADICTED);
+        Doubt {
+            example: self.quote(position),
+            guess: own.guess_without_examples(),
+            contradicts: others.map(|other| self.quote(other)).collect(),
         }
+    }
+
+    fn lesson(&self, position: usize) -> Lesson<'_> {
+        self.at(self.counted[position]).lesson()
     }
 }

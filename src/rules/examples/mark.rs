@@ -6,6 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostics::{Message, messages};
+use crate::protocol::{ChatRequest, QueryType};
 use crate::question::Label;
 use crate::tables::{Row, fit_cell, items, row_from_cells};
 use crate::text::Masker;
@@ -24,6 +25,14 @@ pub struct Mark {
     pub marked_by: Option<String>,
     #[serde(default)]
     pub marked_at: Option<String>,
+    /// Whether the label is the LLM's, which `marked_by` accepted in bulk.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+    pub by_llm: bool,
+    /// Who confirmed it at a second look.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub checked_by: Option<String>,
 }
 
 /// A [`Mark`] as JSON, which is parsed only if its hash is new.
@@ -43,6 +52,18 @@ impl Mark {
         "subject.name",
         "only",
     ];
+
+    /// With no author yet.
+    pub fn new(cells: BTreeMap<String, String>, expected: Label) -> Self {
+        Self {
+            cells,
+            expected,
+            marked_by: None,
+            marked_at: None,
+            by_llm: false,
+            checked_by: None,
+        }
+    }
 
     /// Whether this column says what was asked. Any other, such as a mapped header's, could name a person.
     pub fn reads(header: &str) -> bool {
@@ -70,6 +91,18 @@ impl Mark {
         self.cells.get("query").map_or("", String::as_str)
     }
 
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        // A published mark can have notes, which one from the workbench doesn't.
+        let without_notes = other.cells.iter().filter(|(header, _)| Self::reads(header));
+        let has_same_cells = self.cells == other.cells || self.cells.iter().eq(without_notes);
+        has_same_cells && (self.expected, self.by_llm) == (other.expected, other.by_llm)
+    }
+
+    /// For a mark that has been masked.
+    pub fn question_key(&self) -> u64 {
+        super::key(&ChatRequest::new(self.question(), QueryType::default()).into())
+    }
+
     /// Masks its question and its notes, and drops the tokens that were parts of what is masked.
     pub fn mask(&mut self, masker: &Masker) {
         let question = masker.mask(self.question()).into_owned();
@@ -94,7 +127,10 @@ impl Mark {
         if fit_cell(question) != *question {
             return Err(messages::question_fits_no_cell());
         }
-        Ok(row)
+        Ok(Row {
+            by_llm: self.by_llm,
+            ..row
+        })
     }
 }
 

@@ -3,22 +3,24 @@
 mod claim;
 mod doubt;
 mod mark;
+mod quoted;
 mod released;
 mod table;
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-pub use self::claim::{Claim, key};
+pub use self::claim::{Claim, key, label_key};
 pub use self::doubt::Doubt;
 pub use self::mark::{MARKS_FILE, Mark, StoredMark};
+pub use self::quoted::Quoted;
 use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES};
 use super::files::{Role, Snapshot};
 use super::{Location, Options, Subjects};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::model::{Corrections, Lesson};
+use crate::model::{Corrections, Lesson, SimilarityIndex};
 use crate::question::{Circumstances, Label, Limits, Question};
 
 #[derive(Default)]
@@ -27,11 +29,14 @@ pub struct Examples {
     /// The first has the marks, so that a mark corrects a row of any file.
     tables: Vec<Arc<ExampleTable>>,
     /// The rows that count, in load order: all but those that repeat an earlier row's question and limits.
+    /// The LLM's come last.
     counted: Vec<Place>,
     /// By a question's [`key`], its rows' positions in `counted`.
     by_question: HashMap<u64, Vec<u32>>,
     /// Fitted to the rows in `counted`, and numbering them as that does.
     pub corrections: Corrections,
+    /// Numbers them in the same way. Routing never needs it.
+    similarity: OnceLock<SimilarityIndex>,
 }
 
 /// The example that holds for a question.
@@ -41,6 +46,7 @@ pub struct Found<'e> {
     pub location: Location,
     pub is_doubtful: bool,
     pub is_mark: bool,
+    pub by_llm: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +93,7 @@ impl Examples {
             }
             examples.add(table);
         }
+        examples.add_llm_labels();
         if examples.diagnostics.errors() == 0 {
             examples.corrections = Corrections::fit(&examples.lessons());
         }
@@ -97,7 +104,7 @@ impl Examples {
         self.diagnostics.extend(&table.diagnostics);
         let table_index = self.tables.len() as u32;
         self.tables.push(table.clone());
-        for (row, later) in (0..).zip(&table.rows) {
+        for (row, later) in (0..).zip(&table.rows).filter(|(_, row)| !row.by_llm) {
             let place = Place {
                 table: table_index,
                 row,
@@ -112,13 +119,30 @@ impl Examples {
                 Some((first, _)) => {
                     self.warn_of_disagreement(&later.question, self.counted[first], place)
                 }
-                None => {
-                    let positions = self.by_question.entry(later.key).or_default();
-                    positions.push(self.counted.len() as u32);
-                    self.counted.push(place);
+                None => self.count_row(place),
+            }
+        }
+    }
+
+    /// One counts only where no person has labelled its question, in whichever table.
+    fn add_llm_labels(&mut self) {
+        for (table, rows) in (0..).zip(self.tables.clone()) {
+            for (row, label) in (0..).zip(&rows.rows).filter(|(_, row)| row.by_llm) {
+                let is_overruled = self.rows_of(label.key).any(|(_, other)| {
+                    other.limits == label.limits
+                        || (!other.by_llm && other.limits.overlap(&label.limits))
+                });
+                if !is_overruled {
+                    self.count_row(Place { table, row });
                 }
             }
         }
+    }
+
+    fn count_row(&mut self, place: Place) {
+        let positions = self.by_question.entry(self.at(place).key).or_default();
+        positions.push(self.counted.len() as u32);
+        self.counted.push(place);
     }
 
     fn warn_of_disagreement(&mut self, question: &str, first: Place, later: Place) {
@@ -168,23 +192,36 @@ impl Examples {
     }
 
     /// Of the examples with this very question whose limits admit it, the narrowest and then the first.
+    /// A doubtful label of the LLM's is likelier wrong than right, and doesn't hold.
     pub fn find(&self, question: &Question, asked: &Circumstances<'_>) -> Option<Found<'_>> {
         let (position, example) = self
             .rows_of(key(question))
             .filter(|(_, example)| example.limits.admit(asked))
+            .filter(|(position, example)| !(example.by_llm && self.is_doubtful(*position)))
             .min_by_key(|(_, example)| Reverse(example.limits.narrowness()))?;
         Some(Found {
             label: example.label,
             limits: &example.limits,
             location: self.location(self.counted[position]),
             is_mark: self.counted[position].table == 0,
-            is_doubtful: self.corrections.doubtful().binary_search(&position).is_ok(),
+            is_doubtful: self.is_doubtful(position),
+            by_llm: example.by_llm,
         })
+    }
+
+    fn is_doubtful(&self, position: usize) -> bool {
+        self.corrections.doubtful().binary_search(&position).is_ok()
     }
 
     /// Whether some example has this very question, whatever its limits.
     pub fn has(&self, question: &Question) -> bool {
         self.by_question.contains_key(&key(question))
+    }
+
+    /// Whether a person has labelled this very question, whatever the limits.
+    pub fn has_from_a_person(&self, question: &Question) -> bool {
+        self.rows_of(key(question))
+            .any(|(_, example)| !example.by_llm)
     }
 
     /// Each with its position in `counted`.

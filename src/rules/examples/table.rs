@@ -26,7 +26,7 @@ pub struct ExampleTable {
     masker: Arc<Masker>,
     pub rows: Vec<Arc<Example>>,
     /// For the marks, the hash of each.
-    marks: Vec<u128>,
+    pub marks: Vec<u128>,
     pub size: Size,
     pub diagnostics: Diagnostics,
 }
@@ -41,8 +41,9 @@ pub struct Example {
     /// Whether the subject in `limits` is a name, and not an id.
     pub names_its_subject: bool,
     is_bare_term: bool,
+    pub by_llm: bool,
     pub question: Box<str>,
-    text: LessonText,
+    pub text: LessonText,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -177,6 +178,7 @@ impl ExampleTable {
 
 impl Example {
     fn new(row: Row, line: Option<u32>, masker: &Arc<Masker>) -> Self {
+        let by_llm = row.by_llm;
         let claim = Claim::new(row, masker);
         let question = &claim.question;
         Self {
@@ -184,6 +186,7 @@ impl Example {
             class: claim.class,
             label: claim.label,
             line,
+            by_llm,
             names_its_subject: claim.names_its_subject(),
             is_bare_term: question.is_bare_term(),
             question: question.text().into(),
@@ -203,6 +206,7 @@ impl Example {
             text: &self.text,
             is_bare_term: self.is_bare_term,
             class: self.class,
+            by_llm: self.by_llm,
             limits,
         }
     }

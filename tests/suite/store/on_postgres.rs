@@ -4,20 +4,26 @@ use std::process::Command;
 
 use crate::harness::*;
 
-const MODULES: [&str; 10] = [
+const MODULES: [&str; 13] = [
     "accounts::",
     "finding::",
     "history::",
     "learning::",
     "marks::",
     "privacy::",
+    "quality::",
     "replay::",
     "reports::",
     "revisions::",
     "store::",
+    "teacher::",
+    "team::",
 ];
-const LEFT_OUT: [&str; 18] = [
+const LEFT_OUT: [&str; 20] = [
     "store::on_postgres::",
+    // One has a PostgreSQL of its own, and the other isn't about the store.
+    "teacher::runs::among_replicas",
+    "teacher::llama_cpp::",
     // These open, damage or delete SQLite's file. `replicas` has the faults of PostgreSQL.
     "accounts::losing_or_moving_the_accounts",
     "accounts::one_command_makes_an_editor",

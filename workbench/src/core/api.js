@@ -42,6 +42,9 @@ export const decisions = (query) => call("workbench/decisions", { query });
 /** @param {R.Decision} decision @returns {Promise<R.Explanation>} */
 export const explainDecision = ({ id, at }) => call(`workbench/recent/${segment(id)}`, { query: { at } });
 
+/** @param {number[]} positions @returns {Promise<R.Outcomes>} */
+export const outcomes = (positions) => post("workbench/outcomes", { positions });
+
 /** @param {string} body A request or cells, as JSON. @returns {Promise<R.Explanation>} */
 export const explain = (body) => call("explain", { body });
 
@@ -52,14 +55,40 @@ export const queue = (subject) => call("workbench/queue", { query: { subject } }
 export const classify = (table, encoding) =>
   call("workbench/classify", { query: { name: table.name, encoding }, body: table });
 
+/** @returns {Promise<R.OwnUpload>} */
+export const upload = () => call("workbench/upload");
+
+export const removeUpload = () => post("workbench/upload/remove");
+
+/** @returns {Promise<R.Labelling>} */
+export const labelling = () => call("workbench/labelling");
+
+/** @param {"traffic" | "upload"} source @returns {Promise<R.Labelling>} */
+export const startLabelling = (source) => post("workbench/labelling/start", { source });
+
+/** @param {"stop" | "resume" | "discard"} action @returns {Promise<R.Labelling>} */
+export const actOnLabelling = (action) => post(`workbench/labelling/${action}`);
+
+/** @returns {Promise<R.LlmLabels>} */
+export const llmLabels = () => call("workbench/labelling/labels");
+
+/** @returns {Promise<R.Outcome>} */
+export const acceptLabels = () => post("workbench/labelling/accept");
+
 /** @returns {Promise<R.Listing>} */
 export const files = () => call("workbench/files");
 
 /** @param {string} name @param {number | null} directory @returns {Promise<R.FileText>} */
 export const file = (name, directory) => call("workbench/file", { query: { name, directory } });
 
-/** @param {{text: string, offset: number} | {question: string}} query @returns {Promise<R.Marks>} */
+/** @param {{text: string, offset: number, by?: string} | {question: string}} query @returns {Promise<R.Marks>} */
 export const marks = (query) => call("workbench/marks", { query });
+
+/** @returns {Promise<R.SecondLook>} */
+export const secondLook = () => call("workbench/second-look");
+
+/** @returns {Promise<R.Terms>} */
+export const terms = () => call("workbench/terms");
 
 /** @returns {Promise<{entries: Record<string, T.DraftEntry>}>} */
 export const draft = () => call("workbench/draft");
@@ -79,6 +108,9 @@ export const publish = (draft) => post("workbench/publish", draft);
 /** @param {T.Draft} draft */
 export const downloadDraft = (draft) =>
   download("intentgate-draft.zip", "workbench/download", { body: JSON.stringify(draft) });
+
+/** @param {File} zip @returns {Promise<R.LoadedDraft>} */
+export const loadDraft = (zip) => call("workbench/load", { body: zip });
 
 /** @param {number | null} before @returns {Promise<R.Changes>} */
 export const changes = (before) => call("workbench/changes", { query: { before } });
@@ -106,9 +138,9 @@ export function downloadReport(period, format) {
 /** @returns {Promise<R.Audits>} */
 export const audits = () => call("workbench/audits");
 
-/** @param {Period} period @param {number} size @returns {Promise<R.BlindAudit>} */
-export const drawAudit = ({ since, until }, size) =>
-  post("workbench/audits", { since: since || null, until: until || null, size });
+/** @param {Period} period @param {number} size @param {string} subject @returns {Promise<R.BlindAudit>} */
+export const drawAudit = ({ since, until }, size, subject) =>
+  post("workbench/audits", { since: since || null, until: until || null, size, subject: subject || null });
 
 /** @param {string} name @returns {Promise<R.BlindAudit>} */
 export const audit = (name) => call(`workbench/audits/${segment(name)}`);

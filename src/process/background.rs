@@ -1,0 +1,93 @@
+//! The server's work beside the traffic and the reloads: the LLM's labelling, and watching the routing's quality.
+
+use std::mem::take;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::analysis::{Period, Quality};
+use crate::diagnostics::{Message, messages};
+use crate::reloading::{Follower, Reloads, Service};
+use crate::store::StoreError;
+use crate::teacher::{Surroundings, Worker};
+
+const QUALITY_INTERVAL: Duration = Duration::from_secs(60);
+
+pub fn start(service: &Arc<Service>, reloads: &mut Reloads) -> std::io::Result<()> {
+    let labelling = LabellingFollower {
+        service: service.clone(),
+        worker: Worker::default(),
+    };
+    reloads.add("labelling", labelling)?;
+    let quality = QualityFollower {
+        service: service.clone(),
+        last_measured: None,
+    };
+    reloads.add("quality", quality)
+}
+
+struct LabellingFollower {
+    service: Arc<Service>,
+    worker: Worker,
+}
+
+struct QualityFollower {
+    service: Arc<Service>,
+    last_measured: Option<Instant>,
+}
+
+impl Follower for LabellingFollower {
+    fn step(&mut self, _: bool) {
+        let engine = &self.service.engine;
+        let runtime = engine.runtime();
+        let stepped = self.worker.step(&Surroundings {
+            database: self.service.store.questions(runtime.settings()),
+            configuration: &runtime.configuration,
+            rules: &runtime.rules,
+            live_llm: runtime.evaluator.llm.as_ref(),
+        });
+        engine
+            .metrics
+            .llm_labelled("labelled", take(&mut self.worker.labelled));
+        engine
+            .metrics
+            .llm_labelled("failed", take(&mut self.worker.failed));
+        *self.service.labelling_fault.lock() = match stepped {
+            // A store that can't be used has an alert of its own.
+            Err(error) if !error.is::<StoreError>() => {
+                Some(messages::labelling_fails(Message::of_error(&error)))
+            }
+            _ => self.worker.lasting_fault(),
+        };
+    }
+}
+
+impl Drop for LabellingFollower {
+    fn drop(&mut self) {
+        let runtime = self.service.engine.runtime();
+        // Otherwise the lease lapses in a few seconds.
+        _ = self
+            .worker
+            .release(self.service.store.questions(runtime.settings()));
+    }
+}
+
+impl Follower for QualityFollower {
+    fn step(&mut self, read_again: bool) {
+        let store = &self.service.store;
+        let is_due = self
+            .last_measured
+            .is_none_or(|last| last.elapsed() > QUALITY_INTERVAL);
+        if !(is_due || read_again) || store.database.fault().is_some() {
+            return;
+        }
+        self.last_measured = Some(Instant::now());
+        let Ok(quality) = store.read(|transaction| Quality::measure(transaction, Period::today()))
+        else {
+            return;
+        };
+        for (measure, share) in quality.shares {
+            self.service.engine.metrics.set_quality(measure, share);
+        }
+        *self.service.decline.lock() = quality.decline;
+    }
+}

@@ -1,0 +1,178 @@
+//! Each reviewer's own questions, place and upload.
+
+use serde_json::{Value, json};
+
+use super::*;
+
+fn questions(queue: &Value) -> Vec<String> {
+    serde_json::from_value(each(&queue["questions"], "question")).unwrap()
+}
+
+fn as_mark(item: &Value) -> Value {
+    json!({"cells": item["cells"], "expected": "DataQuery"})
+}
+
+fn draft_mark(page: &Page, item: &Value) {
+    let entry = json!({"mark": as_mark(item), "time": jiff::Timestamp::now().as_millisecond()});
+    page.post(
+        "draft",
+        &json!({"entries": {format!("mark:[{},null]", item["question"]): entry}}),
+    );
+}
+
+fn upload(page: &Page, table: &str) -> Value {
+    page.send("classify?name=t.csv", Some(table.as_bytes()))
+        .json()
+}
+
+#[test]
+fn two_reviewers_get_different_questions_even_if_they_ask_at_once() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let editors = two_editors(&site, &server);
+    server.send_traffic();
+    assert_eq!(
+        questions(&Page::of_viewer(&site, &server).get("queue")).len(),
+        50
+    );
+    let mut queues = std::thread::scope(|scope| {
+        let calls = editors
+            .each_ref()
+            .map(|page| scope.spawn(|| page.get("queue")));
+        calls.map(|call| call.join().unwrap())
+    });
+    queues.sort_by_key(|queue| questions(queue).len());
+    let [short, long] = queues.each_ref().map(questions);
+    assert_eq!((short.len(), long.len()), (10, 50));
+    assert!(short.iter().all(|question| !long.contains(question)));
+    assert_eq!(each(&queues[0]["withColleagues"], "count"), json!([50]));
+}
+
+#[test]
+fn a_reviewers_place_outlasts_a_restart_and_more_urgent_questions() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let [page, colleague] = two_editors(&site, &server);
+    server.send_traffic();
+    let queue = page.get("queue");
+    draft_mark(&page, &queue["questions"][2]);
+    draft_mark(
+        &colleague,
+        &json!({"question": "急事", "cells": {"query": "急事"}}),
+    );
+    for question in ["返点", "急事"] {
+        server.route_all([
+            asking("s", question, "DataQuery"),
+            asking("s", question, "Knowledge"),
+        ]);
+    }
+    page.get("recent");
+    drop(server);
+
+    let server = site.serve(&[]);
+    let later = Page::signed_in(&server, "李雷").get("queue");
+    assert_eq!(questions(&later)[..3], questions(&queue)[..3]);
+    assert_eq!(questions(&later)[3], "返点");
+    assert_eq!(
+        later["withColleagues"],
+        json!([{"name": "韩梅梅", "count": 1}])
+    );
+}
+
+#[test]
+fn an_upload_is_its_users_own_and_gives_the_next_questions_after_a_publish() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let [page, colleague] = two_editors(&site, &server);
+    let rows = String::from_iter((0..600).map(|n| format!("库存{n},问知识\n")));
+    let first = upload(&page, &format!("问题,原类型\n{rows}"));
+    assert_eq!([&first["rows"], &first["rerouted"]], [600, 600]);
+    assert_eq!(colleague.get("upload")["upload"], Value::Null);
+    let items = first["questions"].as_array().unwrap().iter();
+    let marks =
+        Vec::from_iter(items.map(|item| json!({"cells": item["cells"], "expected": "Knowledge"})));
+    page.publish(&json!({"marks": marks}), "live");
+    drop(server);
+
+    let server = site.serve(&[]);
+    let page = Page::signed_in(&server, "李雷");
+    let next = page.get("upload")["upload"].take();
+    assert_eq!(
+        (questions(&next).len(), &next["rerouted"]),
+        (50, &json!(550))
+    );
+    assert!(
+        questions(&next)
+            .iter()
+            .all(|question| !questions(&first).contains(question))
+    );
+    page.post("upload/remove", &json!({}));
+    assert_eq!(page.get("upload")["upload"], Value::Null);
+
+    upload(&page, "问题\n张三的工资\n");
+    site.succeed(&["user", "remove", "李雷"]);
+    assert_eq!(
+        Page::of_editor(&site, &server).get("upload")["upload"],
+        Value::Null
+    );
+}
+
+#[test]
+fn a_tables_conflict_is_shown_and_spellings_of_one_question_are_one_row() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    let table =
+        "问题,类型\nGMV情况,\ngmv情况,\n返点,问数据\n返点,问思路\n返点？,问思路\n人效,问知识\n";
+    let read = upload(&page, table);
+    assert_eq!(questions(&read), ["返点", "GMV情况"]);
+    assert_eq!(
+        read["questions"][0]["tableLabels"],
+        json!([{"label": "DataQuery", "count": 1}, {"label": "AnalysisBreak", "count": 2}])
+    );
+    assert_eq!(
+        [
+            &read["conflicting"],
+            &read["labelledCount"],
+            &read["questions"][1]["count"]
+        ],
+        [1, 1, 2]
+    );
+    page.publish(&json!({"marks": read["labelled"]}), "live");
+    let later = page.get("upload")["upload"].take();
+    assert_eq!(
+        [&later["labelled"], &later["agreed"]],
+        [&json!([]), &json!(1)]
+    );
+}
+
+#[test]
+fn a_subjects_name_works_wherever_its_id_does() {
+    let site = Site::with_marks();
+    site.write("rules/subjects.csv", "id,name\ns1,销售分析");
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    server.route_all([about("s1", "返点"), about("s2", "库存")]);
+    assert_eq!(questions(&page.get("queue?subject=销售分析")), ["返点"]);
+    assert_eq!(
+        each(
+            &page.get("decisions?subject=销售分析")["decisions"],
+            "question"
+        ),
+        json!(["返点"])
+    );
+    let audit = page.post("audits", &json!({"size": 20, "subject": "销售分析"}));
+    assert_eq!(each(&audit["items"], "question"), json!(["返点"]));
+
+    page.publish(
+        &json!({"routes": [{"words": ["返点"], "subject": "销售分析", "type": "Knowledge"}]}),
+        "live",
+    );
+    assert_eq!(server.route(&about("s1", "返点")), "Knowledge");
+    for header in ["主题ID", "主题名称"] {
+        assert_eq!(
+            upload(&page, &format!("问题,{header}\n返点,销售分析\n"))["rerouted"],
+            1
+        );
+    }
+}
