@@ -5,12 +5,12 @@ RUN apt-get update && apt-get install -y --no-install-recommends python3
 WORKDIR /src
 COPY . .
 # The chmod undoes a strict umask in the checkout, which would hide the rules from the image's user.
-RUN cargo build --profile dist --locked && chmod -R a+rX rules CHANGELOG.md docs deploy/prometheus
+RUN cargo build --release --locked && chmod -R a+rX rules CHANGELOG.md docs deploy/prometheus
 # Most sites have no internet, so the image carries the encoder, unless built with --build-arg ENCODER=none.
 ARG ENCODER=download
 ARG HF_ENDPOINT=
-RUN mkdir -p /model && if [ "$ENCODER" != none ]; then target/dist/intentgate model install /model; fi
-RUN python3 deploy/packaging/paperwork.py target/dist/intentgate /model /paperwork
+RUN mkdir -p /model && if [ "$ENCODER" != none ]; then target/release/intentgate model install /model; fi
+RUN python3 deploy/packaging/paperwork.py target/release/intentgate /model /paperwork
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -19,7 +19,7 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --home-dir /nonexistent --shell /usr/sbin/nologin intentgate \
     && install -d /etc/intentgate/rules \
     && install -d -o intentgate -g intentgate /var/lib/intentgate
-COPY --from=build /src/target/dist/intentgate /usr/bin/intentgate
+COPY --from=build /src/target/release/intentgate /usr/bin/intentgate
 COPY --from=build /src/rules /usr/share/intentgate/rules
 COPY --from=build /model /usr/share/intentgate/model
 COPY --from=build /src/CHANGELOG.md /usr/share/doc/intentgate/

@@ -4,19 +4,22 @@
 import random
 
 from servers import HERE, LOAD_CORE, ROOT, SERVER_CORE, Bench, Server, options
-from workloads import BODY, Load, conversations, interleave, print_table, ratio
+from workloads import BODY, Load, conversations, interleave, print_table, ratio, with_range
 
 UPLOAD_BYTES = 8 << 20
+# Decisions are then only counted.
+NO_RECORDING = "store.keep_days = 0\nadmin.recent_decisions = 0\nrules.max_change = 1"
 RATIOS = [
     ("Rate to the peer's: answering, ten rules", "answers", "peer answers", "rate"),
     ("The same for bare Pingora", "bare answers", "peer answers", "rate"),
-    ("Rate to the peer's: the mix, on the shipped rules", "mix", "peer mix", "rate"),
     ("Rate to the peer's: rewriting, ten rules", "rewrites", "peer rewrites", "rate"),
     ("The same for bare Pingora, which only forwards", "bare passes", "peer rewrites", "rate"),
-    ("CPU of rewriting to passing through", "rewrites", "passes", "cpu_us"),
+    ("Rate to the peer's: the mix, on the shipped rules", "mix", "peer mix", "rate"),
     ("CPU of 10,000 keywords to 10", "many", "few", "cpu_us"),
     ("CPU to plain nginx's: streams", "streams", "peer streams", "cpu_us"),
+    ("The same for bare Pingora", "bare streams", "peer streams", "cpu_us"),
     ("CPU to plain nginx's: uploads", "uploads", "peer uploads", "cpu_us"),
+    ("The same for bare Pingora", "bare uploads", "peer uploads", "cpu_us"),
 ]
 
 
@@ -39,20 +42,31 @@ def main() -> None:
     with Bench(arguments.binary) as bench:
         loads = start_all(bench)
         interleave(bench, list(loads.values()), arguments.rounds, arguments.seconds)
-        head = ["", "Requests a second", "Range", "p99 ms", "CPU µs a request", "Peak MB", "Stored"]
+        head = ["", "Requests a second", "Range", "p99 ms", "CPU µs a request", "Peak MB"]
         print_table(head, *map(row, loads.values()))
         ratios = [[name, ratio(loads[one], loads[other], figure)] for name, one, other, figure in RATIOS]
-        print_table(["", "Median (range)"], *ratios)
+        print_table(["", "Median (range)"], *ratios, ratio_with_all_stored(loads))
+
+
+def ratio_with_all_stored(loads: dict[str, Load]) -> list[str]:
+    """At full load the store drops decisions, so this works out what a request costs if none is dropped."""
+    each = []
+    for stored, counted, peer in zip(
+        *(loads[name].runs for name in ("stored", "mix", "peer logs")), strict=True
+    ):
+        storing_us = (stored.cpu_us - counted.cpu_us) * stored.requests / stored.recorded
+        each.append(peer.cpu_us / (counted.cpu_us + storing_us))
+    return ["Rate to the peer's: the mix, with every decision stored", with_range(each)]
 
 
 def start_all(bench: Bench) -> dict[str, Load]:
     backend = bench.nginx(LOAD_CORE)
     peer = bench.nginx(SERVER_CORE, backend)
     bare = bench.bare_pingora(backend)
-    ten = bench.intentgate(HERE / "ten", "--upstream", backend.url)
-    two_threads = bench.intentgate(HERE / "ten", "--threads", "2", core=None)
-    shipped = bench.intentgate(ROOT / "rules")
-    few, many = (bench.intentgate(bench.folder(keyword_rules(count))) for count in (10, 10_000))
+    counting = f"--config={bench.folder({'s.toml': NO_RECORDING}) / 's.toml'}"
+    ten = bench.intentgate(HERE / "ten", counting, "--upstream", backend.url)
+    shipped, storing = bench.intentgate(ROOT / "rules", counting), bench.intentgate(ROOT / "rules")
+    few, many = (bench.intentgate(bench.folder(keyword_rules(count)), counting) for count in (10, 10_000))
     one, mix, upload = [BODY], conversations(), ["x" * UPLOAD_BYTES]
 
     def answering(name: str, server: Server) -> Load:
@@ -62,20 +76,22 @@ def start_all(bench: Bench) -> dict[str, Load]:
         "peer answers": Load("nginx + Lua: answering, ten rules", peer, "/classify", one, "DataQuery"),
         "bare answers": answering("Bare Pingora: answering with a constant", bare),
         "answers": answering("intentgate: answering, ten rules", ten),
-        "two threads": answering("intentgate: the same with 2 threads, one on wrk's core", two_threads),
         "few": answering("intentgate: answering, 10 keywords", few),
         "many": answering("intentgate: answering, 10,000 keywords", many),
         "peer mix": Load("nginx + Lua: answering the mix, ten rules", peer, "/classify", mix),
         "mix": Load("intentgate: answering the mix, shipped rules", shipped, "/preprocess", mix),
+        "peer logs": Load("nginx + Lua: the mix, with its access log", peer, "/logged/classify", mix),
+        "stored": Load("intentgate: the mix, storing what it can", storing, "/preprocess", mix),
         "peer rewrites": Load("nginx + Lua: rewriting, ten rules", peer, "/peer/chat", one, "DataQuery"),
         "bare passes": Load("Bare Pingora: passing through", bare, "/plain", one, "AnalysisBreak"),
         "rewrites": Load("intentgate: rewriting, ten rules", ten, "/chat", one, "DataQuery"),
-        "passes": Load("intentgate: passing the same body through", ten, "/plain", one, "AnalysisBreak"),
         "peer streams": Load("Plain nginx: a stream of 50 events", peer, "/peer/plain/events", one, "Done"),
+        "bare streams": Load("Bare Pingora: a stream of 50 events", bare, "/events", one, "Done"),
         "streams": Load("intentgate: a stream of 50 events", ten, "/events", one, "Done"),
         "peer uploads": Load(
             "Plain nginx: an upload of 8 MiB", peer, "/peer/plain/upload", upload, "Done", 4
         ),
+        "bare uploads": Load("Bare Pingora: an upload of 8 MiB", bare, "/upload", upload, "Done", 4),
         "uploads": Load("intentgate: an upload of 8 MiB", ten, "/upload", upload, "Done", 4),
     }
     return loads
@@ -84,9 +100,6 @@ def start_all(bench: Bench) -> dict[str, Load]:
 def row(load: Load) -> list[str]:
     digits = -2 if load.median("rate") > 5000 else 0
     rates = [round(run.rate, digits) for run in load.runs]
-    # The store drops what it can't keep up with, which makes a request cheaper.
-    written, dropped = load.server.finish_recording() if load.server.admin else (0, 0)
-    is_decided = written > 0 and load.path in ("/preprocess", "/chat")
     return [
         load.name,
         f"{round(load.median('rate'), digits):,.0f}",
@@ -94,7 +107,6 @@ def row(load: Load) -> list[str]:
         f"{load.median('p99_ms'):.1f}",
         f"{load.median('cpu_us'):.1f}",
         f"{load.server.megabytes():.0f}",
-        f"{written / (written + dropped):.0%}" if is_decided else "",
     ]
 
 

@@ -138,10 +138,8 @@ class Bench(ExitStack):
         super().__init__()
         if binary is None:
             targets = ["--bin", "intentgate", "--example", "bare_pingora"]
-            subprocess.run(
-                ["cargo", "build", "--profile", "dist", "--locked", *targets], cwd=ROOT, check=True
-            )
-        self.binary = (binary or ROOT / "target/dist/intentgate").resolve()
+            subprocess.run(["cargo", "build", "--release", "--locked", *targets], cwd=ROOT, check=True)
+        self.binary = (binary or ROOT / "target/release/intentgate").resolve()
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.environment = {
             "PATH": os.environ["PATH"] + ":/usr/sbin",

@@ -64,6 +64,8 @@ class Run:
     rate: float
     p99_ms: float
     cpu_us: float
+    # How many decisions reached the store.
+    recorded: int
 
 
 @dataclass
@@ -87,18 +89,19 @@ class Load:
             self.lines = str(bench.folder({"lines": text}) / "lines")
         command = [*pinned(LOAD_CORE), "wrk", "-t1", f"-c{self.connections}", f"-d{seconds}s"]
         command += ["-s", str(HERE / "post.lua"), self.server.url + self.path, self.lines, str(self.round)]
+        recorded = -self.server.finish_recording()[0] if self.server.admin else 0
         before = self.server.cpu_seconds()
         printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         if self.server.admin:
             # What is still queued is part of this run's cost, and would slow the next on that core.
-            self.server.finish_recording()
+            recorded += self.server.finish_recording()[0]
         spent = self.server.cpu_seconds() - before
         requests, micros, p99, wrong, unanswered = map(float, printed.partition("RESULT")[2].split())
         # wrk also makes one request that it never sends.
         if wrong > 0 or unanswered > self.connections + 1:
             raise SystemExit(f"{self.name}: {wrong:.0f} wrong answers, and {unanswered:.0f} missing")
         self.round += (int(requests) + self.connections) // len(self.bodies) + 2
-        return Run(int(requests), requests / micros * 1e6, p99 / 1e3, spent / requests * 1e6)
+        return Run(int(requests), requests / micros * 1e6, p99 / 1e3, spent / requests * 1e6, recorded)
 
     def median(self, figure: str) -> float:
         return float(median(getattr(run, figure) for run in self.runs))
@@ -116,6 +119,10 @@ def interleave(bench: Bench, loads: list[Load], rounds: int, seconds: int) -> No
 def ratio(first: Load, second: Load, figure: str) -> str:
     """The median and the range, over the rounds, of one load's figure to the other's."""
     each = [getattr(a, figure) / getattr(b, figure) for a, b in zip(first.runs, second.runs, strict=True)]
+    return with_range(each)
+
+
+def with_range(each: list[float]) -> str:
     return f"{median(each):.2f} ({min(each):.2f}–{max(each):.2f})"
 
 

@@ -37,8 +37,8 @@ read_options() {
 # Builds the binary, unless one was given. The arguments are for rustc.
 build_binary() {
     [[ -z $binary ]] || return 0
-    (cd "$repo" && cargo rustc --profile dist --locked --target-dir target --bin intentgate -- "$@")
-    binary=$repo/target/dist/intentgate
+    (cd "$repo" && cargo rustc --release --locked --target-dir target --bin intentgate -- "$@")
+    binary=$repo/target/release/intentgate
 }
 
 # Sets machine as uname has it, architecture as dpkg has it, and linking.

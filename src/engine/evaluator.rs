@@ -22,6 +22,8 @@ pub struct Evaluator {
     pub llm: Option<Arc<Llm>>,
     pub encoder: Option<Arc<EncoderService>>,
     engine_code: Option<Arc<str>>,
+    /// [`RuleSet::decide`], unless a test needs rules that panic.
+    pub run_rules: Job<Outcome>,
 }
 
 /// The kind of thread that is asking.
@@ -59,6 +61,7 @@ impl Evaluator {
             llm,
             encoder,
             engine_code: settings.rule_options().engine_code,
+            run_rules: RuleSet::decide,
         })
     }
 
@@ -87,14 +90,14 @@ impl Evaluator {
         if self.encoder.is_some() {
             context.encoder = EncoderAnswer::Pending;
         }
-        let mut outcome = thread.run(RuleSet::decide, rules, question, context).await;
+        let mut outcome = thread.run(self.run_rules, rules, question, context).await;
         // The encoder is asked first whichever was wanted, since the LLM's prompt may read its guess.
         if let (Err(Stop::NeedsValue), Some(encoder)) = (&outcome, &self.encoder) {
             context.encoder = match thread {
                 Thread::Traffic(_) => Box::pin(encoder.ask(question)).await,
                 Thread::Own => encoder.ask_and_wait(question),
             };
-            outcome = thread.run(RuleSet::decide, rules, question, context).await;
+            outcome = thread.run(self.run_rules, rules, question, context).await;
         }
         if let (Err(Stop::NeedsValue), Some(llm)) = (&outcome, &self.llm) {
             // Boxed, since this rare future is many times the size of the common one.
@@ -106,7 +109,7 @@ impl Evaluator {
                     LlmAnswer::None(failure.kind)
                 }
             });
-            outcome = thread.run(RuleSet::decide, rules, question, context).await;
+            outcome = thread.run(self.run_rules, rules, question, context).await;
         }
         if context.encoder == EncoderAnswer::Pending {
             context.encoder = EncoderAnswer::Off;

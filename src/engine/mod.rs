@@ -181,9 +181,6 @@ impl Engine {
         question: &Arc<Question>,
         arrival: Arrival<'_>,
     ) -> Option<Decision> {
-        #[cfg(test)]
-        assert_ne!(question.text(), PANICKING_QUESTION);
-
         let started = Instant::now();
         let time = Timestamp::now();
         let id = DecisionId(self.next_id.fetch_add(1, Relaxed));
@@ -256,7 +253,7 @@ impl Engine {
         if let Some(log) = &runtime.decision_log {
             log.write(&record);
         }
-        self.recorder.push(record, conversation);
+        self.recorder.push(record, question.clone(), conversation);
         Some(Decision { id, kind })
     }
 
@@ -307,7 +304,3 @@ fn with_only_what_was_read(mut context: Context, outcome: &Outcome) -> Context {
     }
     context
 }
-
-/// No known input panics, so the tests of what follows a panic need one made for them.
-#[cfg(test)]
-pub const PANICKING_QUESTION: &str = "为什么 this panics";

@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::bounds::Heartbeat;
 use crate::monitoring::Metrics;
-use crate::question::{ConversationKey, Stored};
+use crate::question::{ConversationKey, Question, Stored};
 use crate::settings::{Configuration, Settings};
 use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store, Variety};
 
@@ -58,8 +58,16 @@ struct Queue {
 
 struct Entry {
     record: Arc<Record>,
+    question: Arc<Question>,
     /// As the decision left it.
     conversation: Option<(ConversationKey, Stored)>,
+}
+
+impl Entry {
+    /// About how much memory it keeps alive. The parsed question takes less than its body.
+    fn weight(&self) -> usize {
+        self.record.weight() + size_of::<Question>() + self.record.body.len()
+    }
 }
 
 impl Recorder {
@@ -98,9 +106,15 @@ impl Recorder {
     pub(super) fn push(
         &self,
         record: Arc<Record>,
+        question: Arc<Question>,
         conversation: Option<(ConversationKey, Stored)>,
     ) {
-        let weight = record.weight();
+        let entry = Entry {
+            record,
+            question,
+            conversation,
+        };
+        let weight = entry.weight();
         let mut queue = self.0.queue.lock();
         if queue.bytes + weight > MAX_QUEUED_BYTES {
             drop(queue);
@@ -108,10 +122,7 @@ impl Recorder {
         }
         queue.bytes += weight;
         queue.queued += 1;
-        queue.entries.push_back(Entry {
-            record,
-            conversation,
-        });
+        queue.entries.push_back(entry);
         if std::mem::take(&mut queue.is_idle) {
             self.0.changed.notify_all();
         }
@@ -238,10 +249,33 @@ impl Writer {
         if self.batch.is_empty() {
             return Ok(());
         }
+        if settings.has_use_for_questions() {
+            self.totals.variety = self.store_batch(settings)?.unwrap_or_default();
+            self.batches_stored += 1;
+        }
+        self.shared.metrics.stored("written", self.batch.len());
+        let mut bytes = 0;
+        for entry in self.batch.drain(..) {
+            bytes += entry.weight();
+            self.totals.decisions += 1;
+            self.totals.counts.add(&entry.record, &entry.question);
+            if let Some((key, mut turns)) = entry.conversation {
+                if !stores_turns(settings) {
+                    turns.forget_text();
+                }
+                self.totals.conversations.insert(key, turns);
+            }
+        }
+        self.shared.queue.lock().bytes -= bytes;
+        Ok(())
+    }
+
+    /// Returns the variety of the guard's samples, if there is a new sample.
+    fn store_batch(&self, settings: &Settings) -> Result<Option<Variety>> {
         let decisions = self
             .batch
             .iter()
-            .map(|entry| NewDecision::new(&entry.record));
+            .map(|entry| NewDecision::new(&entry.record, entry.question.clone()));
         let decisions = decisions.collect::<Result<Vec<_>>>()?;
         let keeps_text = settings.store.keep_days > 0;
         let max_bytes = if keeps_text {
@@ -249,8 +283,7 @@ impl Writer {
         } else {
             MAX_BYTES_IN_MEMORY
         };
-        let sampled = self
-            .shared
+        self.shared
             .store
             .questions(settings)
             .write_in_background(|transaction| {
@@ -260,31 +293,7 @@ impl Writer {
                 transaction.add_decisions(&decisions, Series::Live)?;
                 transaction.expire_decisions(None, max_bytes)?;
                 transaction.add_samples(&decisions, settings.rules.samples())
-            })?;
-
-        self.batches_stored += 1;
-        self.totals.variety = sampled.unwrap_or_default();
-        for decision in decisions {
-            self.totals.counts.add(decision.record, &decision.question);
-        }
-        self.shared.metrics.stored("written", self.batch.len());
-        let mut bytes = 0;
-        for Entry {
-            record,
-            conversation,
-        } in self.batch.drain(..)
-        {
-            bytes += record.weight();
-            self.totals.decisions += 1;
-            if let Some((key, mut turns)) = conversation {
-                if !stores_turns(settings) {
-                    turns.forget_text();
-                }
-                self.totals.conversations.insert(key, turns);
-            }
-        }
-        self.shared.queue.lock().bytes -= bytes;
-        Ok(())
+            })
     }
 
     fn write_totals(&mut self) -> Result<()> {

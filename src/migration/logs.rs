@@ -126,5 +126,5 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
 }
 
 fn prepare(records: &[Record]) -> Result<Vec<NewDecision<'_>>> {
-    records.iter().map(NewDecision::new).collect()
+    records.iter().map(NewDecision::parse).collect()
 }

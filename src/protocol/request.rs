@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use serde::de::MapAccess;
 use serde::{Serialize, Serializer};
-use serde_json::json;
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -210,21 +209,41 @@ fn range_in(body: &[u8], value: Option<&RawValue>) -> Range<usize> {
 /// Writes what rules can read, in the shape that [`ChatRequest::parse`] reads back.
 impl Serialize for ChatRequest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let request = json!({
-            "sentence": {
-                "query": self.query,
-                "subjectId": self.subject_id,
-                "modelId": self.model_id,
-                "editable": self.editable,
-                "tokens": self.tokens(),
+        let request = RequestJson {
+            sentence: SentenceJson {
+                query: &self.query,
+                subject_id: self.subject_id.as_deref(),
+                model_id: self.model_id.as_deref(),
+                editable: self.editable,
+                tokens: self.tokens(),
             },
-            "queryType": self.incoming_type(),
-            "sessionId": self.session_id,
-            "isolatedConversation": self.isolated,
-            "preview": self.preview,
-        });
+            query_type: self.incoming_type(),
+            session_id: self.session_id.as_deref(),
+            isolated_conversation: self.isolated,
+            preview: self.preview,
+        };
         request.serialize(serializer)
     }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RequestJson<'r> {
+    sentence: SentenceJson<'r>,
+    query_type: QueryType,
+    session_id: Option<&'r str>,
+    isolated_conversation: Option<bool>,
+    preview: Option<bool>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SentenceJson<'r> {
+    query: &'r str,
+    subject_id: Option<&'r str>,
+    model_id: Option<&'r str>,
+    editable: Option<bool>,
+    tokens: &'r [Token],
 }
 
 #[derive(Default)]

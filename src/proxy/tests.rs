@@ -1,13 +1,17 @@
-//! What follows a panic while deciding. Only a test build has a question that causes one.
+//! What follows a panic while deciding. No known input causes one, so these rules are made to.
+
+use std::sync::Arc;
 
 use pingora_proxy::Session;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
 
 use super::endpoint::Endpoint;
 use super::{Router, Routing};
-use crate::engine::PANICKING_QUESTION;
+use crate::engine::{Evaluator, Runtime};
 use crate::reloading::Service;
 use crate::settings::{Flags, Purpose, Sources};
+
+const PANICKING_QUESTION: &str = "为什么 this panics";
 
 async fn session(question: &str) -> (Session, DuplexStream, String) {
     let body = format!(r#"{{"sentence":{{"query":"{question}"}},"queryType":"Knowledge"}}"#);
@@ -35,6 +39,17 @@ async fn a_panic_costs_that_decision_alone() {
     let sources = Sources::new(Some(&settings), Flags::default());
     let (service, _reloads) = Service::start(sources, Purpose::Middleware).unwrap();
     let engine = service.engine.clone();
+    let mut evaluator = Evaluator::new(&engine.runtime().configuration, None).unwrap();
+    evaluator.run_rules = |rules, question, context, limit| {
+        assert_ne!(question.text(), PANICKING_QUESTION);
+        rules.decide(question, context, limit)
+    };
+    let evaluator = Arc::new(evaluator);
+    engine.replace_runtime(|runtime| {
+        let mut runtime = Runtime::clone(runtime);
+        runtime.evaluator = evaluator.clone();
+        runtime
+    });
     let runtime = engine.runtime();
     let router = Router::over(engine.clone());
     let endpoint = Endpoint {

@@ -73,7 +73,7 @@ impl World {
         let records: Vec<_> = (0..60).map(record).collect();
         let decisions: Vec<_> = records
             .iter()
-            .map(|record| NewDecision::new(record).unwrap())
+            .map(|record| NewDecision::parse(record).unwrap())
             .collect();
         store
             .write(|transaction| transaction.add_samples(&decisions, 100))

@@ -194,7 +194,7 @@ section!(Llm {
     timeout_ms: Millis = Millis(1_500),
     background_timeout_ms: Millis = Millis(60_000),
     max_in_flight: u16 = 16,
-    cache_entries: u64 = 10_000,
+    cache_entries: usize = 10_000,
     labels_per_minute: u16 = 60,
 });
 
@@ -231,6 +231,11 @@ section!(Reports {
 });
 
 impl Settings {
+    /// False where no question is stored, shown or used by the guard, so that decisions need only be counted.
+    pub fn has_use_for_questions(&self) -> bool {
+        self.store.keep_days > 0 || self.admin.recent_decisions > 0 || self.rules.max_change < 1.0
+    }
+
     pub fn rule_options(&self) -> rules::Options {
         rules::Options {
             dirs: self.rules.dir.clone(),

@@ -1,6 +1,7 @@
 //! Stores decisions in blocks, and deletes the oldest blocks.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -30,7 +31,7 @@ pub enum Series {
 /// A decision with all the work of storing it done, so that a transaction needn't wait for that.
 pub struct NewDecision<'r> {
     pub record: &'r Record,
-    pub question: Question,
+    pub question: Arc<Question>,
     pub(super) line: String,
     entry: String,
 }
@@ -53,8 +54,13 @@ struct Block {
 }
 
 impl<'r> NewDecision<'r> {
-    pub fn new(record: &'r Record) -> Result<Self> {
-        let question = Question::from(record.request());
+    /// Parses the record's body.
+    pub fn parse(record: &'r Record) -> Result<Self> {
+        Self::new(record, Arc::new(record.request().into()))
+    }
+
+    /// `question` is the record's own, masked.
+    pub fn new(record: &'r Record, question: Arc<Question>) -> Result<Self> {
         Ok(Self {
             line: record.to_line(question.request())?,
             entry: search::entry(record, &question),

@@ -21,8 +21,6 @@ pub enum StoreError {
     TooNew(i64),
     /// It has this version, and only a server or a command that changes the site migrates a shared one.
     TooOld(i64),
-    /// PostgreSQL can't be reached, or won't let us in.
-    Unreachable(Message),
     Other(Message),
 }
 
@@ -39,7 +37,7 @@ impl StoreError {
             Self::Gone => messages::store_gone(),
             Self::TooNew(version) => messages::store_too_new(version),
             Self::TooOld(version) => messages::store_too_old(version),
-            Self::Unreachable(cause) | Self::Other(cause) => cause.clone(),
+            Self::Other(cause) => cause.clone(),
         }
     }
 }
@@ -66,7 +64,7 @@ impl From<rusqlite::Error> for StoreError {
 impl From<tokio_postgres::Error> for StoreError {
     fn from(error: tokio_postgres::Error) -> Self {
         let Some(refusal) = error.as_db_error() else {
-            return Self::Unreachable(Message::of_error(&error.into()));
+            return Self::Other(Message::of_error(&error.into()));
         };
         match *refusal.code() {
             SqlState::DISK_FULL => Self::Full,

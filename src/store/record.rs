@@ -1,5 +1,6 @@
 //! A decision that was made, and its line in the decision log and in the store.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
@@ -47,7 +48,7 @@ pub struct Record {
 
 /// Format 1, as `docs/decision-log.md` describes it. Fields may be added, with a default.
 #[derive(Serialize, Deserialize)]
-struct LogLine<Request> {
+struct LogLine<'r, Request> {
     version: u32,
     id: DecisionId,
     time: Timestamp,
@@ -67,7 +68,7 @@ struct LogLine<Request> {
     truncated: bool,
     request: Request,
     #[serde(flatten)]
-    context: Context,
+    context: Cow<'r, Context>,
 }
 
 impl Record {
@@ -82,7 +83,7 @@ impl Record {
             version: u32,
         }
 
-        let line = serde_json::from_slice::<LogLine<&RawValue>>(json);
+        let line = serde_json::from_slice::<LogLine<'_, &RawValue>>(json);
         let version = match &line {
             Ok(line) => line.version,
             Err(_) => serde_json::from_slice::<Versioned>(json)?.version,
@@ -107,7 +108,7 @@ impl Record {
             confidence: line.confidence,
             is_echo: line.echo,
             is_truncated: line.truncated,
-            context: line.context,
+            context: line.context.into_owned(),
             body,
             masker: None,
         };
@@ -153,7 +154,11 @@ impl Record {
         serde_json::to_string(&self.log_line(&cut_short(request), true))
     }
 
-    fn log_line<'r>(&self, request: &'r ChatRequest, truncated: bool) -> LogLine<&'r ChatRequest> {
+    fn log_line<'r>(
+        &'r self,
+        request: &'r ChatRequest,
+        truncated: bool,
+    ) -> LogLine<'r, &'r ChatRequest> {
         LogLine {
             version: LOG_FORMAT,
             id: self.id,
@@ -169,7 +174,7 @@ impl Record {
             echo: self.is_echo,
             truncated,
             request,
-            context: self.context.clone(),
+            context: Cow::Borrowed(&self.context),
         }
     }
 

@@ -13,10 +13,17 @@ const MIGRATIONS: [&str; 4] = [
 pub const VERSION: i64 = MIGRATIONS.len() as i64;
 
 /// Fails for a version that this release doesn't know.
-pub fn known(version: i64) -> Result<i64> {
+fn known(version: i64) -> Result<i64> {
     match version {
         ..=VERSION => Ok(version),
         _ => Err(StoreError::TooNew(version)),
+    }
+}
+
+pub fn require_current(version: i64) -> Result<()> {
+    match known(version)? {
+        VERSION => Ok(()),
+        older => Err(StoreError::TooOld(older)),
     }
 }
 

@@ -16,7 +16,7 @@ impl Default for Memory {
     }
 }
 
-fn is_alive(stored: &Stored, now_millis: i64, settings: &settings::History) -> bool {
+pub(super) fn is_alive(stored: &Stored, now_millis: i64, settings: &settings::History) -> bool {
     now_millis.abs_diff(stored.last_millis) <= settings.ttl_ms.get().as_millis() as u64
 }
 

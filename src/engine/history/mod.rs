@@ -142,8 +142,7 @@ impl History {
                 let found = self.counted(
                     Box::pin(store.get(key, self.settings.store_timeout_ms.get())).await,
                 )?;
-                let silence = now_millis.abs_diff(found.last_millis);
-                let is_alive = silence <= self.settings.ttl_ms.get().as_millis() as u64;
+                let is_alive = memory::is_alive(&found, now_millis, &self.settings);
                 Some(if is_alive { found } else { found.emptied() })
             }
             Backend::Redis(redis) => Box::pin(redis.get(key)).await,

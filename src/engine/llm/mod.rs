@@ -8,12 +8,13 @@ mod breaker;
 mod client;
 mod condition;
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use foldhash::HashMap;
-use moka::future::Cache;
+use lru::LruCache;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
@@ -46,7 +47,8 @@ pub struct Llm {
     in_flight: Mutex<HashMap<Key, watch::Receiver<Option<Answer>>>>,
     max_in_flight: usize,
     breaker: Breaker,
-    cache: Cache<Key, QueryType>,
+    /// Each answer with the time that it came. Missing if `llm.cache_entries` is 0.
+    cache: Option<Mutex<LruCache<Key, (QueryType, Instant)>>>,
     cache_seed: u64,
 }
 
@@ -70,10 +72,8 @@ impl Llm {
             in_flight: Mutex::default(),
             max_in_flight: settings.max_in_flight.into(),
             breaker: Breaker::default(),
-            cache: Cache::builder()
-                .max_capacity(settings.cache_entries)
-                .time_to_live(CACHE_TTL)
-                .build(),
+            cache: NonZeroUsize::new(settings.cache_entries)
+                .map(|entries| Mutex::new(LruCache::sparse(entries))),
             cache_seed: fastrand::u64(..),
         }))
     }
@@ -81,7 +81,7 @@ impl Llm {
     pub async fn ask(self: &Arc<Self>, prompt: Rendered, question: &str) -> Answer {
         let body = self.body_within_limit(prompt)?;
         let key = xxh3_128_with_seed(body.as_bytes(), self.cache_seed);
-        if let Some(kind) = self.cache.get(&key).await {
+        if let Some(kind) = self.cached(key) {
             return Ok(kind);
         }
         let mut call = self.join_or_begin(key, body, question)?;
@@ -109,6 +109,11 @@ impl Llm {
     pub fn is_busy(&self) -> bool {
         let in_flight = self.in_flight.lock();
         in_flight.values().any(|call| call.has_changed().is_ok())
+    }
+
+    fn cached(&self, key: Key) -> Option<QueryType> {
+        let (kind, time) = *self.cache.as_ref()?.lock().get(&key)?;
+        (time.elapsed() < CACHE_TTL).then_some(kind)
     }
 
     fn body_within_limit(&self, prompt: Rendered) -> Result<String, NoAnswer> {
@@ -154,8 +159,8 @@ impl Llm {
         let question = crate::text::clip(question, MAX_CALL_BYTES).to_owned();
         tokio::spawn(async move {
             let answer = this.recorded_call(body, &question).await;
-            if let Ok(kind) = answer {
-                this.cache.insert(key, kind).await;
+            if let (Ok(kind), Some(cache)) = (&answer, &this.cache) {
+                cache.lock().put(key, (*kind, Instant::now()));
             }
             this.in_flight.lock().remove(&key);
             sender.send_replace(Some(answer));

@@ -67,7 +67,7 @@ impl Connection {
                 Err(error) => causes.push(error.cause()),
             }
         }
-        Err(StoreError::Unreachable(messages::postgres_is_out_of_reach(
+        Err(StoreError::Other(messages::postgres_is_out_of_reach(
             Message::new(|language| {
                 Vec::from_iter(causes.iter().map(|cause| cause.text(language))).join("; ")
             }),
@@ -156,7 +156,7 @@ pub(super) async fn within<T, E: Into<StoreError>>(
 ) -> Result<T> {
     match timeout(limit, call).await {
         Ok(answer) => answer.map_err(Into::into),
-        Err(_) => Err(StoreError::Unreachable(messages::no_answer_from_postgres(
+        Err(_) => Err(StoreError::Other(messages::no_answer_from_postgres(
             limit.as_secs(),
         ))),
     }

@@ -184,10 +184,7 @@ impl Shared {
              SELECT MAX(number) FROM \"{schema}\".migrations"
         );
         let row = client.query_typed_one(&sql, &[]).await?;
-        match schema::known(row.try_get(0)?)? {
-            schema::VERSION => Ok(()),
-            older => Err(StoreError::TooOld(older)),
-        }
+        schema::require_current(row.try_get(0)?)
     }
 
     async fn run(&self, client: &Client, job: Job) -> Result<()> {

@@ -107,10 +107,7 @@ impl Postgres {
             let version = connection.run_script(&script)?;
             let version = version.and_then(|text| text.parse().ok()).unwrap_or(0);
             self.has_seen_tables.store(true, Relaxed);
-            match schema::known(version)? {
-                schema::VERSION => Ok(connection),
-                older => Err(StoreError::TooOld(older)),
-            }
+            schema::require_current(version).map(|()| connection)
         };
         let idle = self.idle.lock().pop().filter(Connection::is_open);
         let begun = idle.map_or_else(|| Connection::open(&self.server), Ok);
