@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 /// How many jobs the moving average of their time mostly rests on.
 const JOBS_AVERAGED: u32 = 8;
-/// Jobs differ in length, so one is admitted only if it would be in time at this many times the average.
+/// Job times vary, so a job is admitted only if it would meet its deadline at this multiple of the average.
 const SAFETY_FACTOR: u32 = 2;
 
 pub struct Backlog {
@@ -18,9 +18,9 @@ pub struct Backlog {
 
 #[derive(Default)]
 struct State {
-    /// Those that run and those that wait.
+    /// Running and waiting jobs together.
     jobs: usize,
-    /// Missing until a job has run.
+    /// A moving average. `None` until a job has run.
     average_time: Option<Duration>,
 }
 

@@ -1,4 +1,4 @@
-//! A count of the bytes that many requests hold together.
+//! A memory budget that concurrent requests share.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -10,10 +10,10 @@ pub struct Budget {
     used: Arc<AtomicUsize>,
 }
 
-/// One request's part of a [`Budget`], which goes back when this is dropped.
+/// One request's reservation in a [`Budget`], released on drop.
 #[derive(Debug, Default)]
 pub struct Share {
-    /// Missing while `bytes` is 0.
+    /// `None` while `bytes` is 0.
     budget: Option<Budget>,
     bytes: usize,
 }

@@ -1,4 +1,4 @@
-//! Runs a short job that may hang on a disk, and waits for it only so long.
+//! Runs a short blocking job on its own thread with a timeout, in case the disk hangs.
 
 use std::sync::mpsc;
 use std::thread::JoinHandle;
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 #[derive(Default)]
 pub struct Errand {
-    /// A job that didn't end in time. No other starts until it has, so hung threads don't pile up.
+    /// The thread of a job that timed out. No new job starts until it ends, so hung threads don't pile up.
     overdue: Option<JoinHandle<()>>,
 }
 

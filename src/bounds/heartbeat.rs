@@ -1,4 +1,4 @@
-//! Tells a thread that is stuck in a system call from one that is slow or idle.
+//! A watchdog that distinguishes a thread stuck in a system call from a slow or idle one.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 /// One step of work, such as reading one file, counts as hung after this long.
 pub const STALL_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// The working thread beats, and any other may look.
+/// The worker thread calls [`Self::beat`], and any other thread may call [`Self::is_stalled`].
 #[derive(Clone, Debug, Default)]
 pub struct Heartbeat {
-    /// Missing while the thread is idle.
+    /// `None` while the worker is idle.
     step_started: Arc<Mutex<Option<Instant>>>,
 }
 

@@ -1,4 +1,4 @@
-//! Runs heavy work on other threads, a few jobs at a time and in order of arrival.
+//! Runs heavy jobs on Tokio's blocking pool. A semaphore limits their concurrency and keeps them in arrival order.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,7 @@ pub struct Lane {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneError {
-    /// The job's turn didn't come in time, so it never ran.
+    /// The job timed out waiting for a permit, and never ran.
     Busy,
     Panicked,
 }
@@ -23,7 +23,7 @@ impl Lane {
         }
     }
 
-    /// A job keeps its place until it ends, even if the caller has gone.
+    /// A job keeps its permit until it ends, even if the caller is cancelled.
     pub async fn run<T: Send + 'static>(
         &self,
         max_wait: Duration,

@@ -1,4 +1,4 @@
-//! Keeps some file descriptors for the probes, the rules and the logs, however many clients come.
+//! Reserves some file descriptors for the probes, the rules and the logs, however many clients connect.
 //!
 //! A new descriptor always gets the lowest free number, so its number says how full the table is.
 
@@ -11,10 +11,10 @@ const RESERVED: u64 = 64;
 
 static LIMIT: OnceLock<u64> = OnceLock::new();
 
-/// Raises the limit as far as this process may. Shells and containers often start with 1,024.
+/// Raises the soft limit to the hard limit. Shells and containers often start with 1,024.
 pub fn raise_limit() {
     let maximum = getrlimit(Resource::Nofile).maximum;
-    // A sandbox may forbid this, and then the limit that it set is the one that was meant.
+    // A sandbox may forbid this, in which case its limit stays in force.
     _ = setrlimit(
         Resource::Nofile,
         Rlimit {
@@ -29,7 +29,7 @@ pub fn limit() -> u64 {
     LIMIT.get().copied().unwrap_or(u64::MAX)
 }
 
-/// Whether a new connection has taken one of the descriptors that are kept, and must be closed.
+/// Whether a new connection got one of the reserved descriptors, and so must be closed.
 pub fn is_reserved(descriptor: RawFd) -> bool {
     descriptor as u64 >= limit() - RESERVED.min(limit() / 4)
 }

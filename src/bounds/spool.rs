@@ -1,4 +1,4 @@
-//! A bounded queue with a thread that writes it out. Adding to it never waits.
+//! A bounded queue with a writer thread. Pushing never blocks: when the queue is full, the item is dropped.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;

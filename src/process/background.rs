@@ -1,4 +1,4 @@
-//! The server's work beside the traffic and the reloads: the LLM's labelling, and watching the routing's quality.
+//! The server's background tasks: labelling by the LLM, and measuring the routing's quality.
 
 use std::mem::take;
 use std::sync::Arc;
@@ -52,7 +52,7 @@ impl Follower for LabellingFollower {
             .metrics
             .llm_labelled("failed", take(&mut self.worker.failed));
         *self.service.labelling_fault.lock() = match stepped {
-            // A store that can't be used has an alert of its own.
+            // Store errors raise their own alert.
             Err(error) if !error.is::<StoreError>() => {
                 Some(messages::labelling_fails(Message::of_error(&error)))
             }
@@ -64,7 +64,7 @@ impl Follower for LabellingFollower {
 impl Drop for LabellingFollower {
     fn drop(&mut self) {
         let runtime = self.service.engine.runtime();
-        // Otherwise the lease lapses in a few seconds.
+        // If releasing fails, the lease expires by itself in a few seconds.
         _ = self
             .worker
             .release(self.service.store.questions(runtime.settings()));

@@ -1,7 +1,7 @@
-//! Lets `intentgate erase` reach what a running server has only in memory.
+//! The Unix socket through which `intentgate erase` erases what a running server holds only in memory.
 //!
-//! The command sends one line of JSON: an [`Erasure`], or null. The server answers with one too, once it has
-//! forgotten what was named, and has stored every decision that it had queued.
+//! The command sends one line of JSON: an [`Erasure`], or null for a plain flush. The server replies with one line,
+//! after it has erased the matching data and stored every queued decision.
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -20,7 +20,7 @@ use crate::store::Erasure;
 const SOCKET: &str = "erase.sock";
 const TIMEOUT: Duration = Duration::from_secs(90);
 
-/// How many decisions were only in memory, or why they are still there.
+/// The number of erased decisions that were only in memory, or the error that prevented the erasure.
 type Answer = Result<usize, String>;
 
 pub fn listen(dir: &PrivateDir, service: Arc<Service>) -> Result<()> {

@@ -48,7 +48,7 @@ pub fn serve(sources: Sources, start: Start) -> Result<()> {
     let inherited = systemd::listeners()?;
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(run(sources, start, inherited));
-    // Dropping it would wait for any work that hangs.
+    // Dropping the runtime would block on any task that hangs.
     runtime.shutdown_background();
     served
 }
@@ -78,7 +78,7 @@ impl StopSignals {
 struct Serving {
     engine: Arc<Engine>,
     offer: Offer,
-    /// A copy, to see its queue by, until it closes.
+    /// A duplicate of the public socket, used to check that its accept backlog is empty before it closes.
     public: Option<Inherited>,
     stop_public: watch::Sender<bool>,
     stop_admin: watch::Sender<bool>,
@@ -98,7 +98,7 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
         () = stop_signals.recv() => return Ok(()),
     };
     if started.is_err() && start == Start::Afresh {
-        // Or systemd would keep the ports open through every failed restart, and calls would hang.
+        // Otherwise systemd would keep the ports open through every failed restart, and clients would hang.
         Listeners::SETTINGS.into_iter().for_each(systemd::forget);
     }
     let Started {
@@ -114,7 +114,7 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
         tokio::spawn(print_link_later(service.clone(), listeners.admin.url()));
     }
 
-    // It goes round again only after a successor has died at once.
+    // The loop repeats only if a successor dies during its probation.
     let (serving, has_successor) = loop {
         let (copies, for_systemd) = (listeners.copies()?, listeners.copies()?);
         let mut serving = Serving::start(&service, listeners, setup_link.clone())?;
@@ -129,7 +129,7 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
         spawn_blocking(move || {
             announcement.make();
             log::flush();
-            // A standard output that is closed or full is no reason not to serve.
+            // Serve even if standard output is closed or full.
             _ = std::io::stdout().write_all(greeting.as_bytes());
         });
 
@@ -183,7 +183,7 @@ async fn run(sources: Sources, start: Start, inherited: Vec<Inherited>) -> Resul
     Ok(reloads_ended.await?)
 }
 
-/// For standard output.
+/// The startup lines for standard output.
 fn greeting(Listeners { public, admin }: &Listeners, setup_link: Option<&SetupLink>) -> String {
     let mut lines = format!("listening on {}\nadmin on {}\n", public.url(), admin.url());
     lines.extend(setup_link.map(|link| invitation(link, &admin.url())));
@@ -194,7 +194,7 @@ fn invitation(link: &SetupLink, admin_url: &str) -> String {
     format!("make the first editor at {}\n", link.url(admin_url))
 }
 
-/// At a first installation, replicas often start before their PostgreSQL does.
+/// Prints the setup link once the store is reachable. On a first installation, replicas often start before PostgreSQL.
 async fn print_link_later(service: Arc<Service>, admin_url: String) {
     while service.rules_status().version.is_none() {
         sleep(POLL).await;
@@ -254,7 +254,8 @@ impl Serving {
         self.fail_readiness.send_replace(true);
         self.offer.withdraw();
         let engine = self.engine.clone();
-        // Now, for a process that starts as soon as the port is free, and again at the end.
+        // Flush before closing the port, for a process that starts as soon as it is free. `run` flushes again at the
+        // end.
         _ = spawn_blocking(move || engine.recorder.flush(CLOSING_GRACE)).await;
         self.close_public().await;
         drain(&self.public_connections, &self.engine).await;
@@ -268,8 +269,8 @@ impl Serving {
         self.close_public().await;
     }
 
-    /// Waits for WebSockets too, since nothing waits for this process to end.
-    /// And for the store to take the last decisions, if it is failing.
+    /// After a hand-over, waits for all connections to close and for the last decisions to be stored. Unlike [`drain`],
+    /// it waits for WebSockets too, since the successor is already serving.
     async fn wait_for_connections(self, stop_signals: &mut StopSignals) {
         let connections = &self.public_connections;
         let all_closed = async {

@@ -30,19 +30,20 @@ use crate::upstreams::tcp_keepalive;
 
 /// How long systemd may take to let go of a listener that is no longer wanted.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
-/// At a stop, how long new connections may keep the listener open by keeping its queue filled.
+/// At shutdown, the longest that we wait for the accept backlog to empty.
 const MAX_BACKLOG_TIME: Duration = Duration::from_secs(1);
 
 pub struct Listener {
     socket: TcpListener,
-    /// As the settings have it.
+    /// The address as written in the settings.
     named: String,
     refusals: Counter,
     pub address: SocketAddr,
     tls: Option<TlsSettings>,
 }
 
-/// A handshake can hold a descriptor for a minute before it is a connection.
+/// Refuses a TLS handshake when file descriptors run low. A handshake can hold one for a minute before the
+/// per-connection check sees it.
 struct RoomForHandshake(Counter);
 
 #[async_trait]
@@ -56,7 +57,7 @@ impl PreTlsProcess for RoomForHandshake {
     }
 }
 
-/// Gives each handshake the certificate of the runtime that is serving then.
+/// Resolves the certificate from the live runtime at each handshake, so that certificates reload.
 struct LiveCertificate(Arc<Engine>, IdentityIn);
 
 /// Picks one listener's certificate.
@@ -75,7 +76,7 @@ impl std::fmt::Debug for LiveCertificate {
 }
 
 impl Listener {
-    /// Takes the one of `inherited` that is at this address, or else binds a new one.
+    /// Reuses the inherited socket for this address, or else binds a new one.
     pub fn open(setting: &str, address: &str, inherited: &mut Vec<Inherited>) -> Result<Self> {
         let failure = || format!("{setting}: can't listen on {address}");
         let wanted: Vec<_> = address.to_socket_addrs().with_context(failure)?.collect();
@@ -100,7 +101,7 @@ impl Listener {
         })
     }
 
-    /// The port stays open for as long as the copy does.
+    /// Duplicates the socket. The port stays open for as long as the duplicate does.
     pub fn copy(&self) -> std::io::Result<Inherited> {
         Ok(Inherited {
             socket: self.socket.try_clone()?,
@@ -111,7 +112,7 @@ impl Listener {
     /// Turns on TLS, if the settings have a certificate.
     pub fn with_tls(mut self, engine: &Arc<Engine>, identity: IdentityIn) -> Result<Self> {
         if identity(&engine.runtime()).is_some() {
-            // Pingora reads no file once it has a resolver.
+            // Pingora ignores the certificate paths once it has a resolver.
             let mut tls = TlsSettings::intermediate("", "")?;
             tls.set_cert_resolver(Arc::new(LiveCertificate(engine.clone(), identity)));
             self.tls = Some(tls);
@@ -120,7 +121,7 @@ impl Listener {
         Ok(self)
     }
 
-    /// It is offered only with TLS.
+    /// HTTP/2 is offered only over TLS.
     pub fn with_http2(mut self, is_wanted: bool) -> Self {
         if is_wanted && let Some(tls) = &mut self.tls {
             tls.enable_h2();
@@ -136,7 +137,7 @@ impl Listener {
         )
     }
 
-    /// Accepts connections until `stop` turns true. Those that are open live on in the runtime.
+    /// Accepts connections until `stop` turns true. Open connections keep running on the Tokio runtime.
     pub async fn serve(self, app: impl ServerApp + Send + Sync + 'static, stop: ShutdownWatch) {
         let address = self.address.to_string();
         let mut options = TcpSocketOptions::default();
@@ -159,7 +160,7 @@ impl Listener {
     }
 }
 
-/// A stored listener on the same port of another address would be in the way.
+/// Binds `wanted`, after releasing any socket from systemd that has the same port on another address.
 fn bind_in_place_of(
     setting: &str,
     wanted: &[SocketAddr],
@@ -185,7 +186,7 @@ fn bind_in_place_of(
     }
 }
 
-/// Closing a listener resets the connections that the kernel has accepted and we haven't.
+/// Closing a listener resets the connections in its accept backlog, so wait for that to empty first.
 pub async fn wait_for_empty_backlog(socket: &TcpListener) {
     let deadline = Instant::now() + MAX_BACKLOG_TIME;
     let has_backlog = || {

@@ -1,4 +1,5 @@
-//! All that blocks at a start: the engine, the listeners, and what an earlier process leaves.
+//! The blocking part of startup: building the engine, opening the listeners, and taking over an earlier process's
+//! state.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +24,7 @@ use crate::store::Store;
 
 /// Long enough for a save that was under way at the start to be seen whole.
 const SETTLING_TIME: Duration = Duration::from_millis(500);
-/// A disk that is slower than this is reported by what reads it next.
+/// The timeout of the check for another server. If the disk is slower, the next read reports the stall.
 const RIVAL_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +39,7 @@ pub struct Started {
     pub listeners: Listeners,
     pub setup_link: Option<SetupLink>,
     pub private_dir: PrivateDir,
-    /// With the time up to which its conversations have been read.
+    /// The old process, and the time up to which its conversations have been read.
     pub predecessor: Option<(Predecessor, Timestamp)>,
 }
 
@@ -48,7 +49,7 @@ pub struct Listeners {
 }
 
 impl Listeners {
-    /// Their names with systemd too.
+    /// The settings that hold the two addresses. They double as the names in systemd's file descriptor store.
     pub const SETTINGS: [&str; 2] = ["server.listen", "admin.listen"];
 
     pub fn open(engine: &Arc<Engine>, mut inherited: Vec<Inherited>) -> Result<Self> {
@@ -69,9 +70,9 @@ impl Listeners {
     }
 }
 
-/// The ports are opened last, so that they are never open and mute.
+/// The ports are opened last, so that a client never connects to a server that can't answer yet.
 pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> Result<Started> {
-    // Settings that can't be read are reported below.
+    // Unreadable settings are ignored here, and reported by `Service::start` below.
     if start == Start::Afresh {
         let mut sources = sources.clone();
         let look = move || {
@@ -125,7 +126,7 @@ fn is_served(settings: &Settings) -> bool {
     connected.is_ok_and(|stream| stream.is_some())
 }
 
-/// A store that is made beside a server of an earlier release would miss all that the server does afterwards.
+/// Refuses to create a store while a release without one is serving: the store would miss that server's later writes.
 pub fn require_no_old_server(settings: &Settings) -> Result<()> {
     ensure!(
         !is_served(settings)
@@ -136,7 +137,8 @@ pub fn require_no_old_server(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// Two servers on one store serve the same rules, so the second one's files would replace the first one's.
+/// Refuses to start beside a server with other rules directories. Servers that share a store serve the same rules, so
+/// our files would replace that server's.
 fn require_no_rival(settings: &Settings) -> Result<()> {
     require_no_old_server(settings)?;
     if is_served(settings)
@@ -150,7 +152,7 @@ fn require_no_rival(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// An ordinary start serves as soon as it can. While another process serves, there is no hurry.
+/// Waits for the files to settle and the encoder to load. Only a take-over waits, since the old process still serves.
 fn wait_until_fully_ready(engine: &Engine) {
     std::thread::sleep(SETTLING_TIME);
     if let Some(encoder) = &engine.runtime().evaluator.encoder {
@@ -158,7 +160,7 @@ fn wait_until_fully_ready(engine: &Engine) {
     }
 }
 
-/// Whom to tell, once both listeners are accepting.
+/// What is needed to notify systemd and the predecessor, and to open the control sockets, once both listeners accept.
 pub struct Announcement {
     pub service: Arc<Service>,
     pub listeners: Vec<Inherited>,
@@ -172,7 +174,7 @@ impl Announcement {
         for (setting, listener) in Listeners::SETTINGS.into_iter().zip(self.listeners) {
             systemd::store(setting, &listener.socket);
         }
-        // Before the old process can exit, or systemd would take that for the service's end.
+        // This must precede the old process's exit, or systemd would consider the service stopped.
         systemd::claim_service();
         let has_taken_over = self.predecessor.is_some();
         if let Some((predecessor, since)) = self.predecessor

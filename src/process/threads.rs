@@ -18,7 +18,7 @@ pub fn traffic_runtime(threads: usize) -> std::io::Result<Runtime> {
             .enable_all()
             .build();
     }
-    // Tokio starts its workers first. Any later thread is one that a lane's job runs on.
+    // Tokio starts its workers first. Any later thread belongs to the blocking pool, where lanes run their jobs.
     let started = AtomicUsize::new(0);
     let name = move || {
         let is_worker = started.fetch_add(1, Relaxed) < threads;
@@ -36,7 +36,7 @@ pub fn traffic_runtime(threads: usize) -> std::io::Result<Runtime> {
         .build()
 }
 
-/// The result resolves when `work` has ended, however it did. What it spawned runs on.
+/// The returned receiver resolves when `work` ends or panics. Tasks that `work` spawned keep running.
 pub fn run_on_own_thread(
     runtime: Runtime,
     work: impl Future<Output = ()> + Send + 'static,

@@ -1,4 +1,4 @@
-//! Gathers a request's line of the access log.
+//! Builds a request's entry in the access log.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -17,7 +17,7 @@ use crate::text::clip;
 const MAX_FIELD_BYTES: usize = 300;
 /// nginx's status for a client that left before the answer.
 const CLIENT_LEFT: u16 = 499;
-/// For a request that never finishes, because its client kept us waiting.
+/// The status logged for a request that is dropped unfinished because its client timed out.
 const CUT_OFF: u16 = 408;
 
 /// The line is written when this is dropped, however the request ends.

@@ -1,4 +1,4 @@
-//! What the engine is told of a request's header, and what the response says of the decision.
+//! Extracts what the engine needs from a request's header, and adds the decision's id to the response.
 
 use std::collections::BTreeMap;
 
@@ -37,10 +37,10 @@ pub fn name_decision(response: &mut ResponseHeader, id: DecisionId) -> Result<()
     response.insert_header(DECISION_HEADER, value)
 }
 
-/// As much of a path as may be logged: nothing of `;jsessionid=`, or of the secret path.
+/// The path, redacted for logging: without `;jsessionid=` and the like, or `None` if it contains the secret path.
 pub fn shown_path<'p>(path: &'p str, preprocess: &Preprocess) -> Option<&'p str> {
     if let Some(secret) = preprocess.secret() {
-        // A caller that adds a prefix or encodes a letter misses the endpoint, but has sent the secret.
+        // A path with an extra prefix or a percent-encoded letter misses the endpoint, but still reveals the secret.
         let decoded = percent_decode(path.as_bytes()).decode_utf8_lossy();
         if path.contains(secret) || decoded.contains(secret) {
             return None;
@@ -53,7 +53,7 @@ pub fn shown_path<'p>(path: &'p str, preprocess: &Preprocess) -> Option<&'p str>
 fn mapped_values(request: &RequestHeader, runtime: &Runtime) -> BTreeMap<String, String> {
     let mut values = BTreeMap::new();
     for (name, header) in &runtime.mapped_headers {
-        // The last, since a proxy ahead of us that appends its own has the last word.
+        // Take the last value: a proxy in front of us appends its own after any that the client sent.
         let Some(value) = request.headers.get_all(header).iter().next_back() else {
             continue;
         };

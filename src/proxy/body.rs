@@ -1,4 +1,4 @@
-//! Reads request bodies into memory, within the limits on their size, their time and their sum.
+//! Buffers request bodies, within limits on each body's size and read time, and on their total memory.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -21,7 +21,7 @@ const MAX_ORDINARY_HEADER_BYTES: usize = 16 << 10;
 /// It is less than a connection's own buffer.
 const UNCOUNTED_BYTES: usize = 16 << 10;
 
-/// Why a body isn't held.
+/// Why a body can't be buffered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     TooLarge,
@@ -45,7 +45,7 @@ pub struct BodyLimits<'b> {
 }
 
 impl<'b> BodyLimits<'b> {
-    /// As the settings are now.
+    /// The limits in the live settings.
     pub fn of(engine: &'b Engine) -> Self {
         let live = engine.live();
         let server = &live.settings().server;
@@ -57,7 +57,7 @@ impl<'b> BodyLimits<'b> {
         }
     }
 
-    /// Grows `memory` to hold a body of this length.
+    /// Grows the `memory` reservation to cover a body of this length.
     pub fn reserve(&self, memory: &mut Share, length: usize) -> Result<(), Refusal> {
         if length > self.max_bytes {
             return Err(Refusal::TooLarge);
@@ -143,7 +143,7 @@ pub fn declared_length(session: &ServerSession) -> Option<usize> {
         .ok()
 }
 
-/// Whether [`BodyLimits::read_ahead`] is sure to leave the end of this body in the retry buffer.
+/// Whether [`BodyLimits::read_ahead`] is guaranteed to leave the end of this body in the retry buffer.
 pub fn can_read_ahead(session: &ServerSession, length: usize) -> bool {
     length <= RETRY_BUFFER_BYTES
         || session
@@ -161,7 +161,7 @@ pub fn is_compressed(session: &ServerSession) -> bool {
         .any(|coding| !is_plain(coding.as_bytes().trim_ascii()))
 }
 
-/// Java's callers often put a charset or a media type where a compression belongs.
+/// Whether a `Content-Encoding` value means no compression. Java clients often put a charset or a media type there.
 fn is_plain(coding: &[u8]) -> bool {
     let is_media_type = coding.contains(&b'/') && !coding.contains(&b',');
     coding.is_empty()
@@ -170,7 +170,7 @@ fn is_plain(coding: &[u8]) -> bool {
         || is_media_type
 }
 
-/// Tells a waiting client to send its body, and keeps the backend from telling it again.
+/// Answers `Expect: 100-continue`, and removes the header so that the backend doesn't send a second 100.
 pub async fn answer_expect(session: &mut ServerSession) -> Result<()> {
     if session
         .get_header_bytes(header::EXPECT)

@@ -54,7 +54,7 @@ impl Reply {
 }
 
 impl Endpoint<'_> {
-    /// The path may be a secret, so the time taken mustn't tell how much of it was right.
+    /// Compares in constant time, since the path may be a secret.
     pub fn is_at(&self, path: &str) -> bool {
         let own_path = self.settings.preprocess.path.as_bytes();
         path.as_bytes().ct_eq(own_path).into()
@@ -71,7 +71,8 @@ impl Endpoint<'_> {
         Ok(decision)
     }
 
-    /// For a request to another path, which may come from a caller whom `preprocess.path` no longer fits.
+    /// Counts a POST to another path as a refused call if it was probably meant for the endpoint, as after
+    /// `preprocess.path` has changed.
     pub fn note_stray_call(&self, session: &Session, has_upstreams: bool) {
         let request = session.req_header();
         let was_ours = || request.uri.path() == self.engine.live().former_endpoint_path;
@@ -86,7 +87,7 @@ impl Endpoint<'_> {
             .await
     }
 
-    /// The reply, if the body needn't be read.
+    /// The reply, if the header alone determines it.
     fn reply_to_header(&self, session: &Session) -> Option<Reply> {
         let sightings = &self.engine.sightings;
         if !self.is_allowed(session) {
@@ -221,7 +222,7 @@ impl Endpoint<'_> {
         }
         if let Some(origin) = self.allowed_origin(session) {
             response.insert_header(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin)?;
-            // The page may send its cookies along. We never read them.
+            // CORS: let the page send credentialed requests. We never read its cookies.
             response.insert_header(header::ACCESS_CONTROL_ALLOW_CREDENTIALS, "true")?;
             response.insert_header(
                 header::ACCESS_CONTROL_EXPOSE_HEADERS,

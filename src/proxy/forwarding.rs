@@ -1,4 +1,4 @@
-//! Who the client is, and the headers that tell the backend.
+//! Determines the client's address, and sets the `X-Forwarded-*` and `Host` headers for the backend.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
@@ -12,17 +12,17 @@ use crate::settings::{Network, Settings};
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
-/// No site has a longer chain of its own proxies.
+/// Bounds the walk along `X-Forwarded-For`. No real chain of trusted proxies is this long.
 const MAX_TRUSTED_HOPS: usize = 64;
 
-/// The nearest address in the chain that isn't a trusted proxy's.
+/// The client's address: the peer, or the rightmost `X-Forwarded-For` entry, that isn't a trusted proxy.
 ///
-/// Returns nothing if that one can't be read. The proxy's own address mustn't stand in for it,
-/// since the proxy may be allowed what the client isn't.
+/// Returns `None` if that entry can't be parsed. Falling back to the proxy's address would give the client the proxy's
+/// access.
 pub fn client(session: &Session, settings: &Settings) -> Option<IpAddr> {
     let mut client = peer(session);
     let lines = session.req_header().headers.get_all(FORWARDED_FOR);
-    // As bytes, since what a client wrote further left needn't be text.
+    // Split as bytes, since the entries further left come from the client and may not be UTF-8.
     let hops = lines
         .iter()
         .rev()
@@ -56,7 +56,7 @@ pub fn host(session: &Session) -> Option<&str> {
     in_target.or_else(|| request.headers.get(header::HOST)?.to_str().ok())
 }
 
-/// Whether the user's browser speaks HTTPS, and the host that it asked for.
+/// Whether the user's browser uses HTTPS, and the host that it asked for.
 pub fn public_origin<'s>(session: &'s Session, settings: &Settings) -> Option<(bool, &'s str)> {
     let claim = |name: HeaderName| {
         let value = session
@@ -128,7 +128,7 @@ fn set_host(session: &Session, request: &mut RequestHeader, settings: &Settings)
         request.set_uri(target.map(Into::into).unwrap_or_default());
         return request.insert_header(header::HOST, host);
     }
-    // An HTTP/1.0 client may have sent none, but it goes on as HTTP/1.1.
+    // An HTTP/1.0 client may omit `Host`, but we forward as HTTP/1.1, which requires it.
     if !request.headers.contains_key(header::HOST) && request.uri.authority().is_none() {
         let own_address = session.server_addr().map(ToString::to_string);
         request.insert_header(header::HOST, own_address.unwrap_or_default())?;
@@ -140,7 +140,7 @@ fn is_trusted(address: IpAddr, settings: &Settings) -> bool {
     Network::any_contains(&settings.server.trusted_proxies, address)
 }
 
-/// Some proxies add the port.
+/// Parses one `X-Forwarded-For` entry. Some proxies append a port.
 fn address_in(hop: &[u8]) -> Option<IpAddr> {
     let text = std::str::from_utf8(hop).ok()?;
     let address = match text.parse::<IpAddr>() {
@@ -150,7 +150,7 @@ fn address_in(hop: &[u8]) -> Option<IpAddr> {
     Some(address.to_canonical())
 }
 
-/// Whether a header says where a request came from, which only a trusted proxy may.
+/// Whether this is a forwarding header. These can be spoofed, so they are accepted only from a trusted proxy.
 fn is_claim(name: &str) -> bool {
     name.starts_with("x-forwarded-") || name == "x-real-ip" || name == "forwarded"
 }

@@ -48,9 +48,9 @@ pub struct Exchange {
     routing: Routing,
     upstream: Option<SocketAddr>,
     access: Option<Box<PendingAccess>>,
-    /// Upstreams that this request couldn't connect to.
+    /// Upstreams that this request failed to connect to, which a retry skips.
     unreachable: Vec<SocketAddr>,
-    /// A stop waits for this.
+    /// Counts the request as in flight, so that a graceful shutdown waits for it.
     in_flight: Option<Counted>,
 }
 
@@ -59,7 +59,7 @@ impl Exchange {
         &self.configuration.settings
     }
 
-    /// Pingora doesn't time the reading of an HTTP/2 body.
+    /// Sets a deadline for the next piece of an HTTP/2 body, for which Pingora has no read timeout.
     fn time_http2_body(&self, session: &mut Session) {
         if session.is_http2() {
             let timeout = self.settings().server.client_timeout_ms.get();
@@ -88,7 +88,7 @@ impl Gateway {
     }
 }
 
-// `error_while_proxy` keeps its default, which is what never sends a POST twice.
+// `error_while_proxy` is not overridden: Pingora's default never retries a POST that was already sent.
 #[async_trait]
 impl ProxyHttp for Gateway {
     type CTX = Exchange;
@@ -109,7 +109,7 @@ impl ProxyHttp for Gateway {
         }
     }
 
-    /// Leaves out the default, which is response compression.
+    /// Disables Pingora's default module, response compression.
     fn init_downstream_modules(&self, _: &mut HttpModules) {}
 
     async fn request_filter(&self, session: &mut Session, exchange: &mut Exchange) -> Result<bool> {
@@ -139,7 +139,7 @@ impl ProxyHttp for Gateway {
         self.router
             .request_filter(session, &mut exchange.routing)
             .await?;
-        // Not later: a connection from the pool must be used as soon as it is found to be open.
+        // Yield here and no later: a pooled connection must be used as soon as it has been found open.
         stages::next().await;
         Ok(false)
     }
@@ -188,7 +188,7 @@ impl ProxyHttp for Gateway {
         Ok(())
     }
 
-    /// Nothing has been sent, so another upstream may have the request.
+    /// Nothing has been sent yet, so it is safe to retry on another upstream.
     fn fail_to_connect(
         &self,
         _: &mut Session,
@@ -239,18 +239,18 @@ impl ProxyHttp for Gateway {
         stages::next().await;
         if response.status == StatusCode::SWITCHING_PROTOCOLS {
             session.set_read_timeout(None);
-            // A WebSocket never finishes, and every browser has one: a stop can't wait for them.
+            // A WebSocket never finishes, and every browser has one, so a graceful shutdown can't wait for it.
             exchange.in_flight = None;
         }
         if !response.status.is_informational() || exchange.in_flight.is_none() {
-            // The response may stream for hours, and mustn't keep replaced upstreams being checked.
+            // The response may stream for hours. Holding these would keep replaced upstreams' health checks running.
             exchange.upstreams = None;
         }
         if let Some(access) = &mut exchange.access {
             access.upstream_answered();
         }
         if session.req_header().version == Version::HTTP_10 {
-            // It knows no chunks. Without the header, Pingora ends the body by closing.
+            // HTTP/1.0 has no chunked encoding. Without the header, Pingora ends the body by closing.
             response.remove_header(&header::TRANSFER_ENCODING);
         }
         if *self.stopping.borrow() {

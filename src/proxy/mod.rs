@@ -1,7 +1,7 @@
-//! All that touches Pingora's sessions.
+//! Everything that uses Pingora's sessions.
 //!
-//! A request on the public listener enters [`gateway`], which hands it to
-//! [`endpoint`], or else through [`router`] and [`forwarding`] to an upstream. Both ask the engine to decide.
+//! A request on the public listener enters [`gateway`], which hands it to [`endpoint`], or else through [`router`] and
+//! [`forwarding`] to an upstream. The endpoint and the router both ask the engine for the decision.
 
 mod access;
 mod arrival;

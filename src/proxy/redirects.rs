@@ -1,6 +1,6 @@
-//! Points a backend's redirects at the address that the user knows it by.
+//! Rewrites a backend's redirects to the public scheme and host, like nginx's `proxy_redirect`.
 //!
-//! Tomcat builds them from what it sees: plain HTTP, and any name that `gateway.host` gave it.
+//! Tomcat builds redirects from the request that it sees: plain HTTP, and the name in `gateway.host` if that is set.
 
 use http::{HeaderName, header};
 use pingora::Result;
@@ -62,7 +62,7 @@ fn rewritten(
         |other: &str| less_default_port(host).eq_ignore_ascii_case(less_default_port(other));
 
     let needs_it = if is_named(public_host) {
-        // The other way round, the backend is sending the user to HTTPS, and means it.
+        // Only upgrade to HTTPS. If the user is on HTTP, a redirect to HTTPS is deliberate and must stay.
         is_public_https
     } else {
         let urls = settings.gateway.upstream_urls().unwrap_or_default();

@@ -31,7 +31,7 @@ const DIGEST_HEADERS: [HeaderName; 3] = [
     HeaderName::from_static("digest"),
 ];
 
-/// Once a header has gone on, the backend is waiting for the body. Tomcat gives up after 20 s.
+/// The longest that we buffer a body whose header is already forwarded. Tomcat stops waiting for it after 20 s.
 const MAX_HOLD: Duration = Duration::from_secs(5);
 
 /// Rewrites `queryType` in the chat requests that pass through a Pingora proxy.
@@ -44,7 +44,7 @@ const MAX_HOLD: Duration = Duration::from_secs(5);
 /// daemonised.
 pub struct Router {
     engine: Arc<Engine>,
-    /// Missing in our own server, which stops and reloads the engine itself.
+    /// `None` in our own server, which reloads and stops the engine itself.
     _reloads: Option<Reloads>,
 }
 
@@ -59,17 +59,17 @@ pub struct Routing {
 
 #[derive(Debug, Default)]
 enum Body {
-    /// Goes on as it arrives.
+    /// Forwarded as it arrives.
     #[default]
     Streaming,
-    /// Was read before the upstream was chosen, and goes on with its new length.
+    /// Read in full before the upstream was chosen, and forwarded with its new `Content-Length`.
     Read(Bytes),
-    /// Is held back until its end, by when its header has gone on.
+    /// Buffered to its end, after the header has been forwarded.
     Gathering {
         so_far: Vec<u8>,
         since: Instant,
-        /// If so, its length isn't known in time, and it goes on chunked. This is settled with the
-        /// header, since observe mode could be switched off before the body ends.
+        /// Whether the body may be rewritten. If so, its length is unknown when the header is sent, so it is chunked.
+        /// This is fixed along with the header, since observe mode could be switched off before the body ends.
         may_change: bool,
     },
 }
@@ -111,7 +111,7 @@ impl Router {
         }
     }
 
-    /// Decides a chat request, or prepares to. It fails only if the client does.
+    /// Decides a chat request, or prepares to once its body has arrived. It fails only on a client error.
     pub async fn request_filter(&self, session: &mut Session, routing: &mut Routing) -> Result<()> {
         decline_http2_upgrade(session);
         let length = body::declared_length(session);
@@ -149,7 +149,7 @@ impl Router {
         }
     }
 
-    /// Frames the request to fit the body that will be sent.
+    /// Sets the request's framing (`Content-Length` or chunked) for the body that will be sent.
     pub fn upstream_request_filter(
         &self,
         request: &mut RequestHeader,
@@ -169,7 +169,7 @@ impl Router {
         Ok(())
     }
 
-    /// Puts the routed body in place of the one that came.
+    /// Replaces the incoming body with the rewritten one.
     pub async fn request_body_filter(
         &self,
         session: &Session,
@@ -184,7 +184,7 @@ impl Router {
         let (so_far, since, may_change) = match &mut routing.body {
             Body::Streaming => return Ok(()),
             Body::Read(body) => {
-                // A clone, since a retry comes this way again.
+                // Clone, since a retry runs this filter again.
                 *chunk = Some(body.clone());
                 return Ok(());
             }
@@ -252,7 +252,7 @@ impl Router {
         }
     }
 
-    /// Whether the header alone shows that this is no chat request to rewrite.
+    /// Fails with the reason if the header alone shows that the request must pass through unchanged.
     fn check_header(&self, session: &mut Session) -> Result<(), PassedOver> {
         let has_no_body = session.is_body_empty();
         let request = session.req_header();
@@ -277,7 +277,7 @@ impl Router {
         Ok(())
     }
 
-    /// The body to send on.
+    /// Decides the question in `body`, and returns the body to forward.
     async fn route(&self, session: &Session, body: Bytes, routing: &mut Routing) -> Bytes {
         let question = match rewritable(self.engine.read_question(&body).await) {
             Ok(question) => question,
@@ -308,8 +308,7 @@ impl Drop for Router {
     }
 }
 
-/// Java's client and curl offer HTTP/2 with each plain request. The offer is for this hop, and a
-/// server may ignore it.
+/// Removes the `Upgrade: h2c` that Java's client and curl send over plain HTTP. It is hop-by-hop, and may be ignored.
 fn decline_http2_upgrade(session: &mut Session) {
     if session
         .get_header_bytes(header::UPGRADE)
@@ -319,7 +318,7 @@ fn decline_http2_upgrade(session: &mut Session) {
     }
 }
 
-/// A question that may be rewritten, or the reason why this is none.
+/// The question if its request may be rewritten, or else the reason to pass the request through.
 fn rewritable(read: Result<Arc<Question>, Unreadable>) -> Result<Arc<Question>, PassedOver> {
     let question = read.map_err(|why| match why {
         Unreadable::NotUtf8 | Unreadable::NotJson(_) => PassedOver::NotJson,

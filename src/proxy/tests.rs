@@ -1,4 +1,4 @@
-//! What follows a panic while deciding. Only a test build has a question that causes one.
+//! Tests recovery from a panic while deciding. Only a test build has a question that causes one.
 
 use pingora_proxy::Session;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};

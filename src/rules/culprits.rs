@@ -1,4 +1,4 @@
-//! Names the marks or the routed words that make a test fail, for an analyst who reads no rule.
+//! Names the marks or word routes that make a test fail, in terms for an analyst who doesn't read rule files.
 
 use super::files::PUBLISHED_DIR;
 use super::{Outcome, QuestionScope, ROUTES_FILE, RuleSet};
@@ -10,10 +10,10 @@ use crate::text::{clip, fold};
 
 const MAX_MARKS: usize = 3;
 const MAX_QUOTED_BYTES: usize = 200;
-/// A mark can move a question with which it shares only a word or two.
+/// The similarity threshold is low, since a mark can affect a question that shares only a word or two with it.
 const LEAST_COSINE: f32 = 0.05;
 
-/// Nothing unless something that analysts published led to this outcome.
+/// Describes the mark or word route that caused this outcome, if one did.
 pub fn published_cause(
     rules: &RuleSet,
     scope: &QuestionScope<'_>,
@@ -45,7 +45,7 @@ pub fn published_cause(
     (!marks.is_empty()).then(|| messages::caused_by_marks(quoted(marks), label))
 }
 
-/// Those of the deciding route's words that the question has.
+/// The words of the deciding word route that occur in the question.
 fn routed_words(rules: &RuleSet, scope: &QuestionScope<'_>) -> Vec<String> {
     let mut last_test = None;
     let mut deciding_test = None;
@@ -65,7 +65,7 @@ fn routed_words(rules: &RuleSet, scope: &QuestionScope<'_>) -> Vec<String> {
     let words = source
         .strip_prefix("contains(question, ")
         .and_then(|rest| rest.strip_suffix(')'));
-    // A route quotes its words as JSON does.
+    // A generated word route quotes its words as JSON strings.
     let mut words: Vec<String> =
         serde_json::from_str(&format!("[{}]", words.unwrap_or_default())).unwrap_or_default();
     words.retain(|word| scope.question.folded().contains(&fold(word)));

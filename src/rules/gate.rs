@@ -17,10 +17,10 @@ use crate::template::{Event, Site};
 /// For all the tests together. Later edits wait while they run.
 const MAX_TIME: Duration = Duration::from_secs(60);
 
-/// A question's key, and the name of the label that is expected.
+/// Identifies a test by its question's key and the name of its expected label.
 pub type TestId = (u64, &'static str);
 
-/// The tests whose failure only warns.
+/// The tests whose failure is a warning and not an error.
 #[derive(Default)]
 pub struct Excuses {
     pub failing: HashSet<TestId>,
@@ -32,11 +32,11 @@ pub struct Coverage {
     pub tests: usize,
     pub failed: usize,
     pub(super) failing: HashSet<TestId>,
-    /// Among the first directory's branches.
+    /// The branches in the site's own rule files that no test takes.
     pub unreached: Vec<Site>,
 }
 
-/// `rule_files` go with the program's sources.
+/// Runs every test table. `rule_files` is indexed like the program's sources.
 pub fn run(
     rules: &RuleSet,
     snapshot: &Snapshot,
@@ -91,7 +91,7 @@ pub fn run(
     gate.coverage
 }
 
-/// No test could reach the glossary's branches while the glossary is empty.
+/// Whether the branch uses an empty list, such as an unfilled glossary, so that no test could take it.
 fn names_an_empty_list(rules: &RuleSet, site: Site) -> bool {
     let mut empty_lists = rules.lists.iter().filter(|(_, items)| items.is_empty());
     empty_lists.any(|(name, _)| {
@@ -111,7 +111,7 @@ struct Gate<'a> {
     taken: HashSet<Site>,
     /// By a question's key, the first directory that has a test of it.
     tested_in_layer: HashMap<u64, usize>,
-    /// Of the file being read.
+    /// The conversations in the test file being read.
     dialogues: Dialogues,
 }
 
@@ -148,7 +148,7 @@ impl Gate<'_> {
         let mut failure = Diagnostic::in_file(codes::TEST_FAILED, &file.path, message)
             .on_line(row.place.row)
             .note(messages::the_question_is(question.text()));
-        // Some release ran each row by itself, and what passed there must still load.
+        // An earlier release ran each row without its conversation. Rules that passed there must still load.
         if has_earlier_rows && self.decide(&question, &context).satisfies(row.expected) {
             failure = failure.note(messages::passes_without_history()).warning();
         }

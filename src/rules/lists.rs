@@ -37,7 +37,7 @@ pub fn read(
     let mut lists = Lists::new();
     for file in snapshot.files(Role::List) {
         if file.name.to_lowercase().ends_with(".txt") {
-            // A list that can't be read still counts as known, so that its fault is reported once.
+            // Register the list even if it can't be read, so that its uses don't also report an unknown list.
             let list = lists.entry(file.list_name()).or_default();
             if let Some(source) = texts.read(file, diagnostics) {
                 add_lines(&source, list, diagnostics);
@@ -75,7 +75,7 @@ fn add_lines(source: &Source, list: &mut Vec<String>, diagnostics: &mut Diagnost
     }
 }
 
-/// `盘点/损耗` stands for either word, and may also be a ratio's name.
+/// Adds a keyword. `盘点/损耗` adds each word and also the whole, which may be the name of a ratio.
 fn add_keyword(keyword: &str, list: &mut Vec<String>) {
     let words = words_between_slashes(keyword).into_iter().flatten();
     list.extend([keyword].into_iter().chain(words).map(str::to_owned));

@@ -1,4 +1,4 @@
-//! Compiles a snapshot of the files into a [`RuleSet`], or says all that is wrong with it.
+//! Compiles a snapshot of the files into a [`RuleSet`], or returns all of its diagnostics.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::text::Masker;
 /// The settings that bear on loading.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
-    /// In the order that they run. With none, the shipped rules serve.
+    /// The rules directories, in the order that they run. If empty, the shipped rules are used.
     pub dirs: Vec<PathBuf>,
     pub modes: Vec<QueryType>,
     pub require_tests: bool,
@@ -28,7 +28,7 @@ pub struct Options {
     pub headers: Vec<String>,
     pub has_llm: bool,
     pub engine_code: Option<Arc<str>>,
-    /// Of CSV and TSV files without a byte-order mark.
+    /// The encoding of CSV and TSV files without a byte-order mark.
     pub table_encoding: &'static Encoding,
     pub masker: Arc<Masker>,
 }
@@ -42,7 +42,7 @@ impl Options {
     }
 }
 
-/// Remembers the costly parts of what it compiled, so that an edit pays only for what changed.
+/// Caches the expensive parts of the last compilation, so that a reload is incremental.
 #[derive(Default)]
 pub struct Loader {
     examples: Arc<Examples>,
@@ -51,12 +51,14 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// A test that fails under the rules that serve, as after an upgrade, is no fault of the next edit.
+    /// Downgrades to warnings the tests that already fail under `rules`, as after an upgrade, so that they don't block
+    /// the next change.
     pub fn excuse_failures_of(&mut self, rules: &RuleSet) {
         self.excuses.failing.clone_from(&rules.coverage.failing);
     }
 
-    /// Analysts can't edit the shipped tests, so those don't refuse their changes, whichever directory they are in.
+    /// Sets whether failing shipped tests only warn, in any directory. Analysts can't edit those tests, so they must
+    /// not block an analyst's change.
     pub fn excuse_shipped_tests(&mut self, is_excused: bool) {
         self.excuses.shipped = is_excused;
     }

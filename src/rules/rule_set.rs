@@ -1,4 +1,4 @@
-//! One whole revision of the rules, and how it decides.
+//! One compiled revision of the rules, and how it decides a question.
 
 use std::fmt;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub struct RuleSet {
     pub subjects: Subjects,
     /// The types that rules may send a question to.
     pub modes: Vec<QueryType>,
-    /// The first stage is the rules proper, and each later one is a file in `after/`.
+    /// Stage 0 is the ordinary rule files. Each later stage is one file in `after/`.
     pub(super) rules: Rules<Name, Output>,
     /// For each rule file, the shortest name that tells it from the others.
     pub(super) file_names: Vec<Arc<str>>,
@@ -42,7 +42,7 @@ pub struct RuleSet {
 #[derive(Clone, Copy, Debug)]
 pub enum Output {
     Type(QueryType),
-    /// The word `none`: the user's choice stands.
+    /// The word `none`: the user's pick stands.
     None,
     Marker(&'static Name),
 }
@@ -54,11 +54,11 @@ pub struct Outcome {
     pub reason: Reason,
     /// Where a rule wrote a type, if one did.
     pub site: Option<Site>,
-    /// The type that had been settled on, and where, if a file in `after/` then wrote another.
+    /// The type and site that the ordinary rules decided, if a file in `after/` then overrode them.
     pub overruled: Option<(QueryType, Option<Site>)>,
-    /// Whether the user's choice would have stood, whichever it was.
+    /// Whether the rules defer to the user's pick, as opposed to writing a type that happens to equal it.
     pub is_left_alone: bool,
-    /// Whether that is because a rule or an example says `none`: this is no question for any mode.
+    /// Whether they defer because a rule or an example says `none`, which marks a remark that belongs to no mode.
     pub wrote_none: bool,
     pub read_history: bool,
     pub read_guess: bool,
@@ -67,7 +67,7 @@ pub struct Outcome {
     pub wanted_encoder: bool,
     /// What the deciding rule wrote.
     pub output: Option<Output>,
-    /// How sure the model was of its likeliest reading, if the rules read its guess.
+    /// The model's confidence in its likeliest class, if the rules read its guess.
     pub confidence: Option<f64>,
 }
 
@@ -86,12 +86,12 @@ impl Outcome {
         }
     }
 
-    /// The type that the conversation remembers. A remark such as 谢谢 is no turn.
+    /// The type to record as this turn of the conversation. A remark such as 谢谢 is not recorded.
     pub fn turn(&self) -> Option<QueryType> {
         (!self.wrote_none).then_some(self.kind)
     }
 
-    /// The user's own choice stands.
+    /// An outcome in which the user's pick stands.
     pub fn unchanged(question: &Question, reason: Reason) -> Self {
         Self {
             kind: question.request().incoming_type(),
@@ -110,7 +110,7 @@ impl Outcome {
     }
 }
 
-/// For all but the first, the user's own choice stands.
+/// Why an outcome has its type. For every reason but `Rule`, the user's pick stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -121,7 +121,7 @@ pub enum Reason {
     ModeOff,
     /// The question is blank, or came in a mode that we don't know.
     NotRoutable,
-    /// The rules would have passed their [`WorkLimit`].
+    /// Evaluation would have exceeded its [`WorkLimit`].
     TooCostly,
 }
 
@@ -146,7 +146,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// Words for where a decision was made, or for no rule having made it.
+    /// Formats where a decision was made, or "no rule".
     pub fn describe(location: Option<&Self>) -> String {
         location.map_or_else(|| "no rule".to_owned(), Self::to_string)
     }
@@ -171,7 +171,7 @@ impl RuleSet {
         self.run(&scope, &self.modes, limit, |_| {})
     }
 
-    /// Decides with what the context has. An LLM answer that it lacks is null.
+    /// Decides without calling the LLM or the encoder. An answer that the context lacks is treated as switched off.
     pub fn decide_offline(&self, question: &Question, context: &mut Context) -> Outcome {
         context.llm.get_or_insert(LlmAnswer::OFF);
         if context.encoder == EncoderAnswer::Pending {
@@ -184,7 +184,7 @@ impl RuleSet {
         )
     }
 
-    /// Decides a question whose context lacks nothing, and shows each step to `observer`.
+    /// Decides a question whose context is complete, and reports each step to `observer`.
     pub fn trace<'p>(
         &'p self,
         scope: &QuestionScope<'_>,
@@ -231,7 +231,7 @@ impl RuleSet {
         };
         let mut written = run_after(settled)?;
         if !modes.contains(&kind_of(written)) && kind_of(settled) != incoming {
-            // The user's choice is to stand, and `after/` has yet to see that.
+            // The written mode is off, so the user's pick stands. Run `after/` again on that pick.
             let instead = run_after(None)?;
             if instead.is_some() {
                 settled = None;
@@ -322,7 +322,7 @@ impl RuleSet {
 }
 
 impl Output {
-    /// What this writes for a question, unless it is an empty marker.
+    /// The label that this output writes for a question. `None` if it is a marker without a value.
     pub fn resolve(self, scope: &QuestionScope<'_>) -> Result<Option<Label>, Stop> {
         let name = match self {
             Self::Type(kind) => return Ok(Some(Label::Type(kind))),

@@ -1,4 +1,4 @@
-//! The value of each name for one question. The costly ones are worked out on first use.
+//! The value of each name for one question. Expensive values are computed lazily, once.
 
 use std::cell::{Cell, OnceCell};
 
@@ -19,7 +19,7 @@ pub struct QuestionScope<'s> {
     guess: OnceCell<Guess>,
     example: OnceCell<Option<Found<'s>>>,
     bucket: OnceCell<u8>,
-    /// The type that the files in `after/` read.
+    /// The type decided so far, which the files in `after/` read.
     pub(super) decided: Cell<Option<QueryType>>,
     pub(super) read_history: Cell<bool>,
     pub(super) read_llm: Cell<bool>,
@@ -63,7 +63,7 @@ impl<'s> QuestionScope<'s> {
         self.wanted_encoder.get()
     }
 
-    /// What the site's examples add to the scores of a question that is asked as this one is.
+    /// The adjustment that the site's examples make to the scores of `question`, in this request's circumstances.
     pub fn corrections(&self, question: &Question) -> Scores {
         let examples = &self.rules.examples;
         if examples.count() == 0 {
@@ -123,7 +123,7 @@ impl<'s> QuestionScope<'s> {
         self.history().first().map(|turn| turn.kind)
     }
 
-    /// The site's example that holds for this question.
+    /// The site's example that applies to this question.
     pub fn example(&self) -> Option<&Found<'s>> {
         let find = || {
             let examples = &self.rules.examples;
@@ -150,7 +150,7 @@ impl<'s> QuestionScope<'s> {
                 .is_some_and(|example| example.label == Label::None)
     }
 
-    /// Sites run trials on buckets, so the hash must never change.
+    /// The conversation's bucket, from 0 to 99. Sites run A/B tests on buckets, so the hash must never change.
     fn bucket(&self) -> u8 {
         let session_id = self
             .question
@@ -163,13 +163,13 @@ impl<'s> QuestionScope<'s> {
             .get_or_init(|| (xxh3_64(session_id.as_bytes()) % 100) as u8)
     }
 
-    /// A table's row can set the id too.
+    /// The subject's id, which a table's row can override.
     pub fn subject_id(&self) -> Option<&str> {
         let set = self.context.overridden(&Name::SubjectId);
         set.or(self.question.request().subject_id.as_deref())
     }
 
-    /// A table's row can name a subject and give no id. The name then stands for both.
+    /// A table's row can name a subject without an id, in which case the name is used as the id too.
     pub fn subject(&self) -> Option<Subject> {
         let name = self.context.overridden(&Name::SubjectName);
         let mut subject = self.rules.subjects.describe(self.subject_id().or(name))?;

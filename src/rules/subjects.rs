@@ -23,7 +23,7 @@ const NAME_HEADERS: [&str; 7] = [
 
 #[derive(Clone, Default)]
 pub struct Subjects {
-    /// By the lower-cased id. Missing if there is no table.
+    /// Names by lower-cased id. `None` if there is no table.
     names: Option<HashMap<String, String>>,
     lower_case_names: HashSet<String>,
 }
@@ -64,7 +64,7 @@ impl Subjects {
         Some(name)
     }
 
-    /// Nothing for a request that names no subject.
+    /// Returns `None` for a request without a subject.
     pub fn describe(&self, id: Option<&str>) -> Option<Subject> {
         let id = id.filter(|id| !id.trim().is_empty())?;
         Some(Subject {
@@ -73,7 +73,7 @@ impl Subjects {
         })
     }
 
-    /// For an id or a name that someone has typed. What is neither known nor ASCII is taken for a typo.
+    /// Resolves a typed id or name to an id. Unknown ASCII text is taken as an id, and other unknown text as a typo.
     pub fn id_of<'s>(&'s self, typed: &'s str) -> Result<&'s str, Message> {
         let typed = typed.trim();
         let mut all = self.names.iter().flatten();
@@ -95,7 +95,7 @@ impl Subjects {
         }
     }
 
-    /// Where anything could be an id, such as one that only the traffic has.
+    /// Like [`Self::id_of`], but returns unknown text unchanged: it may be an id that only the traffic has.
     pub fn id_or_as_typed<'s>(&'s self, typed: &'s str) -> &'s str {
         match self.has_name(typed.trim()) {
             true => self.id_of(typed).unwrap_or(typed),
@@ -107,7 +107,7 @@ impl Subjects {
         self.lower_case_names.contains(&name.to_lowercase())
     }
 
-    /// Nothing if a subject has this name.
+    /// Help for an unknown subject name, or `None` if a subject has this name.
     pub fn help_with_unknown_name(&self, name: &str) -> Option<Message> {
         if self.has_name(name) {
             return None;
@@ -119,7 +119,7 @@ impl Subjects {
         })
     }
 
-    /// In lower case.
+    /// The ids, lower-cased.
     pub fn ids(&self) -> impl Iterator<Item = &String> {
         self.names.iter().flat_map(HashMap::keys)
     }
@@ -130,7 +130,7 @@ impl Subjects {
 }
 
 impl Subject {
-    /// What to call it.
+    /// The name to display, or else the id.
     pub fn label(&self) -> &str {
         self.name.as_ref().unwrap_or(&self.id)
     }

@@ -1,4 +1,4 @@
-//! A template as written, before its names mean anything.
+//! The syntax tree of a template, before name resolution.
 
 use crate::text::Span;
 

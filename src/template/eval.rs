@@ -10,7 +10,7 @@ use crate::text::fold;
 pub enum Stop {
     /// Evaluation reached a name whose value the caller has yet to fetch.
     NeedsValue,
-    /// Going on would pass the [`WorkLimit`](super::WorkLimit).
+    /// Continuing would exceed the [`WorkLimit`](super::WorkLimit).
     TooCostly,
 }
 
@@ -18,7 +18,7 @@ pub enum Stop {
 pub trait Scope<N> {
     fn value(&self, name: &N) -> Result<Value<'_>, Stop>;
 
-    /// The value trimmed and folded, if the scope keeps it so.
+    /// The trimmed and folded value, if the scope has it cached.
     fn folded(&self, _name: &N) -> Option<&str> {
         None
     }
@@ -61,7 +61,7 @@ struct Run<'p, 's, N, L, S, O> {
     scope: &'s S,
     observer: O,
     meter: &'s mut Meter,
-    /// For each of the program's scans, whether it has been made.
+    /// For each of the program's scans, whether it has run.
     is_scanned: Vec<bool>,
     /// For each group of keywords, the functions that the scans so far have made true.
     satisfied: Vec<FunctionSet>,
@@ -175,7 +175,7 @@ impl<'p, 's, N, L, S: Scope<N>, O: FnMut(Event<'p, L>)> Run<'p, 's, N, L, S, O> 
         Ok(false)
     }
 
-    /// Answers every call that shares this scan.
+    /// Runs one scan, and caches the results for every call that shares it.
     fn scan(&mut self, test: &Test, index: usize) -> Result<(), Stop> {
         self.is_scanned[index] = true;
         let scan = &self.program.scans[index];

@@ -11,8 +11,8 @@ pub struct Function {
 }
 
 pub enum Arguments {
-    /// Keywords and lists. The call is true if one of them is found in a place that this accepts,
-    /// given the folded text and the bytes of it that the keyword covers.
+    /// Keywords and lists. The call is true if a keyword is found and this predicate accepts the match, given the
+    /// folded text and the match's byte range.
     Keywords(fn(text: &str, found: &Range<usize>) -> bool),
     /// Regexes. The call is true if one of them matches.
     Regexes,
@@ -37,12 +37,12 @@ pub const FUNCTIONS: &[Function] = &[
     },
 ];
 
-/// Some of [`FUNCTIONS`], with one bit for each.
+/// A bit set over [`FUNCTIONS`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FunctionSet(u32);
 
 impl FunctionSet {
-    /// The function of this name, in any letter case, and the set that has it alone.
+    /// The function of this name, in any letter case, and the set that contains only that function.
     pub fn named(name: &str) -> Option<(&'static Function, Self)> {
         let is_meant = |function: &Function| function.name.eq_ignore_ascii_case(name);
         let index = FUNCTIONS.iter().position(is_meant)?;

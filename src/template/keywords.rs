@@ -1,4 +1,4 @@
-//! Finds any number of keywords in one pass over a text.
+//! Finds any number of keywords in one pass over a text, with Aho-Corasick.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ pub struct Keyword {
 #[derive(Debug)]
 pub struct Keywords {
     automaton: AhoCorasick,
-    /// Those that fold alike stand together.
+    /// Sorted, so that keywords with the same folded form are adjacent.
     keywords: Vec<Keyword>,
     /// The automaton's pattern `n` is what `keywords[starts[n]..starts[n + 1]]` fold to.
     starts: Vec<usize>,
@@ -25,7 +25,7 @@ pub struct Keywords {
 impl Keywords {
     pub fn new(all: Vec<Keyword>) -> Result<Self, BuildError> {
         let mut by_folded: Vec<_> = all.into_iter().map(|one| (fold(&one.typed), one)).collect();
-        // One of invisible characters alone would be found everywhere.
+        // A keyword of only invisible characters folds to nothing, and would match everywhere.
         by_folded.retain(|(folded, _)| !folded.is_empty());
         by_folded.sort_by(|(a, _), (b, _)| a.cmp(b));
         // The same keyword twice in a group would only be found twice.
@@ -44,7 +44,7 @@ impl Keywords {
         starts.push(keywords.len());
 
         let mut builder = AhoCorasick::builder();
-        // The default for a few keywords is a table with a full row for each byte of each.
+        // For a few keywords the crate defaults to a DFA, which takes a full table row for each keyword byte.
         let bytes: usize = patterns.iter().map(String::len).sum();
         if bytes > MAX_TABLE_BYTES {
             builder.kind(Some(aho_corasick::AhoCorasickKind::ContiguousNFA));
@@ -60,7 +60,7 @@ impl Keywords {
         self.keywords.is_empty()
     }
 
-    /// Each place in a folded text where keywords stand, even inside an English word.
+    /// Every match in a folded text, including overlapping ones and those inside an English word.
     pub fn occurrences<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Occurrence<'a>> {
         self.automaton
             .find_overlapping_iter(text)
@@ -85,7 +85,7 @@ impl Keywords {
 const MAX_TABLE_BYTES: usize = 128;
 
 pub struct Occurrence<'a> {
-    /// Empty if the place is inside an English word, where no keyword counts.
+    /// Empty if the match is inside an English word, where keywords don't count.
     pub keywords: &'a [Keyword],
     pub range: Range<usize>,
 }

@@ -52,7 +52,7 @@ pub enum Token {
     Directive(Directive),
 }
 
-/// What a bare literal stands in, which says where it ends.
+/// The context of an unquoted literal, which determines where it ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
     Comparison,
@@ -64,7 +64,7 @@ pub enum Place {
 pub struct Lexer<'s> {
     source: &'s Source,
     dialect: Dialect,
-    /// The next byte to read. Set it to the start of a token to have that token again.
+    /// The offset of the next byte to read. To backtrack, set it to the start of a token.
     pub at: usize,
 }
 
@@ -134,7 +134,7 @@ impl<'s> Lexer<'s> {
         starts_line.then(|| Span::new(line.start, line.end + line_break))
     }
 
-    /// Gives up on a broken directive, and resumes at the next one.
+    /// Error recovery: skips to the next directive.
     pub fn recover(&mut self) {
         while let Some((token, span)) = self.token() {
             if matches!(token, Token::Directive(_)) {
@@ -158,7 +158,7 @@ impl<'s> Lexer<'s> {
         }
     }
 
-    /// Takes this punctuation if it is next, as an English or a Chinese keyboard types it.
+    /// Consumes this punctuation if it is next, in its ASCII or full-width form.
     pub fn punctuation(&mut self, ascii: &str) -> Option<Span> {
         self.attempt(|this| {
             let mut typed = this.rest().chars();
@@ -213,7 +213,7 @@ impl<'s> Lexer<'s> {
         })
     }
 
-    /// Skips white space and runs `read`, but moves nowhere if that finds nothing.
+    /// Skips white space and runs `read`. Backtracks if that returns `None`.
     fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let before = self.at;
         self.skip_space();
@@ -281,8 +281,7 @@ impl<'s> Lexer<'s> {
         Err(error.help(messages::close_quote(closing)))
     }
 
-    /// What to underline when the next thing isn't what was expected: that thing, or the gap at
-    /// the end of the line if it is on a later one.
+    /// The span to underline for a syntax error: the next word, or an empty span if the line ends first.
     pub fn unexpected(&self) -> Span {
         let line = &self.source.text[self.at..self.source.line_around(self.at).end.max(self.at)];
         let next = line.trim_start_matches(is_space);

@@ -1,4 +1,4 @@
-//! Keywords that are searched for as they stand, though their writer thought otherwise.
+//! Lints for keywords that are matched literally although their author probably meant something else.
 
 use crate::diagnostics::{Message, messages};
 
@@ -22,12 +22,12 @@ pub fn within_false_quotes(text: &str) -> Option<&str> {
         .find_map(|(open, close)| text.strip_prefix(*open)?.strip_suffix(*close))
 }
 
-/// What to type in place of an argument of `contains` or the like, if it looks like a slip.
+/// A suggested replacement for an argument of `contains` or the like, if it looks like a mistake.
 pub fn odd_argument(text: &str, is_quoted: bool) -> Option<Message> {
     if text.to_ascii_lowercase().starts_with("{list.") {
         return Some(messages::write_instead(text.trim_matches(['{', '}'])));
     }
-    // Quotes say that the text is meant, but a regex is written in them too.
+    // A quoted argument is taken as deliberate, unless a `|` suggests that it was meant as a regex.
     if is_quoted && !text.contains('|') {
         return None;
     }
@@ -36,7 +36,7 @@ pub fn odd_argument(text: &str, is_quoted: bool) -> Option<Message> {
     Some(messages::write_instead(keywords.join(", ")))
 }
 
-/// What to type in place of a list's line, if it looks like a slip.
+/// A suggested replacement for a list's line, if it looks like a mistake.
 pub fn odd_line(line: &str) -> Option<Message> {
     let has_hash_inside = line.trim_end_matches('#').contains(['#', '＃']) && !is_code(line);
     if has_hash_inside || [" #", "@#", " //"].iter().any(|mark| line.contains(mark)) {
@@ -93,7 +93,8 @@ fn before_definition(line: &str) -> Option<&str> {
     is_term.then(|| before_remark(term).unwrap_or(term.trim_end()))
 }
 
-/// The term of `坪效（元/㎡）`, which people ask about without its unit. A word or two, as in `GMV(含税)`, is part of it.
+/// The term of `坪效（元/㎡）`, which people ask about without its unit. A short qualifier, as in `GMV(含税)`, is part
+/// of the term.
 fn before_remark(line: &str) -> Option<&str> {
     let (term, remark) = line.strip_suffix(['）', ')'])?.split_once(['（', '('])?;
     let term = term.trim_end();
@@ -105,10 +106,10 @@ fn before_remark(line: &str) -> Option<&str> {
     (is_term && (is_unit || remark.chars().count() > MAX_QUALIFIER_CHARS)).then_some(term)
 }
 
-/// The keywords that this was probably meant as, unless that is just what it says.
+/// The keywords that this text was probably meant as. `None` if that is the text itself.
 fn keywords_meant(text: &str) -> Option<Vec<&str>> {
     let mut parts: Vec<_> = text.split(SEPARATORS).collect();
-    // English has phrases, but Chinese is written without spaces.
+    // Spaces belong in an English phrase, but between Chinese words they separate keywords.
     let chinese_words = text.split_whitespace().filter(|word| is_chinese(word));
     if chinese_words.count() > 1 && !text.split_whitespace().any(is_a_name_in_letters) {
         parts = parts.into_iter().flat_map(str::split_whitespace).collect();
@@ -119,11 +120,11 @@ fn keywords_meant(text: &str) -> Option<Vec<&str>> {
     (!keywords.is_empty() && keywords != [text]).then_some(keywords)
 }
 
-/// A keyword less the quotes, the brackets of an array and the wildcards round it.
+/// Strips the quotes, array brackets and wildcards from around a keyword.
 fn bare(keyword: &str) -> &str {
     let mut keyword = keyword.trim();
     for (open, close) in BRACKETS {
-        // Commas have cut `[a, b]` in two by now, but `销售额[万元]` is whole.
+        // `[a, b]` has already been split at its comma, leaving one bracket on each part. `销售额[万元]` keeps both.
         if let Some(rest) = keyword.strip_prefix(open) {
             let inside = rest.strip_suffix(close).unwrap_or(rest);
             if !inside.contains(close) {
@@ -168,13 +169,13 @@ fn is_enclosed_number(c: char) -> bool {
     matches!(c, '①'..='⒛' | '❶'..='➓' | '㈠'..='㈩')
 }
 
-/// Such as `C#开发` and `3#仓库`.
+/// Whether the `#` is part of a term, as in `C#开发` and `3#仓库`, and doesn't start a comment.
 fn is_code(line: &str) -> bool {
     let before = line.split(['#', '＃']).next().unwrap_or_default();
     before.len() == 1 || before.ends_with(|c: char| c.is_ascii_digit())
 }
 
-/// Such as the `GMV` of `日均 GMV 口径`, which people do set off with spaces.
+/// Whether this is a Latin name, such as `GMV` in `日均 GMV 口径`. People put spaces around those within one keyword.
 fn is_a_name_in_letters(word: &str) -> bool {
     word != "or" && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }

@@ -1,4 +1,4 @@
-//! Sends and receives open sockets over a Unix socket.
+//! Passes file descriptors over a Unix socket (`SCM_RIGHTS`).
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
@@ -11,7 +11,7 @@ use rustix::net::{
 
 const SPACE: usize = rustix::cmsg_space!(ScmRights(8));
 
-/// `message` must be short enough to go in one piece.
+/// `message` must be short enough for a single `sendmsg`.
 pub fn send(socket: impl AsFd, message: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); SPACE];
     let mut attached = SendAncillaryBuffer::new(&mut space);
@@ -27,7 +27,7 @@ pub fn send(socket: impl AsFd, message: &[u8], descriptors: &[BorrowedFd<'_>]) -
     Ok(())
 }
 
-/// Reads the first byte of a message, which is what the descriptors come with. Nothing at the end.
+/// Reads a message's first byte, which carries the descriptors. Returns `None` at the end of the stream.
 pub fn receive(socket: impl AsFd) -> io::Result<Option<(u8, Vec<OwnedFd>)>> {
     let mut space = [MaybeUninit::uninit(); SPACE];
     let mut attached = RecvAncillaryBuffer::new(&mut space);

@@ -29,12 +29,12 @@ pub const SOCKET: &str = "hand-over.sock";
 const FORMAT: u32 = 1;
 const SERVING: &[u8] = b"serving\n";
 
-/// One line of JSON. Later versions may add fields.
+/// The first message that each side sends, as one line of JSON. Later versions may add fields.
 #[derive(Serialize, Deserialize)]
 struct Greeting {
     version: u32,
     pid: u32,
-    /// For each listener that comes with it, the address as the settings had it.
+    /// The configured address of each listener that is passed with this message.
     addresses: Vec<String>,
     #[serde(default)]
     has_store: bool,
@@ -56,6 +56,6 @@ impl Greeting {
 /// A listener that passes between processes.
 pub struct Inherited {
     pub socket: TcpListener,
-    /// As the settings of the process that bound it had it, if that is known.
+    /// The address as configured in the process that bound the socket. `None` for a socket from systemd.
     pub address: Option<String>,
 }

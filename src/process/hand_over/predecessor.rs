@@ -17,10 +17,10 @@ use crate::{migration, store};
 /// For each answer of the old process.
 const TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(100);
-/// A turn is stored with the time at which its transaction began.
+/// How far back to re-read turns. A turn is stamped when its transaction begins, and is visible only after the commit.
 const MAX_WRITE_TIME: Duration = Duration::from_secs(1);
 
-/// A process that has lent us its listeners, and goes on accepting until it is relieved.
+/// The old process. It has shared its listeners with us, and keeps accepting until [`Self::relieve`] is called.
 pub struct Predecessor {
     link: BufReader<UnixStream>,
     pid: u32,
@@ -28,7 +28,7 @@ pub struct Predecessor {
 }
 
 impl Predecessor {
-    /// Nothing if no process is serving.
+    /// Requests the running process's listeners. Returns `None` if no process is serving.
     pub fn ask(dir: &PrivateDir, service: &Service) -> Result<Option<(Self, Vec<Inherited>)>> {
         let Some(mut stream) = dir.connect(SOCKET)? else {
             return Ok(None);
@@ -47,10 +47,10 @@ impl Predecessor {
             sockets.len() == greeting.addresses.len(),
             "its listeners didn't arrive"
         );
-        // If it dies half-way, we have its listeners, and serving is all the more needed.
+        // If the old process dies part-way through, carry on: we have its listeners, and nobody else is serving.
         adopt_batch(&mut link, service)?;
         if !greeting.has_store {
-            // A store that can't be written has an alert of its own.
+            // A failed store write raises its own alert.
             _ = migration::catch_up(&service.store, service.engine.runtime().settings());
         }
 
@@ -71,11 +71,11 @@ impl Predecessor {
         )))
     }
 
-    /// Says that we are serving, and takes in the turns that it stores after `since`, until it exits.
+    /// Tells the old process that we are serving. Until it exits, loads the turns that it stores after `since`.
     pub fn relieve(mut self, service: Arc<Service>, mut since: Timestamp) -> std::io::Result<()> {
         info!(pid = self.pid, "took over from the running process");
         self.link.get_ref().set_read_timeout(None)?;
-        // This fails only if it has gone already.
+        // The write fails only if the old process has already exited.
         _ = self.link.get_mut().write_all(SERVING);
         let thread = || std::thread::Builder::new().name("hand-over".into());
         let reader = service.clone();
@@ -105,14 +105,14 @@ impl Predecessor {
 fn import_last_decisions(service: &Service) -> store::Result<()> {
     let runtime = service.engine.runtime();
     migration::catch_up(&service.store, runtime.settings())?;
-    // So that this process's own lines of the log are found in the store, and passed over.
+    // Flush first, so that the import finds this process's own log lines in the store and skips them.
     service.flush_questions();
     let mut reader = LogReader::default();
     while migration::import_logs(&service.store, runtime.settings(), &mut reader)? {}
     Ok(())
 }
 
-/// A process from before the store sends its conversations here. Returns whether the link is still open.
+/// Reads the conversations that a release without a store sends over the link. Returns whether the link is still open.
 fn adopt_batch(link: &mut impl BufRead, service: &Service) -> std::io::Result<bool> {
     let history = service.engine.runtime().history.clone();
     migration::read_conversations(link, |key, turns| history.adopt(key, turns))

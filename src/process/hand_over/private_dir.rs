@@ -15,7 +15,7 @@ impl PrivateDir {
         Self(dir.join("private"))
     }
 
-    /// Nothing if no process is listening.
+    /// Returns `None` if no process is listening.
     pub fn connect(&self, socket: &str) -> io::Result<Option<UnixStream>> {
         match self.with_socket_path(socket, UnixStream::connect) {
             Err(error)
@@ -30,7 +30,7 @@ impl PrivateDir {
         }
     }
 
-    /// Takes the place of any socket that is there.
+    /// Atomically replaces any existing socket of this name.
     pub fn listen(&self, socket: &str) -> io::Result<UnixListener> {
         self.create()?;
         let draft = format!("{:x}.sock", fastrand::u64(..));
@@ -47,7 +47,8 @@ impl PrivateDir {
             .create(&self.0)
     }
 
-    /// A socket's path may have only 107 bytes, and `state.dir` may have more.
+    /// Addresses the socket through `/proc/self/fd`: a socket path is limited to 107 bytes, and `state.dir` may be
+    /// longer.
     fn with_socket_path<T>(
         &self,
         name: &str,

@@ -23,7 +23,7 @@ const PROBATION: Duration = Duration::from_secs(2);
 const MAX_GREETING_BYTES: u64 = 64 << 10;
 const TAKE_OVER: &str = "--take-over";
 
-/// Copies of the listeners, for whoever takes over.
+/// Duplicates of the listening sockets, ready to pass to a successor.
 #[derive(Clone)]
 pub struct Offer {
     listeners: Arc<Mutex<Vec<Inherited>>>,
@@ -31,20 +31,20 @@ pub struct Offer {
     taken: UnboundedSender<Successor>,
 }
 
-/// A process that has said that it serves.
+/// A new process that has confirmed that it is serving.
 pub struct Successor {
     pub pid: u32,
     link: UnixStream,
 }
 
 impl Successor {
-    /// Waits out its first moments. If it doesn't live through them, that is reported.
+    /// Returns whether the successor is still alive after [`PROBATION`], and raises an alert if it isn't.
     pub fn survives(mut self, service: &Service) -> bool {
         _ = self.link.set_read_timeout(Some(PROBATION));
-        // It sends nothing more, so only its end or the timeout ends the read.
+        // The successor sends nothing more, so the read ends only when it exits or on the timeout.
         let read = self.link.read_to_end(&mut Vec::new());
         if read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
-            // The link stays open until this process ends, which is how the other knows of that.
+            // Leak the link so that it closes when this process exits. That is how the successor detects the exit.
             std::mem::forget(self.link);
             return true;
         }
@@ -81,7 +81,7 @@ impl Offer {
         Ok(())
     }
 
-    /// Closes the copies, so that the ports can close.
+    /// Closes the duplicate sockets, which would otherwise keep the ports open.
     pub fn withdraw(&self) {
         self.listeners.lock().clear();
     }
@@ -106,7 +106,7 @@ impl Offer {
         }
     }
 
-    /// Nothing if the other end only looked whether anyone is here, or if we are stopping.
+    /// Returns `None` if the peer was only probing for a running server, or if we are shutting down.
     fn hand_over(&self, mut stream: UnixStream) -> Result<Option<Successor>> {
         stream.set_read_timeout(Some(TIMEOUT))?;
         stream.set_write_timeout(Some(TIMEOUT))?;
@@ -133,7 +133,7 @@ impl Offer {
         }
         self.service.engine.flush();
         stream.write_all(b"\n")?;
-        // It has the listeners, so whenever it says that it serves, that is true.
+        // No timeout: the successor now has the listeners, so its confirmation holds however late it comes.
         lines.get_ref().get_ref().set_read_timeout(None)?;
         line.clear();
         lines.read_until(b'\n', &mut line)?;
@@ -149,14 +149,14 @@ impl Offer {
     }
 }
 
-/// Runs the program as we were run, to take over from us. Under a service manager this is the way to a
-/// successor that belongs to the service.
+/// Starts a successor with our own command line plus `--take-over`. As our child, it belongs to the same service under
+/// a service manager.
 pub fn start_own(service: &Service) {
     info!("starting a new process to take over");
     let mut arguments = std::env::args_os().filter(|argument| argument != TAKE_OVER);
-    // Not our own file's path, since a link on the way to it may lead to a new version by now.
+    // Use `argv[0]` and not `current_exe`: a symlink in that path may point to a new version by now.
     let program = arguments.next().unwrap_or_default();
-    // One that succeeds outlives us, so this returns only for one that fails.
+    // A successful successor outlives this process, so `status` returns only on failure.
     match Command::new(&program)
         .args(arguments)
         .arg(TAKE_OVER)

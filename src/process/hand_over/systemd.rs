@@ -1,5 +1,5 @@
-//! Takes listeners from systemd, leaves them in its care, and tells it which process is the service.
-//! Outside systemd, none of this does anything.
+//! systemd integration: socket activation, the file descriptor store, and `sd_notify`. Outside systemd, all of it is a
+//! no-op.
 
 use std::io;
 use std::net::TcpListener;
@@ -16,7 +16,7 @@ use super::{Inherited, descriptors};
 
 const TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Those of a socket unit, or those that an earlier process left in the service's store.
+/// The listeners from socket activation, or those that an earlier process left in the file descriptor store.
 pub fn listeners() -> io::Result<Vec<Inherited>> {
     let mut passed = ListenFd::from_env();
     let mut listeners = Vec::new();
@@ -31,7 +31,7 @@ pub fn listeners() -> io::Result<Vec<Inherited>> {
     Ok(listeners)
 }
 
-/// Keeps the port open while the service restarts, so that requests wait and aren't refused.
+/// Puts a listener in systemd's file descriptor store, so that connections queue during a restart and aren't refused.
 pub fn store(name: &str, socket: &TcpListener) {
     forget(name);
     notify(&format!("FDSTORE=1\nFDNAME={name}"), &[socket.as_fd()]);

@@ -1,7 +1,7 @@
-//! Counts connections, and drops those whose client keeps us waiting.
+//! Counts connections, and drops slow clients (the Slowloris defence).
 //!
-//! Pingora times each read alone, so a header that drips in can take for ever, and it doesn't time
-//! HTTP/2's preface or bodies at all. Here each task has one deadline, and one timer to watch it.
+//! Pingora's timeout is per read, so a header sent byte by byte can take for ever, and it has no timeout for HTTP/2's
+//! preface or bodies. Here each task has one deadline, and one timer that enforces it.
 
 use std::cell::Cell;
 use std::os::fd::RawFd;
@@ -28,11 +28,11 @@ use crate::engine::Engine;
 
 /// FanRuan's own proxy settings allow this much.
 const MAX_HTTP2_HEADER_BYTES: u32 = 512 << 10;
-/// More than the 100 streams of a connection can have unread, at 64 KiB each. So an upload that the
-/// backend is slow to take holds up no other request.
+/// The flow-control window of a connection. It exceeds the sum of its 100 streams' windows of 64 KiB, so backpressure
+/// on one upload never blocks another request.
 const HTTP2_CONNECTION_WINDOW_BYTES: u32 = 8 << 20;
-/// After a stop or a hand-over, how long an idle connection may still bring one more request. Its
-/// answer closes the connection, which a client can't race with.
+/// After a shutdown or a hand-over, how long an idle connection stays open for one more request. The response to that
+/// request closes the connection, which avoids a race with the client reusing it.
 const IDLE_GRACE: Duration = Duration::from_secs(2);
 const IDLE_POLL: Duration = Duration::from_millis(100);
 
@@ -48,7 +48,7 @@ struct Wait {
 }
 
 impl Wait {
-    /// Whether we aren't reading the client's body because the backend isn't taking it.
+    /// Whether the body has stalled from the backend's backpressure, and so not through the client's fault.
     fn is_for_backend(self, timeout: Duration) -> bool {
         let info = self.upstream.and_then(|socket| get_tcp_info(socket).ok());
         info.is_some_and(|info| {
@@ -67,7 +67,7 @@ pub fn pass_body_to(upstream: RawFd) {
     });
 }
 
-/// Sets how long the current request's client may now keep us waiting; `None` if we aren't waiting.
+/// Sets the deadline for the current request's client to send more. `None` clears it.
 pub fn expect_client(within: Option<Duration>) {
     let deadline = within.map(|within| Instant::now() + within);
     _ = WAIT.try_with(|wait| {
@@ -102,7 +102,7 @@ pub struct Connections<A> {
     app: Arc<A>,
     engine: Arc<Engine>,
     headers: HeaderMemory,
-    /// Whether it may use the file descriptors that are kept from the public.
+    /// Whether this listener may use the reserved file descriptors.
     is_admin: bool,
     pub open: Gauge,
 }
@@ -171,7 +171,8 @@ impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
     }
 }
 
-/// Pingora's own way closes a connection the moment it falls idle, just as its client may use it again.
+/// Resolves once shutdown has begun and the connection has been idle for [`IDLE_GRACE`]. Pingora would close it as soon
+/// as it is idle, racing with the client's next request.
 async fn idle_after_stop(mut stop: ShutdownWatch) {
     _ = stop.wait_for(|is_stopping| *is_stopping).await;
     let mut last_busy = Instant::now();
@@ -215,7 +216,7 @@ impl<A: HttpServerApp + Send + Sync + 'static> Connection<A> {
 }
 
 impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
-    /// What `async_trait` would write, less a second box around the future of each request.
+    /// Written without `async_trait`, which would box each request's future a second time.
     fn process_new_http<'this: 'future, 'shutdown: 'future, 'future>(
         self: &'this Arc<Self>,
         mut session: ServerSession,
@@ -225,7 +226,7 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
             self.has_streams.store(true, Relaxed);
             return Box::pin(self.serve_http2_stream(session, shutdown));
         }
-        // 0 takes Pingora's own limit off the wait for a header.
+        // 0 disables Pingora's own timeout for the next header.
         session.set_keepalive(Some(0));
         header_memory::await_header();
         expect_client(Some(self.timeout));
@@ -244,8 +245,8 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
     }
 }
 
-/// Runs `work`, and drops it if a deadline that it set passes. No deadline is ever set less than
-/// `timeout` ahead, so looking that often misses none.
+/// Runs `work`, and cancels it if a deadline set by [`expect_client`] passes. Deadlines are always at least `timeout`
+/// ahead, so checking at that interval misses none.
 async fn watched<T>(
     work: impl Future<Output = Option<T>>,
     timeout: Duration,

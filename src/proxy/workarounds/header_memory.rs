@@ -53,7 +53,7 @@ impl HeaderMemory {
         }
     }
 
-    /// The result must be read within [`counting`].
+    /// Wraps a stream so that its header bytes are counted. Read it only inside [`counting`].
     pub fn meter(&self, stream: Stream) -> Stream {
         Box::new(Metered {
             stream,
@@ -61,7 +61,7 @@ impl HeaderMemory {
         })
     }
 
-    /// For HTTP/2, whose headers we see only once they are whole. Nothing if there is no room.
+    /// Reserves memory for an HTTP/2 header, which we see only when complete. Returns `None` if over the budget.
     pub fn admit(&self, request: &RequestHeader) -> Option<Share> {
         let fields = request.headers.iter();
         let field_bytes: usize = fields
@@ -93,12 +93,12 @@ impl HeaderMemory {
     }
 }
 
-/// Runs one connection.
+/// Runs one connection with its own task-local header count.
 pub async fn counting<T>(connection: impl Future<Output = T>) -> T {
     CURRENT.scope(RefCell::default(), connection).await
 }
 
-/// The request before has ended, and what is read next is a header.
+/// Starts counting for the next request's header, and releases the previous request's share.
 pub fn await_header() {
     let next = Header {
         is_awaited: true,
@@ -107,7 +107,7 @@ pub fn await_header() {
     _ = CURRENT.try_with(|header| header.replace(next));
 }
 
-/// Whether nothing of the next request has come yet.
+/// Whether the connection is idle: no byte of the next request has arrived.
 pub fn is_between_requests() -> bool {
     let is_idle =
         |header: &RefCell<Header>| header.borrow().is_awaited && header.borrow().bytes == 0;
@@ -118,7 +118,7 @@ pub fn header_is_whole() {
     _ = CURRENT.try_with(|header| header.borrow_mut().is_awaited = false);
 }
 
-/// Fails a read that there is no room for. All else goes straight to the stream.
+/// A stream that fails a read if its header bytes exceed the budget. Everything else is delegated.
 #[derive(Debug)]
 struct Metered {
     stream: Stream,

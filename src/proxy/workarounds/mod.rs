@@ -1,4 +1,4 @@
-//! What Pingora leaves undone, or does in a way that doesn't suit us.
+//! Workarounds for Pingora's missing limits and unsuitable behaviour.
 
 pub mod connection;
 pub mod header_memory;

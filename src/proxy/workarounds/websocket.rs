@@ -1,10 +1,9 @@
-//! Holds a WebSocket's handshake back until Pingora is ready for the answer.
+//! Delays a WebSocket handshake with `TCP_CORK`, to avoid a race in Pingora.
 //!
-//! Pingora writes the handshake, and then takes two things in a random order: the backend's answer,
-//! and the end of the handshake's empty body. If a quick backend's 101 is first, Pingora mistakes
-//! that end for the WebSocket's, and closes it. So the socket stays corked until the task next
-//! waits, by when Pingora has taken the end. In someone else's proxy we don't run the task, and the kernel
-//! lets the handshake go after 200 ms.
+//! After writing the handshake, Pingora handles two events in random order: the backend's response, and the end of the
+//! handshake's empty body. If a quick backend's 101 is first, Pingora mistakes the end of the body for the end of the
+//! WebSocket, and closes it. So the socket stays corked until the task next yields, when Pingora has handled the end of
+//! the body. In a site's own proxy we don't run the task, and the kernel uncorks after 200 ms.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -27,7 +26,7 @@ tokio::task_local! {
     static CORKED: Cell<Option<Handshake>>;
 }
 
-/// Pingora passes no other upgrade on.
+/// Whether this is a WebSocket upgrade, the only kind that Pingora forwards.
 pub fn is_handshake(request: &RequestHeader) -> bool {
     let protocol = request.headers.get(UPGRADE);
     protocol.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"websocket"))
@@ -38,7 +37,7 @@ pub fn is_handshake(request: &RequestHeader) -> bool {
 pub struct Handshake(Arc<Mutex<Option<OwnedFd>>>);
 
 impl Handshake {
-    /// Has `peer` make a new connection, since only then does Pingora lend its socket.
+    /// Forces `peer` to open a new connection, since Pingora exposes the socket only then.
     pub fn to(peer: &mut HttpPeer) -> Self {
         peer.group_key = POOL;
         peer.options.idle_timeout = Some(Duration::ZERO);
@@ -54,7 +53,7 @@ impl Handshake {
         handshake
     }
 
-    /// Call it once connected, before the handshake is written.
+    /// Corks the socket. Call it after connecting, before the handshake is written.
     pub fn hold(&self) -> Result<()> {
         let socket = self.0.lock();
         let Some(socket) = &*socket else {
@@ -65,7 +64,7 @@ impl Handshake {
         Ok(())
     }
 
-    /// Also closes our copy of the socket, which would keep the connection open.
+    /// Uncorks the socket and closes our duplicate, which would otherwise keep the connection open.
     pub fn release(&self) {
         if let Some(socket) = self.0.lock().take() {
             // It fails only on a broken socket, which Pingora's next read reports.
@@ -74,7 +73,7 @@ impl Handshake {
     }
 }
 
-/// Runs a connection, and lets a held handshake go whenever the connection waits.
+/// Runs a connection, and uncorks any pending handshake after each poll.
 pub async fn releasing<T>(connection: impl Future<Output = T>) -> T {
     let mut connection = pin!(connection);
     let step = poll_fn(|context| {

@@ -1,4 +1,4 @@
-//! Which requests an example speaks for: its question, within its limits.
+//! Which requests an example applies to: those with its question, within its [`Limits`].
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub struct Claim {
     pub label: Label,
     pub class: Class,
     pub limits: Limits,
-    /// These three are as the row has them, whether or not it is limited to them.
+    /// This and the next two fields are copied from the row, whether or not `limits` restricts the example to them.
     subject_id: Option<String>,
     previous: Option<QueryType>,
     incoming: Option<QueryType>,
@@ -33,16 +33,16 @@ impl Claim {
         let mut class = Class::Label(row.expected);
         if let Some(previous) = previous {
             let scores = BuiltIn::get().scores(generic_text(&question));
-            // 那去年呢 means another thing after each kind of turn. 谢谢 doesn't.
+            // A follow-up such as 那去年呢 depends on the previous turn's type, so limit it to that. 谢谢 doesn't.
             if row.expected != Label::None && scores.follows(previous) {
                 limits.previous = Some(previous);
             }
-            // After an analysis it teaches "as before", and not "analysis".
+            // A follow-up labelled with the previous turn's type teaches "same as before", and not that type.
             if row.expected == Label::Type(previous) && scores.is_likely_follow_up() {
                 class = Class::FollowUp;
             }
         }
-        // To say that one user picked rightly is not to say that another, who picks otherwise, is wrong.
+        // Confirming one user's pick must not override another user's different pick, so limit it to that pick.
         if row.incoming.map(Label::Type) == Some(row.expected) && class != Class::FollowUp {
             limits.incoming = row.incoming;
         }
@@ -64,8 +64,7 @@ impl Claim {
         self.limits.subject.is_some() && self.subject_id.is_none()
     }
 
-    /// Whether this mark corrects an earlier one, rather than make an exception to it or speak of
-    /// other requests.
+    /// Whether this mark supersedes `earlier`. It doesn't if it is a narrower exception, or covers other requests.
     pub fn replaces(&self, earlier: &Self, subjects: &Subjects) -> bool {
         let subject_name = self
             .subject_id
@@ -90,7 +89,7 @@ impl Claim {
     }
 }
 
-/// The same for questions that differ only in what folding removes, in line ends, or in end punctuation.
+/// A hash of the question that ignores what folding removes, the style of line endings, and final punctuation.
 pub fn key(question: &Question) -> u64 {
     let text = less_end_punctuation(question.folded());
     if text.contains('\r') {
@@ -99,7 +98,7 @@ pub fn key(question: &Question) -> u64 {
     xxh3_64(text.as_bytes())
 }
 
-/// The same for the askings that one label settles: of one question, and for a follow-up, after one type of turn.
+/// A hash shared by the requests that one label covers: the same question and, for a follow-up, the same previous type.
 pub fn label_key(question: &Question, context: &Context) -> u64 {
     let follows = |previous: &QueryType| {
         let scores = BuiltIn::get().scores(generic_text(question));

@@ -1,4 +1,4 @@
-//! People's examples that deserve a second look: the doubtful ones, and those that contradict each other.
+//! Finds people's examples that may be mislabelled: the doubtful ones, and those that contradict each other.
 
 use serde::Serialize;
 
@@ -26,14 +26,14 @@ impl Examples {
         self.doubtful_of_people().count()
     }
 
-    /// Those that go against a sure model, and that no others support.
+    /// The doubtful examples: they contradict a confident model, and no other example supports them.
     pub fn doubts(&self) -> impl Iterator<Item = Doubt<'_>> {
         self.doubtful_of_people()
             .map(|position| self.doubt(position, SIMILAR, |_| true))
     }
 
-    /// The other marks whose label differs from that of much the same question, where neither the wording nor
-    /// a limit explains the difference.
+    /// The marks that aren't doubtful, but whose label differs from that of a nearly identical question, where neither
+    /// the wording nor a limit explains the difference.
     pub fn contradicted_marks(&self) -> impl Iterator<Item = Doubt<'_>> {
         let is_persons_mark = |position: &usize| {
             let place = self.counted[*position];

@@ -1,4 +1,4 @@
-//! A mark is an analyst's word on what a question should get. It is an example that stands in no file.
+//! A mark is an analyst's label for one question. It acts as an example, but lives in the store and not in a file.
 
 use std::collections::BTreeMap;
 
@@ -29,13 +29,13 @@ pub struct Mark {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[cfg_attr(test, ts(as = "Option<bool>", optional))]
     pub by_llm: bool,
-    /// Who confirmed it at a second look.
+    /// Who confirmed the mark after it was flagged for a second look.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub checked_by: Option<String>,
 }
 
-/// A [`Mark`] as JSON, which is parsed only if its hash is new.
+/// A [`Mark`] as JSON, which is parsed only if the previous load had no mark with this hash.
 #[derive(Clone, Debug)]
 pub struct StoredMark {
     pub hash: u128,
@@ -43,7 +43,7 @@ pub struct StoredMark {
 }
 
 impl Mark {
-    /// Those that say which requests a mark speaks for, beside the tokens.
+    /// The columns that, with the token columns, determine which requests a mark applies to.
     pub const CLAIM_HEADERS: [&str; 6] = [
         "query",
         "incoming",
@@ -53,7 +53,7 @@ impl Mark {
         "only",
     ];
 
-    /// With no author yet.
+    /// A mark with no author yet.
     pub fn new(cells: BTreeMap<String, String>, expected: Label) -> Self {
         Self {
             cells,
@@ -65,24 +65,24 @@ impl Mark {
         }
     }
 
-    /// Whether this column says what was asked. Any other, such as a mapped header's, could name a person.
+    /// Whether this column describes the question. Other columns, such as a mapped header's, may hold personal data.
     pub fn reads(header: &str) -> bool {
         Self::CLAIM_HEADERS.contains(&header) || header.starts_with("tokens.")
     }
 
-    /// How the store's name for any mark on this question starts. Its limits follow.
+    /// The prefix of the store key of every mark on this question. The rest of the key encodes the mark's limits.
     pub fn key_start(question_key: u64) -> String {
         format!("{question_key:016x}")
     }
 
-    /// The subject that the mark with this name in the store is limited to.
+    /// The subject that a mark is limited to, parsed from its store key.
     pub fn subject_in_key(name: &str) -> Option<&str> {
         name.splitn(4, '/')
             .nth(3)
             .filter(|subject| !subject.is_empty())
     }
 
-    /// Of the subject that its question was asked in, whether or not it is limited to that.
+    /// The subject that the question was asked in, whether or not the mark is limited to it.
     pub fn subject_id(&self) -> Option<&str> {
         self.cells.get("sentence.subjectId").map(|id| id.trim())
     }
@@ -98,12 +98,12 @@ impl Mark {
         has_same_cells && (self.expected, self.by_llm) == (other.expected, other.by_llm)
     }
 
-    /// For a mark that has been masked.
+    /// The hash of the mark's question. The mark must already be masked.
     pub fn question_key(&self) -> u64 {
         super::key(&ChatRequest::new(self.question(), QueryType::default()).into())
     }
 
-    /// Masks its question and its notes, and drops the tokens that were parts of what is masked.
+    /// Masks the question and the notes, and drops any token that no longer occurs in the masked question.
     pub fn mask(&mut self, masker: &Masker) {
         let question = masker.mask(self.question()).into_owned();
         let is_changed = question != self.question();

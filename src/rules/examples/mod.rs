@@ -1,4 +1,4 @@
-//! What a site's marks and `examples/` teach: the labels of the very questions, and corrections for like ones.
+//! A site's marks and `examples/`: labels for exact matches, and corrections to the model for similar questions.
 
 mod claim;
 mod doubt;
@@ -26,20 +26,20 @@ use crate::question::{Circumstances, Label, Limits, Question};
 #[derive(Default)]
 pub struct Examples {
     pub(super) diagnostics: Diagnostics,
-    /// The first has the marks, so that a mark corrects a row of any file.
+    /// The first table holds the marks, so that a mark overrides a row of any file.
     tables: Vec<Arc<ExampleTable>>,
-    /// The rows that count, in load order: all but those that repeat an earlier row's question and limits.
-    /// The LLM's come last.
+    /// The rows in effect, in load order with the LLM's last. A row that repeats an earlier row's question and limits
+    /// is left out.
     counted: Vec<Place>,
     /// By a question's [`key`], its rows' positions in `counted`.
     by_question: HashMap<u64, Vec<u32>>,
-    /// Fitted to the rows in `counted`, and numbering them as that does.
+    /// Fitted to the rows in `counted`, and indexed like it.
     pub corrections: Corrections,
-    /// Numbers them in the same way. Routing never needs it.
+    /// Indexed like `counted`. Built on first use, since routing never needs it.
     similarity: OnceLock<SimilarityIndex>,
 }
 
-/// The example that holds for a question.
+/// The example that applies to a question.
 pub struct Found<'e> {
     pub label: Label,
     pub limits: &'e Limits,
@@ -114,7 +114,7 @@ impl Examples {
                 .find(|(_, first)| first.limits == later.limits);
             match first.map(|(position, first)| (position, first.class)) {
                 Some((_, class)) if class == later.class => {}
-                // To correct a row is what a mark is for.
+                // No warning: a mark is meant to override a row.
                 Some((first, _)) if self.counted[first].table == 0 => {}
                 Some((first, _)) => {
                     self.warn_of_disagreement(&later.question, self.counted[first], place)
@@ -124,7 +124,7 @@ impl Examples {
         }
     }
 
-    /// One counts only where no person has labelled its question, in whichever table.
+    /// Adds the LLM's labels, except where a person's label in any table covers the same question.
     fn add_llm_labels(&mut self) {
         for (table, rows) in (0..).zip(self.tables.clone()) {
             for (row, label) in (0..).zip(&rows.rows).filter(|(_, row)| row.by_llm) {
@@ -164,7 +164,7 @@ impl Examples {
         self.diagnostics.push(warning);
     }
 
-    /// A row that is limited to a name which no subject has would never hold.
+    /// Reports a row that is limited to an unknown subject name, since it could never apply.
     pub(super) fn check_subject_names(&self, subjects: &Subjects, diagnostics: &mut Diagnostics) {
         for place in &self.counted {
             let example = self.at(*place);
@@ -191,8 +191,8 @@ impl Examples {
         self.counted.len()
     }
 
-    /// Of the examples with this very question whose limits admit it, the narrowest and then the first.
-    /// A doubtful label of the LLM's is likelier wrong than right, and doesn't hold.
+    /// The example with exactly this question whose limits admit the request: the narrowest, and then the first. A
+    /// doubtful label from the LLM is skipped, since it is more likely wrong than right.
     pub fn find(&self, question: &Question, asked: &Circumstances<'_>) -> Option<Found<'_>> {
         let (position, example) = self
             .rows_of(key(question))
@@ -213,18 +213,18 @@ impl Examples {
         self.corrections.doubtful().binary_search(&position).is_ok()
     }
 
-    /// Whether some example has this very question, whatever its limits.
+    /// Whether an example has exactly this question, whatever its limits.
     pub fn has(&self, question: &Question) -> bool {
         self.by_question.contains_key(&key(question))
     }
 
-    /// Whether a person has labelled this very question, whatever the limits.
+    /// Whether a person has labelled exactly this question, whatever the limits.
     pub fn has_from_a_person(&self, question: &Question) -> bool {
         self.rows_of(key(question))
             .any(|(_, example)| !example.by_llm)
     }
 
-    /// Each with its position in `counted`.
+    /// The examples with this question key, each with its position in `counted`.
     fn rows_of(&self, key: u64) -> impl Iterator<Item = (usize, &Example)> {
         let positions = self.by_question.get(&key).into_iter().flatten();
         positions.map(|position| {

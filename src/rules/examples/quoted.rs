@@ -25,7 +25,7 @@ pub struct Quoted<'e> {
 }
 
 impl Examples {
-    /// All but the LLM's, with the marks first.
+    /// The examples that people labelled, with the marks first.
     pub fn of_people(&self) -> impl Iterator<Item = Quoted<'_>> {
         let all = (0..self.count()).map(|position| self.quote(position));
         all.take_while(|example| !example.by_llm)

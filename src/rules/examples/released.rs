@@ -1,5 +1,5 @@
-//! Knows the examples that releases once put in a site's rules directory. The built-in model has
-//! learnt them, and they are not the site's own.
+//! Recognises the examples that earlier releases copied into a site's rules directory. They are skipped, since the
+//! built-in model is already trained on them.
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -16,8 +16,8 @@ pub fn has_row(question: &str, label: Label) -> bool {
     has(&format!("{}\t{}", question.trim(), label.name()))
 }
 
-/// Whether a table with `released` such rows among its `rows` began as a copy. In any other, such a row
-/// is a mark that happens to be the same.
+/// Whether a table began as a copy of released examples, given that `released` of its `rows` match one. In any other
+/// table, a matching row is the site's own and is kept.
 pub fn is_copy(file_name: &str, released: usize, rows: usize) -> bool {
     let stem = std::path::Path::new(file_name).file_stem();
     stem.is_some_and(|stem| has(&stem.to_string_lossy()))

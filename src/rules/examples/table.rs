@@ -18,7 +18,7 @@ use crate::text::Masker;
 pub const MAX_ROWS: usize = 500_000;
 pub const MAX_TEXT_BYTES: usize = 32 << 20;
 
-/// It is kept between loads, so that an edit to another file doesn't read it again.
+/// Cached between loads, so that editing one file doesn't parse the others again.
 pub struct ExampleTable {
     pub path: Arc<str>,
     content_hash: u64,
@@ -35,7 +35,7 @@ pub struct Example {
     pub key: u64,
     pub class: Class,
     pub label: Label,
-    /// Missing for a mark, which stands in no file.
+    /// `None` for a mark, which has no file.
     line: Option<u32>,
     pub limits: Limits,
     /// Whether the subject in `limits` is a name, and not an id.
@@ -167,7 +167,7 @@ impl ExampleTable {
             && self.masker == options.masker
     }
 
-    /// A mark's line is the one that it has in an export, under the header.
+    /// A mark is located at the line that it would have in an export, counting the header.
     pub fn locate(&self, row: usize) -> Location {
         Location {
             file: self.path.clone(),
@@ -197,7 +197,7 @@ impl Example {
 
     pub fn lesson(&self) -> Lesson<'_> {
         let mut limits = self.limits.clone();
-        // The default pick says nothing, so a mark that confirms it is about the words alone.
+        // The default pick carries no signal, so a mark that confirms it teaches about the words alone.
         limits
             .incoming
             .take_if(|pick| *pick == QueryType::default());
@@ -212,7 +212,7 @@ impl Example {
     }
 }
 
-/// Gives a row the turns that stand above it in its conversation, and notes it for those below.
+/// Gives a row the earlier rows of its conversation as turns, and records it as a turn for later rows.
 fn recall_earlier_rows(row: &mut Row, dialogues: &mut Dialogues) {
     let request = &row.trial.request;
     if request.session_id.is_none() {
@@ -228,7 +228,7 @@ fn recall_earlier_rows(row: &mut Row, dialogues: &mut Dialogues) {
     }
 }
 
-/// An encoding that lacks a character writes `?` for it.
+/// Detects text that was saved in an encoding without its characters, each of which becomes `?`.
 fn has_lost_characters(row: &Row) -> bool {
     let text = &row.trial.request.query;
     let ends_an_english_question =

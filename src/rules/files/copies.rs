@@ -20,7 +20,7 @@ const MARKS: [&str; 12] = [
     "修改前",
     "conflict",
 ];
-/// These count only as words of their own.
+/// Like [`MARKS`], but matched only as whole words.
 const WORDS: [&str; 8] = [
     "bak", "backup", "old", "orig", "copy", "tmp", "desktop", "laptop",
 ];
@@ -42,9 +42,9 @@ pub fn leave_out_copies(files: &mut Vec<File>, diagnostics: &mut Diagnostics) {
     });
 }
 
-/// The names that this one could be that of a copy of.
+/// The names of the files that this one might be a copy of.
 fn original_names(name: &str, role: Role) -> Vec<String> {
-    // Tables are often gathered month by month, so a date marks only a rule as a copy.
+    // Tables are often collected month by month, so a date suffix indicates a copy only for a rule file.
     let is_rule = matches!(role, Role::Rule | Role::After);
     let (folder, file) = name.split_at(name.rfind('/').map_or(0, |at| at + 1));
     let (stem, ending) = file.split_at(file.rfind('.').unwrap_or(file.len()));

@@ -22,9 +22,9 @@ pub enum Role {
 
 const FOLDERS: [&str; 4] = ["after", "lists", "examples", "tests"];
 const NOTES: [&str; 3] = ["readme", "license", "说明"];
-/// What people save rules, keywords and tables as by mistake.
+/// Extensions that people mistakenly save rules, keywords and tables with.
 const DOCUMENTS: [&str; 7] = ["txt", "numbers", "json", "ndjson", "doc", "docx", "rtf"];
-/// Endings by which a person or a program sets a file aside.
+/// Extensions of backups, disabled files and notes, which are ignored without a warning.
 const SET_ASIDE: [&str; 11] = [
     "bak", "old", "orig", "off", "disabled", "save", "tmp", "swp", "swo", "swx", "md",
 ];
@@ -43,7 +43,7 @@ pub fn unflattened(name: String) -> String {
     }
 }
 
-/// Whether editors, Excel or Kubernetes keep this for themselves.
+/// Whether this is a hidden or temporary file, such as editors, Excel and Kubernetes create.
 pub fn is_litter(name: &str) -> bool {
     let last = name.rsplit('/').next().unwrap_or(name);
     last.starts_with(['.', '#'])

@@ -1,4 +1,4 @@
-//! Reads the rules directories into memory at one go, so that all later work sees one state.
+//! Reads the rules directories into an in-memory [`Snapshot`], so that all later steps see one consistent state.
 
 mod copies;
 mod layout;
@@ -23,29 +23,29 @@ use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 /// The rules that are built into the binary.
 static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
-/// Stands for those rules in a list of directories.
+/// The placeholder for the shipped rules in a list of directories.
 pub const SHIPPED_DIR: &str = ":shipped";
-/// Stands for them in a path.
+/// The directory shown in the path of a shipped file.
 const BUILT_IN_DIR: &str = "(built in)";
 
 const MAX_TOTAL_BYTES: usize = 128 << 20;
-/// Files and folders in one directory. It stops a scan of what was never a rules directory.
+/// The most files and folders in one rules directory. This stops the scan if the setting names the wrong directory.
 const MAX_ENTRIES: usize = 10_000;
 
-/// The layer of what analysts have published, which is in no directory.
+/// The layer of the files that analysts have published, which are in no directory.
 pub const PUBLISHED: usize = usize::MAX;
-/// Stands for that layer in a path.
+/// The directory shown in the path of a published file.
 pub const PUBLISHED_DIR: &str = "(published)";
 /// The rule file that gives a marked question its type. The analysts' rules run right after it.
 const EXAMPLES_RULE: &str = "05-examples.rule";
 
 #[derive(Clone, Debug)]
 pub struct File {
-    /// Which of the directories it is in, or [`PUBLISHED`].
+    /// The index of the file's rules directory, or [`PUBLISHED`].
     pub layer: usize,
-    /// Within that directory.
+    /// The path relative to that directory.
     pub name: String,
-    /// As shown to the operator.
+    /// The path shown to the operator.
     pub path: String,
     pub role: Role,
     pub bytes: Bytes,
@@ -53,7 +53,7 @@ pub struct File {
 }
 
 impl File {
-    /// What rules call it, if it is a list.
+    /// The `NAME` in `list.NAME`, if this file is a list.
     pub fn list_name(&self) -> String {
         let stem = Path::new(&self.name).file_stem().unwrap_or_default();
         stem.to_string_lossy().to_lowercase()
@@ -65,7 +65,7 @@ impl File {
             .is_some_and(|shipped| shipped.contents() == self.bytes)
     }
 
-    /// Whether it is in the site's own directory, or an analyst's.
+    /// Whether the file is the site's own: in the first directory, or published by an analyst.
     pub fn is_own(&self) -> bool {
         self.layer == 0 || self.layer == PUBLISHED
     }
@@ -75,7 +75,7 @@ pub fn is_shipped_dir(dir: &Path) -> bool {
     dir.as_os_str() == SHIPPED_DIR
 }
 
-/// Where the file of this name lies in a directory, or would.
+/// The path for this file name: the flattened one (`lists__why.txt`) if that exists, or else the nested one.
 pub fn path_in(dir: &Path, name: &str) -> PathBuf {
     let flat = dir.join(name.replacen('/', layout::FLAT_SEPARATOR, 1));
     if flat.exists() { flat } else { dir.join(name) }
@@ -99,7 +99,7 @@ fn shipped_files() -> Vec<(String, &'static [u8])> {
     files
 }
 
-/// The files that load, in load order, and what was amiss in finding them.
+/// The files to load, in load order, and the diagnostics from finding them.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub all: Vec<File>,
@@ -109,7 +109,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Reads these directories, or with none the shipped rules.
+    /// Reads these directories, or the shipped rules if `dirs` is empty.
     pub fn take(dirs: &[PathBuf], heartbeat: &Heartbeat) -> Self {
         let mut snapshot = Self::default();
         if dirs.is_empty() {
@@ -127,7 +127,7 @@ impl Snapshot {
         snapshot
     }
 
-    /// From each file's layer, name and content. `dirs` only gives the paths that are shown.
+    /// Builds a snapshot from each file's layer, name and content, without I/O. `dirs` is only for displayed paths.
     pub fn assemble(
         dirs: &[PathBuf],
         files: impl IntoIterator<Item = (usize, String, Bytes)>,
@@ -152,7 +152,7 @@ impl Snapshot {
         snapshot
     }
 
-    /// The analysts' files come first, so that their name for a subject is the one that counts.
+    /// Sorts into load order. Published files come first, so that an analyst's name for a subject takes precedence.
     fn sort(&mut self) {
         self.all.sort_by(|a, b| {
             let rank = |file: &File| (file.layer != PUBLISHED, file.layer);
@@ -161,7 +161,7 @@ impl Snapshot {
         });
     }
 
-    /// The rules proper, in the order that they run.
+    /// The rule files outside `after/`, in the order that they run.
     pub fn rule_files(&self) -> Vec<&File> {
         let (published, mut files): (Vec<_>, Vec<_>) = self
             .files(Role::Rule)
@@ -174,8 +174,8 @@ impl Snapshot {
         files
     }
 
-    /// The files in `after/`, in the order that they run. The first directory's come last, so that
-    /// operators have the last word, and each takes the place of a later directory's of that name.
+    /// The files in `after/`, in the order that they run. The first directory's run last, so that operators can
+    /// override everything else. A file shadows one of the same name in a later directory.
     pub fn after_files(&self) -> Vec<&File> {
         let mut names = HashSet::default();
         let mut files: Vec<_> = self.files(Role::After).collect();
@@ -184,7 +184,7 @@ impl Snapshot {
         files
     }
 
-    /// Words for some directories, to stand where a diagnostic names its file.
+    /// The directories as text, for a diagnostic that concerns no single file.
     pub fn describe(dirs: &[PathBuf]) -> String {
         let shown: Vec<_> = dirs.iter().map(|dir| dir.display().to_string()).collect();
         shown.join(", ")
@@ -198,7 +198,7 @@ impl Snapshot {
         format!("{:012x}", self.hasher().digest() >> 16)
     }
 
-    /// Differs between two snapshots unless loading them would go alike.
+    /// A hash that is equal for two snapshots only if they would load with the same result.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = self.hasher();
         hasher.update(self.diagnostics.to_string().as_bytes());
@@ -253,7 +253,7 @@ impl Snapshot {
             if count > MAX_ENTRIES || self.total_bytes > MAX_TOTAL_BYTES {
                 let message = messages::directory_too_large(MAX_ENTRIES, MAX_TOTAL_BYTES >> 20);
                 let error = Diagnostic::in_file(codes::TOO_LARGE, &shown, message);
-                // Nothing will be loaded, and the next scan would hold as much again.
+                // The load fails anyway, so free the memory before the next scan takes as much again.
                 self.all.clear();
                 return Err(error.help(messages::name_a_rules_directory()));
             }
@@ -308,7 +308,7 @@ fn name_within(dir: &Path, path: &Path) -> String {
     name.to_string_lossy().into_owned()
 }
 
-/// An entry that can't be read is an error only if something that loads could be missed.
+/// An unreadable entry is an error only if it is, or could contain, a file that should load.
 fn report_unless_harmless(dir: &Path, error: &walkdir::Error) -> Result<(), Diagnostic> {
     let path = error.path().unwrap_or(dir);
     let name = name_within(dir, path);

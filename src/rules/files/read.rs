@@ -9,7 +9,7 @@ use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::text::{Source, line_breaks, read_text};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
-/// In all the rules, lists and the prompt together. A line takes memory however short it is.
+/// The limit for all rules, lists and the prompt together. A line takes memory however short it is.
 const MAX_LINES: usize = 2_000_000;
 
 /// Reads one template that is named on the command line.

@@ -94,7 +94,7 @@ impl<V: Vocabulary> Checker<'_, V> {
     fn regex_arguments(&mut self, subject: usize, call: &Call) -> Vec<Regex> {
         let mut patterns = Vec::new();
         for argument in &call.arguments {
-            // Past the limit on size, the load has been refused already.
+            // Past the size limit, the error has already been reported.
             if self.diagnostics.is_full() || self.pattern_bytes > MAX_TOTAL_COMPILED_BYTES {
                 break;
             }
@@ -106,7 +106,7 @@ impl<V: Vocabulary> Checker<'_, V> {
         patterns
     }
 
-    /// Reports an argument that is empty, or that was meant as a name.
+    /// Returns false, with a diagnostic, if the argument is empty or was meant as a name.
     fn is_usable_text(&mut self, argument: &Literal) -> bool {
         if argument.text.is_empty() {
             let error = self.error(

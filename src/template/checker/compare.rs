@@ -116,7 +116,7 @@ impl<V: Vocabulary> Checker<'_, V> {
         }
     }
 
-    /// In Chinese, a type goes by its name in the UI.
+    /// Lists the words for a message. The Chinese text uses each type's name in FineChatBI's UI.
     fn listed(&self, words: &[&str]) -> Message {
         let mut in_chinese = Vec::new();
         for word in words {
@@ -166,7 +166,7 @@ impl<V: Vocabulary> Checker<'_, V> {
         }
     }
 
-    /// Reports a bare literal such as `guess.type`, which would be taken letter by letter.
+    /// Reports an unquoted literal such as `guess.type`, which looks like a name but would be compared as text.
     pub(super) fn mistakes_name_for_literal(&mut self, literal: &Literal) -> bool {
         let text = &literal.text;
         if literal.quoted || !text.contains(['.', '_']) {

@@ -1,4 +1,4 @@
-//! Turns parsed files into a [`Program`], reporting all that can be known to be wrong at load.
+//! Semantic analysis: resolves the names in parsed files, reports static errors, and builds a [`Program`].
 
 mod call;
 mod compare;
@@ -14,7 +14,7 @@ use super::{Kind, Program, SearchCache, Site, Unknown, Vocabulary, ast, parser, 
 use crate::diagnostics::{Code, Diagnostic, Diagnostics, Message, codes, messages};
 use crate::text::{Source, Span, closest};
 
-/// What differs between a rule and a prompt: the meaning of all that isn't a block.
+/// What differs between a rule and a prompt: the meaning of the leaf nodes (text, markers and setters).
 pub trait Leaves<V: Vocabulary> {
     type Leaf;
     const DIALECT: Dialect;
@@ -22,7 +22,7 @@ pub trait Leaves<V: Vocabulary> {
     fn text(checker: &mut Checker<'_, V>, span: Span) -> Vec<(Self::Leaf, Span)>;
     fn marker(checker: &mut Checker<'_, V>, span: Span) -> Option<Self::Leaf>;
     fn setter(checker: &mut Checker<'_, V>, setter: ast::Setter, span: Span) -> Option<Self::Leaf>;
-    /// Whether nothing can run after this.
+    /// Whether this leaf always ends evaluation.
     fn is_final(leaf: &Self::Leaf) -> bool;
 }
 
@@ -32,7 +32,7 @@ pub struct Stage<'v, V> {
     pub vocabulary: &'v V,
 }
 
-/// Returns nothing if any file has an error. The stages share their searches and their limits.
+/// Returns `None` if any file has an error. The stages share their keyword searches and their limits.
 pub fn compile<V: Vocabulary, D: Leaves<V>>(
     stages: Vec<Stage<'_, V>>,
     cache: &mut SearchCache,
@@ -135,7 +135,7 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
         Diagnostic::at(code, self.source(), span, message)
     }
 
-    /// Counts a part that the parser took for plain text. Returns false if it is one too many.
+    /// Counts towards the size limit a part that the parser saw as plain text. Returns false once over the limit.
     pub fn count_part(&mut self, span: Span) -> bool {
         self.tally.count(self.source(), span, self.diagnostics)
     }
@@ -254,7 +254,7 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
         }
     }
 
-    /// Resolves a name to its index among the subjects.
+    /// Resolves the name that a test reads to its index in `subjects`. These are unrelated to FineChatBI's subjects.
     fn subject(&mut self, span: Span) -> usize {
         let subject = match self.vocabulary.name(self.source().slice(span)) {
             Ok((name, kind)) => Subject {
@@ -309,7 +309,7 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
         if let Some(name) = closest(typed, &names) {
             return messages::did_you_mean(name);
         }
-        // `subjectId` is far from `sentence.subjectId` by spelling, but is its obvious intent.
+        // Match the last segment too: `subjectId` obviously means `sentence.subjectId`, despite the edit distance.
         for name in &names {
             let last_part = name.rsplit('.').next().unwrap_or(name);
             if last_part.eq_ignore_ascii_case(typed) {

@@ -1,4 +1,4 @@
-//! Warns of branches and writes that can never run. It proves only the plain cases.
+//! Reachability analysis: warns of branches and writes that can never run. It detects only the simple cases.
 
 use foldhash::HashSet;
 
@@ -23,7 +23,7 @@ pub fn warn_of_unreachable<V: Vocabulary, L>(
     .nodes(nodes);
 }
 
-/// Why something is never reached. It is put into words only if it is reported.
+/// Why something is unreachable. The message is built only if it is reported.
 type Reason = fn() -> Message;
 
 /// Identifies a test, so that a repeat of it is recognised.
@@ -70,7 +70,7 @@ impl<V: Vocabulary, L> Reach<'_, '_, V, L> {
         ends
     }
 
-    /// Adds to `learnt` what stays false after the block.
+    /// Returns whether the block always ends evaluation. Adds to `learnt` the conditions known to be false after it.
     fn choose(&mut self, branches: &[Branch<L>], learnt: &mut Vec<Key>) -> bool {
         let mut all_end = true;
         let mut within_block = Vec::new();

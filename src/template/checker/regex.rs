@@ -12,7 +12,7 @@ use crate::template::program::Regex;
 use crate::text::Span;
 
 impl<V: Vocabulary> Checker<'_, V> {
-    /// Returns nothing after reporting why.
+    /// On failure, reports the error and returns `None`.
     pub(super) fn regex(&mut self, subject: usize, argument: &Literal) -> Option<Regex> {
         let compiled = self.compile_regex(subject, argument);
         let (regex, bytes) = match compiled {
@@ -49,7 +49,7 @@ impl<V: Vocabulary> Checker<'_, V> {
         Some(regex)
     }
 
-    /// Also gives the memory that it takes.
+    /// Returns the regex and its compiled size in bytes.
     fn compile_regex(
         &mut self,
         subject: usize,

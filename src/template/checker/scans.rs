@@ -1,5 +1,5 @@
-//! Gathers keywords into scans: one for all that calls spell out for a name, and one for each list
-//! that searches it. A list is compiled by itself, so that an edit to a rule can reuse it.
+//! Groups keywords into scans, each one pass over a name's value. A name gets one scan for all its inline keywords, and
+//! one for each list. A list is compiled separately, so that it stays cached when a rule is edited.
 
 use foldhash::{HashMap, HashSet};
 
@@ -64,8 +64,7 @@ impl<'v> ScanDrafts<'v> {
         })
     }
 
-    /// Returns the scans and the number of groups in all, or the place at which the keywords
-    /// became too many.
+    /// Returns the scans and the total number of groups, or the site at which the keywords exceeded the size limit.
     pub fn compile(self, cache: &mut SearchCache) -> Result<(Vec<Scan>, usize), Site> {
         self.check_size()?;
         let mut scans = Vec::new();

@@ -1,8 +1,8 @@
 //! Regexes in which `{list.NAME}` stands for any item of a list.
 //!
-//! The items are no part of the regex, so its size doesn't depend on them. It is compiled with one
-//! byte that no text has in place of each list. The list's own search then says where items stand,
-//! and [`search`] lets that byte stretch over any one of them.
+//! The items are not compiled into the regex, so its size doesn't depend on them. Each list becomes one placeholder
+//! byte that is invalid in UTF-8. At match time, the list's keyword search finds the items in the text, and [`search`]
+//! lets the placeholder consume any one of them.
 
 mod search;
 
@@ -24,7 +24,7 @@ const OPENER: &str = "{list.";
 /// UTF-8 never has this byte or the ones above it.
 const FIRST_LIST_BYTE: u8 = 0xf8;
 pub const MAX_LISTS: usize = 8;
-/// Items that contain each other can be found far more often than the text is long.
+/// Overlapping items can produce far more matches than the text has bytes.
 const MAX_ITEMS_FOUND: usize = 100_000;
 
 #[derive(Debug)]
@@ -33,7 +33,7 @@ pub struct ListPattern {
     pub has_word_boundary: bool,
     pub lists: Vec<ListUse>,
     nfa: NFA,
-    /// Whether a text without any item can't match, as is usual.
+    /// Whether every match must contain a list item, as is usual. A text without one is then rejected early.
     needs_an_item: bool,
 }
 
@@ -46,7 +46,7 @@ pub struct ListUse {
 }
 
 impl ListPattern {
-    /// Returns nothing if the regex names no list.
+    /// Returns `None` if the regex names no list.
     pub fn new(typed: &str) -> Result<Option<Self>, PatternError> {
         if typed.len() > MAX_TYPED_BYTES || !typed.to_ascii_lowercase().contains(OPENER) {
             return Ok(None);
@@ -74,7 +74,7 @@ impl ListPattern {
         self.nfa.memory_usage().max(MIN_COMPILED_BYTES)
     }
 
-    /// The longest of the matches that start first. `lists` go with [`Self::lists`].
+    /// The leftmost-longest match. `lists` must be in the order of [`Self::lists`].
     pub fn find<'k>(
         &self,
         folded: &str,
@@ -106,8 +106,8 @@ impl ListPattern {
     }
 }
 
-/// Parses with a named group of the same length in place of each list, so that errors keep their
-/// places. The parser's own complaints show which braces are lists, and which are escaped.
+/// Parses with each list replaced by a named group of the same length, so that error offsets stay right. Lists are
+/// found through the parser's errors, which an escaped brace doesn't cause.
 fn parse(typed: &str) -> Result<(Ast, Vec<ListUse>), PatternError> {
     let mut text = typed.to_owned();
     let mut lists = Vec::new();

@@ -1,4 +1,4 @@
-//! Runs a regex's automaton over a text in which some stretches may also pass for a single byte.
+//! An NFA simulation (a Pike VM) in which a list's placeholder byte consumes a whole item of that list.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,14 +15,14 @@ pub struct Item {
     pub range: Range<usize>,
 }
 
-/// One way in which the regex has matched so far.
+/// One thread of the simulation: a partial match.
 #[derive(Clone, Copy)]
 struct Attempt {
     started_at: usize,
     state: StateID,
 }
 
-/// The longest of the matches that start first. `items` are in order of their starts.
+/// The leftmost-longest match. `items` must be sorted by their start.
 pub fn find(
     nfa: &NFA,
     text: &str,
@@ -61,15 +61,15 @@ pub fn find(
 struct Search<'a> {
     nfa: &'a NFA,
     text: &'a [u8],
-    /// By the byte of the text at which they go on.
+    /// Pending attempts, by the text offset at which they resume.
     waiting: BTreeMap<usize, Vec<Attempt>>,
-    /// For each state, the last byte at which an attempt was in it.
+    /// For each state, the last text offset at which an attempt visited it.
     visited_at: Vec<usize>,
     best: Option<Range<usize>>,
 }
 
 impl Search<'_> {
-    /// Takes each attempt past the byte at `at`, and past each item that starts there.
+    /// Advances each attempt over the byte at `at`, and over each item that starts there.
     fn advance(
         &mut self,
         at: usize,
@@ -77,7 +77,7 @@ impl Search<'_> {
         items: &[Item],
         meter: &mut Meter,
     ) -> Result<(), Stop> {
-        // The earliest comes off the stack first, and so keeps each state that it reaches.
+        // The attempt that started earliest is popped first, so it wins any state that several reach.
         attempts.sort_by_key(|attempt| std::cmp::Reverse(attempt.started_at));
         while let Some(attempt) = attempts.pop() {
             meter.spend((1 + items.len() as u64) * work::PLAIN_STEP)?;

@@ -1,4 +1,4 @@
-//! What stands between a directive's parentheses.
+//! Parses what is between a directive's parentheses.
 
 use super::{MAX_NESTING, Parser};
 use crate::diagnostics::{Diagnostic, Message, codes, messages};
@@ -11,14 +11,14 @@ use crate::text::Span;
 type Parsed<T> = Result<T, Diagnostic>;
 
 impl Parser<'_> {
-    /// Reads `(…)`. On a fault it reports, and skips to the next directive.
+    /// Parses `(…)`. On an error, reports it and skips to the next directive.
     pub(super) fn parenthesised<T>(
         &mut self,
         inside: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Option<T> {
         match self.try_parenthesised(inside) {
             Ok(value) => Some(value),
-            // Reading was cut short, so the fault isn't the writer's.
+            // The size limit cut parsing short and is already reported, so this syntax error is spurious.
             Err(_) if self.tally.is_over_limit() => None,
             Err(error) => {
                 self.diagnostics.push(error);

@@ -1,4 +1,4 @@
-//! Builds the tree of blocks. It reports a fault and carries on, so that one run shows several.
+//! A recursive-descent parser for the tree of blocks. It recovers from errors, so that one run reports several.
 
 mod condition;
 mod tally;
@@ -13,7 +13,7 @@ use crate::text::{Source, Span};
 /// How deep blocks may nest, and likewise parentheses. Every later stage recurses on the tree.
 const MAX_NESTING: usize = 64;
 
-/// Deeper indentation than this is all alike.
+/// Indentation is measured only up to this many bytes.
 const MAX_INDENTATION: usize = 1024;
 
 pub fn parse(
@@ -73,8 +73,8 @@ struct Parser<'a> {
     tally: &'a mut Tally,
     diagnostics: &'a mut Diagnostics,
     open: Vec<&'static Block>,
-    /// An opener that was closed from further left than it stands. If a block round it turns out
-    /// unclosed, this is the one that took its closer.
+    /// An opener whose closer is indented less than itself. If an enclosing block turns out unclosed, this opener
+    /// probably took that block's closer, and is the one to report.
     outdented: Option<(&'static Block, Span)>,
     abandoned: bool,
 }
@@ -188,7 +188,7 @@ impl Parser<'_> {
         arms
     }
 
-    /// Cuts white space from a body's ends, as Bitrix24 does: from its start if it has a guard.
+    /// Trims white space as Bitrix24 does: from the body's start if the arm has a guard, and from its end if `end_too`.
     fn trim<G>(&self, arm: &mut Arm<G>, end_too: bool) {
         if arm.guard.is_some() {
             for node in &mut arm.body {
@@ -228,7 +228,7 @@ impl Parser<'_> {
         self.abandoned || self.tally.is_over_limit() || self.diagnostics.is_full()
     }
 
-    /// Returns false if the part is one too many.
+    /// Counts a part towards the size limit. Returns false once over the limit.
     fn count_part(&mut self, span: Span) -> bool {
         self.tally.count(self.source, span, self.diagnostics)
     }
@@ -250,7 +250,7 @@ impl Parser<'_> {
                 .take_while(|b| *b == b' ' || *b == b'\t')
                 .count()
         };
-        // A block round the suspect closes early only because the suspect did.
+        // Keep the inner suspect: an enclosing block's closer looks misplaced only because of it.
         let is_news = self
             .outdented
             .is_none_or(|(_, suspect)| suspect.start < opener.start);

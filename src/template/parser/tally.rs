@@ -5,7 +5,7 @@ use crate::text::{Source, Span};
 
 const MAX_PARTS: usize = 1_000_000;
 
-/// For all the files of one program together.
+/// The counts for all the files of one program together.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     parts: usize,
