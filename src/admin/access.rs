@@ -1,4 +1,4 @@
-//! Who is calling the admin listener, and what they may do.
+//! Authentication and authorization for the admin listener.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -33,29 +33,29 @@ const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub struct Identity {
     pub caller: Caller,
-    /// Accounts that can't be read admit nobody, and still count as being there.
+    /// Also true if the accounts can't be read, so that a store failure doesn't look like a new site.
     pub has_accounts: bool,
     pub has_session: bool,
-    /// Why they can't be read, if they can't.
+    /// The error, if the accounts couldn't be read.
     pub fault: Option<StoreError>,
-    /// Of the history of changes, as it was when they were read.
+    /// The version of the history of changes, read in the same transaction as the accounts.
     pub history_version: Option<(i64, i64)>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Languages {
-    /// By `?lang=`.
+    /// From the `?lang=` parameter.
     pub asked: Option<Language>,
     pub of_browser: Option<Language>,
 }
 
-/// What a request says of who sent it.
+/// A request's credentials, before they are looked up in the store.
 struct Claims {
     session: Option<String>,
     named_by_proxy: Option<String>,
     groups: Vec<String>,
     could_be_guest: bool,
-    /// What it is if it is no user and no guest.
+    /// The caller to assume if the request is from neither a user nor a guest.
     otherwise: Caller,
 }
 
@@ -113,9 +113,9 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// Refuses what another site's page has made a browser send.
+    /// Rejects cross-site requests, by `Host` (DNS rebinding) and `Origin` (CSRF).
     pub fn check_origin(&self) -> Result<(), Failure> {
-        // A web page can point its own name at 127.0.0.1, but can't hide that name.
+        // DNS rebinding defence: a site can point its own name at 127.0.0.1, but `Host` still shows that name.
         if self.app.listens_on_loopback && !self.has_own_host(|address| address.is_loopback()) {
             return Err(Failure::forbidden(messages::host_not_allowed()));
         }
@@ -136,7 +136,7 @@ impl<'a> Access<'a> {
         Ok(())
     }
 
-    /// The accounts are read for each request, so that a change to one counts at once.
+    /// Authenticates the caller. Accounts are read on every request, so that a change takes effect at once.
     pub async fn identify(&self, audience: Audience) -> Identity {
         let mut identity = Identity {
             caller: if self.has_token() {
@@ -207,12 +207,12 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// Making an account doesn't shut out what watches the server.
+    /// Whether monitoring may read without an account, so that creating the first account doesn't break it.
     fn admits_monitor(&self) -> bool {
         self.has_token() || self.is_open()
     }
 
-    /// A token is often handed to a monitor, or to everyone who should only look.
+    /// The token approves only if `admin.token_approves` is set, since it is often given to monitors and readers.
     pub fn may_approve(&self, caller: &Caller) -> bool {
         match caller {
             Caller::Stranger | Caller::Guest | Caller::Ungranted { .. } => false,
@@ -225,7 +225,7 @@ impl<'a> Access<'a> {
         self.text(SESSION)
     }
 
-    /// The address of the browser, as far as it can be believed.
+    /// The client's address: the last `X-Forwarded-For` entry if the peer is a trusted proxy, or else the peer.
     pub fn client(&self) -> Option<IpAddr> {
         let forwarded = self.headers.get_all("x-forwarded-for").iter().next_back();
         let last_hop =
@@ -255,7 +255,7 @@ impl<'a> Access<'a> {
 
     fn named_by_proxy(&self) -> Option<String> {
         let header = self.configuration.settings.admin.user_header.as_deref()?;
-        // A page under a rebound name, in a browser on the proxy's machine, could set the header too.
+        // Check `Host` too: after DNS rebinding, a page in a browser on the proxy's machine could set the header.
         if !self.is_from_trusted_proxy() || !self.has_own_host(|_| true) {
             return None;
         }
@@ -267,7 +267,7 @@ impl<'a> Access<'a> {
         (is_name && !name.starts_with(Account::GROUP_SIGN)).then(|| name.to_owned())
     }
 
-    /// They count only for someone whom the proxy names.
+    /// The groups from the sign-in proxy's header. They are used only if the proxy also names the user.
     fn groups(&self) -> Vec<String> {
         let header = self.configuration.settings.admin.groups_header.iter();
         let values = header.flat_map(|header| self.headers.get_all(header));
@@ -276,7 +276,7 @@ impl<'a> Access<'a> {
         groups.take(MAX_GROUPS).map(str::to_owned).collect()
     }
 
-    /// Whether `Host` is one that nobody else can point at us.
+    /// Whether `Host` is safe from DNS rebinding: `localhost`, an accepted IP address, or a name in `admin.hosts`.
     fn has_own_host(&self, is_own_address: fn(IpAddr) -> bool) -> bool {
         let Some(host) = self.text(header::HOST) else {
             return true;

@@ -1,6 +1,6 @@
-//! The middleware before each handler: it admits the caller, reads the body, and moves the work to a lane.
+//! The middleware before each handler: it authorizes the caller, reads the body, and runs the handler in a [`Lane`].
 //!
-//! The sockets share a thread with signals, and handlers block on the store. So a handler runs on a lane's thread.
+//! Handlers block on the store, so they can't run on the main thread, which has the admin sockets and the signals.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ use crate::diagnostics::messages;
 /// How long a request may wait for its turn in a lane.
 const MAX_WAIT: Duration = Duration::from_secs(10);
 
-/// What a request needs of the Pingora session that it came by.
+/// What a request needs from its Pingora session: the peer's address, and a way to read the body.
 #[derive(Clone)]
 pub struct Connection {
     pub peer: Option<IpAddr>,
@@ -36,26 +36,26 @@ pub struct Connection {
 
 pub struct BodyRequest {
     pub max_bytes: usize,
-    /// Dropped if the body is too large, or doesn't come.
+    /// Dropped unanswered if the body is too large or doesn't arrive.
     pub reply: oneshot::Sender<(Bytes, Share)>,
 }
 
-/// What some routes have in common.
+/// A route's access rule, lane and body limit.
 #[derive(Clone)]
 pub struct Policy {
     pub app: Arc<App>,
     pub audience: Audience,
     pub lane: Arc<Lane>,
-    /// Missing where it is as for the traffic.
+    /// `None` means `server.max_body_bytes`.
     pub max_body_bytes: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
     Callers(Need),
-    /// Whatever watches the server, and the page.
+    /// Monitoring tools, and signed-in users of the page.
     Monitors,
-    /// Whatever watches the server. If it may, the store isn't asked who it is.
+    /// Like `Monitors`, for metrics. A permitted monitor skips the account lookup, so scraping needs no store.
     Scrapers,
 }
 

@@ -1,4 +1,4 @@
-//! A request that has been admitted: whose it is, what it may see, and its entries in the trail.
+//! An authorized request: who made it, what they may see, and what it adds to the audit trail.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::reloading::Service;
 use crate::revisions::{self, Requester, Revisions, Summary};
 use crate::store::{self, Database, State, SubjectScope, TrailAction, TrailEntry, Transaction};
 
-/// The page asks for the same list every few seconds. Within this time, that is one entry in the trail.
+/// The page polls its lists every few seconds. Repeats within this time make one entry in the audit trail.
 const REPEAT_TIME: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl Call {
         self.service().engine.runtime()
     }
 
-    /// The user's name, or else where the call came from.
+    /// The user's name, or else a name made from the client's address.
     pub fn author(&self) -> String {
         match (self.identity.caller.name(), self.client) {
             (Some(name), _) => name.to_owned(),
@@ -85,7 +85,7 @@ impl Call {
         self.identity.caller.meets(Need::Editor)
     }
 
-    /// For an id or a name.
+    /// Resolves a subject's id or name to its id.
     pub fn subject_id(&self, typed: Option<String>) -> Option<String> {
         Some(
             self.runtime()
@@ -96,13 +96,13 @@ impl Call {
         )
     }
 
-    /// Where questions are kept, with uploads, the LLM's labels and the queue's reservations.
+    /// The database that holds questions, uploads, the LLM's labels and the queue's reservations.
     pub fn questions(&self) -> &Database {
         self.service().store.questions(self.runtime().settings())
     }
 
-    /// Reads the decisions, with every question that has been answered among them. Where they aren't to be
-    /// shown, the result is empty. What can't be put in the trail isn't read.
+    /// Records `entry` in the audit trail, flushes pending decisions, and then runs `work`. Nothing is read if the
+    /// entry can't be recorded. Returns the default if the caller may not see questions.
     pub fn read_questions<T: Default>(
         &self,
         entry: TrailEntry,
@@ -116,7 +116,7 @@ impl Call {
         self.questions().read(work)
     }
 
-    /// A table's rows can be any subject's questions.
+    /// Redacts quoted questions unless the caller may read every subject, since a table's row can be from any.
     pub fn visible_diagnostics(&self, diagnostics: &Diagnostics) -> Diagnostics {
         match self.identity.caller.reads_everything() {
             true => diagnostics.clone(),
@@ -124,7 +124,7 @@ impl Call {
         }
     }
 
-    /// The guard's reason can have another subject's counts.
+    /// Redacts the reason for a hold unless the caller has all subjects, since it can give another subject's counts.
     pub fn visible_hold(&self, reason: &Message) -> String {
         match self.subjects().is_all() {
             true => reason.text(self.language).to_owned(),
@@ -132,7 +132,7 @@ impl Call {
         }
     }
 
-    /// Why a change was refused can quote a test's question.
+    /// Redacts a change's reason as needed, since a refusal can quote a test's question.
     pub fn visible_summary(&self, mut summary: Summary) -> Summary {
         let stand_in = match summary.state {
             _ if self.identity.caller.reads_everything() => return summary,
@@ -167,7 +167,7 @@ impl Call {
     }
 
     pub fn record_once_in(&self, time: Duration, mut entry: TrailEntry) -> store::Result<()> {
-        // Searched words are as private as a question.
+        // Search terms are as private as questions, so they are kept only if questions are.
         let keeps_questions = self.runtime().settings().store.keep_days > 0;
         entry.quoted.take_if(|_| !keeps_questions);
         let store = &self.service().store;

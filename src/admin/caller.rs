@@ -1,15 +1,15 @@
-//! The kinds of caller, and what each route asks of one.
+//! The kinds of caller, and the access level that a route requires.
 
 use crate::store::{Permission, SubjectScope};
 
 #[derive(Clone)]
 pub enum Caller {
-    /// Has shown nothing, or nothing right.
+    /// Unauthenticated: no credentials, or wrong ones.
     Stranger,
-    /// On this machine, at a new site: one that has no token or sign-in proxy, and has never had an account.
+    /// A local caller at a new site: one that has no token or sign-in proxy, and has never had an account.
     Guest,
     Token,
-    /// A sign-in proxy names this person, who has no role.
+    /// Authenticated by a sign-in proxy, but without a role.
     Ungranted {
         name: String,
     },
@@ -20,13 +20,13 @@ pub enum Caller {
     },
 }
 
-/// Whom a route is for. Each admits all that the later ones do.
+/// The least access that a route requires, in ascending order: a caller who meets one level meets all earlier ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     Nothing,
-    /// It shows the rules, and no user's question.
+    /// For routes that show the rules, but no user's question.
     Guest,
-    /// It shows counts and changes, and no user's question.
+    /// For routes that show counts and changes, but no user's question.
     Token,
     Viewer,
     Editor,
@@ -41,7 +41,7 @@ impl Caller {
         }
     }
 
-    /// Only someone who has one may read users' questions.
+    /// Only a caller with a role may read users' questions.
     pub fn role(&self) -> Option<Permission> {
         match self {
             Self::User { role, .. } => Some(*role),
@@ -56,7 +56,7 @@ impl Caller {
         }
     }
 
-    /// Whether it may see text that could be any subject's question, such as a table of tests.
+    /// Whether the caller may see text that could be any subject's question, such as a table of tests.
     pub fn reads_everything(&self) -> bool {
         self.role().is_some() && self.subjects().is_all()
     }

@@ -1,4 +1,4 @@
-//! A request that can't be met, and its reply in the caller's language.
+//! A failed request, and its error response in the caller's language.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ pub struct Failure {
 
 pub enum Detail {
     None,
-    /// Asks for the token.
+    /// Adds a `WWW-Authenticate` challenge for the token.
     Challenge,
     /// The store can't be used.
     ReadOnly,
@@ -64,7 +64,7 @@ impl Failure {
         Self::new(StatusCode::NOT_FOUND, message)
     }
 
-    /// The request is sound, but the server isn't in a state to meet it.
+    /// 409: the request is valid, but the server's state doesn't allow it.
     pub fn conflict(message: Message) -> Self {
         Self::new(StatusCode::CONFLICT, message)
     }
@@ -80,12 +80,12 @@ impl Failure {
         Self::new(StatusCode::UNAUTHORIZED, messages::send_the_token()).with(Detail::Challenge)
     }
 
-    /// Gives a failure's response its body. Any other is returned as it is.
+    /// Renders the body of a failure's response in the caller's language. Other responses pass through.
     pub fn localize(response: Response, languages: Languages) -> Response {
         let Some(failure) = response.extensions().get::<Arc<Self>>() else {
             return response;
         };
-        // A browser shows these in place of the page, so no script has asked for a language.
+        // A browser may show these in place of the page, with no `?lang=`, so fall back to `Accept-Language`.
         let is_about_access = matches!(
             failure.status,
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN

@@ -1,7 +1,7 @@
 //! The admin listener: probes, metrics, status and the workbench.
 //!
-//! It is an axum [`router`] behind a Pingora listener, which gives it the TLS, the timeouts, the limits on
-//! headers and the hand-over that the public one has. [`admission`] stands before each of the [`handlers`].
+//! It is an axum [`router`] behind a Pingora listener, which gives it the same TLS, timeouts, header limits and
+//! hand-over as the public one. The [`admission`] middleware runs before each of the [`handlers`].
 
 mod access;
 mod admission;
@@ -45,19 +45,19 @@ const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(60);
 pub struct Admin {
     app: Arc<App>,
     router: axum::Router,
-    /// Apart from the traffic's, so that trials can't keep real questions from being routed.
+    /// A budget separate from the traffic's, so that admin requests can't starve real questions of memory.
     held_bodies: Budget,
     refusal_logged: Mutex<Option<Instant>>,
 }
 
-/// What outlasts a request.
+/// The state that all admin requests share.
 struct App {
     service: Arc<Service>,
     listens_on_loopback: bool,
     stopping: ShutdownWatch,
     pacing: Pacing,
     setup_link: Option<SetupLink>,
-    /// Where callers are looked up in the store.
+    /// The lane for account lookups.
     identities: Lane,
 }
 
@@ -140,7 +140,7 @@ impl Admin {
         response
     }
 
-    /// Any web page can cause one, so not each is logged.
+    /// Rate-limited, since any web page can cause a refusal.
     fn log_refusal(&self, request: &Request) {
         let mut last = self.refusal_logged.lock();
         if last.is_none_or(|last| last.elapsed() > REFUSAL_LOG_INTERVAL) {
@@ -155,7 +155,7 @@ impl Admin {
         }
     }
 
-    /// A body is read only once its caller has been admitted.
+    /// Reads a body when the [`admission`] middleware asks, which is only after the caller is authorized.
     async fn read_body(&self, session: &mut ServerSession, request: BodyRequest) {
         let mut limits = BodyLimits::of(&self.app.service.engine);
         limits.budget = &self.held_bodies;
@@ -168,7 +168,7 @@ impl Admin {
     }
 }
 
-/// A form's field that is left blank counts as missing.
+/// Drops query parameters with empty values, so that a blank form field counts as missing.
 fn without_blank_parameters(uri: &Uri) -> Uri {
     let pairs = uri.query().unwrap_or_default().split('&');
     let filled: Vec<_> = pairs

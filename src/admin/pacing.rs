@@ -1,6 +1,6 @@
-//! Slows down whoever guesses passwords, and locks nobody out.
+//! Rate-limits password attempts against brute force, without locking anyone out.
 //!
-//! Wrong tries count against where they come from, and never against the name that they try.
+//! Failures count against their source and never against the account, so an attacker can't lock its owner out.
 
 use std::net::{IpAddr, Ipv6Addr};
 use std::num::NonZeroUsize;
@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 
 const MAX_WATCHED: NonZeroUsize = NonZeroUsize::new(50_000).unwrap();
 const FREE_TRIES: u32 = 10;
-/// Between the tries after those.
+/// The least time between attempts once the free ones are used.
 const INTERVAL: Duration = Duration::from_secs(5);
-/// Wrong tries are forgotten this long after the last.
+/// Failures are forgotten this long after the last attempt.
 const MEMORY: Duration = Duration::from_secs(600);
 
 pub struct Pacing(Mutex<LruCache<Guesser, Tries>>);
@@ -21,19 +21,19 @@ pub struct Pacing(Mutex<LruCache<Guesser, Tries>>);
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Guesser {
     Address(Option<IpAddr>),
-    /// A browser that has signed in to this account before. Nobody who shares its address can hold it up.
+    /// A browser with this account's device token. It has its own limit, so others at its address can't delay it.
     KnownBrowser(String),
 }
 
 struct Tries {
-    /// With those that are being checked.
+    /// Failed attempts, including those still being checked.
     wrong: u32,
-    /// When the last try was, or will be, checked.
+    /// When the last attempt was, or will be, checked.
     last: Instant,
 }
 
 impl Guesser {
-    /// One host can have a whole IPv6 network.
+    /// Groups IPv6 addresses by their /64, since one host can have that whole network.
     pub fn at(address: Option<IpAddr>) -> Self {
         Self::Address(address.map(|address| match address.to_canonical() {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
@@ -49,7 +49,8 @@ impl Default for Pacing {
 }
 
 impl Pacing {
-    /// Counts a try as wrong, and returns how long it must wait. Nothing if another is waiting already.
+    /// Counts an attempt as failed until [`Self::was_right`], and returns how long it must wait. Returns `None` if
+    /// another attempt from this source is already waiting.
     pub fn begin_try(&self, guesser: &Guesser, now: Instant) -> Option<Duration> {
         let mut all = self.0.lock();
         let tries = all.get_or_insert_mut(guesser.clone(), || Tries {
@@ -71,7 +72,8 @@ impl Pacing {
         Some(turn - now)
     }
 
-    /// Takes back only that try, or a guesser could sign in to their own account now and then.
+    /// Uncounts only this attempt. A full reset would let an attacker clear the count by signing in to their own
+    /// account.
     pub fn was_right(&self, guesser: &Guesser) {
         if let Some(tries) = self.0.lock().get_mut(guesser) {
             tries.wrong = tries.wrong.saturating_sub(1);

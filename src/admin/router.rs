@@ -26,7 +26,7 @@ const SITE_EDITOR: Audience = Audience::Callers(Need::EditorOfAllSubjects);
 const FORM: Option<usize> = Some(16 << 10);
 const DRAFT: Option<usize> = Some(8 << 20);
 const TABLE: Option<usize> = Some(32 << 20);
-/// As for the traffic.
+/// Uses `server.max_body_bytes`, like the traffic.
 const REQUEST: Option<usize> = None;
 
 #[rustfmt::skip]
@@ -34,7 +34,7 @@ pub fn router(app: &Arc<App>) -> Router {
     // Each kind of work has its own lane, so that none waits for another.
     let [metrics, lists, previews, writes, entries, reports] = [1; 6].map(Lane::new).map(Arc::new);
     let [pages, trials, searches, reviews, callers, monitoring] = [2; 6].map(Lane::new).map(Arc::new);
-    // Most of these only wait for a guesser's turn.
+    // Wide, since most of these jobs only sleep for the rate limit.
     let sign_ins = Arc::new(Lane::new(32));
     let on = |audience, lane: &Arc<Lane>, max_body_bytes| {
         from_fn_with_state(Policy { app: app.clone(), audience, lane: lane.clone(), max_body_bytes }, admit)

@@ -5,16 +5,17 @@ use subtle::ConstantTimeEq;
 use crate::credentials::random_key;
 use crate::store::{self, Store, Transaction};
 
-/// Its key is only in this process and on its standard output. Replicas share a hash of it.
+/// The key exists only in this process and on its standard output. Replicas share a hash of it through the store.
 #[derive(Clone)]
 pub struct SetupLink {
     key: String,
-    /// It is spent once any account has been made, by it or otherwise, even if that account goes again.
+    /// How many accounts had ever been made when the link was created. The link is spent once this count rises, even if
+    /// the new account is later removed.
     accounts_made: i64,
 }
 
 impl SetupLink {
-    /// Nothing if there are accounts, or if that can't be known.
+    /// Returns `None` if there are accounts, or if the store can't be read.
     pub fn new(store: &Store) -> Option<Self> {
         let read = store
             .read(|transaction| Ok((transaction.has_accounts()?, transaction.accounts_made()?)));
@@ -28,7 +29,7 @@ impl SetupLink {
         Some(Self { key, accounts_made })
     }
 
-    /// The one with this key, whether this process has printed it or another replica.
+    /// The link with this key, whether this process or another replica printed it.
     pub(super) fn find(
         key: &str,
         own: Option<&Self>,
@@ -44,7 +45,7 @@ impl SetupLink {
         }))
     }
 
-    /// A browser never sends the fragment, so no proxy logs the key.
+    /// The key goes in the URL's fragment, which a browser never sends, so no proxy logs it.
     pub fn url(&self, admin_url: &str) -> String {
         format!("{admin_url}/#setup={}", self.key)
     }

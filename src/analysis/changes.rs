@@ -1,4 +1,4 @@
-//! Tallies what a replay changes.
+//! Counts and groups the decisions whose type differs in a replay.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -16,7 +16,7 @@ use crate::rules::{Location, Subject};
 /// Past this, further distinct changes are counted but not listed. The frequent ones come early.
 const MAX_LISTED_BYTES: usize = 32 << 20;
 const MAX_SUBJECTS: usize = 1000;
-/// Sets a change's details under its question.
+/// Indents a change's details under its question.
 const INDENT: &str = "          ";
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -28,7 +28,7 @@ pub struct Change {
     pub new: Option<Location>,
 }
 
-/// Counts of decisions whose replay needs a word of warning.
+/// Counts of the decisions whose replay comes with a caveat.
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Caveats {

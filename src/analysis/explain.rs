@@ -34,7 +34,7 @@ pub struct Explanation {
     pub decided_by: Option<Location>,
     /// Present if a file in `after/` changed the type.
     pub overruled: Option<Overruled>,
-    /// Present if the pick decided, or an earlier asking did.
+    /// Present if the user's pick, or an earlier attempt at the question, decided.
     pub pick: Option<PickReason>,
     pub subject: Option<Subject>,
     pub revision: Arc<str>,
@@ -42,12 +42,12 @@ pub struct Explanation {
     pub steps: Vec<Step>,
     /// Whether there were too many steps, or they took too long, to show them all.
     pub steps_left_out: bool,
-    /// The row of `examples/` that has this very question.
+    /// The example that applies to exactly this question.
     pub example: Option<Location>,
     pub example_is_doubtful: bool,
-    /// Present if the rules read it.
+    /// Present if the rules read the guess.
     pub guess: Option<ExplainedGuess>,
-    /// Present if the rules read it.
+    /// Present if the rules read `llm.type`.
     #[cfg_attr(test, ts(type = "string | null"))]
     pub llm: Option<LlmAnswer>,
     pub llm_cause: Option<Arc<str>>,
@@ -64,7 +64,7 @@ pub struct TokenSpan {
     end: usize,
 }
 
-/// What had been settled on before `after/` ran.
+/// The decision as it was before `after/` ran.
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -120,21 +120,21 @@ pub enum Detail {
     /// One comparison or call.
     Test {
         result: bool,
-        /// Whether it stands under `not`, which turns its result round.
+        /// Whether the test is under a `not`, which inverts its result.
         negated: bool,
         #[cfg_attr(test, ts(type = "unknown"))]
         value: serde_json::Value,
         matched: Option<Box<Match>>,
         /// What would have matched, had `wording` not blanked it.
         blanked: Option<Box<Match>>,
-        /// Where either stands in the question, in UTF-16 units, if the test is of the question.
+        /// The range of `matched` or `blanked` in the question, in UTF-16 units, if the test reads the question.
         span: Option<Range<usize>>,
     },
     Branch {
         taken: bool,
     },
     Write {
-        /// Missing for an empty marker.
+        /// `None` for a marker without a value.
         wrote: Option<QueryType>,
     },
 }

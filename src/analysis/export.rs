@@ -11,7 +11,7 @@ use crate::question::Context;
 use crate::rules::Location;
 use crate::tables::{Export, ExportFormat, fit_cell};
 
-/// For the whole table. A person has to read it.
+/// The limit for the whole table, which a person has to read.
 pub const MAX_ROWS: usize = 50_000;
 pub const MAX_BYTES: usize = 16 << 20;
 
@@ -29,8 +29,8 @@ const FIRST_HEADERS: [&str; 8] = [
 /// Headers with their cells.
 pub type Cells = Vec<(String, String)>;
 
-/// Each kind is gathered up to the limit, since changed questions can come last in a log and must
-/// still come first in the table.
+/// Changed and unchanged questions each get the full limit, since changed ones can come last in a log and must still
+/// come first in the table.
 #[derive(Default)]
 pub struct Questions {
     changed: Set,
@@ -45,7 +45,7 @@ struct Set {
     bytes: usize,
 }
 
-/// All but the count are from the first decision.
+/// One distinct question. Every field but the count is from its first decision.
 struct Seen {
     cells: Cells,
     routed_to: QueryType,
@@ -90,7 +90,7 @@ impl Questions {
         }
     }
 
-    /// Changed questions come first, and among each the most frequent.
+    /// Writes the changed questions first, and each group by descending frequency.
     pub fn save(self, path: &Path, format: ExportFormat) -> anyhow::Result<Exported> {
         let mut table = Export::new(&FIRST_HEADERS);
         let mut written = foldhash::HashSet::default();
@@ -145,7 +145,7 @@ fn size(cells: &Cells) -> usize {
     cells.iter().map(|(_, cell)| cell.len()).sum()
 }
 
-/// A row that, as a test, gives the rules what they are likeliest to have read.
+/// A table row for this request, with the values that rules are most likely to have read.
 pub fn cells(request: &ChatRequest, context: &Context) -> Cells {
     let mut cells = Cells::new();
     let mut add = |header: &str, cell: &str| {
@@ -178,7 +178,7 @@ pub fn cells(request: &ChatRequest, context: &Context) -> Cells {
     cells
 }
 
-/// The tokens of one kind that stand in the question, as a table requires.
+/// The tokens of one kind that occur in the question's text, as a table requires.
 fn words(request: &ChatRequest, kind: TokenType) -> Vec<&str> {
     let question = fit_cell(&request.query);
     let mut words = Vec::new();

@@ -17,19 +17,19 @@ pub struct MarkEffect {
     question: String,
     expected: Label,
     gets: QueryType,
-    /// A rule that runs ahead of the marks, or after them, can overrule one.
+    /// Whether the question gets the mark's label. A rule that runs before or after the marks can overrule it.
     holds: bool,
     limits: Option<Limits>,
     is_doubtful: bool,
     previous: Option<QueryType>,
     is_follow_up: bool,
-    /// A mark on what reads as a follow-up, made with no turn before, keeps it from ever following that turn.
+    /// Whether the mark is on a follow-up but has no previous turn, so that it overrides every previous turn's type.
     pins_follow_up: bool,
     decided_by: Option<Location>,
 }
 
 impl MarkEffect {
-    /// `rules` have the mark. Nothing if it is no valid one.
+    /// `rules` must include the mark. Returns `None` if the mark is invalid.
     pub fn of(mark: &Mark, rules: &RuleSet, masker: &Arc<Masker>) -> Option<Self> {
         let Trial {
             request,

@@ -1,4 +1,4 @@
-//! The table of types against types.
+//! A confusion matrix of types.
 
 use std::io::{self, Write};
 
@@ -28,7 +28,7 @@ impl Matrix {
         self.0.as_flattened().iter().sum()
     }
 
-    /// How many have the same type both ways.
+    /// The sum of the diagonal.
     pub fn agreed(&self) -> usize {
         QueryType::ALL
             .iter()
@@ -51,7 +51,7 @@ impl Matrix {
     }
 }
 
-/// One line of a table: its head to the left, and each cell to the right of its column.
+/// Writes one line of a table, with its head left-aligned and its cells right-aligned.
 pub(super) fn write_row(out: &mut impl Write, head: &str, cells: &[String]) -> io::Result<()> {
     write!(out, "{head}{}", padding(head, HEAD_WIDTH))?;
     for cell in cells {

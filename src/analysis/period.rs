@@ -1,4 +1,4 @@
-//! Some days in local time.
+//! A range of days in local time.
 
 use std::ops::Range;
 
@@ -10,12 +10,12 @@ use crate::diagnostics::{Message, messages};
 
 #[derive(Clone)]
 pub struct Period {
-    /// The first day and the last. Without one, that end is open.
+    /// The first and last day, inclusive. `None` leaves that end open.
     pub since: Option<Date>,
     pub until: Option<Date>,
     pub zone: TimeZone,
     pub start: Timestamp,
-    /// Just past the last moment.
+    /// Exclusive.
     pub end: Timestamp,
 }
 

@@ -1,4 +1,4 @@
-//! Says when it was the user's pick, or an earlier asking, that decided rather than the words.
+//! Explains a decision that came from the user's pick or from a retry, and not from the question's words.
 
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ pub enum PickReason {
     Insisted,
     Retry,
     BareTerm,
-    /// The words lean to this type, but not plainly.
+    /// The words lean to this type, but not clearly enough to overrule the pick.
     NotPlain {
         #[serde(rename = "leansTo")]
         leans_to: QueryType,

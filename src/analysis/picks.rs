@@ -1,4 +1,4 @@
-//! What became of the modes that users picked.
+//! Counts the users' picks by whether they were right, and whether we overruled or corrected them.
 
 use serde::Serialize;
 
@@ -9,10 +9,10 @@ use crate::protocol::QueryType;
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Picks {
     pub right: usize,
-    /// Of the right ones, those that we sent to another mode.
+    /// The right picks that we sent to another mode.
     pub overruled: usize,
     wrong: usize,
-    /// Of the wrong ones, those that we sent to the right mode.
+    /// The wrong picks that we sent to the right mode.
     pub mended: usize,
 }
 

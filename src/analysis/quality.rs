@@ -1,4 +1,4 @@
-//! How good the routing is now, and whether it has got lastingly worse.
+//! Measures the routing's current quality, and detects a lasting decline (drift).
 
 use std::collections::BTreeMap;
 
@@ -10,12 +10,12 @@ use super::usage::percent;
 use crate::diagnostics::{Message, messages};
 use crate::store::{self, Counts, Transaction};
 
-/// The shares are of so many days, with today.
+/// The shares cover this many days, including today.
 const RECENT_DAYS: i64 = 7;
-/// A change counts once so many busy days in a row have it.
+/// A rise counts only if it lasts this many busy days in a row.
 const LASTING_DAYS: usize = 3;
 const MIN_QUESTIONS_A_DAY: usize = 30;
-/// The days before those are the baseline, back to this many before today.
+/// The baseline is the earlier busy days, back to this many days ago.
 const BASELINE_DAYS: i64 = 35;
 const MIN_BASELINE_QUESTIONS: usize = 200;
 const MIN_RISE: f64 = 0.05;
@@ -23,7 +23,7 @@ const MIN_RISE: f64 = 0.05;
 const Z: f64 = 1.96;
 
 pub struct Quality {
-    /// By their names in the metric. One is missing while there is nothing to measure it on.
+    /// Each share with its label in the metric. A share is `None` while there is no data for it.
     pub shares: [(&'static str, Option<f64>); 4],
     pub decline: Option<Message>,
 }
@@ -73,7 +73,7 @@ impl Quality {
     }
 }
 
-/// Of all subjects, and with enough marks.
+/// The two newest audits that cover all subjects and have enough marks.
 fn two_newest_audits(transaction: &Transaction<'_>) -> store::Result<Vec<Score>> {
     let mut scores = Vec::new();
     for (name, _) in transaction

@@ -15,7 +15,7 @@ use crate::store::{self, Kind, Reservation, State, Transaction};
 const LIST: &str = "queue";
 const LENGTH: usize = 50;
 const RESERVATION_TIME: Duration = Duration::from_secs(30 * 60);
-/// A draft that has lain for longer may never be published, so its questions go to others again.
+/// An older draft may never be published, so its questions go to other reviewers again.
 const DRAFT_TIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
 #[derive(Default, Serialize)]
@@ -46,7 +46,7 @@ pub struct QueueItem {
     previous: Option<Turn>,
     cells: BTreeMap<String, String>,
     suggestions: Vec<Suggestion>,
-    /// Empty unless the table has several.
+    /// The labels that the uploaded table gives this question, with their counts.
     table_labels: Vec<LabelCount>,
 }
 
@@ -65,13 +65,13 @@ pub enum Suggester {
     User,
 }
 
-/// The questions that still want a label, in order.
+/// The questions that still need a label, in order.
 pub struct OpenQuestions<'s> {
     survey: &'s Survey,
     in_order: Vec<&'s Routed>,
 }
 
-/// What has been marked but doesn't serve yet, by a question's key.
+/// The questions that are marked in a draft or in a held change, by question key.
 pub struct Unpublished {
     own: HashSet<u64>,
     of_colleagues: HashMap<u64, String>,
@@ -111,7 +111,7 @@ impl Unpublished {
 }
 
 impl<'s> OpenQuestions<'s> {
-    /// First come the table's conflicts, and then the LLM's disagreements.
+    /// Questions with conflicting labels in the table come first, and then those on which the LLM disagrees with us.
     pub fn of(survey: &'s Survey) -> Self {
         let mut in_order = survey.ranked();
         in_order.retain(|routed| survey.wants_a_label(routed));
@@ -125,7 +125,8 @@ impl<'s> OpenQuestions<'s> {
         Self { survey, in_order }
     }
 
-    /// The reviewer keeps their earlier questions up to the last that they marked, and so their place.
+    /// Assigns questions that no colleague has. The reviewer's earlier ones, up to the last that they marked, stay
+    /// first and in order, so that they keep their place in the list.
     pub fn assign(
         &self,
         reviewer: &str,
@@ -180,7 +181,7 @@ impl<'s> OpenQuestions<'s> {
             .user
             .map(|kind| (Label::Type(kind), Suggester::User));
         let mut suggestions = Vec::from_iter(of_llm.into_iter().chain(of_user));
-        // That the LLM agrees with us says less than that a user doesn't.
+        // If the LLM only agrees with us, put the user's differing pick first: it is more informative.
         if opinions
             .llm
             .is_some_and(|label| !routed.differs_from(label))
@@ -204,7 +205,7 @@ impl<'s> OpenQuestions<'s> {
 }
 
 impl Assignment {
-    /// In the transaction that it was made in, so that no colleague comes between.
+    /// Call this in the transaction that made the assignment, so that no colleague can reserve the same questions.
     pub fn reserve(&self, reviewer: &str, transaction: &Transaction<'_>) -> store::Result<()> {
         transaction.reserve(
             LIST,

@@ -1,17 +1,17 @@
-//! The order in which questions are worth a person's time.
+//! Ranks questions for labelling, as in active learning: by uncertainty, frequency and diversity.
 
 use foldhash::HashSet;
 
 use crate::text::{clip, fold};
 
-/// How far down the plain order a question can be and still be moved up for being unlike the rest.
+/// Only this many of the top questions are reordered for diversity.
 const CANDIDATES: usize = 1000;
 const MAX_PICKED: usize = 200;
 const MAX_COMPARED_BYTES: usize = 600;
-/// Keeps frequency and likeness counting among questions that are all but certain.
+/// A floor on the uncertainty, so that frequency and diversity still rank near-certain questions.
 const LEAST_DOUBT: f64 = 0.005;
 
-/// What a mark on a question would teach. A user who asked again outweighs any doubt of the model's.
+/// How much a mark on a question would teach. A user who asked again outweighs any uncertainty of the model's.
 pub fn worth(count: usize, asked_again: usize, confidence: Option<f64>) -> f64 {
     let doubt = (1.0 - confidence.unwrap_or(1.0)).max(LEAST_DOUBT);
     let complaints = if asked_again > 0 {
@@ -22,7 +22,7 @@ pub fn worth(count: usize, asked_again: usize, confidence: Option<f64>) -> f64 {
     (doubt + complaints) * (1.0 + (count as f64).ln())
 }
 
-/// Takes items with their worth, the worthiest first, and moves back each that is like one before it.
+/// Reorders for diversity: takes items by descending worth, and demotes each that is similar to an earlier one.
 pub fn spread<T>(mut ranked: Vec<(f64, T)>, text_of: impl Fn(&T) -> &str) -> Vec<T> {
     let rest = ranked.split_off(ranked.len().min(CANDIDATES));
     let mut waiting = Vec::new();
@@ -57,7 +57,7 @@ struct Candidate<T> {
     item: T,
     worth: f64,
     pairs: Pairs,
-    /// To the likest of those picked so far, from 0 to 1.
+    /// The highest Jaccard similarity to any item picked so far.
     likeness: f64,
 }
 
@@ -67,7 +67,7 @@ impl<T> Candidate<T> {
     }
 }
 
-/// Of neighbouring characters.
+/// A set of character bigrams.
 type Pairs = HashSet<(char, char)>;
 
 fn pairs_in(text: &str) -> Pairs {

@@ -1,4 +1,4 @@
-//! What a replay makes of each past decision.
+//! Replays one past decision, and describes how its outcome differs.
 
 use super::changes::{Caveats, Change};
 use crate::engine;
@@ -16,9 +16,9 @@ pub struct Replay<'a> {
 pub struct Replayed {
     pub change: Change,
     pub caveats: Caveats,
-    /// What a table would have to expect of this question.
+    /// The label that matches the replayed outcome, for an exported table.
     pub label: Label,
-    /// Of the model, if the rules read it.
+    /// The model's confidence, if the rules read its guess.
     pub confidence: Option<f64>,
     pub subject: Option<Subject>,
 }
@@ -32,7 +32,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Leaves `record` with the history that it would have had under these rules.
+    /// Updates `record` to have the conversation that it would have had under these rules.
     pub fn decide(&mut self, record: &mut Record, question: &Question) -> Replayed {
         let lacks_answer = match record.context.llm {
             None => true,

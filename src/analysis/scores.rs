@@ -1,4 +1,4 @@
-//! Accuracy, F1, and how well the model's confidence foretells its being right.
+//! Evaluation metrics: accuracy, F1, and the calibration of the model's confidence.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -13,7 +13,7 @@ use crate::protocol::QueryType;
 use crate::question::Label;
 use crate::rules::Outcome;
 
-/// Each band of confidence runs from its own figure to the next.
+/// The edges of the confidence bands.
 const BAND_EDGES: [f64; 6] = [0.0, 0.5, 0.7, 0.9, 0.97, 1.0];
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ pub struct Summary<'a> {
     /// Over the types that were expected or given at least once.
     macro_f1: f64,
     types: BTreeMap<QueryType, TypeScore>,
-    /// Expected, then got.
+    /// Rows are the expected types, and columns the actual ones.
     confusion: &'a Matrix,
     guess_bands: Vec<Band>,
     none: NoneScore,
@@ -44,8 +44,7 @@ pub struct Summary<'a> {
     unlabelled: usize,
 }
 
-/// The rows that expect the user's choice to be left alone. They count towards accuracy, and not
-/// towards any type.
+/// The rows that expect the user's pick to stand. They count towards accuracy, but not towards any type.
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct NoneScore {

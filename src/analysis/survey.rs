@@ -22,7 +22,7 @@ const MAX_SUBJECTS: usize = 1000;
 pub struct Survey {
     pub all: RowCounts,
     pub subjects: BTreeMap<Subject, RowCounts>,
-    /// By their [`label_key`] and the type that they get.
+    /// By [`label_key`] and the type that the question gets.
     questions: HashMap<(u64, QueryType), Routed>,
     /// By a [`label_key`].
     pub(super) opinions: HashMap<u64, Opinions>,
@@ -31,12 +31,12 @@ pub struct Survey {
     pub unlisted: usize,
 }
 
-/// What others than the rules say of a question.
+/// The labels for a question from sources other than the rules.
 #[derive(Default)]
 pub(super) struct Opinions {
     pub table: Vec<LabelCount>,
     pub llm: Option<Label>,
-    /// The mode that a user picked to ask it again.
+    /// The mode that a user picked when asking the question again.
     pub user: Option<QueryType>,
 }
 
@@ -69,16 +69,16 @@ pub struct SubjectRows {
 pub struct Routed {
     question: String,
     count: usize,
-    /// How often a user asked it again after it was rerouted.
+    /// How often a user asked the question again after a reroute, or with a new pick.
     asked_again: usize,
     #[serde(rename = "type")]
     pub(super) kind: QueryType,
-    /// Whether the user's choice would have stood, whichever it was.
+    /// Whether the rules defer to the user's pick, whatever it is.
     is_left_alone: bool,
-    /// Of the model, if the rules read it.
+    /// The model's confidence, if the rules read its guess.
     confidence: Option<f64>,
     decided_by: Option<Location>,
-    /// The label that the table has for it, unless it has several.
+    /// The table's label for the question, unless the table has several.
     expected: Option<Label>,
     #[serde(skip)]
     pub(super) label_key: u64,
@@ -90,10 +90,10 @@ pub struct Routed {
     pub(super) subject: Option<Subject>,
     #[serde(skip)]
     pub(super) previous: Option<Turn>,
-    /// The label of the person's example that holds for it.
+    /// The label of the person's example that applies to the question.
     #[serde(skip)]
     taught: Option<Label>,
-    /// The first that it was asked with.
+    /// The pick that the question was first asked with.
     #[serde(skip)]
     pick: QueryType,
     #[serde(skip)]
@@ -128,7 +128,7 @@ impl Survey {
         self.list(rules, &scope, &outcome, saved.expected, saved.count);
     }
 
-    /// Lists its question too, unless that is here already.
+    /// Notes the LLM's label, and lists its question if that isn't listed yet.
     pub fn add_llm_label(
         &mut self,
         rules: &RuleSet,
@@ -146,7 +146,7 @@ impl Survey {
         self.note_llm_label(label_key, label);
     }
 
-    /// It is ignored unless its question is listed.
+    /// Notes the LLM's label, if its question is listed.
     pub fn note_llm_label(&mut self, label_key: u64, label: Label) {
         if let Some(opinions) = self.opinions.get_mut(&label_key) {
             opinions.llm = Some(label);
@@ -175,7 +175,7 @@ impl Survey {
         rows: usize,
     ) {
         let (question, context) = (scope.question, scope.context);
-        // A mark must mend the first asking, and not just the repeat.
+        // Use the context of the first attempt, since a mark must fix that and not just the repeat.
         let first_context = context.before_repeats(question.text());
         let label_key = label_key(question, &first_context);
         let is_full = self.questions.len() == MAX_ROWS || self.bytes >= MAX_BYTES;
@@ -211,7 +211,7 @@ impl Survey {
         }
     }
 
-    /// Those whose labels would teach most come first.
+    /// The questions, with those whose labels would teach most first.
     pub fn questions(&self) -> Vec<Routed> {
         let with_label = |routed: &Routed| Routed {
             expected: self.opinions[&routed.label_key].only_label(),
@@ -284,7 +284,7 @@ impl Survey {
         self.subjects.iter().map(describe).collect()
     }
 
-    /// Our answer has a column of its own, so that a sheet that nobody has read can't pass for labelled.
+    /// Our type goes in `routedTo` and not in `expected`, so that an unreviewed sheet can't pass for labelled.
     pub fn export(&self) -> Export {
         let mut table = Export::new(&[
             "query",
@@ -333,7 +333,7 @@ impl Opinions {
 }
 
 impl Routed {
-    /// With nothing counted yet.
+    /// A question with zero counts.
     fn new(rules: &RuleSet, scope: &QuestionScope<'_>, outcome: &Outcome, label_key: u64) -> Self {
         let example = scope.example().filter(|example| !example.by_llm);
         Self {
@@ -360,10 +360,10 @@ impl Routed {
         label.or(self.pick) != self.kind
     }
 
-    /// What a mark on it is made of.
+    /// The cells for a mark on this question.
     pub(super) fn mark_cells(&self) -> BTreeMap<String, String> {
         let mut cells: BTreeMap<_, _> = self.cells.iter().cloned().collect();
-        // With a pick, a mark might only confirm it, and would leave the other askings as they are.
+        // Leave the pick out: the mark might only confirm that pick, and miss the requests with other picks.
         if self.has_several_picks {
             cells.remove("incoming");
         }
@@ -371,7 +371,7 @@ impl Routed {
     }
 }
 
-/// A table's row can give its subject outside the request.
+/// The question's cells, plus its subject, which a table's row can give outside the request.
 pub fn cells_with_subject(scope: &QuestionScope<'_>) -> Cells {
     let mut cells = cells(scope.question.request(), scope.context);
     if let Some(id) = scope.subject_id() {

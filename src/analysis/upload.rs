@@ -26,7 +26,7 @@ pub struct UploadReader<'a> {
 }
 
 impl UploadReader<'_> {
-    /// Neither the encoder nor the LLM is asked, since the traffic needs them.
+    /// Reads the table offline: the encoder and the LLM are left to the traffic.
     pub fn read(
         &self,
         name: &str,
@@ -111,7 +111,7 @@ impl UploadReader<'_> {
                 self.masker.mask_in_place(value);
             }
         }
-        // The column for ids often has names.
+        // People often put subjects' names in the id column, so resolve those.
         let subjects = &self.rules.subjects;
         for (_, id) in context
             .overrides

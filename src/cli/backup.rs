@@ -24,7 +24,7 @@ pub struct Args {
 pub fn back_up(args: &Args, common: &Common) -> Result<ExitCode> {
     let site = Site::existing(common)?;
     let database = &site.store.database;
-    // Another host won't have the logs from before the store.
+    // Import any logs from before the store first, since a host that restores the backup won't have them.
     let mut reader = LogReader::default();
     while migration::import_logs(&site.store, &site.settings, &mut reader)? {}
     let shown = args.file.display().to_string();
@@ -52,7 +52,7 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
     process::require_no_old_server(&settings)?;
     let on_disk = Snapshot::take(&settings.rules.dir, &Heartbeat::default());
     let mut has_other_files = false;
-    // The files that lie here now count as seen, or a server would at once propose them over the backup's.
+    // Record the files on disk as seen, or a server would at once propose them over the backup's rules.
     let earlier = database.restore(&args.file, |transaction| {
         let files = files_of(&on_disk, &settings.rule_options(), transaction)?;
         let seen = transaction.seen_files()?;
@@ -64,7 +64,7 @@ pub fn restore(args: &Args, common: &Common) -> Result<ExitCode> {
         {
             let hash = files.get(key).map(|blob| blob.hash);
             has_other_files |= seen.get(key).copied() != hash;
-            // Each replica has files of its own.
+            // In a shared store each replica has its own files, so only register this version as known.
             if !database.is_shared() {
                 transaction.set_seen_file(key, hash, false)?;
             } else if files.get(key).is_some() {

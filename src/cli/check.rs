@@ -49,7 +49,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
             .enable_all()
             .build()?;
         servers = executor.block_on(runtime.try_servers(&mut diagnostics));
-        // Dropping it would wait for any lookup that hangs.
+        // Dropping the runtime would block on any DNS lookup that hangs.
         executor.shutdown_background();
         rules.take_if(|_| diagnostics.errors() > 0);
     }
@@ -65,7 +65,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     })
 }
 
-/// Builds what `serve` would start. The files can be checked where PostgreSQL is out of reach, as in a site's CI.
+/// Builds what `serve` would start. If PostgreSQL is unreachable, as in a site's CI, checks the files alone.
 fn build(common: &Common, store_fault: &mut Option<Message>) -> Result<Runtime, Diagnostics> {
     let mut sources = common.sources(Flags::default());
     let configuration = Configuration::read(&mut sources, Purpose::Server).map_err(bad_settings)?;

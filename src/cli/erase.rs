@@ -77,7 +77,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let entry = site::trail_entry(TrailAction::Erasure).with("by", by);
     let entry = entry.with("questions", erasure.decision_count());
     site.add_to_trail(&entry)?;
-    // Before the disk, or a follow-up would bring its earlier turns back there.
+    // Erase Redis and memory before the disk, or a follow-up would write its earlier turns back to it.
     let in_redis = delete_conversations_in_redis(settings, erasure.conversations())
         .context(messages::redis_did_not_forget())?;
     let in_memory = process::tell_server_to_forget(settings, &erasure)?;
@@ -92,7 +92,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 }
 
 impl TargetArgs {
-    /// With the name of its flag.
+    /// The target, and the name of the flag that gave it.
     fn read(&self, settings: &Settings) -> Result<(&'static str, Target)> {
         if let Some(text) = &self.text {
             let text = fold(text.trim());

@@ -91,7 +91,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         scores.summary().write(&mut out, common.lang)?;
     }
     out.flush()?;
-    // Last, so that it stands beside the score.
+    // Print this warning last, so that it appears next to the score.
     if has_only_own_answers {
         output::warn_that(&messages::scored_on_own_answers(&path), common.lang);
     }
@@ -112,7 +112,7 @@ fn score(
     let question = decider.question(request);
     let Some(expected) = row.expected else {
         scores.unlabelled += 1;
-        // A labelled row may follow it up.
+        // Decide the row anyway, since a labelled row may be its follow-up.
         if question.request().session_id.is_some() {
             decider.decide_in(dialogues, &question, &mut context);
         }
@@ -139,7 +139,7 @@ struct Miss {
     decided_by: Option<Location>,
 }
 
-/// Waits on disk for the table to prove good, since there may be more than memory should hold.
+/// The misses, spooled to a temporary file until the table proves valid, since they may not fit in memory.
 struct Misses {
     spool: BufWriter<File>,
     as_json: bool,

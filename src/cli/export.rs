@@ -77,7 +77,8 @@ pub fn export(args: &Export, common: &Common) -> Result<ExitCode> {
     }
     let entry = site::trail_entry(TrailAction::Download).with("what", "export");
     site.add_to_trail(&entry.with("file", absolute.display()))?;
-    // In this order, the list of what was exported is true at each step, so an export that is cut short can be run again.
+    // Remove stale files, write the manifest, then write the rest. The manifest then always lists every file, so an
+    // interrupted export can be run again.
     for stale in earlier
         .iter()
         .filter(|file| !files.contains_key(&file.name))

@@ -49,7 +49,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
             messages::kept_file(shown)
         });
     }
-    // Only now, so that a closed output can't leave half a site.
+    // Print only after writing, so that a closed output can't leave the site half made.
     let mut out = io::stdout().lock();
     for line in lines {
         writeln!(out, "{}", line.text(common.lang))?;
@@ -59,13 +59,13 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Returns whether it wrote the file, which it doesn't if one is there.
+/// Writes the file unless it exists, and returns whether it did.
 fn write_new(path: &Path, bytes: &[u8]) -> io::Result<bool> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
     match fs::File::create_new(path) {
-        // Half a file would be kept by the next run.
+        // Remove a partial file, which the next run would keep.
         Ok(mut file) => file
             .write_all(bytes)
             .map(|()| true)

@@ -20,7 +20,7 @@ use crate::settings::{Configuration, Purpose, Settings};
 use crate::store::{LabellingState, Store, SubjectScope, TrailAction, TrailEntry, Upload};
 use crate::teacher::{self, Labelling, LlmLabels, Surroundings, Tasks, Worker};
 
-/// A server that runs gets so long to take the work, since only it can give way to users' calls.
+/// How long to let a running server claim the work. A server is preferred, since it can yield to users' LLM calls.
 const SERVER_WAIT: Duration = Duration::from_secs(3);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -104,7 +104,7 @@ fn end_run(args: &Args, common: &Common) -> Result<()> {
     Ok(common.say(&messages::labelling_stopped())?)
 }
 
-/// With no table or period, an unfinished run goes on.
+/// Starts a run. Without a table or a period, resumes an unfinished run if there is one.
 fn begin(
     args: &Args,
     store: &Store,
@@ -170,7 +170,7 @@ fn read_table(
     Ok(upload)
 }
 
-/// Until the run ends. If no server does the work, this process does.
+/// Shows progress until the run ends. If no server does the work, this process does.
 fn follow(
     store: &Store,
     configuration: &Arc<Configuration>,

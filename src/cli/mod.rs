@@ -123,7 +123,7 @@ struct Common {
 }
 
 impl Common {
-    /// An export replaces its file, which must therefore be none of those that are read.
+    /// Refuses an export file that is also an input, since the export would overwrite it.
     fn require_other_file(&self, export: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
         let Some(Ok(export)) = export.map(Path::canonicalize) else {
             return Ok(());
@@ -166,8 +166,8 @@ impl Common {
         writeln!(io::stdout(), "{}", message.text(self.lang))
     }
 
-    /// Loads the rules to try them out. Failing tests only warn, since they may be what is being
-    /// looked into.
+    /// Loads the settings and rules for an offline command. Failing tests only warn, since the user may be debugging
+    /// them.
     fn load(&self) -> Result<(Settings, Arc<RuleSet>)> {
         let settings = self.settings()?;
         let rules = site::load_rules(
@@ -205,7 +205,7 @@ impl Decider {
         let table_encoding = settings.rule_options().table_encoding;
         let masker = settings.masking.clone();
         let evaluator = if llm.offline {
-            // Its key needn't be at hand.
+            // Drop the rest of the LLM's settings, so that its API key isn't required.
             settings.llm = settings::Llm {
                 url: settings.llm.url,
                 model: settings.llm.model,
@@ -273,7 +273,8 @@ pub fn main() -> ExitCode {
             .exit();
     }
     let command = command.unwrap_or(Command::Serve(serve));
-    // A server reads its settings on a thread that may hang, and each command reports bad ones itself.
+    // Don't read the settings here for a server, which reads them under a timeout. Errors are ignored, since each
+    // command reports bad settings itself.
     let is_server = matches!(command, Command::Serve(_));
     let from_settings = || Some(common.settings().ok()?.reports.language);
     common.lang = match common.asked_lang {

@@ -26,7 +26,7 @@ pub fn warn(diagnostics: &Diagnostics, language: Language) {
     }
 }
 
-/// A warning that is no diagnostic.
+/// Prints a warning that isn't a diagnostic.
 pub fn warn_that(message: &Message, language: Language) {
     eprintln!("{}", messages::as_warning(message).text(language));
 }
@@ -50,7 +50,7 @@ pub fn exported(
     }
 }
 
-/// Says on standard error how far some work has got, once it proves long.
+/// Reports progress on standard error, once the work turns out to be long.
 pub struct Progress {
     language: Language,
     count: usize,
@@ -79,7 +79,7 @@ impl Progress {
         self.count_one(messages::decisions_so_far);
     }
 
-    /// Shows the description if it is time to.
+    /// Shows the description, at most once every [`Self::EVERY`].
     pub fn show(&mut self, describe: impl FnOnce() -> Message) {
         if self.last_shown.elapsed() > Self::EVERY {
             self.print(&describe());

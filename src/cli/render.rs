@@ -1,4 +1,4 @@
-//! `intentgate render`: a prompt against a context in JSON, as Bitrix24 would have it.
+//! `intentgate render`: renders a prompt against a JSON context, as Bitrix24 would.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -54,7 +54,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 struct Context(Map<String, Json>);
 
 impl Context {
-    /// The value of `a.b`, nested or under one key, where `same` says which keys fit.
+    /// The value of `a.b`, nested or under one dotted key. `same` compares a key with a name.
     fn find(&self, name: &str, same: fn(&str, &str) -> bool) -> Option<&Json> {
         let member = |object, name: &str| {
             let object: &Map<String, Json> = object;

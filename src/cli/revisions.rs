@@ -94,7 +94,7 @@ fn remarks(change: &Summary) -> impl Iterator<Item = Message> {
     [standing, origin, approval].into_iter().flatten()
 }
 
-/// Nothing for a file.
+/// One line that describes a published item. `None` for a file.
 fn describe_item(kind: Kind, blob: &Blob) -> Option<String> {
     match kind {
         Kind::Mark => {
@@ -174,7 +174,7 @@ fn write(
             .diff
             .clone()
             .unwrap_or_else(|| format!("{}\n", messages::no_diff().text(language)));
-        // A rule file is no place for a terminal's control codes to come from.
+        // Replace control characters, so that a rule file can't inject terminal escape sequences.
         let diff = diff.replace(
             |c: char| c.is_control() && c != '\n' && c != '\t',
             "\u{fffd}",

@@ -1,7 +1,7 @@
 //! `intentgate rollback`, the only thing that writes a rules directory.
 //!
-//! The store goes first, so the files that are written are those that already serve. If the command is
-//! killed half-way, the watcher finds nothing to propose, and running it again writes the rest.
+//! The store is updated first, so the files written are already live. If the command is killed half-way, the watcher
+//! finds nothing to propose, and running the command again writes the rest.
 
 use std::fs;
 use std::process::ExitCode;
@@ -45,7 +45,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let serving = site
         .store
         .read(|transaction| transaction.live_change_before(i64::MAX))?;
-    // Files that are only late on this replica are no edit to take back.
+    // Files that are merely outdated on this replica aren't an edit to undo.
     let late = site.revisions.late_keys(&site.on_disk)?;
     let judgement = match target {
         Some(target) => Some(site.revisions.restore(target.id, &site.user)?),
@@ -77,7 +77,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A change that never went live comes back as it was, to be judged again.
+/// Brings back a change that never went live, to be judged again.
 fn bring_back(site: &mut Site, change: &Change, common: &Common) -> Result<ExitCode> {
     let mut edits = site
         .store
@@ -101,8 +101,8 @@ fn files_to_write(site: &Site) -> Result<Vec<Edit>> {
     Ok(edits)
 }
 
-/// Drops the newest change if it is held. Otherwise reverts the newest that still counts, so that each
-/// rollback goes further back.
+/// Drops the newest change if it is held. Otherwise reverts the newest change still in effect, so that each rollback
+/// goes further back.
 fn step_back(site: &mut Site, common: &Common) -> Result<Option<Judgement>> {
     let is_own = |kind: Kind| site.revisions.is_sites_own(kind);
     let newest = site.store.read(|transaction| {
@@ -139,8 +139,8 @@ fn step_back(site: &mut Site, common: &Common) -> Result<Option<Judgement>> {
     Ok(Some(site.revisions.revert(change.id, &site.user)?))
 }
 
-/// Files that don't load, such as a README or a `.bak`, are left as they are. Returns the newest of the saves
-/// that it wrote over.
+/// Writes the edits to the site's own directory, and returns the newest save that they overwrote. Files that don't
+/// load, such as a README or a `.bak`, are left alone.
 fn write_files(site: &mut Site, edits: &[Edit], common: &Common) -> Result<Option<Change>> {
     let Some(dir) = site
         .settings

@@ -1,8 +1,7 @@
-//! The model that is built into the binary. `training/train_built_in.py` makes it.
+//! The model that is built into the binary. `training/train_built_in.py` trains it.
 //!
-//! It is the sum of two parts that read the same [`features`]. One is a logistic regression. The
-//! other gives each position a short vector, pools those over the question, and has one hidden
-//! layer, so that it can weigh words together and by where they stand.
+//! Its scores are the sum of two parts that read the same [`features`]. One is a logistic regression. The other pools a
+//! short embedding for each position and has one hidden layer, so that it can use combinations and order of words.
 
 use std::sync::LazyLock;
 
@@ -16,22 +15,22 @@ use super::{Scores, features};
 
 const FILE: &[u8] = include_bytes!("../../models/built-in.safetensors");
 const WIDTH: usize = 16;
-/// Three poolings: the largest value, the sum, and the sum weighted from first to last.
+/// Three poolings: the maximum, the sum, and the sum weighted by position.
 const POOLED: usize = 3 * WIDTH;
-/// A feature's row: its vector, its weight for each class, and its rarity.
+/// A feature's row: its embedding, its weight for each class, and its rarity (inverse document frequency).
 const ROW: usize = WIDTH + CLASSES + 1;
 /// The rarity of a feature that the training examples lack.
 const UNKNOWN_RARITY: f32 = 11.0;
 
 pub struct BuiltIn {
-    /// As signed bytes.
+    /// Quantised to signed bytes.
     rows: &'static [[u8; ROW]],
-    /// From the lower half of a feature's key to its row.
+    /// Maps the lower 32 bits of a feature's key to its row.
     index: Index,
-    /// What each column's bytes are multiplied by.
+    /// The dequantisation scale of each column.
     scales: Vec<f32>,
     hidden: Layer,
-    /// It reads the pooled vector, and then the hidden layer.
+    /// Its input is the pooled vector followed by the hidden layer's output.
     output: Layer,
 }
 
@@ -77,7 +76,7 @@ impl BuiltIn {
 
     /// Four rows for each position. A feature that the model doesn't know is all zeros.
     fn rows_of(&self, generic: &str) -> Vec<[u8; ROW]> {
-        // In two passes, so that no read of memory waits for the one before.
+        // Look up all rows before copying any, so that the cache misses overlap.
         let positions = features::positions(generic);
         let find = |key: &Option<u64>| {
             let place = key.and_then(|key| self.index.place(key as u32));
@@ -96,7 +95,7 @@ impl BuiltIn {
         let share = 1.0 / count.sqrt();
         let mut pooled = [0.0; POOLED];
         pooled[..WIDTH].fill(f32::MIN);
-        // Bytes are summed as they are, and scaled once.
+        // Sum the quantised values, and scale once at the end.
         let mut linear = [0_i32; CLASSES];
         let mut squared_rarities = 0;
         for (index, rows) in positions.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! What a site's own examples teach about other questions. The same examples always teach the same.
+//! Corrections to the models' scores, fitted to a site's own examples. Fitting is deterministic.
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
@@ -9,15 +9,15 @@ use super::vocabulary::Vocabulary;
 use super::{BuiltIn, Class, Guess, Pick, Scores, Situation, support};
 use crate::question::{Circumstances, Label, Limits, Question};
 
-/// What a label of the LLM's weighs, where a person's weighs 1.
+/// The weight of a label from the LLM, where a person's weighs 1.
 const LLM_WEIGHT: f32 = 0.75;
 
-/// What the models make of an example's words. It is worked out once, however often they are fitted.
+/// An example's features and built-in scores. They are computed once, and reused by every fit.
 pub struct LessonText {
-    /// Of the folded text: a correction reads the site's own names, which are often what it is about.
+    /// From the folded text and not the generic one, since a correction is often about the site's own names.
     pub(super) features: Box<[u64]>,
     built_in: Scores,
-    /// Of the folded text, and of its letters alone.
+    /// Hashes of the folded text, and of its letters and digits alone.
     hash: u64,
     pub(super) letters_hash: u64,
 }
@@ -34,29 +34,29 @@ impl LessonText {
     }
 }
 
-/// One of a site's own examples, as it is learnt from.
+/// One of a site's examples, as input to fitting.
 pub struct Lesson<'a> {
     pub text: &'a LessonText,
     pub is_bare_term: bool,
     pub class: Class,
     pub by_llm: bool,
-    /// It teaches only within these.
+    /// The example affects only requests within these limits.
     pub limits: Limits,
 }
 
 #[derive(Default)]
 pub struct Corrections {
     vocabulary: Vocabulary,
-    /// One for each set of limits that some lesson has. Those that admit a question add up.
+    /// One model for each distinct set of limits. The scores of all whose limits admit a request are summed.
     models: Vec<(Limits, LinearModel)>,
-    /// The positions of the lessons that were left out, in order.
+    /// The positions of the lessons that were left out as doubtful, in ascending order.
     doubtful: Vec<usize>,
 }
 
 impl Lesson<'_> {
     pub fn guess_without_examples(&self) -> Label {
         let guess = self.guess(self.text.built_in);
-        // A follow-up with nothing to follow is left alone too.
+        // A follow-up without an earlier turn keeps the user's pick too.
         if guess.none.max(guess.follow_up) > guess.confidence {
             return Label::None;
         }
@@ -77,7 +77,7 @@ impl Lesson<'_> {
         Guess::new(built_in, &situation)
     }
 
-    /// The probability that the built-in model gives its class, where it would teach.
+    /// The probability that the built-in model gives this example's class, for a request within its limits.
     pub(super) fn probability(&self, built_in: Scores) -> f32 {
         if self.class == Class::FollowUp {
             return built_in.probabilities()[Class::FOLLOW_UP];
@@ -116,7 +116,7 @@ impl Corrections {
 
         let mut doubtful = support::doubtful(&vocabulary, lessons, &rows, &groups);
         if lessons.iter().any(|lesson| lesson.by_llm) {
-            // The LLM's labels neither support a person's, nor put it in doubt.
+            // Judge people's labels without the LLM's, which may neither support them nor put them in doubt.
             let mut of_people = groups.clone();
             for (_, positions) in &mut of_people {
                 positions.retain(|position| !lessons[*position].by_llm);
@@ -129,8 +129,8 @@ impl Corrections {
         let mut table = vocabulary.table();
         for (limits, mut positions) in groups {
             positions.retain(|position| doubtful.binary_search(position).is_err());
-            // A table is often sorted by label. Unlike a shuffle, this keeps the order when a row is added.
-            // Later rows correct earlier ones, so people have the last word.
+            // Order by hash, since a table is often sorted by label. Unlike a shuffle, this is stable when a row is
+            // added. Later rows correct earlier ones, so people's labels go last.
             positions.sort_by_key(|position| {
                 let lesson = &lessons[*position];
                 (!lesson.by_llm, lesson.text.hash)
@@ -161,7 +161,7 @@ impl Corrections {
             return Scores::default();
         }
         let mut known = Vec::new();
-        // A question that shares one word with an example, and has many others, is little like it.
+        // Normalise by all the question's features, so that one shared word among many has little effect.
         let mut squared_length = 0.0;
         for key in features::keys(question.folded()) {
             let feature = self.vocabulary.find(key);
@@ -177,7 +177,7 @@ impl Corrections {
         })
     }
 
-    /// The positions of the lessons that go against a sure model, and that no others support.
+    /// The positions of the lessons that contradict a confident model, and that no others support.
     pub fn doubtful(&self) -> &[usize] {
         &self.doubtful
     }

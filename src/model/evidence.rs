@@ -1,4 +1,4 @@
-//! Finds the words that mattered to any classifier, by leaving each out and asking again.
+//! Finds the words that mattered to any classifier, by ablation: it removes each piece and scores the rest.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -13,7 +13,7 @@ use crate::text::{clip, less_end_punctuation};
 
 /// Each costs one more run of the classifier, so a longer question is cut into longer pieces.
 const MAX_PIECES: usize = 24;
-/// Pieces that there is no time for are left out.
+/// The time limit. Pieces not reached by then are left out.
 const MAX_TIME: Duration = Duration::from_secs(3);
 const FEATURES_SHOWN: usize = 6;
 const MAX_SHOWN_BYTES: usize = 120;
@@ -22,7 +22,7 @@ const MAX_SHOWN_BYTES: usize = 120;
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Feature {
     pub text: String,
-    /// How much these words add to the log-odds of the guess. It is negative if they speak against.
+    /// How much these words add to the log-odds of the guess. Negative if they count against it.
     pub weight: f64,
 }
 
@@ -67,7 +67,7 @@ pub fn evidence(
     features
 }
 
-/// Each English word, each name of the user's own data, and each two neighbouring characters.
+/// The pieces to remove in turn: each English word, each name from the user's data, and each pair of characters.
 fn pieces(question: &Question) -> Vec<Range<usize>> {
     let text = less_end_punctuation(question.text());
     let own_data = question.own_data();

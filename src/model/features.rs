@@ -1,5 +1,5 @@
-//! Cuts a folded question into what the small models weigh: units, and pairs of units that are
-//! neighbours or have one between them. `training/features.py` does the same.
+//! Extracts the small models' features from a folded question: unigrams, bigrams and skip-bigrams of units.
+//! `training/features.py` must do the same.
 //!
 //! A unit is a Chinese character, a word of Latin letters, a number or a punctuation mark.
 
@@ -11,10 +11,10 @@ use crate::text::less_end_punctuation;
 
 /// Of a longer question, the models read this much at each end.
 const END_BYTES: usize = 1024;
-/// The start of an English word stands for all its forms.
+/// A crude stemmer: this prefix of an English word represents all its forms.
 const STEM_BYTES: usize = 5;
 
-/// No character has these values.
+/// Sentinel units, above the range of Unicode.
 const NUMBER: u64 = 0x11_0000;
 const START: u64 = 0x11_0001;
 const END: u64 = 0x11_0002;
@@ -22,7 +22,7 @@ const END: u64 = 0x11_0002;
 /// The keys of the features that end at one unit.
 pub type Position = [Option<u64>; 4];
 
-/// The key of each feature, once.
+/// The keys of the text's features, sorted and distinct.
 pub fn keys(folded: &str) -> Vec<u64> {
     let mut keys: Vec<_> = positions(folded).into_iter().flatten().flatten().collect();
     keys.sort_unstable();
@@ -30,7 +30,7 @@ pub fn keys(folded: &str) -> Vec<u64> {
     keys
 }
 
-/// One for each unit, and one for the end.
+/// One [`Position`] for each unit, and one for the end of the text.
 pub fn positions(folded: &str) -> Vec<Position> {
     let text = less_end_punctuation(folded);
     let mut positions = Vec::with_capacity(text.len().min(END_BYTES) / 2 + 1);
@@ -60,7 +60,7 @@ pub fn positions(folded: &str) -> Vec<Position> {
     positions
 }
 
-/// Where each unit that the models read stands.
+/// The byte range of each unit that the models read.
 pub fn units(text: &str) -> impl Iterator<Item = Range<usize>> {
     let head_end = text.floor_char_boundary(END_BYTES);
     let tail_start = text.ceil_char_boundary(text.len().saturating_sub(END_BYTES));

@@ -1,4 +1,4 @@
-//! The guess that rules read: a question's [`Scores`], weighed with the turn before and the user's pick.
+//! The guess that rules read: a question's [`Scores`], combined with priors from the previous turn and the user's pick.
 
 use serde::Serialize;
 
@@ -6,13 +6,13 @@ use super::scores::{CLASSES, rounded};
 use super::{Class, Scores};
 use crate::protocol::QueryType;
 
-/// With no turn before, a few bare words are likelier a terse question than a follow-up.
+/// Without an earlier turn, a few bare words are more likely a terse question than a follow-up.
 const FOLLOW_UP_ODDS_AT_A_START: f32 = 0.2;
-/// A conversation more often goes on in its mode than leaves it.
+/// A conversation stays in its mode more often than it leaves it.
 const SAME_TYPE_ODDS: f32 = 3.0;
-/// Follow-ups are far commoner after a turn than they are among the examples.
+/// Follow-ups are far more common after a turn than they are among the training examples.
 const FOLLOW_UP_ODDS_AFTER_A_TURN: f32 = 50.0;
-/// How many times likelier the words must make another type, to overrule a pick of 问思路 or 问知识.
+/// How many times more likely the words must make another type, to overrule a pick of 问思路 or 问知识.
 const PICK_ODDS: f32 = 70.0;
 
 /// What is known of a question besides its words.
@@ -24,24 +24,24 @@ pub struct Situation {
     pub retry: Option<Retry>,
 }
 
-/// What the mode that came with a question says.
+/// The user's pick, classified by how much it reveals about their intent.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Pick {
     /// 问数据, which most users never change.
     #[default]
     Default,
-    /// It was made on purpose, or is left over from an earlier question.
+    /// A non-default pick, which may be deliberate or left over from an earlier question.
     Standing(QueryType),
-    /// The same, with a question that only names something. The pick is then all that there is to go by.
+    /// A non-default pick with a question that only names something, so that the pick is the only evidence.
     WithBareTerm(QueryType),
-    /// The user has just changed it.
+    /// A pick that the user has just changed.
     Changed(QueryType),
 }
 
 /// The same question again, with no new pick.
 #[derive(Clone, Copy, Debug)]
 pub struct Retry {
-    /// The type that it got.
+    /// The type that the question got last time.
     pub kind: QueryType,
     /// Whether this is the second try, straight after the first.
     pub is_first_in_a_row: bool,
@@ -58,7 +58,7 @@ pub struct Guess {
     pub confidence: f64,
     /// The probability that this is no question for any mode.
     pub none: f64,
-    /// The probability that it only carries on the turn before.
+    /// The probability that this is a follow-up to the previous turn.
     pub follow_up: f64,
     /// Whether the type is a mode that the user picked, and not just the default.
     pub keeps_pick: bool,
@@ -81,12 +81,12 @@ impl Guess {
         };
         match (situation.pick, situation.retry) {
             (Pick::Changed(pick), _) => by_words.certain_of(pick, true),
-            // It carries on the turn before, and so rules that know nothing of retries keep its mode.
+            // Report an immediate retry as a follow-up, so that rules written without retries keep its mode.
             (_, Some(retry)) if retry.is_first_in_a_row => Self {
                 follow_up: 1.0,
                 ..by_words.certain_of(retry.kind, false)
             },
-            // Neither a follow-up nor a remark says anything of the pick.
+            // A pick is no evidence about a follow-up or a remark, so ignore it.
             _ if by_words.follow_up >= 0.5 || by_words.none >= 0.5 => by_words,
             (_, Some(retry)) => by_words.certain_of(retry.kind, false),
             (Pick::WithBareTerm(pick), None) => by_words.certain_of(pick, true),
@@ -95,12 +95,12 @@ impl Guess {
         }
     }
 
-    /// The probability of the likeliest reading: the type, small talk or a follow-up.
+    /// The probability of the likeliest class: the type, small talk or a follow-up.
     pub fn sureness(self) -> f64 {
         self.confidence.max(self.none).max(self.follow_up)
     }
 
-    /// Whether it is a question of another type than a pick that may be left over.
+    /// Whether this guess overrules a standing pick. A follow-up or a remark never does.
     pub(super) fn overrules(self, pick: Pick) -> bool {
         let is_question = self.follow_up < 0.5 && self.none < 0.5;
         is_question && matches!(pick, Pick::Standing(picked) if picked != self.kind)
@@ -117,7 +117,7 @@ impl Guess {
         }
     }
 
-    /// By Bayes' rule. The pick stands unless one other type is then likelier than not.
+    /// Applies the pick as a prior, by Bayes' rule. The pick stands unless another type then exceeds 50%.
     fn weighed_with(
         self,
         pick: QueryType,
@@ -125,7 +125,7 @@ impl Guess {
         previous: Option<QueryType>,
     ) -> Self {
         scores.0[pick as usize] += PICK_ODDS.ln();
-        // A pick that is left over is why the turn before had that type, and so counts only once.
+        // A leftover pick is also why the previous turn had that type, so don't count it twice.
         if previous == Some(pick) {
             scores.0[pick as usize] -= SAME_TYPE_ODDS.ln();
         }
@@ -156,7 +156,7 @@ fn likeliest(probabilities: &[f32; CLASSES]) -> QueryType {
 }
 
 impl Scores {
-    /// A follow-up's probability also counts towards the type of the turn before.
+    /// The class probabilities given the previous turn. A follow-up's probability also counts for that turn's type.
     pub(super) fn in_conversation(mut self, previous: Option<QueryType>) -> [f32; CLASSES] {
         let Some(previous) = previous else {
             self.0[Class::FOLLOW_UP] += FOLLOW_UP_ODDS_AT_A_START.ln();

@@ -1,7 +1,7 @@
-//! Finds a feature's place among the built-in model's keys, where they lie in the binary.
+//! Looks up a feature's row among the built-in model's keys, in place in the binary.
 //!
-//! A question has about a hundred features, and each lookup is likely to miss the processor's cache.
-//! Unlike a hash map's, this one has no branch that depends on what it reads, so the waits overlap.
+//! A question has about a hundred features, and each lookup is likely a cache miss. Unlike a hash map's, this lookup is
+//! branchless, so the misses overlap.
 
 use anyhow::{Result, ensure};
 
@@ -13,7 +13,7 @@ const WINDOW: usize = 16;
 
 pub struct Index {
     keys: &'static [[u8; 4]],
-    /// For each bucket, where a window that has all its keys starts.
+    /// For each bucket, the start of a window that contains all its keys.
     windows: Vec<u32>,
 }
 
@@ -35,7 +35,7 @@ impl Index {
     #[inline]
     pub fn place(&self, key: u32) -> Option<usize> {
         let start = self.windows[bucket(key)] as usize;
-        // Counted from 1. At most one key matches.
+        // `found` is the matching key's position counted from 1, or 0. At most one key matches.
         let mut found = 0;
         for (number, known) in (1..).zip(&self.keys[start..start + WINDOW]) {
             found += number * u32::from(u32::from_le_bytes(*known) == key);

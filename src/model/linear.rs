@@ -10,32 +10,32 @@ use super::scores::CLASSES;
 use super::vocabulary::{FeatureId, Vocabulary};
 use super::{Class, Scores};
 
-/// In log-odds, for one example and for [`MANY_EXAMPLES`]. A few say little beyond their own words,
-/// and many say how the site's questions differ from those that the model was trained on.
+/// The margin in log-odds, interpolated from one example to [`MANY_EXAMPLES`]. A few examples say little beyond their
+/// own words, while many show how the site's questions differ from the training data.
 const LEAST_MARGIN: f32 = 7.0;
 const MOST_MARGIN: f32 = 12.0;
 const MANY_EXAMPLES: f32 = 300.0;
-/// A question's features are divided by their length, or by this if it is more. It keeps a short
-/// example from teaching as much about each of its few words as a long one does about all of its.
+/// The floor of the L2 norm that features are divided by. It keeps each word of a short example from weighing as much
+/// as a whole long example.
 const MIN_LENGTH: f32 = 40.0;
 
 pub struct Row {
     pub features: Vec<FeatureId>,
-    /// What the built-in model makes of it.
+    /// The built-in model's scores for the example.
     pub built_in: Scores,
     pub class: Class,
-    /// The share of a full step that it takes, up to 1.
+    /// The fraction of a full update that the example makes, up to 1.
     pub weight: f32,
 }
 
 #[derive(Default)]
 pub struct LinearModel {
-    /// Each is multiplied by its feature's rarity already.
+    /// Each weight is already multiplied by its feature's rarity.
     weights: HashMap<FeatureId, Scores>,
 }
 
 impl LinearModel {
-    /// Takes the rows once, in this order. It works in `table`, which has a zero for each feature before and after.
+    /// Makes one pass over the rows, in order. `table` is scratch space, all zeros before and after.
     pub fn fit(vocabulary: &Vocabulary, rows: &[&Row], table: &mut [Scores]) -> Self {
         let share_of_many = (rows.len() as f32 / MANY_EXAMPLES).min(1.0);
         let margin = LEAST_MARGIN + (MOST_MARGIN - LEAST_MARGIN) * share_of_many;
@@ -77,8 +77,8 @@ impl LinearModel {
 }
 
 impl Row {
-    /// A correction has to outweigh the built-in model where that is wrong. Where it is right, the
-    /// example still says as much about the site's words, so it gets no head start.
+    /// The scores that the update starts from. Where the built-in model is wrong, the correction must outweigh it.
+    /// Where it is right, start from zero, so that the example still teaches the site's words.
     fn start(&self) -> Scores {
         let own = self.built_in.0[self.class.index()];
         if self.built_in.0.iter().any(|score| *score > own) {
@@ -101,7 +101,7 @@ fn least_step(scores: Scores, class: Class, margin: f32) -> Scores {
     shortfalls[own] = 0.0;
     let mut largest_first = shortfalls;
     largest_first.sort_by(|a, b| b.total_cmp(a));
-    // The class rises by as much as its rivals fall in all.
+    // The class rises by as much as its rivals fall in total.
     let mut rise = 0.0;
     for rivals in 1..CLASSES {
         if largest_first[rivals - 1] > rise {
@@ -113,7 +113,7 @@ fn least_step(scores: Scores, class: Class, margin: f32) -> Scores {
     Scores(step)
 }
 
-/// Dividing by it keeps a long question from being surer than a short one.
+/// The norm to divide by, so that a long question doesn't get more confident scores than a short one.
 fn length(squared_length: f32) -> f32 {
     squared_length.sqrt().max(MIN_LENGTH)
 }

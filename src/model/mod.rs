@@ -31,22 +31,22 @@ pub use self::similarity::SimilarityIndex;
 use crate::protocol::QueryType;
 use crate::question::Question;
 
-/// In log-odds. To take a plain data question away from 问数据 is the costliest error.
+/// A bias in log-odds, since routing a plain data question away from 问数据 is the costliest error.
 const LEAN_TOWARDS_DATA: f32 = 0.5;
-/// From this probability up, a question is read as it was typed, whatever its tokens.
+/// From this probability up, a question is classified as typed, without replacing any column's name.
 const SURE_AS_TYPED: f32 = 0.9;
-/// Under that, the chance that a column's name such as 流失原因 was meant as its words. It is too small to decide by
-/// itself, and large enough that a pick which agrees with those words stands.
+/// Below [`SURE_AS_TYPED`], the probability that a column's name such as 流失原因 was meant literally. It is too small
+/// to decide alone, but large enough that a pick which agrees with the literal reading stands.
 const MEANT_AS_WORDS: f32 = 0.04;
 
-/// How the models are weighed in one language.
+/// The ensemble's thresholds and weights for one language.
 struct Blend {
-    /// From this sureness up, the built-in model answers alone.
+    /// From this confidence up, the built-in model answers alone.
     sure: f64,
-    /// The same where it overrules a pick. The pick has been weighed, so the words are far surer than this.
+    /// The threshold for a guess that overrules a pick. It is lower, since the pick's prior is already counted in.
     sure_against_pick: f64,
-    /// What each model's scores are multiplied by where both answer. They make different mistakes, so
-    /// together they beat either, and may be a little surer: the weights add up to more than 1.
+    /// The weights of the two models' scores when both answer. They sum to more than 1: the models make different
+    /// mistakes, so the ensemble beats either and can be a little more confident.
     encoder: f32,
     built_in: f32,
 }
@@ -57,7 +57,7 @@ const CHINESE: Blend = Blend {
     encoder: 0.66,
     built_in: 0.44,
 };
-/// The built-in model knows English less well, and the encoder reads it sooner.
+/// The built-in model is weaker in English, so the encoder is asked more often.
 const ENGLISH: Blend = Blend {
     sure: 0.99,
     sure_against_pick: 0.95,
@@ -65,10 +65,10 @@ const ENGLISH: Blend = Blend {
     built_in: 0.55,
 };
 
-/// What the built-in model makes of a question.
+/// The built-in model's scores for a question.
 pub struct Reading {
     scores: Scores,
-    /// Of the question as it was typed, if a name in it was replaced.
+    /// The scores of the question as typed, if `scores` are for a text with a name replaced.
     as_typed: Option<Scores>,
     blend: Blend,
 }
@@ -83,8 +83,8 @@ impl Reading {
         }
     }
 
-    /// Whether the encoder is worth asking. A site's examples have no part in this, so a past decision
-    /// has the encoder's answer wherever other examples would need it.
+    /// Whether the encoder is worth asking. This ignores the site's examples, so that a past decision has recorded the
+    /// encoder's answer whenever a replay with other examples needs it.
     pub fn is_unsure(&self, situation: &Situation) -> bool {
         let guess = Guess::new(self.with_encoder(None), situation);
         if guess.overrules(situation.pick) {
@@ -93,7 +93,7 @@ impl Reading {
         guess.sureness() < self.blend.sure
     }
 
-    /// `encoder` is what the encoder made of the question, if it was asked and answered.
+    /// The final scores, blended with the encoder's if it was asked and answered.
     pub fn with_encoder(&self, encoder: Option<Scores>) -> Scores {
         let mut scores = match encoder {
             Some(encoder) => encoder * self.blend.encoder + self.scores * self.blend.built_in,
@@ -111,8 +111,9 @@ fn leaning(mut scores: Scores) -> Scores {
     scores
 }
 
-/// What the trained models read. Tokens change it only where a column's name holds a cue word, and
-/// the words alone leave doubt: 下降的根本原因是什么 is a "why" even if 根本原因 is a column.
+/// The text that the trained models read: the folded question, with a stand-in for any column's name that
+/// contains a cue word. Stand-ins are used only if the model is unsure without them: 下降的根本原因是什么 is a
+/// "why" question even if 根本原因 is a column.
 pub fn generic_text(question: &Question) -> &str {
     let is_in_doubt = || {
         let probabilities = leaning(BuiltIn::get().scores(question.folded())).probabilities();

@@ -1,4 +1,4 @@
-//! What a classifier gives.
+//! The classes, and a classifier's scores for them.
 
 use std::ops::{Add, Mul};
 
@@ -6,7 +6,7 @@ use crate::question::Label;
 
 pub const CLASSES: usize = 5;
 
-/// What a question can be.
+/// What a question is classified as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Label(Label),
@@ -18,7 +18,7 @@ impl Class {
     pub(super) const NONE: usize = 3;
     pub(super) const FOLLOW_UP: usize = 4;
 
-    /// Its place in [`Scores`].
+    /// The class's index in [`Scores`].
     pub fn index(self) -> usize {
         match self {
             Self::Label(Label::Type(kind)) => kind as usize,
@@ -44,7 +44,7 @@ impl Scores {
         odds.map(|odd| odd / total)
     }
 
-    /// As if the question were the other one, with this probability.
+    /// The mixture of two distributions, in which `other` has the weight `share`.
     pub(super) fn mixed_with(self, other: Self, share: f32) -> Self {
         let (own, others) = (self.probabilities(), other.probabilities());
         Self(std::array::from_fn(|class| {

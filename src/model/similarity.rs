@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{BuiltIn, LessonText};
 
-/// A feature that more examples have says little of any, and would take long to follow.
+/// A feature in more examples than this is dropped like a stop word: it says little, and is slow to scan.
 const MAX_POSTINGS: usize = 2000;
 
 /// An inverted index, for cosine similarity with features weighted by their rarity.
@@ -28,7 +28,7 @@ impl SimilarityIndex {
         Self { postings, lengths }
     }
 
-    /// The positions of those with at least this cosine, the most similar first.
+    /// The positions of the examples with at least this cosine similarity, the most similar first.
     pub fn find(&self, text: &LessonText, least: f32) -> Vec<usize> {
         let mut products = HashMap::<usize, f32>::default();
         for feature in &text.features {

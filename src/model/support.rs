@@ -1,5 +1,5 @@
-//! Tells a site's convention from a slip. Both go against the model, but only a convention has other
-//! examples with the same rare words and the same label.
+//! Detects label noise: distinguishes a site's convention from a mislabelled example. Both contradict the model, but
+//! only a convention has other examples with the same rare words and the same label.
 
 use foldhash::HashMap;
 
@@ -9,21 +9,21 @@ use super::scores::CLASSES;
 use super::vocabulary::Vocabulary;
 use crate::question::Limits;
 
-/// A label that the built-in model gives less than this goes against it.
+/// A label contradicts the built-in model if the model gives it less than this probability.
 const UNLIKELY: f32 = 0.1;
 /// How much a label's log-probability rises with its support.
 const SUPPORT_GAIN: f32 = 25.0;
-/// This much support outweighs the surest model.
+/// This much support outweighs even the most confident model.
 const AMPLE_SUPPORT: f32 = 0.15;
 
 /// For each feature, how many rows of each class have it.
 type Votes = [[u32; CLASSES]];
-/// Rows' positions, by a hash of their letters and their class. Those that differ only in spaces and
-/// punctuation are one mark made twice, which can't support itself.
+/// Rows' positions, by a hash of their letters and their class. Rows that differ only in spaces and punctuation are
+/// duplicates, and must not support each other.
 type Marks = HashMap<(u64, usize), Vec<usize>>;
 
-/// The positions of the rows that go against a sure model and lack support, in order. `groups` has the
-/// rows by their limits. A row is supported by those of its own group, and by those with no limits.
+/// The sorted positions of the rows that contradict a confident model and lack support. `groups` has the rows by their
+/// limits. A row is supported by the rows of its own group, and by those with no limits.
 pub fn doubtful(
     vocabulary: &Vocabulary,
     lessons: &[Lesson<'_>],

@@ -14,7 +14,7 @@ pub fn floats(file: &SafeTensors<'_>, name: &str) -> Result<Vec<f32>> {
             .iter()
             .map(|four| f32::from_le_bytes(*four))
             .collect()),
-        // This format is the upper half of the other.
+        // A bfloat16 is the upper half of an `f32`.
         Dtype::BF16 => {
             let widen = |[low, high]: &[u8; 2]| f32::from_le_bytes([0, 0, *low, *high]);
             Ok(bytes.as_chunks().0.iter().map(widen).collect())
@@ -23,7 +23,7 @@ pub fn floats(file: &SafeTensors<'_>, name: &str) -> Result<Vec<f32>> {
     }
 }
 
-/// Summed in eight parts, which lets the compiler use vector instructions.
+/// The dot product, in eight partial sums so that the compiler can vectorise it.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let (a_chunks, a_rest) = a.as_chunks::<8>();
     let (b_chunks, b_rest) = b.as_chunks::<8>();

@@ -1,4 +1,4 @@
-//! Numbers the features of a site's examples.
+//! Assigns dense ids to the features of a site's examples.
 
 use foldhash::HashMap;
 
@@ -17,7 +17,7 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Returns the features that have these keys.
+    /// Returns the id of each key, and adds the keys that are new.
     pub fn add(&mut self, keys: &[u64]) -> Vec<FeatureId> {
         let mut found = Vec::with_capacity(keys.len());
         for &key in keys {
@@ -44,7 +44,7 @@ impl Vocabulary {
         self.ids.get(&key).copied()
     }
 
-    /// Its inverse document frequency among the training examples.
+    /// The feature's inverse document frequency among the training examples.
     pub fn rarity(&self, feature: FeatureId) -> f32 {
         self.rarities[feature as usize]
     }

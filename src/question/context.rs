@@ -1,4 +1,4 @@
-//! All that rules can read besides the request. A decision log keeps it, so that replay is exact.
+//! Everything that rules can read besides the request. It is recorded with each decision, so that replay is exact.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -18,26 +18,26 @@ pub struct Context {
     pub entry: Entry,
     /// The conversation's earlier turns, newest first.
     pub history: Vec<Turn>,
-    /// How many of those, from the newest, are known to have been asked in this question's subject.
+    /// How many of those turns, from the newest, are known to be in this question's subject.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub turns_in_subject: usize,
-    /// By [`header_name`](super::header_name).
+    /// The mapped headers' values, by [`header_name`](super::header_name).
     pub headers: BTreeMap<String, String>,
     pub engine_code: Option<Arc<str>>,
-    /// While this is missing, reaching `llm.type` suspends evaluation.
+    /// While this is `None`, reading `llm.type` suspends evaluation.
     pub llm: Option<LlmAnswer>,
-    /// What the server or the system said, if that is why there is no answer.
+    /// The error text from the LLM's server or the OS, if that is why there is no answer.
     #[serde(skip)]
     pub llm_cause: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "EncoderAnswer::is_off")]
     pub encoder: EncoderAnswer,
-    /// Present if the conversation has had this very question before.
+    /// Present if exactly this question was asked recently in the conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeat: Option<Repeat>,
     /// Whether the user has picked another mode since their last message.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pick_changed: bool,
-    /// Names that a table's row sets outright.
+    /// The names whose values a table's row sets directly.
     #[serde(skip)]
     pub overrides: Vec<(Name, String)>,
 }
@@ -46,19 +46,19 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-/// How a question stands to the last time that it was asked.
+/// How a repeated question relates to the last time that it was asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Repeat {
     pub seconds: u32,
     /// Whether the user has picked another mode since.
     pub new_mode: bool,
-    /// Whether it was sent to another mode than the user's, then or on an earlier asking.
+    /// Whether the question was rerouted from the user's pick, then or at an earlier attempt.
     pub rerouted: bool,
     /// The mode that the user picked then.
     #[serde(default)]
     pub chosen: Option<QueryType>,
-    /// How many times in a row it has been asked, with this one.
+    /// How many times in a row the question has been asked, including this time.
     #[serde(default)]
     pub tries: Option<u8>,
     /// Which turn that was: 1 is the turn before.
@@ -80,7 +80,7 @@ impl Context {
             .is_some_and(|repeat| repeat.rerouted || (repeat.new_mode && self.pick_changed))
     }
 
-    /// As it was when this question was first asked, if it has just been asked again.
+    /// The context as it was when this question was first asked, without the repeats that directly precede it.
     pub fn before_repeats(&self, question: &str) -> Cow<'_, Self> {
         let plain = |text: &str| less_end_punctuation(&fold(Turn::clip(text).trim())).to_owned();
         let is_repeat =
@@ -97,7 +97,7 @@ impl Context {
         })
     }
 
-    /// The type that this very question got when it was last asked.
+    /// The type that this same question got when it was last asked.
     pub fn repeated_type(&self) -> Option<QueryType> {
         let index = self.repeat?.turns_ago?.checked_sub(1)?;
         Some(self.history.get(usize::from(index))?.kind)
@@ -110,7 +110,7 @@ pub enum EncoderAnswer {
     /// There is no encoder for this question, or it wasn't needed.
     #[default]
     Off,
-    /// While it is this, reaching `guess.*` suspends evaluation if the built-in model is unsure.
+    /// Not asked yet. Reading `guess.*` suspends evaluation if the built-in model is unsure.
     Pending,
     /// Log-odds for the three types, for none, and for a follow-up.
     Scores([f32; 5]),
@@ -135,9 +135,9 @@ impl EncoderAnswer {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum EncoderFault {
-    /// Its folder is missing, damaged or still loading.
+    /// The encoder's folder is missing, damaged or still loading.
     Unavailable,
-    /// Its queue is too long for an answer to come in time.
+    /// The encoder's queue is too long for an answer to come in time.
     Busy,
     Timeout,
     Failed,
@@ -163,7 +163,7 @@ impl EncoderFault {
     }
 }
 
-/// The way by which a question came in.
+/// The entry point through which a question arrived.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
@@ -192,7 +192,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// As much of a question as a turn keeps.
+    /// Truncates a question to the length that a turn keeps.
     pub fn clip(question: &str) -> &str {
         clip(question, 300)
     }
@@ -213,7 +213,7 @@ impl Turn {
 pub struct DecisionId(pub u64);
 
 impl DecisionId {
-    /// Without the formatting machinery, since every response carries one.
+    /// Avoids `format!`, since this runs for every response.
     pub fn hex(self) -> [u8; 16] {
         std::array::from_fn(|digit| {
             b"0123456789abcdef"[(self.0 >> (60 - 4 * digit)) as usize & 0xf]
@@ -272,7 +272,7 @@ pub enum NoAnswer {
     Unreachable,
     RateLimited,
     ServerError,
-    /// Any other status but success.
+    /// Any other HTTP error status.
     Rejected,
     ReplyTooLarge,
     Malformed,

@@ -1,4 +1,4 @@
-//! One conversation: its last turns, and whether a new question is one of them again.
+//! One conversation: its last turns, and whether a new question repeats one of them.
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
@@ -9,24 +9,24 @@ use crate::text::{Masker, clip, fold, less_end_punctuation};
 
 const TURNS_SEEN: usize = 3;
 const MAX_FOLDED_BYTES: usize = 1200;
-/// One question can reach us twice within this time: inline, and then through the preprocessing
-/// call. The second is its echo, and replaces its turn.
+/// One question can reach us twice within this time: inline, and then through the preprocessing call. The second
+/// arrival is called an echo. It replaces the first one's turn, and doesn't add another.
 const ECHO_MILLIS: u64 = 2_000;
 
-/// What a store holds for a conversation. Redis has it as JSON, which replicas of different
-/// versions share: fields may only be added.
+/// A conversation's stored state. In Redis it is JSON that replicas of different versions share, so fields may only be
+/// added.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Stored {
-    /// Newest first, and one more than rules see, since an echo takes the newest away.
+    /// Newest first. It keeps one more turn than rules see, since an echo removes the newest.
     pub turns: Vec<StoredTurn>,
-    /// A hash of the newest question, which `turns` may have only the start of.
+    /// A hash of the whole newest question, since `turns` may have it truncated.
     last_question: u64,
     pub last_millis: i64,
-    /// The mode that came with a remark since the newest turn, if there was one. A remark is no turn.
+    /// The pick that came with a remark after the newest turn, if any. A remark doesn't add a turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     picked_for_remark: Option<QueryType>,
-    /// Of the row in PostgreSQL that it was read from, which shows whether that has changed since.
+    /// The version of the PostgreSQL row that this was read from, for optimistic concurrency.
     #[serde(skip)]
     pub written_at: i64,
 }
@@ -35,30 +35,30 @@ pub struct Stored {
 pub struct StoredTurn {
     #[serde(flatten)]
     turn: Turn,
-    /// Redis can have a turn without it, from a replica of an earlier release.
+    /// `None` for a turn that a replica of an earlier release wrote to Redis.
     asking: Option<Asking>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Asking {
-    /// A hash that is the same for the question typed again with other punctuation.
+    /// A hash of the question that ignores what folding removes, and final punctuation.
     question: u32,
-    /// Since 1970.
+    /// Unix time.
     seconds: u32,
     /// The mode that the user picked.
     chosen: QueryType,
-    /// Whether it was sent to another mode than the user's, now or on an earlier asking.
+    /// Whether the question was rerouted from the user's pick, this time or at an earlier attempt.
     rerouted: bool,
-    /// Whether it went on as the user chose, whatever we decided.
+    /// Whether the decision was only observed, so that the request kept the user's pick.
     #[serde(default)]
     observed: bool,
-    /// How many times in a row it had been asked before.
+    /// How many times in a row the question had been asked before.
     #[serde(default)]
     earlier_tries: u8,
-    /// Whether the user had just picked another mode. An echo needs to know.
+    /// Whether the user had just changed their pick. An echo inherits this.
     #[serde(default)]
     pick_changed: bool,
-    /// A hash of its subject's id.
+    /// A hash of the subject's id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     subject: Option<u32>,
 }
@@ -80,13 +80,12 @@ pub struct Conversation {
 /// A conversation with its new turn, to be stored.
 pub struct Update {
     pub stored: Stored,
-    /// The turns that were there when the conversation was read, some of which are gone on purpose.
+    /// The turns present when the conversation was read. A merge must not restore those that were removed since.
     seen: Vec<DecisionId>,
 }
 
 impl Update {
-    /// Adds the turns that others have stored since the conversation was read, and returns whether
-    /// there were any.
+    /// Merges in the turns that other requests have stored since the read, and returns whether there were any.
     pub fn take_in(&mut self, found: &Stored) -> bool {
         let mut has_news = false;
         let is_new = |turn: &&StoredTurn| !self.seen.contains(&turn.turn.id);
@@ -99,7 +98,7 @@ impl Update {
                 .iter()
                 .all(|known| known.turn.id != turn.turn.id)
             {
-                // A remark has added no turn of its own.
+                // Insert after our own new turn, or first if this update is a remark and has none.
                 let after_own = usize::from(self.stored.picked_for_remark.is_none());
                 self.stored.turns.insert(after_own, turn);
                 has_news = true;
@@ -111,7 +110,7 @@ impl Update {
 }
 
 impl Conversation {
-    /// Nothing if the request is no turn of a conversation.
+    /// Returns `None` if the request has no session id, or can't be routed.
     pub fn key(question: &Question) -> Option<ConversationKey> {
         let request = question.request();
         let id = request.session_id.as_deref()?;
@@ -124,7 +123,7 @@ impl Conversation {
 
     pub fn new(mut stored: Stored, question: &Question, now_millis: i64) -> Self {
         let seen = stored.turns.iter().map(|one| one.turn.id).collect();
-        // To ask about another phone number is not to ask again.
+        // Seed with the masked parts, so that questions about two phone numbers don't count as a repeat.
         let seed = question.request().masked_fingerprint.into();
         let text_hash = xxh3_64_with_seed(question.text().as_bytes(), seed);
         // Only the start is folded, since this runs on a traffic thread however long the question.
@@ -154,11 +153,11 @@ impl Conversation {
                 .is_some_and(|last| last.could_echo_as(asking.chosen));
         let first_asking = is_echo.then(|| stored.turns.remove(0).asking).flatten();
         if let Some(first) = first_asking {
-            // The echo comes with the type that we sent on, which the user never picked.
+            // An echo carries the type that we forwarded, so restore the user's real pick.
             asking.chosen = first.chosen;
             asking.observed = first.observed;
         }
-        // FineChatBI may move the picker to the mode that we gave, and then the user did nothing.
+        // FineChatBI may move its mode picker to the mode that we routed to. That is no change by the user.
         let may_have_followed_us = stored.rerouted_to() == Some(asking.chosen);
         asking.pick_changed = match first_asking {
             Some(first) => first.pick_changed,
@@ -175,7 +174,7 @@ impl Conversation {
         });
         let mut repeat = None;
         if let Some((turns_ago, earlier)) = earlier {
-            // After another question, words such as 为什么下降了 are about something else.
+            // Count only consecutive tries: after another question, 为什么下降了 refers to something else.
             if turns_ago == 1 {
                 asking.earlier_tries = earlier.earlier_tries.saturating_add(1);
             }
@@ -199,7 +198,7 @@ impl Conversation {
         }
     }
 
-    /// Gives `context` what rules may read of the conversation.
+    /// Copies into `context` what rules may read of the conversation.
     pub fn inform(&self, question: &Question, context: &mut Context) {
         if question.request().isolated != Some(true) {
             context.history = self.turns();
@@ -227,7 +226,7 @@ impl Conversation {
             .collect()
     }
 
-    /// For a remark such as 谢谢, which is no turn. Nothing unless there is a new pick to note.
+    /// Records the pick that came with a remark such as 谢谢. Returns `None` if the pick hasn't changed.
     pub fn with_remark(mut self) -> Option<Update> {
         if self.is_echo || self.stored.last_pick() == Some(self.asking.chosen) {
             return None;
@@ -268,7 +267,7 @@ impl Conversation {
 }
 
 impl Stored {
-    /// What takes its place once it is forgotten.
+    /// An empty conversation to replace this one when it is erased. It keeps the row's version.
     pub fn emptied(self) -> Self {
         Self {
             written_at: self.written_at,
@@ -276,14 +275,14 @@ impl Stored {
         }
     }
 
-    /// Its types and hashes are enough to route by.
+    /// Drops the questions' text. The types and hashes are enough for routing.
     pub fn forget_text(&mut self) {
         for stored in &mut self.turns {
             stored.turn.question = Default::default();
         }
     }
 
-    /// For turns from an earlier release, or from before the site added a pattern.
+    /// Masks the turns, which may be from an earlier release or from before the site added a pattern.
     pub fn mask(&mut self, masker: &Masker) {
         for stored in &mut self.turns {
             masker.mask_in_place(&mut stored.turn.question);
@@ -300,7 +299,7 @@ impl Stored {
             .or_else(|| Some(self.turns.first()?.asking?.chosen))
     }
 
-    /// The mode that we sent the last message to, if that wasn't the user's.
+    /// The mode that we rerouted the last message to, if we rerouted it.
     fn rerouted_to(&self) -> Option<QueryType> {
         let last = self
             .turns
@@ -312,7 +311,7 @@ impl Stored {
 }
 
 impl StoredTurn {
-    /// An echo comes with the user's type or with ours. Any other is the user picking again.
+    /// An echo carries the user's pick or our type. Any other type means that the user has picked again.
     fn could_echo_as(&self, incoming: QueryType) -> bool {
         self.asking
             .is_none_or(|asking| incoming == asking.chosen || incoming == self.turn.kind)

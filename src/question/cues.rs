@@ -1,4 +1,4 @@
-//! Words that hint at a question's type, and what follows from their being there or not.
+//! Cue words that hint at a question's type, and the heuristics that use them.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ const CUE_WORDS: &str = include_str!("../../models/cue-words.txt");
 const ASKING_WORDS: &str = "的 了 吗 呢 吧 啥 哪 谁 几 咋 怎 何 么 每 各 按 最 是 多少 多久 能否 有没 \
     可以 今 昨 去年 本月 上月 个月 本周 上周 季度 排名 排行 前三 前五 前十 倒数 \
     趋势 走势 同比 环比 分布 对比 统计 列出";
-/// These ask only at the start. Further on they are part of a word, as in 申请 or 检查.
+/// These verbs signal a request only at the start. Elsewhere they are part of a word, as in 申请 or 检查.
 const OPENING_VERBS: [char; 4] = ['请', '帮', '查', '看'];
 const ENGLISH_ASKING_WORDS: &str = "what why how who which when where is are do does did can show \
     list define explain top by per last this today yesterday";
@@ -33,15 +33,15 @@ fn searcher(words: &str) -> AhoCorasick {
         .expect("a few words fit in an automaton")
 }
 
-/// Whether the name of a column holds a cue word and something more, as 退货原因 does. One that is
-/// cue words alone, such as 原因 or 计算公式, is far likelier meant as those words.
+/// Whether a column's name contains a cue word and something more, as 退货原因 does. A name of cue words alone,
+/// such as 原因 or 计算公式, is far more likely meant literally.
 pub fn is_misleading_name(name: &str) -> bool {
     if name.len() > MAX_NAME_BYTES {
         return false;
     }
     let name = fold(name.trim());
     let cue_bytes: usize = CUES.find_iter(&name).map(|cue| cue.len()).sum();
-    // One byte more is a plural's ending, or a space between two cues.
+    // Allow one extra byte, for a plural's ending or a space between two cues.
     cue_bytes > 0 && name.len() > cue_bytes + 1
 }
 
@@ -65,7 +65,7 @@ pub fn is_bare_term(folded: &str) -> bool {
         && !ASKING.is_match(text)
 }
 
-/// A digit before a letter is part of a name, as in 3C or B2B.
+/// Whether the text has a number. A digit before a letter doesn't count: it is part of a name, as in 3C or B2B.
 fn has_number(text: &str) -> bool {
     let mut after_digits = text.split(|c: char| c.is_ascii_digit()).skip(1);
     text.ends_with(|c: char| c.is_ascii_digit())

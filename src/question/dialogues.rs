@@ -1,4 +1,4 @@
-//! The conversations of a table, whose rows are taken as asked one after another.
+//! Simulates the conversations of a table, whose rows are treated as asked one after another.
 
 use std::num::NonZeroUsize;
 
@@ -8,7 +8,7 @@ use super::{Context, Conversation, ConversationKey, DecisionId, Question, Stored
 use crate::protocol::QueryType;
 
 const MAX_CONVERSATIONS: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
-/// Too long for an echo, and short enough for a user who insists.
+/// The simulated gap: too long for an echo, and short enough for a repeat.
 const MILLIS_BETWEEN_TURNS: i64 = 30_000;
 
 pub struct Dialogues(LruCache<ConversationKey, Stored>);
@@ -20,8 +20,8 @@ impl Default for Dialogues {
 }
 
 impl Dialogues {
-    /// Gives `context` the earlier rows of this row's conversation, unless the row names its own turn
-    /// before. Returns whether it did.
+    /// Gives `context` the earlier rows of this row's conversation as turns, unless the row sets its own previous turn.
+    /// Returns whether it added any.
     pub fn recall(&self, question: &Question, context: &mut Context) -> bool {
         if !context.history.is_empty() {
             return false;
@@ -32,7 +32,7 @@ impl Dialogues {
         !context.history.is_empty()
     }
 
-    /// `kind` is missing for a remark, which is no turn.
+    /// Records a row as a turn. `kind` is `None` for a remark, which doesn't add one.
     pub fn remember(&mut self, question: &Question, kind: Option<QueryType>) {
         let Some((key, conversation)) = self.conversation(question) else {
             return;

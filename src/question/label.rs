@@ -1,4 +1,4 @@
-//! What a question should get.
+//! A question's label: the type that it should get, or `none`.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::protocol::QueryType;
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub enum Label {
     Type(QueryType),
-    /// It is no question for any mode, such as a greeting, so the user's choice is left alone.
+    /// A remark that belongs to no mode, such as a greeting, so the user's pick stands.
     None,
 }
 
@@ -27,7 +27,7 @@ impl Label {
         }
     }
 
-    /// The type to go on with, where the user chose `incoming`.
+    /// The label's type, or the user's pick `incoming` if the label is `none`.
     pub fn or(self, incoming: QueryType) -> QueryType {
         match self {
             Self::Type(kind) => kind,

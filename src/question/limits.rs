@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::protocol::QueryType;
 
-/// How a question came to be asked.
+/// The facts about a request that [`Limits`] are checked against.
 #[derive(Clone, Copy)]
 pub struct Circumstances<'a> {
     pub subject_id: Option<&'a str>,
@@ -15,11 +15,11 @@ pub struct Circumstances<'a> {
     pub incoming: QueryType,
 }
 
-/// Each that is missing admits anything.
+/// The conditions under which an example applies. A field that is `None` matches anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Limits {
-    /// Its id or its name.
+    /// The subject's id or name.
     pub subject: Option<Box<str>>,
     pub previous: Option<QueryType>,
     pub incoming: Option<QueryType>,
@@ -38,7 +38,7 @@ impl Limits {
             && self.subject.as_deref().is_none_or(is_its_subject)
     }
 
-    /// The same for equal limits, and for no others.
+    /// A canonical string for these limits, used in a mark's key.
     pub fn name(&self) -> String {
         let [previous, incoming] =
             [self.previous, self.incoming].map(|kind| kind.map_or("", QueryType::name));
@@ -46,7 +46,7 @@ impl Limits {
         format!("/{previous}/{incoming}/{}", subject.to_ascii_lowercase())
     }
 
-    /// Of two examples that both admit a question, the one for which this is greater counts.
+    /// The specificity. Of two examples that both apply to a question, the one with the greater value wins.
     pub fn narrowness(&self) -> (bool, bool, bool) {
         (
             self.subject.is_some(),

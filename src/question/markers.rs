@@ -2,7 +2,7 @@
 
 use super::Name;
 
-/// Markers that Bitrix24 always has. One that has no value here vanishes.
+/// The markers that Bitrix24 always defines. One without a value here renders as nothing.
 const BITRIX_MARKERS: [&str; 9] = [
     "user_message",
     "original_message",
@@ -15,7 +15,7 @@ const BITRIX_MARKERS: [&str; 9] = [
     "current_result2",
 ];
 
-/// A marker's spelling is exact, unlike a name's in a condition.
+/// A marker's spelling is case-sensitive, unlike a name's in a condition.
 #[derive(Debug)]
 pub enum Marker {
     /// One of Bitrix24's own, with the name that gives it a value here if one does.

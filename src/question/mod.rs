@@ -24,13 +24,12 @@ pub use self::names::{Name, header_name, is_type_name, type_synonym};
 use crate::protocol::{ChatRequest, TokenType, Wording, with_stand_ins};
 use crate::text::{Masker, fold, less_end_punctuation};
 
-/// A request, with the forms of its text that rules and models read. Each is worked out once, on
-/// first use.
+/// A request, with the forms of its text that rules and models read. Each form is computed lazily, once.
 #[derive(Debug, Default)]
 pub struct Question {
     request: ChatRequest,
     folded: OnceLock<String>,
-    /// Holds nothing if no token is blanked, so that the wording is the question.
+    /// `None` inside if no token is blanked, in which case the wording is the question itself.
     blanked: OnceLock<Option<Blanked>>,
     with_stand_ins: OnceLock<Option<String>>,
 }
@@ -51,7 +50,7 @@ impl From<ChatRequest> for Question {
 }
 
 impl Question {
-    /// Whatever comes from outside is masked, so that rules decide on just what is stored.
+    /// Masks personal data first. All outside input goes through this, so that rules see exactly what is stored.
     pub fn masked(request: ChatRequest, masker: &Arc<Masker>) -> Self {
         request.masked(masker).into()
     }
@@ -70,7 +69,7 @@ impl Question {
         self.folded.get_or_init(|| fold(self.text().trim()))
     }
 
-    /// The text with a space in place of each name of the user's own data.
+    /// The text with a space in place of each name from the user's own data.
     pub fn wording(&self) -> &str {
         self.blanked()
             .map_or(self.text(), |blanked| &blanked.wording.text)
@@ -84,8 +83,8 @@ impl Question {
         }
     }
 
-    /// The folded text, with an everyday name in place of each column's name that could mislead a model.
-    /// Nothing if there is no such name.
+    /// The folded text, with an everyday stand-in for each column's name that could mislead a model. `None` if there is
+    /// no such name.
     pub fn with_stand_ins(&self) -> Option<&str> {
         let replace = || {
             let text =
@@ -95,7 +94,7 @@ impl Question {
         self.with_stand_ins.get_or_init(replace).as_deref()
     }
 
-    /// Whether it only names something, so that any mode could be the one that is meant.
+    /// Whether the question only names something, so that any mode could be meant.
     pub fn is_bare_term(&self) -> bool {
         let whole = less_end_punctuation(self.text().trim());
         let mut tokens = self.request.tokens().iter();
@@ -104,7 +103,7 @@ impl Question {
                 .any(|token| token.text == whole && token.kind.is_some_and(TokenType::is_own_data))
     }
 
-    /// The bytes of the text that are names of the user's own data.
+    /// The byte ranges of the text that are names from the user's own data.
     pub fn own_data(&self) -> &[Range<usize>] {
         self.blanked()
             .map_or(&[], |blanked| &blanked.wording.blanks)
@@ -136,7 +135,7 @@ impl Question {
     }
 }
 
-/// A question to try out, which no user has just sent: a table's row, or one typed into `explain`.
+/// A question and context that don't come from live traffic: a table's row, or the input to `explain`.
 #[derive(Debug, Default)]
 pub struct Trial {
     pub request: ChatRequest,

@@ -23,7 +23,7 @@ pub enum Name {
     TableField,
     TableId,
     Bucket,
-    /// The final type of this many turns before the last.
+    /// The final type of an earlier turn: 0 is the previous turn.
     Result(usize),
     PreviousQuestion,
     EarlierQuestions,
@@ -47,7 +47,7 @@ pub enum Name {
     Module,
     Header(String),
     List(String),
-    /// A Bitrix24 marker that has no meaning here, and so vanishes.
+    /// A Bitrix24 marker that has no meaning here, and renders as nothing.
     Absent,
 }
 
@@ -104,7 +104,7 @@ const FIXED: [(&str, Name, Kind); 38] = [
 ];
 
 impl Name {
-    /// Any name but a list's, in any letter case. A header's name needn't be mapped.
+    /// Parses any name but a list's, in any letter case. It doesn't check that a header's name is mapped.
     pub fn parse(typed: &str) -> Option<(Self, Kind)> {
         if let Some((_, name, kind)) = FIXED
             .iter()
@@ -120,7 +120,7 @@ impl Name {
         }
     }
 
-    /// What [`parse`](Self::parse) takes for it.
+    /// The inverse of [`parse`](Self::parse).
     pub fn spelling(&self) -> Option<String> {
         match self {
             Self::Tokens(kind) => Some(format!("tokens.{}", kind.name())),
@@ -144,7 +144,7 @@ impl Name {
     }
 }
 
-/// The one spelling of an `author.*` or `marker.*` name that a header can be mapped to.
+/// The canonical spelling of an `author.*` or `marker.*` name that a header can be mapped to.
 pub fn header_name(typed: &str) -> Option<String> {
     let name = typed.to_lowercase();
     match name.split_once('.')? {
@@ -160,7 +160,7 @@ pub fn is_type_name(typed: &str) -> bool {
     Name::parse(typed).is_some_and(|(name, kind)| kind == TYPE && !matches!(name, Name::Result(_)))
 }
 
-/// A type's UI name given its own, and the reverse.
+/// Translates a type's API name to its UI name, and the reverse.
 pub fn type_synonym(literal: &str) -> Option<&'static str> {
     let kind = QueryType::from_typed(literal)?;
     Some(if literal == kind.ui_name() {

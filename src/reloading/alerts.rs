@@ -1,4 +1,4 @@
-//! Works out the alerts afresh from how each part stands, so that none can outlast its cause.
+//! Recomputes every alert from the current state of each component, so that none can outlast its cause.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use crate::bounds::open_files;
 use crate::diagnostics::{Message, messages};
 use crate::monitoring::{Alert, AlertKind, log};
 
-/// How long an alert about something that is counted stands after the count last rose.
+/// How long an alert on a counter stays active after the counter last rose.
 const COUNT_ALERT: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
@@ -122,7 +122,7 @@ impl Watches {
             .or(has_dropped.then(messages::store_too_slow))
     }
 
-    /// A stray call beside the real ones is no fault. Those from before the settings changed prove nothing.
+    /// Whether recent calls were refused and none admitted. Calls from before the settings last changed are ignored.
     fn are_all_calls_refused(&mut self, service: &Service, status: &SettingsStatus) -> bool {
         let sightings = &service.engine.sightings;
         let admitted = sightings.admitted_calls.load(Relaxed);

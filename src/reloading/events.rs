@@ -1,6 +1,6 @@
-//! File system events, as hints of when to look.
+//! File system events (inotify), used as hints of when to rescan.
 //!
-//! They are no more than hints: a watch dies with its directory, and network file systems send none.
+//! They are only hints: a watch dies with its directory, and network file systems send no events.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 
 use super::watch::Wake;
 
-/// Wakes `wake` at each change under what these paths lead to now, until the result is dropped.
+/// Signals `wake` on each change under these directories, as they resolve now, until the watcher is dropped.
 pub fn subscribe(dirs: &[PathBuf], wake: Wake) -> notify::Result<RecommendedWatcher> {
     let dirs: Vec<_> = dirs
         .iter()
@@ -24,11 +24,11 @@ pub fn subscribe(dirs: &[PathBuf], wake: Wake) -> notify::Result<RecommendedWatc
             wake.send();
         }
     };
-    // By default opens are reported too, and each scan would cause the next.
+    // By default opens are reported too, so each scan would trigger the next.
     let config = Config::default().with_event_kinds(EventKindMask::CORE);
     let mut watcher = RecommendedWatcher::new(handler, config)?;
     for dir in &dirs {
-        // The parent sees the directory being replaced. The timer covers one that can't be watched.
+        // Watch the parent to see the directory being replaced. If that fails, the periodic rescan covers it.
         if let Some(parent) = dir.parent() {
             _ = watcher.watch(parent, RecursiveMode::NonRecursive);
         }

@@ -1,4 +1,4 @@
-//! Has the files outside the store expire: at a start, when their settings change, and every ten minutes.
+//! Expires questions from the files outside the store: at startup, when the settings change, and every ten minutes.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct ExpiryFollower {
     service: Arc<Service>,
-    /// When it is next due, unless `store.keep_days` or `log.decisions` are no longer these.
+    /// When the next run is due, and the `store.keep_days` and `log.decisions` of the last. A change runs it at once.
     next: Option<(Instant, u16, Option<PathBuf>)>,
 }
 
@@ -34,7 +34,7 @@ impl Follower for ExpiryFollower {
         let can_wait = self.next.as_ref().is_some_and(|(due, days, dir)| {
             Instant::now() < *due && (*days, dir) == (keep_days, log)
         });
-        // A store that can't be used has an alert of its own.
+        // Skip the run if the store is failing, which raises its own alert.
         if (can_wait && !read_again) || self.service.store.database.fault().is_some() {
             return;
         }

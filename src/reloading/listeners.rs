@@ -1,4 +1,4 @@
-//! Finds out whether the listeners could be opened.
+//! Checks that the listeners' addresses are usable.
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 
@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::settings::{Configuration, Purpose};
 
-/// Whether a port is free isn't asked, since the server that is running has it.
+/// Doesn't check that the ports are free, since the running server holds them.
 pub fn check_listeners(configuration: &Configuration) -> Result<()> {
     if configuration.purpose != Purpose::Server {
         return Ok(());
@@ -24,7 +24,7 @@ pub fn check_listeners(configuration: &Configuration) -> Result<()> {
     Ok(())
 }
 
-/// The first address of this name that is one of this machine's.
+/// Resolves `address` to the first result that this machine can bind.
 fn own_address(setting: &str, address: &str) -> Result<SocketAddr> {
     let failure = || format!("{setting}: can't listen on {address}");
     let mut candidates: Vec<_> = address.to_socket_addrs().with_context(failure)?.collect();

@@ -1,8 +1,8 @@
-//! Starts the engine, and keeps it in step with the settings, the rule files and the store.
+//! Starts the engine, and hot-reloads it as the settings, the rule files and the store change.
 //!
-//! One thread follows the [`settings`] and works out the [`alerts`]. Another follows the [`rule_files`] and the
-//! store. Neither reads a file of the site's itself: each takes the latest reading from a [`watch`], and so can
-//! report one that hangs. A third sees to the [`expiry`] of files, and a fourth reports to the other [`replicas`].
+//! One thread follows the [`settings`] and computes the [`alerts`]. Another follows the [`rule_files`] and the store.
+//! Both take the site's files from a [`watch`] thread, so they can report a read that hangs. A third thread runs the
+//! [`expiry`] of files, and a fourth reports to the other [`replicas`].
 
 mod alerts;
 mod events;
@@ -36,17 +36,17 @@ use crate::migration;
 use crate::monitoring::{Metrics, log};
 use crate::settings::{Purpose, Sources};
 
-/// How often each thread looks, when no edit wakes it sooner.
+/// How often each thread polls, unless an edit wakes it sooner.
 const TICK: Duration = Duration::from_millis(250);
-/// How long a stop waits for a change that is being stored.
+/// How long a shutdown waits for a change that is being stored.
 const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Edits load for as long as this is kept.
+/// The handle of the background threads. They run until it is dropped.
 pub struct Reloads {
     threads: Vec<Arc<Signals>>,
-    /// Each thread holds a copy. This one goes when they are told to end.
+    /// Each thread holds a clone of this sender. Ours is dropped when they are told to stop.
     running: parking_lot::Mutex<Option<mpsc::Sender<()>>>,
-    /// Disconnected once all have ended.
+    /// Disconnects once all the threads have ended.
     ended: parking_lot::Mutex<Receiver<()>>,
 }
 
@@ -56,14 +56,15 @@ struct Signals {
     stop: AtomicBool,
 }
 
-/// What one of the threads does.
+/// The periodic task of one background thread.
 pub trait Follower: Send + 'static {
-    /// With `read_again`, an operator has asked for the files to load even if they haven't changed.
+    /// Runs once. `read_again` means that an operator has forced a reload, even of unchanged files.
     fn step(&mut self, read_again: bool);
 }
 
 impl Service {
-    /// Fails with [`Diagnostics`](crate::diagnostics::Diagnostics) if it is the rules that are at fault.
+    /// Starts the engine and the background threads. Bad rules fail with
+    /// [`Diagnostics`](crate::diagnostics::Diagnostics).
     pub fn start(sources: Sources, purpose: Purpose) -> Result<(Arc<Self>, Reloads)> {
         let [
             (settings_wake, settings_woken),
@@ -143,14 +144,14 @@ fn follow(
                 follower.step(received.read_again.swap(false, SeqCst));
                 _ = woken.recv_timeout(TICK);
             }
-            // While it still counts as running.
+            // Drop it before `_running`, so that a shutdown waits for its cleanup.
             drop(follower);
         })?;
     Ok(signals)
 }
 
 impl Reloads {
-    /// Gives more work a thread, which ends with the others.
+    /// Runs another task on its own thread, which stops with the others.
     pub fn add(&mut self, name: &str, follower: impl Follower) -> std::io::Result<()> {
         if let Some(running) = self.running.get_mut().clone() {
             let (wake, woken) = Wake::channel();
@@ -166,7 +167,7 @@ impl Reloads {
         self.signal(|signals| &signals.read_again);
     }
 
-    /// Waits, but not for long, until the threads have ended.
+    /// Stops the threads, and waits up to [`FINISH_TIMEOUT`] for them.
     pub fn finish(&self) {
         self.signal(|signals| &signals.stop);
         self.running.lock().take();

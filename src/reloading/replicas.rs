@@ -1,4 +1,4 @@
-//! Tells the other replicas what this one serves, and notices one that lags.
+//! Reports this replica's revision through the store, and detects replicas that lag.
 
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
@@ -13,19 +13,19 @@ use crate::store::{self, Replica};
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 
-/// As the store last had them.
+/// The replicas, as last read from the store.
 #[derive(Default)]
 pub struct Replicas {
     pub all: Vec<Replica>,
-    /// Which of them have long been serving another revision than the site's.
+    /// Names the replicas that have served an outdated revision for longer than the grace period.
     pub lag: Option<Message>,
 }
 
 pub struct ReplicaFollower {
     service: Arc<Service>,
-    /// Missing until it first reports.
+    /// This replica's last report, and when it was made.
     own: Option<(Replica, Instant)>,
-    /// By id, the revision that a replica lags with, and since when.
+    /// For each lagging replica's id, the revision that it serves and when it was first seen lagging.
     lagging: HashMap<String, (String, Instant)>,
 }
 
@@ -105,7 +105,7 @@ impl Follower for ReplicaFollower {
         if !database.is_shared() {
             return;
         }
-        // A write as small as this can succeed on a full disk, and mustn't clear the alert.
+        // Don't report while the store is failing: a write this small can succeed on a full disk, and clear the alert.
         if database.fault().is_some() {
             self.lagging.clear();
             return self.service.replicas.store(Arc::default());
@@ -123,7 +123,7 @@ impl Drop for ReplicaFollower {
     fn drop(&mut self) {
         let database = &self.service.store.database;
         if let Some((own, _)) = self.own.as_ref().filter(|_| database.fault().is_none()) {
-            // Otherwise it is listed for a few minutes more.
+            // Deregister, or this replica stays listed for a few more minutes.
             _ = database.write_in_background(|transaction| transaction.remove_replica(own));
         }
     }

@@ -1,4 +1,4 @@
-//! Proposes what operators save, and takes up what commands have stored.
+//! Proposes the operators' saves as changes, and picks up the changes that other processes have stored.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -19,9 +19,9 @@ use crate::rules::{Loader, Options, RuleSet, Snapshot, is_shipped_dir};
 use crate::settings::Settings;
 use crate::store::Store;
 
-/// How long a start waits for the store to open, before it serves without.
+/// How long startup waits for the store to open, before serving without it.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
-/// It leaves each question in the mode that its user picked.
+/// A rule file that decides nothing, so that every question keeps the user's pick.
 const IDLE_RULE: &str = "@# The store can't be read yet.\n";
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -31,7 +31,7 @@ impl watch::Content for Snapshot {
     }
 }
 
-/// Some rules directories, and what they last held.
+/// The watched rules directories, and their latest snapshot.
 struct RuleFiles {
     dirs: Vec<PathBuf>,
     watched: Watched<Snapshot>,
@@ -56,7 +56,7 @@ impl RuleFiles {
         })
     }
 
-    /// Takes the latest reading, and returns whether it is another than before.
+    /// Takes the latest reading, and returns whether it differs from the previous one.
     fn has_changed(&mut self) -> bool {
         let before = std::mem::replace(&mut self.reading, self.watched.latest());
         !before.is_same_as(&self.reading)
@@ -77,7 +77,7 @@ impl RuleFiles {
     }
 }
 
-/// The rules before there is an engine.
+/// The rules' state during startup, before there is an engine.
 pub struct Start {
     files: RuleFiles,
     revisions: Revisions,
@@ -121,7 +121,7 @@ impl Start {
     pub fn first_rules(&mut self) -> Result<Arc<RuleSet>> {
         let on_disk = self.files.snapshot();
         if self.revisions.content().0.is_empty() {
-            // The site may have held or undone these files, and nothing here knows.
+            // Don't serve the files: with the shared store unreadable, we can't know if they were held or reverted.
             if self.is_shared {
                 let idle = (0, "waiting-for-the-store.rule".to_owned(), IDLE_RULE.into());
                 return Ok(compile(
@@ -130,10 +130,10 @@ impl Start {
                     &self.options,
                 )?);
             }
-            // No revision has ever served here, and none can be stored yet.
+            // No revision has ever been live here, and none can be stored yet, so serve the files directly.
             return Ok(compile(&mut Loader::default(), &on_disk, &self.options)?);
         }
-        // The settings may have changed with the files, while no server ran.
+        // The live revision doesn't compile. The settings and files may have changed together while no server ran.
         if self.revisions.rules().is_err() && self.has_store && on_disk.diagnostics.errors() == 0 {
             self.revisions.propose_files(&on_disk)?;
             if let (Err(_), Some(faults)) = (self.revisions.rules(), self.revisions.disk_fault()?) {
@@ -147,7 +147,7 @@ impl Start {
 pub struct RuleFollower {
     pub service: Arc<Service>,
     files: RuleFiles,
-    /// What the files were last proposed under and against. Missing while they are still to be proposed.
+    /// The options and live content at the last proposal. `None` while the files have yet to be proposed.
     proposed: Option<(Options, Weak<Content>)>,
     /// When the store last failed.
     failed_at: Option<Instant>,
@@ -158,7 +158,7 @@ pub struct RuleFollower {
 }
 
 impl RuleFollower {
-    /// What was saved while no server ran is a change like any other, and is judged before the first question.
+    /// Judges any files saved while no server ran, like any other change, before the first question is served.
     pub fn new(start: Start, engine: Arc<Engine>, store: Arc<Store>) -> Self {
         let mut this = Self {
             service: Arc::new(Service::new(engine, store, start.revisions)),
@@ -192,7 +192,7 @@ impl RuleFollower {
         }
         owner.revisions.catch_up()?;
 
-        // A refused save may fit other settings, or another revision.
+        // Retry a refused save when the settings or the live revision change, since it may pass now.
         let options = settings.rule_options();
         let is_settled = self
             .proposed
@@ -254,7 +254,7 @@ impl RuleFollower {
         }
     }
 
-    /// A part at a time, between looks at the files.
+    /// Imports one batch of the old decision logs, so that saves are still handled between batches.
     fn import_logs(&mut self) -> revisions::Result<()> {
         let Some(reader) = &mut self.log_reader else {
             return Ok(());
@@ -292,7 +292,7 @@ impl Follower for RuleFollower {
         {
             return;
         }
-        // While someone else has the revisions, there is no hurry: they catch up themselves.
+        // If another caller holds the lock, skip this step: that caller catches up with the store itself.
         let Ok(followed) = self
             .service
             .clone()
@@ -300,7 +300,7 @@ impl Follower for RuleFollower {
         else {
             return;
         };
-        // The store's own alert has the cause.
+        // The store's own alert reports the cause.
         if followed.and_then(|()| self.import_logs()).is_err() {
             self.failed_at = Some(Instant::now());
         }

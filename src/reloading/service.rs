@@ -1,4 +1,4 @@
-//! The engine with the store and the revisions: what the admin listener and the threads that reload share.
+//! The state that the admin listener and the background threads share: the engine, the store and the revisions.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,25 +27,26 @@ pub struct Service {
     pub engine: Arc<Engine>,
     pub store: Arc<Store>,
     owner: Mutex<Owner>,
-    /// The engine's rules are replaced under this lock, so whoever sees the one change sees the other.
+    /// The engine's rules are swapped under this lock, so that a reader sees the rules and their status change
+    /// together.
     rules_status: RwLock<Arc<RulesStatus>>,
     pub settings_status: ArcSwap<SettingsStatus>,
     pub replicas: ArcSwap<Replicas>,
-    /// Why the server can't be upgraded without a gap, if it can't.
+    /// Why a zero-downtime hand-over isn't possible, if it isn't.
     pub hand_over_fault: Mutex<Option<Message>>,
     /// Why questions outside the store can't be deleted when they expire, if they can't.
     pub(super) expiry_fault: Mutex<Option<Message>>,
     /// Why the LLM's labelling makes no progress in this process, if it doesn't.
     pub labelling_fault: Mutex<Option<Message>>,
-    /// How the routing has got worse, if it has.
+    /// The alert's text, if the routing's quality has declined.
     pub decline: Mutex<Option<Message>>,
 }
 
 pub(super) struct Owner {
     pub revisions: Revisions,
-    /// What was amiss in reading the directories last time.
+    /// The diagnostics from the last scan of the rules directories.
     pub scan: Diagnostics,
-    /// Whether the status must be worked out again even if the history is the same.
+    /// Whether the status must be recomputed even if the history is unchanged.
     pub is_status_stale: bool,
 }
 
@@ -54,18 +55,18 @@ pub struct RulesStatus {
     pub rules: Arc<RuleSet>,
     pub content: Arc<Content>,
     pub version: Option<(i64, i64)>,
-    /// Why the files on disk aren't the ones that serve.
+    /// Why the files on disk aren't the live ones.
     pub fault: Option<Diagnostics>,
     pub warnings: Diagnostics,
-    /// Whether that has been so since the start.
+    /// Whether the files on disk have not been the live ones at any time since startup.
     pub is_restored: bool,
-    /// Oldest first.
+    /// The held changes, oldest first.
     pub held: Vec<ListedChange>,
-    /// The newest that is live or held.
+    /// The newest change that is live or held.
     pub last_edit: Option<(ListedChange, Comparison)>,
 }
 
-/// It is kept in memory, so that the status needs no store.
+/// A change's summary, cached so that `/status` doesn't need the store.
 #[derive(Clone)]
 pub struct ListedChange {
     summary: Summary,
@@ -77,7 +78,7 @@ pub struct ListedChange {
 pub struct SettingsStatus {
     pub file: Option<String>,
     pub loaded_at: Timestamp,
-    /// Why the settings on disk aren't the ones that are serving.
+    /// Why the settings on disk aren't the live ones.
     pub refusal: Option<String>,
     /// The settings that have changed on disk, but take a restart.
     pub pending_restart: Vec<&'static str>,
@@ -138,12 +139,12 @@ impl Service {
         self.rules_status.read().clone()
     }
 
-    /// Waits, but not for long, until the store has every question that has been answered.
+    /// Waits up to [`FLUSH_TIMEOUT`] for the queued decisions to reach the store.
     pub fn flush_questions(&self) {
         self.engine.recorder.flush(FLUSH_TIMEOUT);
     }
 
-    /// Whatever `work` makes live serves by the time that this returns.
+    /// Runs `work` with exclusive access to the revisions. Whatever it makes live is serving when this returns.
     pub fn revise<T>(
         &self,
         requester: Requester,
@@ -156,14 +157,14 @@ impl Service {
         })?
     }
 
-    /// So that a user who has made a change on one replica sees it on the next, where the history has this version.
+    /// Catches up if the store's history is at another `version`. This gives read-your-writes across replicas.
     pub fn catch_up_with(&self, version: (i64, i64)) {
         if self
             .rules_status()
             .version
             .is_some_and(|own| own != version)
         {
-            // Whoever has the revisions for longer catches up too.
+            // A timeout is harmless: whoever holds the lock catches up too.
             _ = self.with_owner(CATCH_UP_WAIT, |owner| owner.revisions.catch_up());
         }
     }
@@ -182,8 +183,8 @@ impl Service {
         Ok(())
     }
 
-    /// Erases from all that this process has in memory, and leaves nothing queued for the disk. Returns how many
-    /// decisions it had only there.
+    /// Erases the matching data from this process's memory, and flushes its queues. Returns how many of the erased
+    /// decisions were only in memory.
     pub fn forget(&self, erasure: &mut Erasure) -> revisions::Result<usize> {
         if let Some(in_memory) = self.store.in_memory() {
             in_memory.survey(erasure)?;
@@ -219,18 +220,18 @@ impl Service {
             .clone_from(&runtime.evaluator.encoder);
         let result = work(&mut owner);
         self.serve(&mut owner);
-        // So that a stream of previews can't keep a save waiting.
+        // Unlock fairly, so that a stream of previews can't starve a save.
         MutexGuard::unlock_fair(owner);
         Ok(result)
     }
 
-    /// Takes over the conversations that other processes have stored since then.
+    /// Loads the conversations that other processes have stored after `since`.
     pub fn adopt_conversations(&self, since: Timestamp) {
         let history = self.engine.runtime().history.clone();
         if history.is_shared() {
             return;
         }
-        // A store that can't be read has an alert of its own.
+        // A failed store read raises its own alert.
         _ = self.store.read(|transaction| {
             transaction.conversations_since(since, |key, turns| history.adopt(key, turns))
         });
@@ -278,7 +279,7 @@ impl Service {
             warn!("the rules have warnings\n{}", status.warnings);
         }
         self.set_metrics(&status);
-        // Whoever sees the new status should find its cause in the log.
+        // Flush first, so that anyone who sees the new status finds its cause in the log.
         log::flush();
         let mut current = self.rules_status.write();
         self.engine

@@ -1,4 +1,4 @@
-//! What follows an edit to the settings, or to a file that they name.
+//! Reloads the settings after an edit to them, or to a file that they name.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use crate::monitoring::{announce, log};
 use crate::rules::Snapshot;
 use crate::settings::{Configuration, Purpose, Settings, Sources};
 
-/// How long settings that bear on the rules wait for a change that is being judged.
+/// How long settings that affect the rules wait for a change that is being judged.
 const MAX_WAIT: Duration = Duration::from_secs(10);
 
 /// The settings as they are on disk, or why they can't be read.
@@ -43,8 +43,8 @@ pub struct SettingsFiles {
 }
 
 impl SettingsFiles {
-    /// The files are few and small, so a timer does for them: certificates can be anywhere, and are
-    /// often replaced through links.
+    /// Polls, without file system events: the files are few and small, and certificates can be anywhere and are often
+    /// replaced through symlinks.
     pub fn start(
         mut sources: Sources,
         purpose: Purpose,
@@ -64,7 +64,7 @@ impl SettingsFiles {
         Ok((this, configuration))
     }
 
-    /// Takes the latest reading, and returns whether it is another than before.
+    /// Takes the latest reading, and returns whether it differs from the previous one.
     fn has_changed(&mut self) -> bool {
         let before = std::mem::replace(&mut self.reading, self.watched.latest());
         !before.is_same_as(&self.reading)
@@ -83,10 +83,10 @@ pub struct SettingsFollower {
     service: Arc<Service>,
     files: SettingsFiles,
     status: SettingsStatus,
-    /// Whether an operator has asked for the next reading, and so means it even if it drops something.
+    /// Whether an operator forced this reload. That confirms it, even if it drops a safeguard or a healthy upstream.
     is_asked_for: bool,
     upstream_trial: Option<UpstreamTrial>,
-    /// Of the history, when the settings were last tried. They may fit another revision.
+    /// The history's version at the last attempt. Refused settings are retried when it changes.
     tried_at: Option<(i64, i64)>,
     watches: Watches,
 }
@@ -140,7 +140,7 @@ impl SettingsFollower {
         this
     }
 
-    /// Changes nothing unless all of it works.
+    /// Applies the settings on disk, all or nothing.
     fn apply(&mut self, is_asked_for: bool) -> Result<()> {
         let trial = self.upstream_trial.take();
         let mut configuration = self.files.configuration()?;
@@ -164,7 +164,7 @@ impl SettingsFollower {
         let as_saved = configuration.clone();
         let pending = configuration.keep_fixed_settings_of(&running.configuration);
         if !pending.is_empty() {
-            // What is saved must also do for the restart that it asks for.
+            // Also validate the settings as saved, since the pending restart will use them.
             build(as_saved)?;
         }
         let next = build(configuration)?;
@@ -213,7 +213,7 @@ impl SettingsFollower {
         announce(&self.status.alerts, &alerts, metrics);
         self.status.alerts = alerts;
         if **self.service.settings_status.load() != self.status {
-            // Whoever sees the new status should find its cause in the log.
+            // Flush first, so that anyone who sees the new status finds its cause in the log.
             log::flush();
             self.service
                 .settings_status
@@ -222,7 +222,7 @@ impl SettingsFollower {
     }
 }
 
-/// If the rules that serve don't compile under these settings, the files that were saved with them may.
+/// Compiles the live rules under new settings. If that fails, proposes the files, which may have been edited to match.
 fn compile_under(settings: &Settings, owner: &mut Owner) -> Result<()> {
     let revisions = &mut owner.revisions;
     revisions.configure(settings);

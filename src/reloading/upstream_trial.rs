@@ -1,4 +1,4 @@
-//! Checks new upstreams until one is healthy, while the old ones serve on.
+//! Health-checks new upstreams before a reload switches to them. The old ones keep serving until a new one is healthy.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
@@ -18,7 +18,7 @@ const INTERVAL: Duration = Duration::from_secs(1);
 /// Its thread ends when this is dropped.
 pub struct UpstreamTrial {
     pub settings: Gateway,
-    /// Why none is healthy, after each round of checks.
+    /// The result of each round of checks: why no upstream is healthy, or `None` if one is.
     rounds: Receiver<Option<Message>>,
     fault: Option<Message>,
 }
@@ -28,7 +28,7 @@ fn works(status: &UpstreamStatus) -> bool {
 }
 
 impl UpstreamTrial {
-    /// Whether going from one to the other would leave none of the upstreams that work.
+    /// Whether the reload would remove every upstream that currently works.
     pub fn is_needed(running: &Runtime, next: &Runtime) -> Result<bool> {
         let Some(upstreams) = running
             .upstreams
@@ -67,7 +67,7 @@ impl UpstreamTrial {
                     }
                     std::thread::sleep(INTERVAL);
                 }
-                // Dropping it would wait for any lookup that hangs.
+                // Dropping the runtime would block on any DNS lookup that hangs.
                 executor.shutdown_background();
             })?;
         let unanswered = || Some(messages::no_answer_within(FIRST_WAIT.as_secs()));
@@ -80,7 +80,7 @@ impl UpstreamTrial {
         })
     }
 
-    /// Why none is healthy yet, if none is.
+    /// Why no upstream is healthy yet, or `None` if one is.
     pub fn fault(&mut self) -> Option<&Message> {
         if let Some(latest) = self.rounds.try_iter().last() {
             self.fault = latest;

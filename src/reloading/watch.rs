@@ -1,4 +1,4 @@
-//! Notices that files have changed and come to rest. What counts is their content.
+//! Watches files, and reports a change once it has settled (debouncing). Changes are detected by content, not by mtime.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -13,14 +13,14 @@ use notify::RecommendedWatcher;
 use super::events;
 use crate::bounds::Heartbeat;
 
-/// How long the files must stay the same before they count as saved.
+/// The debounce time: how long the files must stay the same before they count as saved.
 const SETTLE: Duration = Duration::from_millis(250);
-/// One save is a burst of events. This also bounds the work that a busy directory causes.
+/// Events are coalesced for this long, since one save causes a burst. This also bounds a busy directory's cost.
 const BURST: Duration = Duration::from_millis(30);
 const RESCAN_WITH_EVENTS: Duration = Duration::from_secs(3);
 const RESCAN_WITHOUT_EVENTS: Duration = Duration::from_millis(400);
 
-/// Wakes a thread that is waiting, or keeps it from waiting next time.
+/// Wakes a waiting thread. If it isn't waiting, its next wait returns at once.
 #[derive(Clone)]
 pub struct Wake(SyncSender<()>);
 
@@ -36,9 +36,9 @@ impl Wake {
     }
 }
 
-/// What some files held at one moment.
+/// A snapshot of some files.
 pub trait Content: Send + Sync + 'static {
-    /// Differs whenever the content does.
+    /// A hash that changes whenever the content does.
     fn fingerprint(&self) -> u64;
 }
 
@@ -68,7 +68,7 @@ impl<T> Reading<T> {
     }
 }
 
-/// Files that a thread reads again and again, until this is dropped.
+/// Files that a background thread keeps reading, until this is dropped.
 pub struct Watched<T> {
     shared: Arc<Shared<T>>,
     heartbeat: Heartbeat,
@@ -82,8 +82,8 @@ struct Shared<T> {
 }
 
 impl<T: Content> Watched<T> {
-    /// Changes under `dirs` are noticed at once, and any others by a timer. `on_change` is woken
-    /// after each new reading.
+    /// Changes under `dirs` are noticed by events, and any others by polling. `on_change` is woken after each new
+    /// reading.
     pub fn start(
         dirs: Vec<PathBuf>,
         on_change: Wake,
@@ -113,7 +113,7 @@ impl<T: Content> Watched<T> {
         })
     }
 
-    /// Waits only until there is a first reading, or the disk proves stalled.
+    /// The latest reading. It blocks only for the first, and returns early if the disk is stalled.
     pub fn latest(&self) -> Reading<T> {
         loop {
             if self.heartbeat.is_stalled() {
@@ -139,7 +139,7 @@ struct Reader<F> {
     heartbeat: Heartbeat,
     look_now: Wake,
     hints: Receiver<()>,
-    /// Missing while a directory can't be watched, as when it doesn't exist.
+    /// `None` while a directory can't be watched, as when it doesn't exist.
     events: Option<RecommendedWatcher>,
 }
 
@@ -200,7 +200,7 @@ impl<T: Content, F: FnMut(&Heartbeat) -> T> Reader<F> {
         self.heartbeat.during(|| (self.read)(&self.heartbeat))
     }
 
-    /// Returns whether a hint ended the wait.
+    /// Returns whether an event ended the wait.
     fn wait(&self, longest: Duration) -> bool {
         let is_hinted = self.hints.recv_timeout(longest).is_ok();
         if is_hinted {
@@ -210,7 +210,7 @@ impl<T: Content, F: FnMut(&Heartbeat) -> T> Reader<F> {
         is_hinted
     }
 
-    /// Watches what the paths lead to now, which may not be what they led to before.
+    /// Subscribes again, since a directory may have been replaced or a symlink retargeted.
     fn subscribe(&mut self) {
         if !self.dirs.is_empty() {
             let subscribe = || events::subscribe(&self.dirs, self.look_now.clone());

@@ -1,15 +1,15 @@
-//! Tells an operator's save from a file that has only reached this replica late.
+//! Distinguishes an operator's save from an old version of a file that has only reached this replica late.
 //!
-//! The store numbers each version of a file as it is proposed. A version that it has never had is a save. One that
-//! it has had is late, unless this replica was up to date and got its own version afterwards: then the operator
-//! is going back.
+//! The store numbers each version of a file when it is proposed. An unknown version is a save. A known version is a
+//! late arrival, unless this replica was up to date and got its current file after that version was numbered: then the
+//! operator is rolling back.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Content;
 use crate::store::{Key, Kind, Result, Transaction};
 
-/// When this replica got its files, as the number of the store's latest version at the time.
+/// When this replica got each of its files, as the store's latest version number at that time.
 #[derive(Clone, Default)]
 pub struct Arrivals {
     at_start: i64,
@@ -19,12 +19,12 @@ pub struct Arrivals {
 #[derive(Default)]
 pub struct Sorted {
     pub saved: BTreeSet<Key>,
-    /// Those of them that a replica starts with, and that may be stale or missing by accident.
+    /// The files in `saved` that a starting replica may have stale or missing by accident.
     pub doubtful: BTreeSet<Key>,
 }
 
 impl Arrivals {
-    /// `earlier` is missing at a start.
+    /// Records when `files` arrived. `earlier` is `None` at startup.
     pub fn note(&mut self, earlier: Option<&Content>, files: &Content, number: i64) {
         let Some(earlier) = earlier else {
             self.at_start = number;
@@ -34,7 +34,8 @@ impl Arrivals {
         self.later.extend(changed.map(|edit| (edit.key, number)));
     }
 
-    /// Of the files that have changed on a replica that runs. Beside a new version, an old one is meant too.
+    /// Picks the real saves among the files that changed on a running replica. If one file in a directory has a new
+    /// version, all of that directory's changed files count as saved.
     pub fn sort_changed(
         &self,
         changed: &BTreeSet<Key>,
@@ -58,14 +59,14 @@ impl Arrivals {
     }
 }
 
-/// Of the files that a replica starts with, and that differ from the site's.
+/// Picks the real saves among the files that differ from the store's when a replica starts.
 pub fn sort_at_start(
     differing: &BTreeSet<Key>,
     files: &Content,
     transaction: &Transaction<'_>,
 ) -> Result<Sorted> {
     let numbers = numbers_of(differing, files, transaction)?;
-    // A release can take files out of the shipped rules, which come after the site's own.
+    // A missing file counts only in the site's own directory: an upgrade can remove files from the later ones.
     let is_own_and_missing = |key: &Key| key.kind == Kind::Directory(0) && files.get(key).is_none();
     let with_news = directories_of(differing, |key| {
         numbers[key].is_none() && (files.get(key).is_some() || is_own_and_missing(key))

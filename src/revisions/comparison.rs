@@ -1,4 +1,4 @@
-//! What two revisions make of the same questions, and where they differ.
+//! Replays the same questions under two revisions, and compares the outcomes. This is the guard's dry run.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -18,15 +18,16 @@ use crate::text::clip;
 const MAX_EXAMPLE_BYTES: usize = 300;
 const PROBES_SHARE: f64 = 0.2;
 
-/// What one revision makes of one sample.
+/// The outcome of one sample under one revision.
 pub struct Decided {
     kind: QueryType,
     decided_by: Option<Location>,
-    /// The label of the person's mark that speaks for it. Nobody has read the LLM's, so the guard counts those.
+    /// The label of the person's mark that applies to the sample. The LLM's marks are left out: nobody has reviewed
+    /// them, so the guard counts their effects as changes.
     mark: Option<Label>,
 }
 
-/// All that it stores are counts. It quotes questions only while it is in memory.
+/// The result of a dry run. Only its counts are stored: the example questions exist only in memory.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Comparison {
@@ -34,11 +35,11 @@ pub struct Comparison {
     pub questions: usize,
     pub changed: usize,
     pub share: f64,
-    /// Those that change because their own mark does. They aren't among `changed`.
+    /// Questions whose type changes because their own mark does. They aren't counted in `changed`.
     pub marked: usize,
     pub changes: Vec<TypeChange>,
     pub examples: Vec<ChangedQuestion>,
-    /// The positions of the samples behind `changed`.
+    /// The indexes of the samples counted in `changed`, in ascending order.
     #[serde(skip)]
     pub(super) changed_samples: Vec<usize>,
 }
@@ -62,7 +63,7 @@ pub struct ChangedQuestion {
     decided_by: Option<Location>,
 }
 
-/// How many of some things there are, and how many of them change.
+/// The size of a group, and how many of its members change type.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub all: usize,
@@ -76,7 +77,7 @@ impl Tally {
 }
 
 impl Decided {
-    /// With no rules, each is as it was decided at the time. Nothing if the time runs out.
+    /// Decides every sample, or without `rules` returns the recorded outcomes. Returns `None` past the deadline.
     pub fn all(
         samples: &[Sample],
         rules: Option<&RuleSet>,
@@ -94,7 +95,7 @@ impl Decided {
             if encoder.is_none() {
                 context.encoder = EncoderAnswer::Off;
             }
-            // A sample stands for many decisions, so a follow-up finds its turn by that turn's words.
+            // A sample represents many decisions, so link a follow-up to its earlier turn by text and not by id.
             let subject = question.request().subject_id.as_deref();
             let id_of = |text: &str| {
                 DecisionId(xxh3_64(
@@ -199,8 +200,8 @@ impl Comparison {
             .collect()
     }
 
-    /// Each question counts as often as it was asked. One that stays as it was is left out if it is a large
-    /// part of all, since that is a probe's.
+    /// Weights each question by how often it was asked. An unchanged question with over [`PROBES_SHARE`] of the traffic
+    /// is left out as a monitoring probe.
     pub(super) fn traffic(&self, samples: &[Sample]) -> Tally {
         let total: usize = samples.iter().map(|sample| sample.times_asked).sum();
         let mut traffic = Tally::default();
@@ -230,7 +231,7 @@ impl Comparison {
         shorter
     }
 
-    /// It quotes no question, so it may be logged.
+    /// A one-line summary. It quotes no question, so it may be logged.
     pub fn summary(&self) -> Message {
         let changes = Message::new(|language| {
             let describe = |TypeChange {

@@ -1,4 +1,4 @@
-//! All that one revision holds.
+//! The content of one revision: every file and published item, by key.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use crate::store::{Blob, Edit, Key, Kind, Result, Transaction};
 pub struct Content(pub BTreeMap<Key, Blob>);
 
 impl Content {
-    /// As it was at this place in the order of revisions.
+    /// The content of the revision at this position in the history.
     pub fn at(transaction: &Transaction<'_>, position: i64) -> Result<Self> {
         let mut content = Self::default();
         for (key, blob) in transaction.edited_between(0, position)? {
@@ -27,7 +27,7 @@ impl Content {
         self.0.get(key)
     }
 
-    /// For a kind that is stored as JSON.
+    /// Parses one item of a kind that is stored as JSON.
     pub fn item<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
         serde_json::from_slice(&self.get(key)?.bytes).ok()
     }
@@ -47,7 +47,7 @@ impl Content {
         content
     }
 
-    /// Nothing if the key has that value already.
+    /// The edit that sets `key` to `new`, or `None` if it already has that value.
     pub fn edit(&self, key: &Key, new: Option<&Blob>) -> Option<Edit> {
         let old = self.get(key);
         (old != new).then(|| Edit {
@@ -57,7 +57,7 @@ impl Content {
         })
     }
 
-    /// What turns this into `other`.
+    /// The edits that turn this content into `other`.
     pub fn edits_to(&self, other: &Self) -> Vec<Edit> {
         let added = other.0.keys().filter(|key| !self.0.contains_key(key));
         let keys = self.0.keys().chain(added);
@@ -65,7 +65,7 @@ impl Content {
             .collect()
     }
 
-    /// How many rules directories it is from, up to the last that has a file.
+    /// The number of rules directories, counting up to the last one that has a file.
     pub fn directories(&self) -> usize {
         let before_items = self.0.range(..Key::new(Kind::File, "")).next_back();
         match before_items.map(|(key, _)| key.kind) {
@@ -74,7 +74,7 @@ impl Content {
         }
     }
 
-    /// Those of one kind whose names start so.
+    /// The entries of one kind whose names start with `start`.
     pub fn named<'c>(
         &'c self,
         kind: Kind,
@@ -84,7 +84,7 @@ impl Content {
         from_there.take_while(move |(key, _)| key.kind == kind && key.name.starts_with(start))
     }
 
-    /// The same, for a kind that is stored as JSON.
+    /// Like [`Self::named`], but parses each entry as JSON.
     pub fn items<'c, T: DeserializeOwned>(
         &'c self,
         kind: Kind,
@@ -95,7 +95,7 @@ impl Content {
         self.named(kind, start).filter_map(parse)
     }
 
-    /// `dirs` only gives the paths that are shown.
+    /// The files and marks for the compiler. `dirs` is only for displayed paths.
     pub fn snapshot(&self, dirs: &[PathBuf]) -> Snapshot {
         let mut files = Vec::new();
         let mut marks = Vec::new();

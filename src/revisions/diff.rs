@@ -7,7 +7,7 @@ use similar::TextDiff;
 use crate::store::{Blob, Edit};
 use crate::text::read_text;
 
-/// Past this, a diff is still right, but longer than it need be.
+/// After this time the diff is still correct, but may not be minimal.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
 pub fn unified_diff(old: &str, new: &str) -> String {
@@ -17,7 +17,7 @@ pub fn unified_diff(old: &str, new: &str) -> String {
     diff.unified_diff().missing_newline_hint(false).to_string()
 }
 
-/// Nothing for a workbook, or for other bytes that aren't UTF-8 text.
+/// Returns `None` for a workbook, or for other bytes that aren't UTF-8 text.
 pub fn diff_of(edit: &Edit) -> Option<String> {
     let as_text = |blob: &Option<Blob>| {
         let bytes = blob.as_ref().map_or(&[][..], |blob| &blob.bytes);

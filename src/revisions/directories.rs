@@ -1,5 +1,5 @@
-//! Whether a process has the rules directories that the server has. With others, their files would pass for
-//! an operator's edits.
+//! Checks that a process uses the same rules directories as the server. Otherwise its files would be mistaken for an
+//! operator's edits.
 
 use std::os::unix::ffi::OsStrExt;
 
@@ -19,7 +19,7 @@ fn hash_of_dirs(settings: &Settings) -> i64 {
     hasher.digest() as i64
 }
 
-/// True also where no server has run yet.
+/// Whether these settings name the server's rules directories. Also true if no server has run yet.
 pub fn has_servers_dirs(store: &Store, settings: &Settings) -> Result<bool> {
     let own = hash_of_dirs(settings);
     store.read(|transaction| match transaction.rules_dirs()? {

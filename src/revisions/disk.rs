@@ -1,7 +1,7 @@
 //! Turns the operators' saves into changes.
 //!
-//! The store remembers each file as it was last proposed. A change is made of the files that differ from
-//! that, so a file that is held, broken, dropped or reverted can lie on disk without joining the next save.
+//! The store remembers each file as it was last proposed. A change consists only of the files that differ from that, so
+//! a held, broken, dropped or reverted file can stay on disk without becoming part of the next save.
 
 use std::collections::BTreeSet;
 
@@ -18,14 +18,14 @@ use crate::store::{self, Blob, Change, Edit, Key, Kind, Origin, State, Transacti
 /// What this process knows of the files.
 #[derive(Default)]
 pub(super) struct DiskState {
-    /// As it last proposed them.
+    /// The files as this process last proposed them.
     files: Option<Content>,
     arrivals: Arrivals,
-    /// What is wrong with the saves that are refused.
+    /// The diagnostics of the saves that are refused.
     faults: Option<Diagnostics>,
 }
 
-/// The files of a snapshot, less any rows that have become marks.
+/// A snapshot's files, without the rows of `marks.csv` that have become marks in the store.
 pub fn files_of(
     snapshot: &Snapshot,
     options: &Options,
@@ -54,14 +54,15 @@ pub fn files_of(
 }
 
 impl Revisions {
-    /// Proposes what has been saved since the last time, and tries the refused saves again. Nothing if
-    /// that makes no change. The snapshot must have no errors.
+    /// Proposes the files saved since the last call, and retries the refused saves. Returns `None` if that changes
+    /// nothing. The snapshot must have no errors.
     pub fn propose_files(&mut self, snapshot: &Snapshot) -> Result<Option<Judgement>> {
         self.until_stored(|this| {
             let (files, mut known) = this.read_files(snapshot)?;
             let serving = this.head.content.clone();
             let mut saved = known.saved(&files);
-            // During a hand-over, two versions each have shipped rules of their own, and mustn't take turns.
+            // Propose only what changed for this process. During a hand-over the two releases have different shipped
+            // rules, and would otherwise keep overwriting each other's.
             if let Some(earlier) = &this.disk.files {
                 saved.retain(|key| earlier.get(key) != files.get(key));
                 let was_serving = |key: &&Key| earlier.get(key) == serving.get(key);
@@ -82,7 +83,7 @@ impl Revisions {
                 })
                 .collect();
 
-            // A save can mend an earlier one that was refused, as by adding the list that it names.
+            // A save can fix an earlier refused one, as by adding a list that it names, so try them together.
             let together = [&replaced[..], &refused].concat();
             let mut judgement = this.judge_files(&files, &saved, &together, &known)?;
             let mut faults = None;
@@ -108,7 +109,7 @@ impl Revisions {
             if !saved.is_empty() || !ended.is_empty() {
                 match this.commit(judgement, |transaction| {
                     known.settle(transaction, &files, &saved, &serving, &ended)?;
-                    // Nobody has undone these. They only haven't reached this replica.
+                    // These files haven't reached this replica yet. Reset them so that they don't count as undone.
                     for key in &left_behind {
                         transaction.set_seen_file(key, hash_of(serving.get(key)), false)?;
                     }
@@ -161,7 +162,7 @@ impl Revisions {
         })?)
     }
 
-    /// Judges the saved files as one change with those of the earlier saves.
+    /// Judges the saved files and those of the `earlier` saves together, as one change.
     fn judge_files(
         &mut self,
         files: &Content,
@@ -203,8 +204,8 @@ impl Revisions {
         self.judge(change, Rebased { edits, skipped: 0 }, consent)
     }
 
-    /// Before these edits are written to disk: drops the saves of those files that don't serve, so that they are
-    /// in the history. Returns them, oldest first.
+    /// Call before writing `to_write` to disk. Records the saves that it would overwrite and that aren't live as
+    /// dropped changes, so that the history keeps them. Returns those changes, oldest first.
     pub fn set_aside(
         &mut self,
         snapshot: &Snapshot,
@@ -241,7 +242,7 @@ impl Revisions {
             let source = this.requester.source.clone();
             this.write(|transaction| {
                 known.settle(transaction, &files, &saved, &serving, &ended)?;
-                // Otherwise a replica that sees them only after the next change would take them for a save.
+                // Mark these as seen, or a replica that gets them after the next change would take them for a save.
                 for edit in to_write
                     .iter()
                     .filter(|edit| is_shared && edit.new.as_ref() == serving.get(&edit.key))
@@ -261,7 +262,7 @@ impl Revisions {
         })
     }
 
-    /// What would make the files on disk the ones that serve.
+    /// The edits that would make the files on disk match the live revision.
     pub fn edits_to_disk(&self, snapshot: &Snapshot) -> Result<Vec<Edit>> {
         let (files, _) = self.read_files(snapshot)?;
         let mut edits = files.edits_to(&self.head.content);
@@ -269,7 +270,7 @@ impl Revisions {
         Ok(edits)
     }
 
-    /// Those on a replica's disk that the site has since had other versions of.
+    /// The files on this replica's disk that are outdated: the store has newer versions.
     pub fn late_keys(&self, snapshot: &Snapshot) -> Result<BTreeSet<Key>> {
         if !self.store.database.is_shared() {
             return Ok(BTreeSet::new());
@@ -279,7 +280,7 @@ impl Revisions {
         Ok(&differing - &self.sort_arrivals(&differing, &files, &known)?.saved)
     }
 
-    /// A warning if another replica has had later files than this one's.
+    /// A warning if another replica has proposed newer files than this one has.
     pub fn late_files(&self) -> Result<Option<Diagnostic>> {
         let Some(files) = self
             .disk
@@ -306,7 +307,7 @@ impl Revisions {
         ))
     }
 
-    /// Why the files that were last proposed aren't the ones that serve, if they aren't.
+    /// Why the last proposed files differ from the live ones (refused, held or undone), if they do.
     pub fn disk_fault(&self) -> Result<Option<Diagnostics>> {
         let Some(files) = &self.disk.files else {
             return Ok(None);

@@ -1,4 +1,4 @@
-//! What an analyst has gathered, or an import has brought, and the edits that it comes to.
+//! A draft: an analyst's unpublished work, or an import. It is turned into edits to make a change.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -16,7 +16,7 @@ use crate::store::{Blob, Edit, Key, Kind, Transaction};
 use crate::text::{Decoded, Masker};
 
 const MAX_FILES: usize = 100;
-/// An import has no such limit.
+/// The limit for a draft from the workbench. An import has none.
 const MAX_ITEMS: usize = 10_000;
 const MAX_NAME_BYTES: usize = 200;
 const MAX_EDITED_BYTES: usize = 1 << 20;
@@ -39,10 +39,10 @@ pub struct Draft {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct DraftFile {
     pub name: String,
-    /// The version that was opened. Missing for a new file.
+    /// The version that the edit is based on. `None` for a new file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
-    /// Null to delete the file. It can't be left out.
+    /// Null deletes the file. The field is required, so that leaving it out can't delete anything.
     #[serde(deserialize_with = "Option::deserialize")]
     pub text: Option<String>,
 }
@@ -62,7 +62,7 @@ impl Removal {
 }
 
 impl Draft {
-    /// Makes what a browser has sent fit to be published as the work of `author`.
+    /// Sanitises a draft from a browser, and stamps each item with `author` and `time`.
     pub fn sign(&mut self, author: &str, time: Timestamp) -> Result<()> {
         let items = self.marks.len() + self.routes.len() + self.subjects.len() + self.remove.len();
         if self.files.len() > MAX_FILES || items > MAX_ITEMS {
@@ -87,7 +87,7 @@ impl Draft {
         Ok(())
     }
 
-    /// A file's edit is from the version that was opened, which may no longer be the one that serves.
+    /// The draft as edits. A file's edit starts from its `base`, which may no longer be live, so rebase the result.
     pub fn edits(
         &self,
         serving: &Content,
@@ -134,7 +134,7 @@ impl Draft {
         Ok(edits)
     }
 
-    /// Each takes the place of the published marks that it corrects. The LLM corrects no person.
+    /// Adds each mark, and removes the published marks that it supersedes. The LLM's never supersede a person's.
     pub fn add_marks(
         &self,
         serving: &Content,
@@ -158,7 +158,7 @@ impl Draft {
             let mut blob = Some(json_blob(&mark));
             for (earlier_key, mut earlier) in published {
                 if *earlier_key == key && mark.says_the_same_as(&earlier) {
-                    // To say it again doesn't make it one's own.
+                    // Repeating a published mark keeps its original author.
                     earlier.checked_by = mark.checked_by.clone().or(earlier.checked_by);
                     blob = Some(json_blob(&earlier));
                 } else if (earlier.by_llm || !mark.by_llm)
@@ -191,7 +191,7 @@ impl Draft {
             let key = route.key();
             let is_this =
                 |(other, known): &&(&Key, Route)| **other == key && known.kind == route.kind;
-            // To say it again puts it first, but doesn't make it one's own.
+            // Repeating a published word route moves it to the front, but keeps its original author.
             let route = match published.iter().find(is_this) {
                 Some((_, known)) if known.marked_at == route.marked_at => continue,
                 Some((_, known)) if known.rank == highest && self.routes.len() == 1 => continue,
@@ -228,7 +228,7 @@ fn require_one_line_each<'t>(
 }
 
 fn json_blob(item: &impl Serialize) -> Blob {
-    // Its fields are strings and numbers, so this can't fail.
+    // Items have only string and number fields, so serialising can't fail.
     Blob::new(serde_json::to_vec(item).unwrap_or_default())
 }
 
@@ -250,7 +250,7 @@ fn has_ending(name: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
 }
 
-/// A text file that loads, with at most one folder before it, and that isn't made from items.
+/// Whether a draft may edit this file: a text file that loads, at most one folder deep, and not generated from items.
 fn is_file_name(name: &str) -> bool {
     let is_plain = |part: &str| {
         !part.starts_with('.')
@@ -265,7 +265,7 @@ fn is_file_name(name: &str) -> bool {
         && ![ROUTES_FILE, SUBJECTS_FILE, MARKS_FILE].contains(&name.to_lowercase().as_str())
 }
 
-/// A file as an editor shows it, with plain line ends and no byte-order mark.
+/// A file's text for the editor, with LF line endings and no byte-order mark.
 pub fn text_of(
     name: &str,
     bytes: &[u8],

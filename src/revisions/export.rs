@@ -1,7 +1,7 @@
-//! A revision as one rules directory, and the analysts' items back out of one.
+//! Exports a revision as one rules directory, and reads the published items back from such a directory.
 //!
-//! The marks are in `examples/marks.csv`. The other items are among the rules too, but are also listed in
-//! `published.json`, which is what an import reads them from.
+//! The marks go in `examples/marks.csv`. The other items are exported as rule files and tables, and also listed in
+//! `published.json`, from which an import reads them.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -24,7 +24,7 @@ use crate::text::read_text;
 pub const ITEMS_FILE: &str = "published.json";
 const FORMAT: u32 = 1;
 
-/// By name.
+/// The content of each file, by name.
 pub type Files = BTreeMap<String, Bytes>;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ impl Items {
     }
 }
 
-/// `rules` are those of `content`. Served alone, the files decide as they do.
+/// `rules` must be compiled from `content`. The exported directory alone makes the same decisions as `rules`.
 pub fn export(content: &Content, rules: &RuleSet) -> Result<Files> {
     let snapshot = content.snapshot(&[]);
     let mut files = export_items(content)?;
@@ -118,7 +118,7 @@ pub fn export(content: &Content, rules: &RuleSet) -> Result<Files> {
     Ok(files)
 }
 
-/// Only what [`read_items`] reads.
+/// Exports only the published items, in the files that [`read_items`] reads.
 pub fn export_items(content: &Content) -> Result<Files> {
     let items = Items::of(content)?;
     let mut files = Files::from([(
@@ -135,7 +135,7 @@ pub fn export_items(content: &Content) -> Result<Files> {
     Ok(files)
 }
 
-/// What an earlier export wrote in this directory, if one did.
+/// The names of the files that an earlier export wrote in this directory, if any.
 pub fn exported_names(dir: &Path) -> Vec<String> {
     let items = std::fs::read(dir.join(ITEMS_FILE))
         .ok()
@@ -143,7 +143,7 @@ pub fn exported_names(dir: &Path) -> Vec<String> {
     items.unwrap_or_default().exported
 }
 
-/// Files of several layers are numbered, so that their names keep their order.
+/// Adds rule files. If they come from several layers, a number prefix preserves their order.
 fn add_in_order(files: &mut Files, folder: &str, in_order: &[&File]) {
     let is_one_layer = in_order
         .windows(2)
@@ -159,7 +159,7 @@ fn add_in_order(files: &mut Files, folder: &str, in_order: &[&File]) {
     }
 }
 
-/// A list that several files add up to is written as one.
+/// Adds the lists. A list that is spread over several files is merged into one.
 fn add_lists(files: &mut Files, snapshot: &Snapshot, rules: &RuleSet) {
     for (name, keywords) in &rules.lists {
         let parts: Vec<_> = snapshot
@@ -176,7 +176,7 @@ fn add_lists(files: &mut Files, snapshot: &Snapshot, rules: &RuleSet) {
     }
 }
 
-/// The directory may lack either file, but not both.
+/// Reads an export's `examples/marks.csv` and `published.json` as a draft. At least one must exist.
 pub fn read_items(dir: &Path, encoding: &'static Encoding) -> Result<Draft> {
     let read = |name: &str| match std::fs::read(dir.join(name)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

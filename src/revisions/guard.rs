@@ -1,4 +1,5 @@
-//! Tries a change on the site's stored questions, and says whether it must wait for approval.
+//! The guard: a dry run of a change on the site's stored questions. A change that reroutes too many is held for
+//! approval.
 
 use std::time::{Duration, Instant};
 
@@ -11,22 +12,24 @@ use crate::rules::{RuleSet, question_key};
 use crate::settings;
 use crate::store::{Sample, Variety};
 
-/// Later changes wait meanwhile.
+/// The dry run's time limit. Later changes wait while it runs.
 const MAX_TIME: Duration = Duration::from_secs(40);
-/// A subject with this many distinct questions is judged by itself too.
+/// A subject with at least this many distinct questions is also checked separately.
 const MIN_IN_A_SUBJECT: usize = 20;
 
 pub struct Guard<'a> {
     pub settings: &'a settings::Rules,
     pub samples: &'a [Sample],
-    /// The most that the samples have ever had.
+    /// The high-water marks of the samples' distinct questions and wordings.
     pub most: Variety,
     pub encoder: Option<&'a EncoderService>,
 }
 
 impl Guard<'_> {
-    /// Also returns why the change is held, if it is. `serving` is missing if those rules no longer compile.
-    /// `approved` has the last rules that were approved, unless they are the ones that serve.
+    /// Returns the dry run's comparison, and the reason to hold the change if there is one.
+    ///
+    /// `serving` is `None` if the live rules no longer compile. `approved` is the last approved revision, or `None` if
+    /// that is the live one. Comparing with it too catches small changes that add up to a large one.
     pub fn judge(
         &self,
         serving: Option<&RuleSet>,
@@ -57,7 +60,7 @@ impl Guard<'_> {
             return (step, too_slow());
         };
         let total = Comparison::new(self.samples, &at_approval, &after);
-        // A change that only takes back some of the others is never held for them.
+        // A change that only undoes part of the cumulative drift is never held for that drift.
         let adds_to_it = step
             .changed_samples
             .iter()
@@ -70,7 +73,8 @@ impl Guard<'_> {
         comparison.questions >= self.settings.min_questions
     }
 
-    /// A probe that numbers its questions doesn't make up for real ones that have expired.
+    /// Holds the change if the site once had enough samples to judge by, and now has too few. Wordings are counted too,
+    /// so that a monitoring probe's numbered questions can't stand in for expired real ones.
     fn too_few_left(&self, comparison: &Comparison) -> Option<Message> {
         let needed = self.settings.min_questions;
         let wordings: HashSet<_> = self.samples.iter().map(|sample| sample.wording).collect();
@@ -101,7 +105,7 @@ impl Guard<'_> {
                     limit,
                 ));
             }
-            // A probe that numbers its questions would otherwise water down the real ones.
+            // Count by wording too, or a monitoring probe that numbers its questions would dilute the real ones.
             let wordings = comparison.tally(self.samples, |sample| ((), sample.wording as u64));
             if let Some(tally) = wordings
                 .values()
@@ -133,7 +137,7 @@ impl Guard<'_> {
                 &limit,
             ))
         });
-        // No flood of any kind can water down the questions that came before it.
+        // Check the oldest samples separately, since no later flood of questions can dilute them.
         let oldest = comparison.among_first(Sample::oldest_kept(self.settings.samples()));
         let is_half_full = self.samples.len() > 2 * oldest.all;
         in_a_subject.or_else(|| {

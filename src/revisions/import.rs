@@ -1,4 +1,4 @@
-//! Decides which of an import's items count, and whose they are.
+//! Decides which of an import's items to apply, and who their authors are.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,21 +12,21 @@ use crate::rules::{Claim, Mark};
 use crate::store::{Blob, Key, Kind};
 use crate::text::Masker;
 
-/// Who said something, and when.
+/// An item's author and time.
 type Signature<'s> = (&'s Option<String>, &'s Option<String>);
 
-/// How an imported item stands to the one that serves in its place.
+/// What to do with an imported item, given the live item with the same key.
 enum Standing {
-    /// It keeps its author.
+    /// Import the item under its own author.
     Signed,
-    /// It has no author, or was changed under its author's name, as in Excel. It is the importer's.
+    /// Import the item under the importer's name: it has no author, or was edited without a new time, as in Excel.
     Unsigned,
-    /// Someone has said otherwise since.
+    /// Skip the item, since a newer live one contradicts it.
     Outdated,
 }
 
 impl Standing {
-    /// `contradicted` is the signature of an item that serves in its place, and says otherwise.
+    /// `contradicted` is the signature of the live item with the same key, if that item disagrees.
     fn of(imported: Signature<'_>, contradicted: Option<Signature<'_>>) -> Self {
         let time = |(_, time): Signature<'_>| time.as_ref()?.parse::<Timestamp>().ok();
         let times = time(imported).zip(contradicted.and_then(time));
@@ -43,8 +43,8 @@ impl Standing {
     }
 }
 
-/// Also returns how many items it leaves out as outdated. A file takes the place of the one that serves, and a
-/// list gains its lines.
+/// Returns the draft to publish, and the number of items skipped as outdated. An imported file replaces the live one,
+/// except that a list's lines are added to it.
 pub(super) fn draft_of_import(
     imported: &Draft,
     serving: &Content,

@@ -19,7 +19,7 @@ pub struct ItemChange {
 }
 
 impl ItemChange {
-    /// Nothing for a file, but for the one that has the terms.
+    /// Empty for a file, except for the terms file, which gives one entry for each changed term.
     pub fn of_edit(edit: &Edit) -> Vec<Self> {
         if edit.key == terms::key() {
             return Self::of_terms(edit);
@@ -50,7 +50,7 @@ impl ItemChange {
         changed.map(describe).collect()
     }
 
-    /// Those that contradict or remove what another person has published.
+    /// The item changes that contradict or remove what another person has published.
     pub fn overwrites(edits: &[Edit], author: &str) -> Vec<Self> {
         let mut changes = Vec::from_iter(edits.iter().flat_map(Self::of_edit));
         let mut said = HashMap::<String, Vec<Value>>::default();
@@ -76,7 +76,7 @@ impl ItemChange {
             .is_some_and(|item| item["byLlm"] == true)
     }
 
-    /// The same for marks on one question, whatever their limits.
+    /// The key without a mark's limits, which all marks on one question share.
     fn topic(&self) -> &str {
         self.key.split('/').next().unwrap_or_default()
     }

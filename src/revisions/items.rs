@@ -1,4 +1,4 @@
-//! Word routes and subjects' names, and the files that they become for the compiler.
+//! Word routes and subjects' names, and the files that are generated from them for the compiler.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -16,17 +16,17 @@ use crate::text::fold;
 pub const SUBJECTS_FILE: &str = "subjects.csv";
 const LINES_A_ROUTE: usize = 3;
 
-/// A question with any of these words, in this subject, goes to this mode.
+/// A word route: a question with any of these words, in this subject, goes to this mode.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Route {
     pub words: Vec<String>,
-    /// Its id, which outlives a change of its name.
+    /// The subject's id, which survives a renaming.
     pub subject: Option<String>,
     #[serde(rename = "type")]
     pub kind: QueryType,
-    /// The highest runs first.
+    /// The word route with the highest rank runs first.
     #[serde(default)]
     pub rank: u32,
     #[serde(default)]
@@ -48,7 +48,7 @@ pub struct SubjectName {
 }
 
 impl Route {
-    /// In the order that they run.
+    /// All word routes, in the order that they run.
     pub fn all(content: &Content) -> Vec<(&Key, Self)> {
         let mut routes: Vec<(_, Self)> = content.items(Kind::Route, "").collect();
         routes.sort_by_key(|(_, route)| Reverse(route.rank));
@@ -70,7 +70,7 @@ impl Route {
         self.subject.is_none() || scope.admits(self.subject.as_deref())
     }
 
-    /// The same for two routes that catch the same questions.
+    /// The key is the same for two word routes that match the same questions.
     pub(super) fn key(&self) -> Key {
         let mut parts: Vec<_> = self.words.iter().map(|word| fold(word)).collect();
         parts.sort();
@@ -106,7 +106,7 @@ impl SubjectName {
     }
 }
 
-/// Each with its name. One that would be empty is left out.
+/// The name and text of each generated file, unless it would be empty.
 pub fn generated_files(content: &Content) -> Vec<(&'static str, String)> {
     let mut rules = String::new();
     for (_, route) in Route::all(content) {
@@ -118,7 +118,7 @@ pub fn generated_files(content: &Content) -> Vec<(&'static str, String)> {
     files
 }
 
-/// Empty if there are none.
+/// The subjects as CSV, or an empty string if there are none.
 pub fn subjects_table(subjects: impl Iterator<Item = SubjectName>) -> String {
     let mut table = None;
     for SubjectName { id, name, .. } in subjects {

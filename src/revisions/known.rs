@@ -1,4 +1,4 @@
-//! What the store says of the operators' files: how each was last proposed, and what became of that.
+//! The store's record of the operators' files: each one's last proposed version, and what became of it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,9 +8,10 @@ use crate::store::{self, Blob, Change, Key, Origin, Transaction};
 pub struct Known {
     seen: BTreeMap<Key, u128>,
     building_on_undone: Vec<Key>,
-    /// Those that this process had just as they serve. What was seen of them came from another replica.
+    /// The files whose previous version in this process was the live one. Any other version in `seen` came from another
+    /// replica.
     pub were_serving: BTreeSet<Key>,
-    /// Those that a replica has started with, and that may be stale or missing by accident.
+    /// The files that a starting replica may have had stale or missing by accident.
     pub doubtful: BTreeSet<Key>,
     pub last_version: i64,
     /// The saves that are held or refused, each with its files.
@@ -50,13 +51,13 @@ impl Known {
         self.open.iter().any(|(_, keys)| keys.contains(key))
     }
 
-    /// Whether the file as it was last seen has something in it that someone has dropped or undone.
+    /// Whether the file's last proposed version contains an edit that someone has dropped or reverted.
     fn is_undone(&self, key: &Key, serving: &Content) -> bool {
         self.seen.get(key).copied() != hash_of(serving.get(key))
             && (!self.is_open(key) || self.building_on_undone.contains(key))
     }
 
-    /// The same for a file as it is now, which may be such a one under another name.
+    /// Whether saving the file would bring back a dropped or reverted edit, including from a renamed copy.
     pub fn brings_back_undone(&self, key: &Key, files: &Content, serving: &Content) -> bool {
         let hash = hash_of(files.get(key));
         let is_copied =
@@ -65,7 +66,7 @@ impl Known {
             || self.seen.iter().any(is_copied)
     }
 
-    /// Notes that these files have been proposed, and that these changes have come to an end.
+    /// Records that the `saved` files have been proposed, and stores the final state of the `ended` changes.
     pub fn settle(
         &self,
         transaction: &Transaction<'_>,

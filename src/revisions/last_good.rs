@@ -1,4 +1,4 @@
-//! A copy of the revision that serves, outside the store. A start reads it only if the store can't be read.
+//! A copy of the live revision outside the store. It is read at startup only if the store can't be.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct File {
     version: u32,
-    /// Its name, which shows whether the rest is whole.
+    /// The revision's name, which is a hash and so doubles as a checksum.
     revision: String,
     /// Each is a kind, a name, and the content in Base64.
     entries: Vec<(Kind, String, String)>,
@@ -25,7 +25,7 @@ fn path(state_dir: &Path) -> PathBuf {
     state_dir.join("last-good-revision")
 }
 
-/// Only a site that has had a store has one.
+/// The file exists only at a site that has had a store.
 pub fn exists(state_dir: &Path) -> bool {
     path(state_dir).exists()
 }

@@ -1,4 +1,4 @@
-//! Marks as `examples/marks.csv`, which is how an export has them.
+//! Reads and writes marks as `examples/marks.csv`, the format of an export.
 
 use std::collections::BTreeMap;
 
@@ -34,7 +34,7 @@ pub(super) fn write_marks(marks: impl Iterator<Item = Mark>) -> String {
     table.to_csv()
 }
 
-/// Fails unless every row is a mark. A column that means nothing to us is kept with it, as a note.
+/// Fails unless every row is a valid mark. An unknown column is kept with its mark as a note.
 pub fn read_marks(bytes: &[u8], encoding: &'static Encoding) -> Result<Vec<Mark>, Diagnostics> {
     let read = |(line, cells): &(usize, Vec<Cell>)| {
         let fault = |cause| {
@@ -47,15 +47,14 @@ pub fn read_marks(bytes: &[u8], encoding: &'static Encoding) -> Result<Vec<Mark>
     read_rows(bytes, encoding)?.iter().map(read).collect()
 }
 
-/// What a row is known by once it has become a mark. Excel rewrites the other cells.
+/// Identifies a row that has become a mark, by its question and label only, since Excel rewrites the other cells.
 pub fn adoption_hash(mark: &Mark) -> i64 {
-    // Not with the site's own patterns, since those can change.
+    // Use the default masker, since the site's own patterns can change.
     let question = Masker::default().mask(mark.question().trim());
     xxh3_64(format!("{question}\t{}", mark.expected.name()).as_bytes()) as i64
 }
 
-/// The table less the rows that have become marks, which is empty if no other is left. Nothing if it has
-/// no such row.
+/// The table without the rows that have become marks: empty if no row is left, and `None` if no row was removed.
 pub(super) fn without_adopted(
     bytes: &[u8],
     encoding: &'static Encoding,

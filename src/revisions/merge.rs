@@ -1,4 +1,4 @@
-//! Applies edits to a revision that has moved on since they were made.
+//! Rebases edits onto a newer revision. Files get a three-way merge, and an item that has changed since is skipped.
 
 use serde::Serialize;
 
@@ -14,21 +14,21 @@ use crate::text::read_text;
 #[serde(rename_all = "camelCase")]
 pub struct Conflict {
     pub name: String,
-    /// Of the file as it is now.
+    /// The hash of the live file.
     hash: Option<String>,
     /// Who changed it last, if that has been looked up.
     pub author: Option<String>,
-    /// Each has both sides' edits, and differs only where they conflict. Missing for a deletion.
+    /// The merged text, with conflicts resolved for one side or the other. `None` if that side deletes the file.
     with_mine: Option<String>,
     with_theirs: Option<String>,
-    /// From theirs to mine.
+    /// The diff from `with_theirs` to `with_mine`.
     diff: String,
 }
 
 #[derive(Default)]
 pub struct Rebased {
     pub edits: Vec<Edit>,
-    /// Items that someone has changed since. The later word stands.
+    /// How many items were skipped because someone has changed them since. The later change wins.
     pub skipped: usize,
 }
 
@@ -86,7 +86,7 @@ impl Conflict {
     }
 }
 
-/// A three-way merge, in which a file that isn't there is an empty one.
+/// A three-way merge, in which a missing file counts as empty.
 fn merge(edit: &Edit, current: Option<&Blob>) -> std::result::Result<String, Option<Sides>> {
     let blobs = [edit.old.as_ref(), current, edit.new.as_ref()];
     let texts = blobs.map(|blob| std::str::from_utf8(blob.map_or(&[], |blob| &blob.bytes)));
@@ -102,7 +102,7 @@ fn merge(edit: &Edit, current: Option<&Blob>) -> std::result::Result<String, Opt
     diffy::merge(base, ours, theirs).map_err(|_| None)
 }
 
-/// The order of a list's lines means nothing, so two people who add to its end don't conflict.
+/// Merges lists as sets of lines, so that two people who append to one list don't conflict.
 fn merge_lists(base: &str, theirs: &str, ours: &str) -> String {
     let [in_base, in_theirs, in_ours] =
         [base, theirs, ours].map(|text| foldhash::HashSet::from_iter(text.lines()));

@@ -1,9 +1,9 @@
-//! A three-way merge in which only the same lines conflict. diff3 also counts neighbouring lines, and two
-//! additions at one place, such as a file's end.
+//! A three-way merge in which only edits to the same lines conflict. Plain diff3 also conflicts on adjacent lines, and
+//! on two insertions at one place, such as a file's end.
 
 use diffy::{ConflictStyle, MergeOptions};
 
-/// The merged text, with each conflict settled for one side.
+/// The merged text twice, with every conflict resolved for one side or the other.
 #[derive(Debug, Default, PartialEq)]
 pub struct Sides {
     pub ours: String,
@@ -20,7 +20,7 @@ struct Hunk<'t> {
 
 pub fn merge_lines(base: &str, ours: &str, theirs: &str) -> Result<String, Sides> {
     let [base, ours, theirs] = [base, ours, theirs].map(with_final_newline);
-    // No line of the files can then pass for a marker.
+    // Make the conflict markers longer than any line, so that length alone identifies them.
     let lines = [&base, &ours, &theirs]
         .into_iter()
         .flat_map(|text| text.lines());
@@ -64,7 +64,7 @@ impl Sides {
 
     fn push_hunk(&mut self, Hunk { ours, base, theirs }: &Hunk<'_>) {
         if base.is_empty() {
-            // Theirs was published first.
+            // Both sides only inserted. Theirs goes first, since it was published first.
             self.push_both(&theirs.concat());
             self.push_both(&ours.concat());
         } else if ours.len() == base.len() && theirs.len() == base.len() {
@@ -84,7 +84,7 @@ impl Sides {
     }
 }
 
-/// `edited` with what `extended` adds around `base`, if that is all that it does.
+/// If `extended` only adds lines around `base`, returns `edited` with the same lines around it.
 fn beside(base: &[&str], extended: &[&str], edited: &[&str]) -> Option<String> {
     let start = extended
         .windows(base.len())

@@ -1,8 +1,8 @@
-//! The one owner of which rules serve.
+//! The single owner of which rules are live.
 //!
-//! A revision is the operators' files and the analysts' items: its [`Content`]. A change is a set of
-//! differences from what serves, with an author. The watcher, the workbench and the commands all take theirs
-//! to [`Revisions`], which compiles it, tests it, has the [`guard`] try it, and stores it with its [`Verdict`].
+//! A revision is a [`Content`]: the operators' files and the analysts' published items. A change is a set of edits to
+//! the live revision, with an author. The watcher, the workbench and the commands all submit changes to [`Revisions`],
+//! which compiles each one, tests it, does the [`guard`]'s dry run, and stores it with its [`Verdict`].
 //!
 //! ```text
 //! proposed ─┬─ live ◀── approved ─┐
@@ -53,13 +53,13 @@ use crate::store::StoreError;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a change got no verdict. Nothing was stored.
+/// Why a change couldn't be judged. Nothing was stored.
 #[derive(Debug)]
 pub enum Error {
     Invalid(Message),
-    /// The history isn't as the request supposes.
+    /// The history isn't in the state that the request assumes.
     Mismatch(Message),
-    /// It reaches beyond the requester's subjects.
+    /// The change affects subjects that the requester doesn't have.
     Forbidden(Message),
     Conflicts(Vec<Conflict>),
     Store(StoreError),

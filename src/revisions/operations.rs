@@ -1,4 +1,5 @@
-//! What people do with changes. Each operation is one proposal, and touches no other change.
+//! The operations on changes: preview, publish, import, approve, drop, revert, restore and retry. Each concerns one
+//! change, and leaves the others alone.
 
 use super::import::draft_of_import;
 use super::merge::{Rebased, rebase};
@@ -16,7 +17,7 @@ impl Revisions {
         self.judge_draft(draft, Origin::Workbench, author, Consent::None)
     }
 
-    /// Only compiles and tests it.
+    /// Compiles and tests a draft, without the guard's dry run.
     pub fn check(&mut self, draft: &Draft) -> Result<Judgement> {
         self.catch_up()?;
         self.judge_draft(draft, Origin::Workbench, "", Consent::Unneeded)
@@ -41,7 +42,7 @@ impl Revisions {
         })
     }
 
-    /// Applies a held change to whatever serves now. If it no longer passes its tests, it stays held.
+    /// Rebases a held change onto the live revision, and makes it live. If it now fails its tests, it stays held.
     pub fn approve(&mut self, id: i64, by: &str) -> Result<Judgement> {
         self.until_stored(|this| {
             let mut judgement = this.judge_held(id, Consent::Approved)?;
@@ -49,7 +50,7 @@ impl Revisions {
             let mut spent = None;
             match judgement.verdict {
                 Verdict::Refused(_) => return Ok(Some(judgement)),
-                // Later changes have done all that it would, or have overtaken it.
+                // Later changes have already made or superseded all of its edits.
                 Verdict::Unchanged => {
                     spent = Some(Change {
                         state: State::Replaced,
@@ -90,7 +91,7 @@ impl Revisions {
         })
     }
 
-    /// Takes back one live change, and leaves the later ones.
+    /// Reverts one live change, and keeps the later ones.
     pub fn revert(&mut self, id: i64, by: &str) -> Result<Judgement> {
         self.propose(|this| {
             let (change, mut edits) = this.live_change(id)?;
@@ -118,8 +119,8 @@ impl Revisions {
         })
     }
 
-    /// Takes the site's own directory and the analysts' items back to the revision that a change made.
-    /// The later directories stay, since upgrades replace those.
+    /// Restores the site's own directory and the published items to the revision that a change made. The later
+    /// directories are left alone, since upgrades replace those.
     pub fn restore(&mut self, id: i64, by: &str) -> Result<Judgement> {
         self.propose(|this| {
             let (target, _) = this.live_change(id)?;
@@ -133,7 +134,7 @@ impl Revisions {
             let edits = this.head.content.edits_to(&content).into_iter();
             let (edits, staying): (Vec<_>, Vec<_>) =
                 edits.partition(|edit| this.is_sites_own(edit.key.kind));
-            // Beside other files than it had then, it has never served.
+            // Skip the guard only if the result is exactly a revision that has been live before.
             let consent = if staying.is_empty() {
                 Consent::Earlier(baseline)
             } else {
@@ -144,7 +145,7 @@ impl Revisions {
         })
     }
 
-    /// Proposes again a change that never went live, as a new change of whoever does so.
+    /// Proposes again a change that never went live, as a new change by `by`.
     pub fn retry(&mut self, id: i64, by: &str) -> Result<Judgement> {
         self.propose(|this| {
             let (earlier, edits) = this.stored_change(id)?;
@@ -220,7 +221,7 @@ impl Revisions {
         }
     }
 
-    /// To someone who is limited to some subjects, another subject's change doesn't exist.
+    /// Reports a change outside the requester's subjects as not found, so as not to reveal it.
     fn require_own_change(&self, id: i64) -> Result<()> {
         let own = &self.requester.subjects;
         let is_own = own.is_all()

@@ -1,7 +1,8 @@
-//! Follows the history in the store, judges a change against it, and adds to it.
+//! [`Revisions`] tracks the history in the store, judges changes against it, and commits them.
 //!
-//! Several processes can each have one, as a server and a command do. A change is judged outside any
-//! transaction, and stored only if the history is still as it was then. Otherwise it is judged again.
+//! Several processes can each have an instance, such as a server and a command. They use optimistic concurrency: a
+//! change is judged outside any transaction, and committed only if the history's version hasn't moved. Otherwise it is
+//! judged again.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -19,23 +20,23 @@ use crate::rules::{Loader, Options, RuleSet, Snapshot};
 use crate::settings::Settings;
 use crate::store::{self, Change, Edit, Origin, State, Store, Transaction, Variety};
 
-/// Each further one is because someone else stored a change while this one was being judged.
+/// The limit on retries, each of which means that another process committed during the judging.
 const MAX_ATTEMPTS: usize = 20;
 
 pub struct Revisions {
     pub(super) store: Arc<Store>,
     pub(super) settings: Settings,
-    /// For the questions that a change sends to the encoder for the first time.
+    /// Used in a dry run for the questions that a change sends to the encoder for the first time.
     pub encoder: Option<Arc<EncoderService>>,
     pub requester: Requester,
     pub(super) clock: fn() -> Timestamp,
     pub(super) head: Head,
-    /// Those of `head`, or why they don't compile under this program and these settings.
+    /// The compiled rules of `head`, or why they don't compile with this release and these settings.
     rules: std::result::Result<Arc<RuleSet>, Diagnostics>,
     /// The last approved revision's position and rules, once the guard has needed them.
     approved: Option<(i64, Arc<RuleSet>)>,
     loader: Loader,
-    /// The last change that this process stored, and its comparison with the examples.
+    /// The id of the last change that this process stored, and its comparison including the example questions.
     last_comparison: Option<(i64, Comparison)>,
     pub(super) disk: DiskState,
 }
@@ -43,17 +44,17 @@ pub struct Revisions {
 /// The newest revision.
 #[derive(Default)]
 pub(super) struct Head {
-    /// Missing until the store has been read.
+    /// The history's lineage and version. `None` until the store has been read.
     pub version: Option<(i64, i64)>,
     pub position: i64,
-    /// Its name.
+    /// The revision's name, a hash of its content.
     revision: String,
     pub baseline: i64,
     pub content: Arc<Content>,
 }
 
 pub enum Verdict {
-    /// It would change nothing.
+    /// The change would have no effect.
     Unchanged,
     Refused(Diagnostics),
     Held(Message),
@@ -65,30 +66,30 @@ pub struct Judgement {
     pub verdict: Verdict,
     pub change: Change,
     pub edits: Vec<Edit>,
-    /// Items that it leaves alone, since someone has changed them later.
+    /// How many items the change skips, because someone has changed them since.
     pub skipped: usize,
-    /// These two are missing unless it compiles and passes its tests.
+    /// `rules` and `comparison` are `None` unless the change compiles and passes its tests.
     pub rules: Option<Arc<RuleSet>>,
     pub comparison: Option<Comparison>,
-    /// The same on the questions of the requester's subjects alone, if those aren't all.
+    /// The comparison on the requester's subjects only. `None` if the requester has all subjects.
     pub own_comparison: Option<Comparison>,
     content: Arc<Content>,
 }
 
-/// Whose word a change has, beside its tests.
+/// A change's approval status, which decides whether the guard may hold it.
 pub(super) enum Consent {
-    /// Nobody's, so the guard decides.
+    /// Not approved, so the guard decides.
     None,
-    /// Nobody's, and it is held for this reason whatever the guard finds.
+    /// Not approved, and held for this reason whatever the guard finds.
     Wanted(Message),
     Approved,
-    /// It is only being checked, so it gets no verdict unless it is refused.
+    /// The change is only being compiled and tested. The guard is skipped, and the only real verdict is `Refused`.
     Unneeded,
-    /// It goes back to a revision that has served, which had this baseline.
+    /// Needs no approval: the change returns to a revision that has been live, and that had this baseline.
     Earlier(i64),
 }
 
-/// A parser that panics on a damaged file mustn't end all later changes.
+/// Compiles, and turns a panic into a diagnostic, so that one damaged file can't stop all later changes.
 pub fn compile(
     loader: &mut Loader,
     snapshot: &Snapshot,
@@ -103,7 +104,7 @@ pub fn compile(
 }
 
 impl Revisions {
-    /// It has no rules until it has [caught up](Self::catch_up).
+    /// The result has no rules until [`catch_up`](Self::catch_up) is called.
     pub fn new(store: Arc<Store>, settings: &Settings) -> Self {
         Self {
             store,
@@ -128,7 +129,7 @@ impl Revisions {
         &self.head.content
     }
 
-    /// Differs whenever a change is made, or moves to another state.
+    /// The history's version. It changes whenever a change is added or moves to another state.
     pub fn version(&self) -> Option<(i64, i64)> {
         self.head.version
     }
@@ -142,12 +143,12 @@ impl Revisions {
             .or_else(|| Comparison::of(change))
     }
 
-    /// The last change's comparison is the only thing here that quotes users' questions.
+    /// Drops the last comparison, which is the only state here that quotes users' questions.
     pub fn forget_examples(&mut self) {
         self.last_comparison = None;
     }
 
-    /// For as long as the store can't be read.
+    /// Uses `content` as the live revision for as long as the store can't be read.
     pub fn assume(&mut self, content: Content) {
         self.head.content = Arc::new(content);
         self.compile_head();
@@ -162,7 +163,7 @@ impl Revisions {
         }
     }
 
-    /// Takes in what other processes have stored.
+    /// Updates `head` with the changes that other processes have committed.
     pub fn catch_up(&mut self) -> Result<()> {
         let known = &self.head;
         let news = self.store.read(|transaction| {
@@ -179,7 +180,7 @@ impl Revisions {
             else {
                 return Ok(None);
             };
-            // A standby that has taken over may lack the last revisions, and have others in their places.
+            // After a database failover, the history may have diverged from ours. If so, rebuild from the start.
             let is_known = |change: Change| {
                 change.position == Some(known.position) && change.revision == known.revision
             };
@@ -223,7 +224,7 @@ impl Revisions {
         self.rules = self.compile_accepted(&self.head.content.clone());
     }
 
-    /// A revision that has served may fail its tests under a later release's model, and must still compile.
+    /// Compiles without requiring the tests: a revision that has been live may fail them under a newer release's model.
     fn compile_accepted(
         &mut self,
         content: &Content,
@@ -235,7 +236,7 @@ impl Revisions {
         compile(&mut self.loader, &content.snapshot(&options.dirs), &options)
     }
 
-    /// Runs `attempt` on the newest history, and again for as long as it finds that outdated.
+    /// The optimistic-concurrency loop: catches up and runs `attempt`, which returns `None` if it lost a race.
     pub(super) fn until_stored<T>(
         &mut self,
         mut attempt: impl FnMut(&mut Self) -> Result<Option<T>>,
@@ -249,7 +250,7 @@ impl Revisions {
         Err(Error::Mismatch(messages::too_busy()))
     }
 
-    /// Compiles, tests and tries a change. It stores nothing.
+    /// Compiles a change, tests it, and does the guard's dry run. It stores nothing.
     pub(super) fn judge(
         &mut self,
         change: Change,
@@ -299,7 +300,7 @@ impl Revisions {
         judgement.own_comparison = self.compare_in_own_subjects(&rules)?;
         let position = self.head.position + 1;
         let (hold, baseline) = match consent {
-            // What the guard had too few questions to judge, it can't count against a later change.
+            // Without enough samples to judge, move the baseline, so that this change's drift can't hold a later one.
             Consent::None if !is_judged => (excess, position),
             Consent::None | Consent::Unneeded => (excess, self.head.baseline),
             Consent::Wanted(why) => (Some(why), self.head.baseline),
@@ -321,7 +322,8 @@ impl Revisions {
         Ok(judgement)
     }
 
-    /// Also returns why the guard would hold these rules, and whether it had enough questions to judge.
+    /// The guard's dry run. Returns the comparison, any reason to hold, and whether there were enough questions to
+    /// judge.
     fn try_on_samples(
         &mut self,
         proposed: &RuleSet,
@@ -370,7 +372,7 @@ impl Revisions {
         ))
     }
 
-    /// Nothing if they are the ones that serve, or no longer compile.
+    /// The rules of the baseline, the last approved revision. `None` if that is the live one, or no longer compiles.
     fn approved_rules(&mut self) -> Result<Option<Arc<RuleSet>>> {
         let baseline = self.head.baseline;
         if baseline == self.head.position {
@@ -393,7 +395,7 @@ impl Revisions {
         Ok(self.approved.as_ref().map(|(_, rules)| rules.clone()))
     }
 
-    /// Writes to the history. Nothing if that has moved on since it was last read.
+    /// Runs `work` in a transaction that compares and swaps the history's version. `None` if the version has moved.
     pub(super) fn write<T>(
         &mut self,
         work: impl FnOnce(&Transaction<'_>) -> store::Result<T>,
@@ -410,7 +412,7 @@ impl Revisions {
         Ok(written)
     }
 
-    /// Stores a change with its verdict, together with what `also` writes. Nothing if it must be judged again.
+    /// Stores a change and its verdict in one transaction with `also`. Returns `None` if it must be judged again.
     pub(super) fn commit(
         &mut self,
         mut judgement: Judgement,

@@ -1,6 +1,7 @@
-//! Drives the real states through seeded mixes of editors, saves, approvals, undos, crashes and clock changes.
+//! A simulation test: seeded random sequences of publishes, saves, approvals, undos, crashes and clock changes.
 //!
-//! Each rule file has a word of its own that a fifth of the stored questions have, so a rule for it is harmful.
+//! Each rule file has its own word, which occurs in a fifth of the stored questions. A rule that routes that word is
+//! "harmful": the guard must hold it.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +29,7 @@ thread_local! {
 struct World {
     chance: Rng,
     settings: Settings,
-    /// The first watches the files, as a server does.
+    /// The first process watches the files, as a server does.
     processes: Vec<Revisions>,
     /// The author of each change that has been acknowledged, and what it was to add.
     acknowledged: BTreeMap<i64, (Option<String>, Vec<Blob>)>,
@@ -39,7 +40,7 @@ struct World {
     versions: usize,
 }
 
-/// What was done, which says what it may have made live.
+/// The action taken, which determines what it is allowed to have made live.
 enum Act {
     Watch,
     Publish(Key),
@@ -105,7 +106,7 @@ impl World {
         process
     }
 
-    /// A name, and a text that no other file has had.
+    /// A rule file's name and a unique text for it.
     fn rule_file(&mut self, first_word: usize) -> (String, String) {
         self.versions += 1;
         let word = WORDS[first_word + self.chance.usize(..2)];
@@ -120,7 +121,7 @@ impl World {
         )
     }
 
-    /// Returns the state that a change came to, if one was stored.
+    /// Takes one random action. Returns the state of the change that it stored, if any.
     fn step(&mut self) -> Option<State> {
         let who = self.chance.usize(..2);
         let name = ["李雷", "韩梅梅"][self.chance.usize(..2)];
@@ -247,7 +248,7 @@ impl World {
     }
 
     fn check_what_serves(&mut self) {
-        // The other stays behind, as a process does that hasn't looked yet.
+        // Only one process catches up, so that the other can act on a stale history.
         let process = &mut self.processes[self.chance.usize(..2)];
         process.catch_up().unwrap();
         assert_eq!(**process.content(), *self.served.last().unwrap());

@@ -1,14 +1,14 @@
-//! Which subjects a change bears on, and so who may see it and make it.
+//! Which subjects a change affects, and so who may see it and make it.
 
 use super::{Content, Draft, Error, Result, Route};
 use crate::diagnostics::messages;
 use crate::rules::Mark;
 use crate::store::{self, Blob, Edit, Key, Kind, SubjectScope, TrailEntry, Transaction};
 
-/// Who is asking for an operation. Their name goes with each one.
+/// Where an operation comes from, and which subjects it may affect. The author's name is passed separately.
 #[derive(Clone)]
 pub struct Requester {
-    /// As the trail gives it.
+    /// The source to record in the audit trail.
     pub source: String,
     pub subjects: SubjectScope,
 }
@@ -22,8 +22,8 @@ impl Default for Requester {
     }
 }
 
-/// The one subject in which an item has any effect, if it is limited to one. A subject's name is the whole site's
-/// matter, since the rollout, rules, marks and grants go by it.
+/// The subject that an item is limited to, if any. A subject's name affects the whole site, since the rollout, rules,
+/// marks and grants refer to it.
 fn subject_of(key: &Key, blob: &Blob) -> Option<String> {
     match key.kind {
         Kind::Directory(_) | Kind::File | Kind::Subject => None,
@@ -40,7 +40,7 @@ fn scope_of_edits(edits: &[Edit]) -> SubjectScope {
     subjects.map_or(SubjectScope::ALL, SubjectScope::only)
 }
 
-/// One with no edits, such as an upgrade's, is the whole site's.
+/// The subjects that a stored change affects. A change with no edits, such as an upgrade's, affects all.
 pub fn scope_of_change(transaction: &Transaction<'_>, id: i64) -> store::Result<SubjectScope> {
     let keys = transaction.edited_keys(id)?;
     let is_for_all = |(key, ..): &(Key, bool, bool)| match key.kind {
@@ -48,7 +48,7 @@ pub fn scope_of_change(transaction: &Transaction<'_>, id: i64) -> store::Result<
         Kind::Mark => Mark::subject_in_key(&key.name).is_none(),
         Kind::Route => false,
     };
-    // This spares reading the content of most changes.
+    // Fast path: the keys alone decide for most changes.
     if keys.is_empty() || keys.iter().any(is_for_all) {
         return Ok(SubjectScope::ALL);
     }
@@ -56,7 +56,7 @@ pub fn scope_of_change(transaction: &Transaction<'_>, id: i64) -> store::Result<
 }
 
 impl Requester {
-    /// The draft itself is judged, since one that changes nothing would tell what another subject has.
+    /// Checks the draft and not only its edits: an item that makes no edit would reveal what another subject has.
     pub fn require_own_draft(&self, draft: &Draft, serving: &Content) -> Result<()> {
         let scope = &self.subjects;
         if scope.is_all() {

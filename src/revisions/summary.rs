@@ -10,7 +10,7 @@ use super::{Comparison, Error, Result};
 use crate::diagnostics::{Language, messages};
 use crate::store::{self, Change, Edit, Key, Kind, Origin, State, Transaction};
 
-/// A revision can be named by this much of its start.
+/// The shortest prefix that may name a revision.
 const MIN_NAME_CHARS: usize = 4;
 
 #[derive(Clone, Serialize)]
@@ -26,14 +26,14 @@ pub struct Summary {
     pub time: Timestamp,
     pub author: Option<String>,
     pub action: Option<Action>,
-    /// Who approved or dropped it, or went back.
+    /// Who approved or dropped the change, or rolled back.
     pub by: Option<String>,
     pub target: Option<i64>,
     pub is_reverted: bool,
     /// Why it was held or refused.
     pub reason: Option<String>,
     pub files: Vec<FileChange>,
-    /// How many of each it adds, changes or removes.
+    /// How many marks, word routes and subjects' names the change adds, edits or removes.
     pub marks: usize,
     pub routes: usize,
     pub subjects: usize,
@@ -61,11 +61,11 @@ pub enum Action {
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FileChange {
-    /// Which of the rules directories it is in, counted from 1. Missing for an analyst's file.
+    /// The file's rules directory, counted from 1. `None` for an analyst's file.
     pub directory: Option<usize>,
     pub name: String,
     pub change: FileEdit,
-    /// Missing unless it was asked for, and for a file that isn't text.
+    /// `None` unless diffs were requested and the file is text.
     pub diff: Option<String>,
 }
 
@@ -136,14 +136,14 @@ impl Summary {
 }
 
 impl Comparison {
-    /// The counts that a change was stored with.
+    /// The dry run's counts, as stored with a change.
     pub fn of(change: &Change) -> Option<Self> {
         serde_json::from_str(change.comparison.as_ref()?).ok()
     }
 }
 
-/// The change that has this number, or that made the revision whose name starts so. Of several that made
-/// one revision, it is the newest that `prefer` takes, or else the newest.
+/// Finds a change by its number, or by a prefix of its revision's name. If several changes made that revision, returns
+/// the newest that `prefer` accepts, or else the newest.
 pub fn find_change(
     transaction: &Transaction<'_>,
     name: &str,
@@ -172,7 +172,7 @@ pub fn find_change(
 }
 
 impl FileChange {
-    /// Nothing for an item that is no file.
+    /// Returns `None` if the key isn't a file's.
     fn new(key: &Key, was_there: bool, is_there: bool) -> Option<Self> {
         Some(Self {
             directory: match key.kind {
@@ -199,7 +199,7 @@ impl FileChange {
         edits.iter().filter_map(describe).collect()
     }
 
-    /// A line that names the first few.
+    /// One line that names the first few files.
     pub fn list(changes: &[Self]) -> String {
         const MAX_NAMED: usize = 20;
         let mut names: Vec<_> = changes
@@ -214,7 +214,7 @@ impl FileChange {
     }
 }
 
-/// `+new.rule`, `edited.rule` or `-gone.rule`, with where it is unless that is the first directory.
+/// `+new.rule`, `edited.rule` or `-gone.rule`, followed by the directory unless it is the first.
 impl fmt::Display for FileChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = match self.change {

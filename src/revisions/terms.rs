@@ -23,7 +23,7 @@ pub fn key() -> Key {
     Key::new(Kind::File, TERMS_FILE)
 }
 
-/// Its lines, less comments and repeats.
+/// The file's lines, without comments and duplicates.
 pub fn terms_in(file: Option<&Blob>) -> Vec<String> {
     let text = file.and_then(|blob| read_text(&blob.bytes[..]).ok());
     let text = text.unwrap_or_default();

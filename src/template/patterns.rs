@@ -1,7 +1,7 @@
 //! Regexes, folded like the text that they search.
 //!
-//! Each runs by itself. Joined into one they would take memory by the square of their number, and
-//! a search could not be stopped part-way.
+//! Each regex runs separately. Combined into one they would need memory quadratic in their number, and a search could
+//! not be stopped part-way.
 
 use std::ops::Range;
 
@@ -15,25 +15,24 @@ use crate::text::fold;
 
 use crate::diagnostics::{Language, Message, messages};
 
-/// Parsing expands `\w` to hundreds of ranges, so length is refused before anything else.
+/// Checked before parsing, which expands each `\w` to hundreds of ranges.
 pub const MAX_TYPED_BYTES: usize = 16 << 10;
 pub const MAX_COMPILED_BYTES: usize = 2 << 20;
-/// What even the smallest regex takes, which its own figure leaves out.
+/// The fixed overhead of a regex, which its `memory_usage` leaves out.
 pub const MIN_COMPILED_BYTES: usize = 2 << 10;
 /// For all the regexes of a program together.
 pub const MAX_TOTAL_COMPILED_BYTES: usize = 48 << 20;
-/// A regex gets faster by remembering states. This is what a program's regexes may remember
-/// together, on each thread that runs them.
+/// The total size of the lazy DFA caches of a program's regexes, on each thread that runs them.
 const TOTAL_CACHE_BYTES: usize = 8 << 20;
 
-/// Each regex's part of the memory for states. It moves in steps, so that adding one regex seldom
-/// means compiling the others again.
+/// Each regex's share of [`TOTAL_CACHE_BYTES`]. The count is rounded up to a power of two, so that adding a regex
+/// seldom forces the others to be recompiled.
 pub fn cache_bytes_for_each(regexes: usize) -> usize {
     TOTAL_CACHE_BYTES / regexes.max(8).next_power_of_two()
 }
 
 pub enum PatternError {
-    /// What is wrong, and the part of the regex that it is wrong with.
+    /// The error, and the byte range of the regex that it points at.
     Syntax(Message, Range<usize>),
     TooLarge,
     TooManyLists,
@@ -62,7 +61,7 @@ impl PatternError {
         Self::Syntax(cause, at.start.offset..at.end.offset)
     }
 
-    /// Only English has the library's own words for it.
+    /// An uncommon error. English uses the regex library's own text, and Chinese a generic one.
     fn rare(cause: &impl ToString, at: &ast::Span) -> Self {
         let chinese = messages::regex_not_understood()
             .text(Language::Chinese)
@@ -134,7 +133,7 @@ pub fn translate_folded(typed: &str, mut tree: Ast) -> Result<Hir, PatternError>
     translated.map_err(|error| PatternError::rare(error.kind(), error.span()))
 }
 
-/// Whether it has a `\b` to which Chinese characters are letters.
+/// Whether the regex has a Unicode `\b`, which treats Chinese characters as letters.
 pub fn has_word_boundary(hir: &Hir) -> bool {
     hir.properties().look_set().contains_word_unicode()
 }
@@ -161,7 +160,7 @@ fn fold_literals(tree: &mut Ast) {
     }
 }
 
-/// Neighbouring characters fold together, as two spaces do, or a letter and its accent.
+/// Folds each run of literals as a whole, since neighbours can combine: two spaces, or a letter and its accent.
 fn fold_sequence(sequence: &mut ast::Concat) {
     let mut run = String::new();
     for mut part in std::mem::take(&mut sequence.asts) {

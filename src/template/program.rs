@@ -1,4 +1,4 @@
-//! A checked template: names resolved, keywords and regexes compiled, `@switch` made into `@if`.
+//! A checked template: names resolved, keywords and regexes compiled, `@switch` lowered to `@if`.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::text::{Source, Span, fold, unfold};
 #[derive(Debug)]
 pub struct Program<N, L> {
     pub(super) sources: Vec<Source>,
-    /// Each is run by itself.
+    /// Each stage is evaluated separately.
     pub(super) stages: Vec<Vec<Node<L>>>,
     pub(super) subjects: Vec<Subject<N>>,
     pub(super) scans: Vec<Scan>,
@@ -80,19 +80,19 @@ pub enum Regex {
     WithLists(Box<ListPattern>, Vec<usize>),
 }
 
-/// A name that conditions read.
+/// A name that conditions read. Unrelated to FineChatBI's subjects.
 #[derive(Debug)]
 pub struct Subject<N> {
-    /// Missing for an unknown name that a prompt tolerates as null.
+    /// `None` for an unknown name, which a prompt treats as null.
     pub name: Option<N>,
     pub kind: Kind,
 }
 
-/// One pass over one name's value, which answers every call that has keywords in it.
+/// One keyword search over one name's value, shared by all the calls whose keywords it includes.
 #[derive(Debug)]
 pub struct Scan {
     pub keywords: Arc<Keywords>,
-    /// Missing if the keywords are those that calls spell out.
+    /// The list's name. `None` if the keywords are written inline in calls.
     pub list: Option<String>,
     /// How many groups the scans before this one have.
     pub first_group: usize,
@@ -116,7 +116,7 @@ pub struct Match {
     pub list: Option<String>,
     /// The words that it found, as the user typed them.
     pub text: String,
-    /// Where those stand in the value, or in the list's item, in bytes.
+    /// The byte range of `text` in the value, or in the list's item.
     #[serde(skip)]
     pub range: Range<usize>,
 }
@@ -178,7 +178,7 @@ impl<N, L> Program<N, L> {
         }
     }
 
-    /// What a call finds in a value. This is the slow way round, for explaining.
+    /// What a call matches in a value. This is a slow path, used only for explanations.
     pub fn find(&self, test: &Test, value: &Value<'_>) -> Option<Match> {
         if matches!(test.check, Check::Value(_) | Check::Length(_)) {
             return None;
@@ -241,7 +241,7 @@ impl<N, L> Program<N, L> {
         wanted: KeywordGroup,
         folded: &'a str,
     ) -> Option<Found<'a>> {
-        // Keywords that contain each other can be found far more often than the text is long.
+        // Overlapping keywords can produce far more matches than the text has bytes.
         const MAX_OCCURRENCES: usize = 100_000;
 
         let scan = &self.scans[wanted.scan];

@@ -22,7 +22,7 @@ pub enum Piece<N> {
     Value(N),
     /// `{context_messages}`: each item on a line of its own.
     Bullets(N),
-    /// `{role}`, and what it writes if nothing closes it.
+    /// `{role}`, with what it renders as if it is never closed.
     RoleStart(Box<Piece<N>>),
     RoleEnd,
     Set(Setter),
@@ -70,10 +70,10 @@ impl<N> Prompt<N> {
 #[derive(Default)]
 struct Writer {
     rendered: Rendered,
-    /// Where the open `{role}` stands in the text. Only pieces of the template open and close one,
-    /// so a value that holds the same letters stays text.
+    /// The span of the open `{role}` in the output. Only the template can open or close a role, so a value that
+    /// contains `{role}` stays text.
     open_role: Option<Span>,
-    /// This also counts what was taken out again as a role.
+    /// Includes text that has since been moved into the role.
     bytes_written: usize,
 }
 

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::keywords::{Keyword, Keywords};
 use super::patterns::{Pattern, PatternError};
 
-/// Keeps nothing alive: an entry lasts as long as some program uses it.
+/// A weak cache: an entry lasts only as long as some program uses it.
 #[derive(Default)]
 pub struct SearchCache {
     keywords: HashMap<u128, Weak<Keywords>>,

@@ -57,7 +57,7 @@ impl Value<'_> {
         self.texts().any(|text| holds(trim(&text)))
     }
 
-    /// About how much there is to read.
+    /// The approximate size, for metering work.
     pub(super) fn bytes(&self) -> usize {
         match self {
             Self::Text(text) => text.len(),
@@ -91,7 +91,7 @@ pub struct Comparison {
     pub operator: Operator,
     /// Trimmed and lower-cased; empty for `null`.
     pub literal: String,
-    /// Another text that equals the literal.
+    /// Another spelling that compares equal to the literal.
     pub synonym: Option<String>,
     pub number: Option<f64>,
 }

@@ -22,7 +22,7 @@ pub enum Kind {
 pub enum Unknown {
     /// There is no such name.
     Name,
-    /// Nothing gives the name a value. Holds advice.
+    /// The name exists, but nothing at this site gives it a value. Carries the help text.
     Unsupplied(Message),
     /// The name isn't allowed in this kind of file. Holds the reason.
     Forbidden(Message),

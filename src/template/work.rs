@@ -17,7 +17,7 @@ pub struct WorkLimit {
     time: Duration,
     /// The clock is read once in this many units, so an ordinary question never reads it.
     clock_interval: u64,
-    /// A step can't be interrupted, so a larger one is never started.
+    /// A step can't be interrupted, so one that costs more units than this is never started.
     largest_step: u64,
     /// The most that a prompt may write.
     pub(super) output_bytes: usize,
@@ -32,7 +32,7 @@ impl WorkLimit {
         output_bytes: 64 << 10,
     };
 
-    /// For any other thread. Past this, the question goes on as it came.
+    /// For any other thread. If this is exceeded, the request is left unchanged.
     pub const FULL: Self = Self {
         time: Duration::from_secs(1),
         clock_interval: 50_000,

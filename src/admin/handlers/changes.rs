@@ -1,4 +1,4 @@
-//! What can be done with a change, and what becomes of it.
+//! Approving, dropping, reverting, restoring and retrying a change, and the reply that gives its verdict.
 
 use axum::Json;
 use axum::extract::Path;
@@ -18,7 +18,7 @@ use crate::store::{self, Origin};
 
 const MAX_OVERWRITES: usize = 50;
 
-/// What became of a change.
+/// The reply that gives a change's verdict.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Outcome {
@@ -27,7 +27,7 @@ pub struct Outcome {
     change: Option<i64>,
     revision: String,
     reason: Option<String>,
-    /// Present if it is refused, as in any other reply that is no success.
+    /// Present if the change is refused, as in every other error reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     error: Option<String>,
@@ -43,14 +43,14 @@ pub struct Outcome {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Overwrites {
     overwritten: usize,
-    /// The first of them.
+    /// The first [`MAX_OVERWRITES`] of them.
     overwrites: Vec<ItemChange>,
 }
 
 impl Overwrites {
     pub fn of(judgement: &Judgement, call: &Call) -> Self {
         let change = &judgement.change;
-        // An approval or an undo is of a change that the history shows.
+        // No warning for an approval or an undo: the history already shows what that change does.
         if change.origin != Origin::Workbench || change.decided_by.is_some() {
             return Self::default();
         }
@@ -97,11 +97,11 @@ impl Outcome {
     }
 }
 
-/// Its errors, or else its warnings.
+/// The change's errors if it is refused, or else its warnings.
 pub fn diagnostics_of(judgement: &Judgement, call: &Call) -> Vec<DiagnosticJson> {
     let found: Option<&Diagnostics> = match &judgement.verdict {
         Verdict::Refused(faults) => Some(faults),
-        // A warning can be about another subject's route.
+        // Warnings are hidden from a caller with only some subjects: one can be about another subject's word route.
         _ if !call.subjects().is_all() => None,
         _ => judgement.rules.as_ref().map(|rules| &rules.warnings),
     };

@@ -30,17 +30,17 @@ use crate::tables::trial_from_json;
 use crate::text::clip;
 
 const PAGE_LENGTH: usize = 50;
-/// The page asks for more by itself.
+/// The time limit of one search request. The page continues from the cursor automatically.
 const SEARCH_TIME: Duration = Duration::from_millis(1500);
 const MAX_RECENT_BYTES: usize = 8 << 20;
 const MAX_POSITIONS: usize = 2000;
 const OUTCOMES_TIME: Duration = Duration::from_secs(10);
 const MAX_SUBJECTS: usize = 100;
-/// A subject's count is of this many days.
+/// A subject's question count covers this many days.
 const COUNTED_DAYS: i64 = 30;
 const MAX_LISTED_QUESTION_BYTES: usize = 600;
 const MAX_LISTED_ID_BYTES: usize = 1024;
-/// A longer question is listed without the cells that marking it takes.
+/// A longer question is listed without the cells needed to mark it.
 const MAX_MARKED_BYTES: usize = 16 << 10;
 
 /// A decision as it was made.
@@ -50,7 +50,7 @@ const MAX_MARKED_BYTES: usize = 16 << 10;
 pub struct Decision {
     #[cfg_attr(test, ts(type = "string"))]
     id: DecisionId,
-    /// Where the store has it.
+    /// The decision's position in the store.
     at: i64,
     #[cfg_attr(test, ts(type = "string"))]
     time: Timestamp,
@@ -62,7 +62,7 @@ pub struct Decision {
     kind: QueryType,
     decided_by: Option<Location>,
     revision: Arc<str>,
-    /// What the live rules make of it, if other rules made it.
+    /// The outcome under the live rules, if another revision made the decision.
     now: Option<DecisionNow>,
     subject: Option<Subject>,
     session_id: Option<String>,
@@ -102,7 +102,7 @@ pub struct SeenSubject {
     cells: BTreeMap<String, String>,
 }
 
-/// A flag is on if it is there.
+/// The search parameters. A flag is on if its value is `1` or `true`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Search {
@@ -200,8 +200,8 @@ fn cells_of(record: &Record, question: &Question) -> BTreeMap<String, String> {
         .collect()
 }
 
-/// The newest decisions, oldest first, with the echoes, since a follow-up may lean on one. Each that other
-/// rules made has what `rules` make of it, and the history that it would have had.
+/// The newest decisions, oldest first. Echoes are included, since a follow-up may depend on one. A decision from
+/// another revision is replayed under `rules`, with the conversation that it would have had.
 fn replay_newest(
     transaction: &Transaction<'_>,
     scope: &SubjectScope,
@@ -260,7 +260,7 @@ fn replay(
     decisions.into_iter().map(decide).collect()
 }
 
-/// What the live rules make of decisions that the page has already. It quotes none of them.
+/// Replays decisions that the page already has under the live rules. The reply quotes no question.
 pub async fn outcomes(
     call: Call,
     Form(Positions { mut positions }): Form<Positions>,
@@ -406,11 +406,12 @@ pub async fn find(call: Call, Query(search): Query<Search>) -> Reply<Found> {
     }))
 }
 
-/// A conversation that is searched within is recorded at once, as opened.
+/// The audit trail's entry for a search. A text search within a conversation also records that it was opened.
 fn search_entry(call: &Call, filter: &Filter) -> store::Result<TrailEntry> {
     let masker = &call.runtime().settings().masking.clone();
     let subject = filter.subject_id.as_deref().map(|id| masker.mask(id));
-    // The detail is kept for good, so what is no plain id goes with the words, which expire.
+    // An entry's details are kept for ever, so a subject that isn't a plain id goes with the search terms, which
+    // expire.
     let (id, odd_subject) = match subject {
         Some(id) if id.is_ascii() => (Some(id), None),
         other => (None, other),
@@ -447,7 +448,7 @@ pub async fn explain_trial(call: Call, body: Bytes) -> Reply<Explanation> {
     let question = Arc::new(Question::masked(trial.request, &runtime.settings().masking));
     let mut context = trial.context;
     let subject = QuestionScope::new(&runtime.rules, &question, &context).subject();
-    // A mark can be limited to a subject by its name.
+    // A mark can be limited to a subject by name, so a made-up name could reveal another subject's marks.
     let is_renamed = context.overridden(&Name::SubjectName).is_some_and(|name| {
         subject.as_ref().and_then(|subject| subject.name.as_deref()) != Some(name)
     });
@@ -463,7 +464,7 @@ pub async fn explain_trial(call: Call, body: Bytes) -> Reply<Explanation> {
     Ok(explanation(&call, &question, context))
 }
 
-/// Without the steps that are other subjects' word routes.
+/// Explains a question, leaving out the steps in other subjects' word routes.
 fn explanation(call: &Call, question: &Question, context: Context) -> Json<Explanation> {
     let status = call.service().rules_status();
     let mut explanation = explain(&status.rules, &call.runtime().evaluator, question, context);
@@ -475,7 +476,7 @@ fn explanation(call: &Call, question: &Question, context: Context) -> Json<Expla
     Json(explanation)
 }
 
-/// Explains a past decision under the live rules, with the history and the answers that it had.
+/// Explains a past decision under the live rules, with its recorded conversation and model answers.
 pub async fn explain_past(
     call: Call,
     Path(id): Path<String>,

@@ -1,4 +1,4 @@
-//! A draft as a zip file, which an editor can load into their own, and an operator can import.
+//! A draft as a zip file, which an editor can load into their own draft and an operator can import.
 
 use std::io::{Cursor, Read, Write};
 
@@ -17,7 +17,7 @@ use crate::diagnostics::messages;
 use crate::revisions::{Content, Draft, Files, ItemChange, export_items};
 use crate::store::TrailAction;
 
-/// It has the draft as it was, with its removals and the versions that its files were opened at.
+/// The file with the draft itself, including its removals and its files' base versions.
 const DRAFT_FILE: &str = "draft.json";
 const FORMAT: u32 = 1;
 const MAX_UNPACKED_BYTES: u64 = 16 << 20;
@@ -34,7 +34,7 @@ struct Versioned {
 pub struct LoadedDraft {
     #[serde(flatten)]
     draft: Draft,
-    /// What its removals take out.
+    /// The published items that the draft removes.
     removed: Vec<ItemChange>,
 }
 

@@ -1,4 +1,4 @@
-//! Drafts: keeping one, finding out what it would do, and publishing it.
+//! Saving, checking, previewing and publishing a draft.
 
 use std::collections::BTreeMap;
 
@@ -49,7 +49,7 @@ pub struct Preview {
     drafted_by_others: Vec<RivalMark>,
 }
 
-/// A colleague's draft has another label for a question that this one marks.
+/// A mark in a colleague's draft that gives one of this draft's questions a different label.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RivalMark {
@@ -70,7 +70,7 @@ pub async fn entries(call: Call) -> Reply<Entries<Box<RawValue>>> {
         .service()
         .store
         .read(|transaction| transaction.draft(&call.author()))?;
-    // The account may have had more subjects when it made them.
+    // Hide entries in subjects that the account no longer has.
     let scope = call.subjects();
     entries.retain(|_, entry| scope.is_all() || scope.admits(subject_of(entry).as_deref()));
     Ok(Json(Entries { entries }))
@@ -103,7 +103,7 @@ pub async fn save(
         let (count, chars) = transaction.draft_size(&account)?;
         let added = entries.values().flatten().count() as i64;
         let removed = entries.len() as i64 - added;
-        // Putting entries aside only renames them, which even a full draft may do.
+        // Setting entries aside renames them (adds and removes equally many), so allow it even in a full draft.
         let room = if added > removed { 1 } else { 2 };
         if added > 0 && (count + added > room * MAX_ENTRIES || chars > room * MAX_CHARS) {
             return Ok(false);
@@ -120,7 +120,7 @@ pub async fn save(
         .ok_or_else(|| Failure::bad_request(messages::draft_is_full(MAX_ENTRIES)))
 }
 
-/// The name of a mark's entry ends in a list that starts with its question.
+/// Masks the question in a mark's entry, and in the entry's name, which ends in `mark:["question", …]`.
 fn masked(
     mut name: String,
     entry: Option<Box<RawValue>>,
@@ -146,7 +146,7 @@ fn masked(
     Ok((name, Some(serde_json::value::to_raw_value(&entry)?)))
 }
 
-/// Signs it, masks its marks, and gives a route's subject by its id.
+/// Sets the draft's author, masks its marks, and resolves each word route's subject to an id.
 pub fn prepare(draft: &mut Draft, call: &Call) -> revisions::Result<()> {
     draft.sign(&call.author(), Timestamp::now())?;
     let masker = &call.runtime().settings().masking.clone();
@@ -159,7 +159,7 @@ pub fn prepare(draft: &mut Draft, call: &Call) -> revisions::Result<()> {
     Ok(())
 }
 
-/// For an editor as someone types, so the guard isn't asked.
+/// Compiles and tests a draft as the user types, without the guard's dry run.
 pub async fn check(call: Call, Form(draft): Form<Draft>) -> Reply<Preview> {
     judge(&call, draft, |revisions, draft| revisions.check(draft))
 }

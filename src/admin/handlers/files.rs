@@ -1,4 +1,4 @@
-//! What serves: the files, and the analysts' items.
+//! The live revision's files and published items.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -40,7 +40,7 @@ pub struct Listing {
     /// What a rule can read and call.
     names: Vec<String>,
     functions: Vec<&'static str>,
-    /// Those that have a name, whoever gave it.
+    /// The subjects that have a name, from a file or from an analyst.
     subjects: BTreeSet<Subject>,
     files: Vec<ListedFile>,
     routes: Vec<Keyed<Route>>,
@@ -51,7 +51,7 @@ pub struct Listing {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ListedFile {
     name: Arc<str>,
-    /// Counted from 1. Missing for an analyst's file.
+    /// The rules directory, counted from 1. `None` for an analyst's file.
     directory: Option<usize>,
     role: Role,
     bytes: usize,
@@ -85,7 +85,7 @@ pub struct FileText {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Terms {
-    /// These two are of the analysts' file.
+    /// `hash` and `text` are those of the analysts' terms file.
     hash: Option<String>,
     text: String,
     terms: Vec<Term>,
@@ -99,7 +99,7 @@ pub fn keyed<Item>((key, item): (&Key, Item)) -> Keyed<Item> {
     }
 }
 
-/// The name that decisions give the file of word routes, and its lines that the caller may not see.
+/// The word routes file's name as decisions give it, and the lines of it that the caller may not see.
 pub fn hidden_routes<'s>(
     status: &'s RulesStatus,
     call: &Call,
@@ -114,7 +114,7 @@ pub fn hidden_routes<'s>(
     Some((name, Route::lines_outside(&status.content, call.subjects())))
 }
 
-/// A table of questions is for those who may read every subject's.
+/// Example and test tables quote questions, so only a caller who may read every subject can open them.
 fn may_open(role: Role, call: &Call) -> bool {
     match role {
         Role::Rule | Role::After | Role::List | Role::Prompt => true,

@@ -15,9 +15,9 @@ use crate::revisions::{Comparison, ItemChange, Summary, scope_of_change};
 use crate::store::{self, Change, Kind, Origin, State, Transaction};
 
 const PAGE_LENGTH: usize = 50;
-/// For a page of the changes in some subjects.
+/// How many changes are scanned to fill one page for a caller with only some subjects.
 const MAX_LOOKED_AT: usize = 2000;
-/// In the list, and for one change.
+/// How many items a change shows in the list, and in its detail.
 const FIRST_ITEMS: usize = 3;
 const MAX_ITEMS: usize = 500;
 
@@ -39,13 +39,13 @@ pub struct Changes {
 pub struct HistoryEntry {
     #[serde(flatten)]
     summary: Summary,
-    /// The first few. It is empty for a caller who may read no question.
+    /// The first few items. Empty for a caller who may not read questions.
     items: Vec<ItemChange>,
-    /// Its place in the order in which changes went live.
+    /// The change's position in the order in which changes went live.
     position: Option<i64>,
     terms: usize,
     llm_marks: usize,
-    /// How many recent questions it changed.
+    /// How many stored questions got another type in the guard's dry run.
     changed: Option<usize>,
 }
 
@@ -84,7 +84,7 @@ impl HistoryEntry {
         let most = if in_detail { MAX_ITEMS } else { FIRST_ITEMS };
         let mut keys = transaction.edited_keys(change.id)?;
         keys.retain(|(key, ..)| matches!(key.kind, Kind::Mark | Kind::Route | Kind::Subject));
-        // Routes say most, and what was added says more than what it replaced.
+        // Show word routes first, and additions before removals, since they are the most informative.
         keys.sort_by_key(|(key, _, is_there)| (key.kind != Kind::Route, !is_there));
         let mut items = Vec::new();
         for (key, ..) in keys.iter().take(most) {
@@ -95,7 +95,7 @@ impl HistoryEntry {
                     .flat_map(ItemChange::of_edit),
             );
         }
-        // On the workbench, the LLM's labels are accepted by themselves.
+        // The workbench accepts the LLM's labels in a change of their own, so the first item tells for all.
         let is_llms = change.origin == Origin::Workbench
             && items.first().is_some_and(ItemChange::adds_llm_label);
         let term_count = terms.len();
@@ -116,7 +116,7 @@ impl HistoryEntry {
     }
 }
 
-/// Its counts are of all subjects.
+/// The stored dry run. Its counts cover all subjects, so it is hidden from a caller with only some.
 fn stored_trial(change: &Change, call: &Call) -> Option<Comparison> {
     Comparison::of(change).filter(|_| call.subjects().is_all())
 }

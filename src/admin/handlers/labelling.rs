@@ -1,4 +1,4 @@
-//! The LLM as a teacher: starting and stopping a run, and accepting its labels.
+//! Labelling by the LLM: starting and stopping a run, and accepting its labels.
 
 use axum::Json;
 use axum::response::Response;
@@ -32,7 +32,7 @@ pub async fn show(call: Call) -> Reply<Labelling> {
     let mut labelling = call
         .questions()
         .read(|transaction| Labelling::read(transaction, runtime.settings(), call.language))?;
-    // Its counts are of all subjects.
+    // The run's counts cover all subjects, so hide it from a caller with only some.
     labelling.run.take_if(|_| !call.subjects().is_all());
     Ok(Json(labelling))
 }
@@ -71,7 +71,7 @@ pub async fn resume(call: Call) -> Reply<Labelling> {
 }
 
 async fn set_state(call: Call, state: LabellingState, what: &str) -> Reply<Labelling> {
-    // It may have finished since the page last looked, which the reply then shows.
+    // The run may have finished since the page last polled. That is no error, and the reply shows it.
     if call
         .questions()
         .write(|transaction| teacher::set_state(state, transaction))?

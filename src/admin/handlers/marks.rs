@@ -15,12 +15,12 @@ use crate::store::{Key, Kind, TrailAction};
 use crate::text::fold;
 
 const PAGE_LENGTH: usize = 50;
-/// Each is compared with all the others, so the count stops here.
+/// Each doubtful mark is compared with all the others, so counting stops here.
 const MAX_DOUBTS: usize = 1000;
 
 #[derive(Deserialize)]
 pub struct MarkSearch {
-    /// The whole question, or words of it.
+    /// `question` matches the whole question, and `text` words within it.
     question: Option<String>,
     text: Option<String>,
     by: Option<Labeller>,
@@ -53,7 +53,7 @@ pub struct SecondLook {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct DoubtedMark {
     mark: Keyed<Mark>,
-    /// What the model is sure of. Missing if the mark is only contradicted.
+    /// The model's confident guess. `None` if the mark is listed only because other marks contradict it.
     guess: Option<Label>,
     /// Similar marks with another label.
     others: Vec<Keyed<Mark>>,

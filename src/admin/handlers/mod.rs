@@ -28,7 +28,7 @@ use super::failure::Failure;
 
 type Reply<T> = Result<Json<T>, Failure>;
 
-/// The reply that has nothing to say.
+/// An empty success reply.
 #[derive(Serialize)]
 pub struct Done {}
 

@@ -10,7 +10,8 @@ use crate::diagnostics::messages;
 
 pub const HTML: &str = "text/html; charset=utf-8";
 
-/// The page runs only its own script, so a question that slipped in as markup could do nothing. Styles come last.
+/// XSS defence: only the page's own scripts run, even if a question were rendered as markup. `style-src` must come
+/// last, since [`index`] appends a nonce to it.
 pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; \
     img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; style-src 'self'";
 

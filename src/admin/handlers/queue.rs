@@ -61,7 +61,7 @@ pub async fn of_traffic(call: Call, Query(query): Query<QueueQuery>) -> Reply<Qu
         transaction.llm_labels()
     })?;
 
-    // The LLM has also labelled questions that are older than those, or that were uploaded.
+    // Add the LLM's labels, which also cover older and uploaded questions.
     let is_any_day = query.since.is_none() && query.until.is_none();
     for mut label in llm_labels {
         let saved = &mut label.saved;
@@ -84,7 +84,7 @@ pub async fn of_traffic(call: Call, Query(query): Query<QueueQuery>) -> Reply<Qu
     }))
 }
 
-/// Only an editor's questions are reserved, so that someone who just looks keeps nobody from working.
+/// Questions are reserved only for editors, so that a viewer doesn't keep them from anyone.
 pub fn assign(survey: &Survey, call: &Call) -> store::Result<Assignment> {
     let reviewer = call.author();
     let store = &call.service().store;

@@ -1,4 +1,4 @@
-//! The report.
+//! The usage report, as JSON, HTML or a workbook.
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
@@ -49,7 +49,7 @@ pub async fn report(
             Score::of_newest(transaction, call.subjects(), &runtime.rules.subjects)?,
         ))
     })?;
-    // A replica that has had no question yet has no file.
+    // Skip logs that don't exist: a replica has no log file until its first question.
     let mut other_logs = runtime.settings().reports.other_logs.clone();
     other_logs.retain(|log| !log_files(log).is_ok_and(|files| files.is_empty()));
     let usage = Usage::gather(

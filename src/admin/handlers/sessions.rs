@@ -30,16 +30,16 @@ const SESSION_TIME: Duration = Duration::from_secs(12 * 3600);
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     user: Option<String>,
-    /// Missing for one who must sign in first, or be granted one.
+    /// `None` if the caller hasn't signed in, or has not been granted a role.
     role: Option<Permission>,
     is_guest: bool,
     has_accounts: bool,
     can_sign_out: bool,
     can_change_password: bool,
     reads_trail: bool,
-    /// Missing for all of them.
+    /// `None` means all subjects.
     subjects: Option<Vec<Subject>>,
-    /// How the command for this site's accounts starts.
+    /// The `intentgate user` command line for managing this site's accounts.
     account_command: Option<String>,
 }
 
@@ -47,7 +47,7 @@ pub struct Session {
 pub struct Credentials {
     name: String,
     password: String,
-    /// From an earlier [`SignedIn`].
+    /// The device token from an earlier [`SignedIn`].
     browser: Option<String>,
 }
 
@@ -94,11 +94,11 @@ impl SignedIn {
 pub async fn describe(call: Call) -> Reply<Session> {
     let identity = &call.identity;
     let caller = &identity.caller;
-    // A page must not take a store that is down for a session that has ended.
+    // Report a store failure as such, or the page would think that the session had ended.
     if let Some(fault) = identity.fault.clone() {
         return Err(fault.into());
     }
-    // We never see the sign-in at the proxy.
+    // We never see a sign-in at the proxy, so record one when its user first appears.
     if caller.name().is_some() && !identity.has_session {
         let action = match caller.role() {
             Some(_) => TrailAction::SignIn,
@@ -124,7 +124,7 @@ pub async fn describe(call: Call) -> Reply<Session> {
     }))
 }
 
-/// It must work in any folder.
+/// Uses an absolute `--config` path, so that the command works from any directory.
 fn account_command(call: &Call) -> String {
     let file = call.service().settings_status.load().file.clone();
     match file.and_then(|file| std::path::absolute(file).ok()) {
@@ -146,7 +146,7 @@ pub async fn sign_in(call: Call, Form(form): Form<Credentials>) -> Reply<SignedI
         }
         _ => Guesser::at(call.client),
     };
-    // A name that is no account's may be a password, typed in the wrong field.
+    // Never log an unknown name: it may be a password typed in the wrong field.
     let known_name = account.as_ref().map(|_| name);
     let wrong = || Failure::new(StatusCode::UNAUTHORIZED, messages::wrong_password());
     if !try_password(&call, &guesser, known_name, hash, &form.password)? {
@@ -165,7 +165,7 @@ pub async fn sign_in(call: Call, Form(form): Form<Credentials>) -> Reply<SignedI
     Ok(Json(signed_in))
 }
 
-/// Waits for the guesser's turn, and records a wrong one.
+/// Verifies a password under the rate limit, and records a failure.
 fn try_password(
     call: &Call,
     guesser: &Guesser,
@@ -188,7 +188,7 @@ fn try_password(
     }
     refusals.inc();
     warn!(user = name, client = call.source(), "a sign-in is refused");
-    // Or a stranger could fill the disk.
+    // Repeats aren't recorded, or an unauthenticated client could fill the disk.
     call.record_unless_recent(TrailEntry::new(
         name,
         &call.source(),
@@ -272,7 +272,7 @@ pub async fn change_password(call: Call, Form(form): Form<PasswordChange>) -> Re
     Ok(Json(signed_in))
 }
 
-/// Its hash, and a session to go with it.
+/// Validates and hashes a new password, and makes a session for it.
 fn new_password(password: &str) -> Result<(String, SignedIn), Failure> {
     check_password(password).map_err(Failure::bad_request)?;
     let hash = hash_password(password).map_err(Failure::internal)?;

@@ -1,4 +1,4 @@
-//! How the server stands: its probes, its metrics and its status.
+//! The health and readiness probes, the metrics and the status.
 
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ pub struct Status {
     last_edit: Option<LastEdit>,
     held: Vec<Summary>,
     may_approve: bool,
-    /// Differs whenever a change is made, or moves to another state.
+    /// An opaque version of the history. It changes whenever a change is added or moves to another state.
     history: String,
     alerts: Vec<AlertStatus>,
     settings: SettingsStatus,
@@ -149,7 +149,7 @@ pub async fn metrics(call: Call) -> Result<impl IntoResponse, Failure> {
 
 pub async fn status(call: Call) -> Json<Status> {
     let language = call.language;
-    // In this order, settings that are said to be loaded are those of the runtime.
+    // Read the status before the runtime, so that settings reported as loaded are really in effect.
     let of_settings = call.service().settings_status.load_full();
     let of_rules = call.service().rules_status();
     let runtime = call.runtime();
@@ -160,7 +160,7 @@ pub async fn status(call: Call) -> Json<Status> {
         .held
         .iter()
         .filter(|change| call.identity.caller.meets(Need::Token) && scope.covers(&change.subjects));
-    // What the files and the last edit do is a matter of all subjects.
+    // The files' diagnostics and the last edit can concern any subject, so only a caller with all sees them.
     let fault = of_rules.fault.as_ref().filter(|_| scope.is_all());
     let fault = fault.map(|fault| call.visible_diagnostics(fault));
     let mut warnings = Diagnostics::default();
@@ -251,7 +251,7 @@ pub async fn status(call: Call) -> Json<Status> {
 fn last_edit(change: &ListedChange, comparison: &Comparison, call: &Call) -> LastEdit {
     let summary = change.in_language(call.language);
     let is_signed_in = call.identity.caller.meets(Need::Token);
-    // Showing examples takes an entry in the trail, and the status must answer while the store doesn't.
+    // Showing examples writes to the audit trail. Skip them if the store is down, since status must still answer.
     let is_store_usable = call.service().store.database.fault().is_none();
     let with_examples = is_store_usable.then(|| with_visible_examples(comparison, call).ok());
     LastEdit {

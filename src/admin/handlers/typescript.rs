@@ -17,7 +17,7 @@ const FILE: &str = concat!(
 );
 const HEADING: &str = "// The admin listener's replies. `INSTA_UPDATE=always cargo test` generates this from its structs.\n";
 
-/// By name, each type that has been visited and each that it uses.
+/// The TypeScript declaration of each visited type and its dependencies, by name.
 #[derive(Default)]
 struct Declarations(BTreeMap<String, String>);
 

@@ -1,4 +1,4 @@
-//! A user's uploaded table: what the live rules make of it, and its review queue.
+//! A user's uploaded table: its outcomes under the live rules, and its review queue.
 
 use std::time::{Duration, Instant};
 
@@ -21,7 +21,7 @@ use crate::store::{self, Upload};
 use crate::tables::Table;
 
 const READING_TIME: Duration = Duration::from_secs(45);
-/// A draft must be able to hold them, as marks.
+/// The most labelled rows that are returned. They must fit in a draft as marks.
 const MAX_LABELLED: usize = 5000;
 
 #[derive(Deserialize)]
@@ -51,9 +51,9 @@ pub struct Classified {
     /// How many questions have one label, and how many of those the rules agree with.
     labelled_count: usize,
     agreed: usize,
-    /// The first of those that aren't published.
+    /// The first [`MAX_LABELLED`] labelled questions that aren't published yet.
     labelled: Vec<Mark>,
-    /// How many have several labels.
+    /// How many questions have conflicting labels.
     conflicting: usize,
     is_partial: bool,
     diagnostics: Vec<DiagnosticJson>,
@@ -123,7 +123,7 @@ fn classify(upload: Upload, call: &Call) -> store::Result<Classified> {
     let runtime = call.runtime();
     let reader = reader(&runtime, call);
     let mut survey = Survey::default();
-    // The account may have had more subjects when it uploaded them.
+    // Skip rows in subjects that the account no longer has.
     for row in upload.rows.into_iter().filter(|row| reader.admits(row)) {
         survey.add_saved(&runtime.rules, row);
     }

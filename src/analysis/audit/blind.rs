@@ -1,4 +1,4 @@
-//! An audit as the people who mark it see it. Each is given different questions.
+//! An audit as its reviewers see it. Each reviewer is given different questions.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -12,18 +12,18 @@ use crate::question::DecisionId;
 use crate::rules::{Subject, Subjects};
 use crate::store::{self, Audit, AuditAnswer, AuditItem, Transaction};
 
-/// Few, and not for long, since marks count only up to the first question that has none.
+/// Reservations are few and short, since the score counts marks only up to the first unmarked question.
 const RESERVED: usize = 10;
 const RESERVATION_TIME: Duration = Duration::from_secs(5 * 60);
 
-/// Without our decision, the user's choice or any suggestion.
+/// The audit without our decisions, the users' picks or any suggestion, which would bias the marks.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct BlindAudit {
     score: Score,
     items: Vec<BlindItem>,
-    /// Who has reserved unmarked questions.
+    /// The colleagues who have reserved unmarked questions.
     with_colleagues: BTreeSet<String>,
 }
 
@@ -41,7 +41,7 @@ pub struct BlindItem {
     #[cfg_attr(test, ts(type = "string | null"))]
     mark: Option<AuditAnswer>,
     marked_by: Option<String>,
-    /// Whether the caller has marked it, or is to.
+    /// Whether the caller has marked this question, or has it reserved.
     is_own: bool,
 }
 

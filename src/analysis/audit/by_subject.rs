@@ -9,7 +9,7 @@ use super::{MIN_MARKS, Rate, Score};
 use crate::analysis::picks::Picks;
 use crate::rules::{Subject, Subjects};
 
-/// Of the right picks, the share that we may overrule.
+/// The largest share of correct picks that we may overrule in a subject that is ready.
 const MAX_OVERRULED: f64 = 0.1;
 const SIGNIFICANCE: f64 = 0.05;
 
@@ -17,7 +17,7 @@ const SIGNIFICANCE: f64 = 0.05;
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct SubjectAccuracy {
-    /// Its id is empty for the questions that name none.
+    /// The id is empty for the questions without a subject.
     #[serde(flatten)]
     pub subject: Subject,
     pub marked: usize,
@@ -38,8 +38,8 @@ pub enum Readiness {
 }
 
 impl SubjectAccuracy {
-    /// `audits` are newest first. They are never pooled: each subject has the newest with enough marks in it, or
-    /// else the one with most.
+    /// `audits` are newest first. They are never pooled: each subject uses the newest audit with enough marks in that
+    /// subject, or else the one with the most.
     pub fn of_each(audits: &[Score], names: &Subjects) -> Vec<Self> {
         let mut chosen = BTreeMap::<&String, Picks>::new();
         for (id, picks) in audits.iter().flat_map(|audit| &audit.by_subject) {
@@ -81,7 +81,7 @@ impl Readiness {
     }
 }
 
-/// The chance of so few losses, if a win and a loss were equally likely.
+/// A one-sided sign test: the probability of so few losses if a win and a loss were equally likely.
 fn sign_test(wins: usize, losses: usize) -> f64 {
     let tosses = wins + losses;
     // An audit has at most 1,000 questions, so this doesn't underflow.

@@ -1,5 +1,5 @@
-//! An audit is a random sample of a period's decisions, which a person marks without seeing what we
-//! decided. It is the only source of a site's accuracy: the review queue picks likely misses.
+//! An audit is a random sample of a period's decisions, which a person marks without seeing what we decided. It is the
+//! only unbiased measure of a site's accuracy, since the review queue selects likely misses.
 
 mod blind;
 mod by_subject;
@@ -23,7 +23,7 @@ const MAX_TIME: Duration = Duration::from_secs(45);
 const MAX_QUESTION_BYTES: usize = 2000;
 const MAX_ID_BYTES: usize = 256;
 
-/// Every stored question of the period is as likely to be drawn as any other.
+/// Draws a uniform random sample of the period's stored questions.
 pub fn draw_audit(
     transaction: &Transaction<'_>,
     period: &Period,
@@ -75,7 +75,7 @@ pub fn draw_audit(
     };
     let drawn_at = Timestamp::now();
     Ok(Ok(Audit {
-        // Two can be drawn at one moment, as on two replicas.
+        // The random suffix separates audits drawn in the same second, as on two replicas.
         name: format!(
             "{}-{:08x}",
             drawn_at.strftime("%Y%m%dT%H%M%SZ"),

@@ -1,4 +1,4 @@
-//! What an audit says so far.
+//! An audit's score so far.
 
 use std::collections::BTreeMap;
 
@@ -9,10 +9,10 @@ use crate::analysis::picks::Picks;
 use crate::rules::{Subject, Subjects};
 use crate::store::{self, Audit, AuditAnswer, SubjectScope, Transaction};
 
-/// For an interval of 95%.
+/// The z-score of a 95% confidence interval.
 const Z: f64 = 1.96;
 const MAX_LISTED: usize = 100;
-/// With fewer marks, an audit is listed but says nothing.
+/// With fewer marks, an audit is listed but isn't used for accuracy.
 pub const MIN_MARKS: usize = 20;
 
 #[derive(Clone, Serialize)]
@@ -26,18 +26,18 @@ pub struct Score {
     pub until: Timestamp,
     pub population: usize,
     size: usize,
-    /// How many count, and how many more were marked as unclear.
+    /// How many marks count towards the score. Those in `unclear` don't.
     pub marked: usize,
     pub unclear: usize,
-    /// These two are missing while none counts.
+    /// `router` and `users_choice` are `None` until a mark counts.
     pub router: Option<Rate>,
     pub users_choice: Option<Rate>,
     pub picks: Picks,
-    /// Missing unless it was drawn from some subjects only.
+    /// The subjects that the audit was drawn from. `None` means all.
     only_in: Option<Vec<Subject>>,
     #[serde(skip)]
     pub scope: SubjectScope,
-    /// By a subject's id in lower case, which is empty for the questions that name none.
+    /// By the subject's lower-cased id, which is empty for the questions without a subject.
     #[serde(skip)]
     pub by_subject: BTreeMap<String, Picks>,
 }
@@ -47,13 +47,13 @@ pub struct Score {
 pub struct Rate {
     pub right: usize,
     pub share: f64,
-    /// Wilson's interval.
+    /// The bounds of the Wilson score interval.
     pub low: f64,
     pub high: f64,
 }
 
 impl Score {
-    /// Of the audits that were drawn from these subjects or from some of them, newest first.
+    /// The scores of the audits that were drawn from within `subjects`, newest first.
     pub fn of_newest(
         transaction: &Transaction<'_>,
         subjects: &SubjectScope,
@@ -72,8 +72,7 @@ impl Score {
         Ok(scores)
     }
 
-    /// Stops at the first item without a mark. Those that someone picked further down are no random
-    /// sample.
+    /// Stops at the first unmarked item, since items that someone chose further down aren't a random sample.
     pub fn of(audit: &Audit) -> Self {
         let mut unclear = 0;
         let mut picks = Picks::default();

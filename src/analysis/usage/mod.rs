@@ -19,7 +19,7 @@ use crate::protocol::QueryType;
 use crate::rules::{Subject, Subjects};
 use crate::store::{Counts, DailyCounts, SubjectScope};
 
-/// Any more are counted with the questions that name no subject.
+/// Further subjects are counted with the questions that have no subject.
 const MAX_SUBJECTS: usize = 1000;
 /// Days without a question are filled in, back to this many before the last.
 const MAX_FILLED_DAYS: usize = 1000;
@@ -41,14 +41,14 @@ pub struct Usage {
     days: Vec<Day>,
     subjects: Vec<InSubject>,
     trend: Option<Trend>,
-    /// Of decision logs, those that couldn't be read.
+    /// How many lines of the decision logs couldn't be read.
     skipped_lines: usize,
     /// Always false: a report covers its whole period.
     is_partial: bool,
-    /// The newest of `audits` that is of all the report's subjects, and has enough marks.
+    /// The newest of `audits` that covers all the report's subjects, and has enough marks.
     accuracy: Option<Score>,
     accuracy_by_subject: Vec<SubjectAccuracy>,
-    /// Those that were drawn from decisions of the period, newest first.
+    /// The audits drawn from decisions in the period, newest first.
     audits: Vec<Score>,
     #[serde(skip)]
     period: Period,
@@ -66,14 +66,14 @@ struct Day {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct InSubject {
-    /// Its id is empty for the questions that name none.
+    /// The id is empty for the questions without a subject.
     #[serde(flatten)]
     subject: Subject,
     #[serde(flatten)]
     counts: Counts,
 }
 
-/// The last days that have questions, beside as many before them.
+/// The counts of the last few days, and of the same number of days before them.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct Trend {
@@ -83,7 +83,7 @@ struct Trend {
 }
 
 impl Usage {
-    /// Adds what the logs have of the period to `counts`. `after_each` can show progress.
+    /// Builds the report from `counts` plus the logs' decisions in the period. `after_each` can show progress.
     pub fn gather(
         mut counts: DailyCounts,
         logs: &[PathBuf],
@@ -162,7 +162,7 @@ fn with_empty_days(mut days: BTreeMap<Date, Counts>) -> Vec<Day> {
 }
 
 impl Trend {
-    /// Where there are less than two weeks, each half has half of the days.
+    /// Compares two spans of a week, or of half the days if there are fewer than two weeks.
     fn of(days: &[Day]) -> Option<Self> {
         let length = TREND_DAYS.min(days.len() / 2);
         let mut spans = days.rchunks_exact(length.max(1)).map(|span| {

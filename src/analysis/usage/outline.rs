@@ -1,4 +1,4 @@
-//! A report in words and rows, which its text, its workbook and its page all show.
+//! A report's sentences and tables, which the text, workbook and HTML renderings share.
 
 use std::io::{self, Write};
 
@@ -14,7 +14,7 @@ const MIN_COLUMN_WIDTH: usize = 8;
 
 pub struct Outline {
     pub title: String,
-    /// The first is the sentence that the report opens with.
+    /// The sentences about accuracy. The first opens the report.
     pub accuracy: Vec<String>,
     /// The opening's chart. It is empty while accuracy isn't measured.
     pub bars: Vec<Bar>,
@@ -39,7 +39,7 @@ pub struct Grid {
 
 pub struct Table {
     pub title: String,
-    /// Over the label, the three [counts](Counts::columns), and the share that was rerouted.
+    /// The headers of the label, the three [counts](Counts::columns), and the share that was rerouted.
     pub headers: [String; 5],
     pub rows: Vec<(String, Counts)>,
 }

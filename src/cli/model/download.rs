@@ -16,7 +16,7 @@ use crate::settings::tls::{Roots, http_client};
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_ATTEMPTS: usize = 20;
-/// Where the hub is busy and doesn't say for how long. It doubles each time.
+/// The first delay of the exponential backoff, used if a busy hub sends no `Retry-After`.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const MAX_PAUSE: Duration = Duration::from_secs(300);
 const MAX_PAUSES: u32 = 6;
@@ -40,7 +40,7 @@ impl Hub {
             .trim_end_matches('/');
         let url =
             url::Url::parse(endpoint).context(messages::mirror_not_a_url().localize(language))?;
-        // A plain mirror may still redirect to HTTPS, but needn't.
+        // An HTTP mirror may redirect to HTTPS, so load the CA roots if possible, but don't require them.
         let roots = match Roots::new(None, true) {
             Err(_) if url.scheme() == "http" => Roots::default(),
             roots => roots?,
@@ -59,7 +59,7 @@ impl Hub {
         })
     }
 
-    /// Goes on from what `dir` has of the file, for as long as each attempt gets further.
+    /// Downloads the file, resuming from what `dir` has. Retries for as long as each attempt makes progress.
     pub async fn fetch(&self, base: &Base, wanted: &BaseFile, dir: &Path) -> Result<()> {
         let path = dir.join(wanted.name);
         let mut file = OpenOptions::new().create(true).append(true).open(&path)?;
@@ -78,14 +78,14 @@ impl Hub {
             eprintln!("{}", resuming.text(self.language));
         }
         if let Err(damaged) = wanted.read(dir) {
-            // Resuming it would only fail again.
+            // Delete the damaged file, since resuming it would only fail again.
             fs::remove_file(&path)?;
             return Err(damaged);
         }
         Ok(())
     }
 
-    /// Waits and tries again while the hub says that it is busy.
+    /// Retries with backoff on 429 and 5xx.
     async fn get(&self, url: &str, from_byte: u64) -> Result<reqwest::Response> {
         let mut pauses = 0;
         loop {
@@ -93,7 +93,7 @@ impl Hub {
             if from_byte > 0 {
                 request = request.header(header::RANGE, format!("bytes={from_byte}-"));
             }
-            // reqwest leaves it out of a redirect to another host.
+            // reqwest drops the token on a redirect to another host.
             if let Some(token) = &self.token {
                 request = request.bearer_auth(token.trim());
             }

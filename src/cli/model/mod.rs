@@ -14,7 +14,7 @@ use super::{Common, output};
 use crate::diagnostics::{Localize, Message, messages};
 use crate::model::encoder::{self, Encoder, base};
 
-/// Within the model folder. It outlasts a download that is cut short, which then resumes.
+/// The subfolder of the model folder for downloads. It survives an interruption, so that they can resume.
 const DOWNLOADS: &str = ".download";
 
 #[derive(clap::Subcommand)]
@@ -44,7 +44,7 @@ pub fn run(Command::Install(args): &Command, common: &Common) -> Result<ExitCode
     Ok(ExitCode::SUCCESS)
 }
 
-/// Installs it where these settings look for it.
+/// Installs the encoder where these settings look for it.
 fn install_for_use(args: &InstallArgs, common: &Common) -> Result<ExitCode> {
     let settings = common.settings()?.model;
     let dir = settings.dir.or_else(encoder::default_dir);

@@ -1,4 +1,4 @@
-//! The pretrained models that our adapters were trained on. They are not ours, so they are fetched.
+//! The pretrained models that our LoRA adapters were trained on. They are downloaded, and not shipped.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use ring::digest;
 
 pub struct Base {
-    /// On Hugging Face.
+    /// The model's name on Hugging Face.
     pub name: &'static str,
     pub revision: &'static str,
     /// Where its files are, within a folder of base models.
@@ -58,7 +58,7 @@ pub const ENGLISH: Base = Base {
 pub const ALL: [&Base; 2] = [&CHINESE, &ENGLISH];
 
 impl BaseFile {
-    /// Fails unless the folder has exactly this file.
+    /// Reads the file from `dir`, and fails unless its SHA-256 matches.
     pub fn read(&self, dir: &Path) -> Result<Vec<u8>> {
         let path = dir.join(self.name);
         let shown = path.display();

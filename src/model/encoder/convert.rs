@@ -1,8 +1,7 @@
-//! Makes a model folder: merges our adapters into the base model's matrices, and rounds those to
-//! bytes.
+//! Makes a model folder: merges our LoRA adapters into the base model's matrices, and quantises those to bytes.
 //!
-//! The graph has all the small weights in it, and finds the large ones in `weights.data` by their
-//! offsets. `training/export_encoder.py` lays them out in the order that they are written here.
+//! The ONNX graph embeds the small weights, and refers to the large ones in `weights.data` by offset.
+//! `training/export_encoder.py` computes those offsets for the order in which they are written here.
 
 use std::path::Path;
 
@@ -19,7 +18,7 @@ struct Tuning {
     base: &'static Base,
     graph: &'static [u8],
     adapters: &'static [u8],
-    /// What the base model's tensors' names start with.
+    /// The prefix of the base model's tensor names.
     prefix: &'static str,
     width: usize,
 }
@@ -53,7 +52,7 @@ const MATRICES: [(&str, &str); 6] = [
 const LARGEST_WEIGHT: f32 = 63.0;
 const LARGEST_EMBEDDING: f32 = 127.0;
 
-/// Nothing is written unless the base models in `bases_dir` are whole. The English one may be absent.
+/// Nothing is written unless the base models in `bases_dir` pass their checksums. The English one may be absent.
 pub fn write_folder(bases_dir: &Path, dir: &Path) -> Result<()> {
     let chinese = CHINESE.files(bases_dir)?;
     let has_english = bases_dir.join(ENGLISH.base.folder).exists();
@@ -91,7 +90,7 @@ impl Tuning {
 
         let mut positions = of_base("embeddings.position_embeddings")?;
         positions.truncate(MAX_TOKENS * self.width);
-        // Every token is of the first sentence, so that sentence's vector is added here once.
+        // Every token has token type 0, so that embedding is folded into the position embeddings.
         let sentences = of_base("embeddings.token_type_embeddings")?;
         for (value, first) in positions
             .iter_mut()
@@ -109,7 +108,7 @@ impl Tuning {
                 let inputs = down.len() / RANK;
                 add_product(&mut matrix, &up, &down, inputs);
                 let rounded = Rounded::new(&matrix, inputs, LARGEST_WEIGHT);
-                // The graph multiplies on the right, so it wants one row for each input.
+                // Transpose: the graph multiplies on the right, so it needs one row for each input.
                 for input in 0..inputs {
                     out.extend(rounded.bytes.iter().skip(input).step_by(inputs));
                 }
@@ -130,7 +129,7 @@ fn add_product(matrix: &mut [f32], up: &[f32], down: &[f32], inputs: usize) {
     }
 }
 
-/// A matrix as signed bytes, with what each row's must be multiplied by.
+/// A matrix quantised to signed bytes, with a scale for each row.
 struct Rounded {
     bytes: Vec<u8>,
     scales: Vec<f32>,

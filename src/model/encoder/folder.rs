@@ -1,6 +1,6 @@
 //! A model folder: a network's three files, and `model.json` with the format and their checksums.
 //!
-//! Those are for Chinese. From format 2, the manifest may name a folder within it that has the same for English.
+//! The top level has the Chinese network. From format 2, a subfolder may have an English one in the same layout.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
@@ -34,13 +34,12 @@ struct Manifest {
     /// Whether there is a network in [`ENGLISH`].
     #[serde(default)]
     english: bool,
-    /// By file name.
+    /// Each file's checksum, by name.
     #[serde(default)]
     xxh3: BTreeMap<String, String>,
 }
 
-/// Where the encoder is when no setting says: with the package's files if this program is from one,
-/// and otherwise with the user's own data.
+/// The default model folder: beside the package's files if installed from a package, or else in the user's data home.
 pub fn default_dir() -> Option<PathBuf> {
     let of_the_package = || {
         let program = std::env::current_exe().ok()?;
@@ -55,7 +54,7 @@ pub fn default_dir() -> Option<PathBuf> {
     Some(of_the_package().or_else(of_the_user)?.join("model"))
 }
 
-/// The manifest is written last, so an install that is under way doesn't count.
+/// The manifest is written last, so an unfinished install doesn't count.
 pub fn is_installed(dir: &Path) -> bool {
     dir.join(MANIFEST).exists()
 }
@@ -90,7 +89,7 @@ pub fn read(dir: &Path) -> Result<Files> {
     })
 }
 
-/// Each file is replaced whole, and the manifest last.
+/// Replaces each file atomically, and the manifest last.
 pub fn write(dir: &Path, base_name: &str, files: &Files, has_english: bool) -> Result<()> {
     let mut manifest = Manifest {
         format: FORMAT,
@@ -110,7 +109,7 @@ pub fn write(dir: &Path, base_name: &str, files: &Files, has_english: bool) -> R
     replace_file(dir, MANIFEST, &serde_json::to_vec_pretty(&manifest)?)
 }
 
-/// Differs once any file of the folder has been replaced, and is quick to work out.
+/// A cheap fingerprint of the files' metadata, which changes when any of them is replaced.
 pub fn stamp(dir: &Path) -> u64 {
     let about = |path: PathBuf| {
         let file = path.metadata().ok()?;
@@ -138,7 +137,7 @@ fn read_file(dir: &Path, name: &str) -> Result<Vec<u8>> {
     read().context(name.to_owned())
 }
 
-/// Whatever the umask, since the service's user is seldom the one who installs.
+/// Creates the folder world-readable whatever the umask, since the service seldom runs as the user who installs.
 pub fn create_readable_dir(dir: &Path) -> Result<()> {
     if !dir.is_dir() {
         fs::create_dir_all(dir)?;

@@ -1,7 +1,7 @@
 //! The encoder: a pretrained BERT for each language, with our adapters merged in.
 //!
-//! [`convert`] makes a model [`folder`] from the [`base`] models, and [`Encoder`] runs one. What it
-//! gives depends on the text alone, so a recorded answer stays true whatever a site then marks.
+//! [`convert`] makes a model [`folder`] from the [`base`] models, and [`Encoder`] runs one. Its scores depend only on
+//! the text, so a recorded answer stays valid whatever a site marks later.
 
 pub mod base;
 mod convert;
@@ -20,14 +20,14 @@ use self::network::Network;
 use super::{Scores, has_chinese};
 use crate::text::less_end_punctuation;
 
-/// Of a longer question, the encoder reads the first and the last half of this.
+/// A longer question is cut to its first and last `MAX_TOKENS / 2` tokens.
 const MAX_TOKENS: usize = 64;
-/// Far more than half of that many tokens, so that the rest needn't be tokenised.
+/// The bytes kept at each end before tokenising. They give far more than `MAX_TOKENS / 2` tokens.
 const END_BYTES: usize = 512;
 
 pub struct Encoder {
     chinese: Network,
-    /// Without it, the built-in model reads English alone: the Chinese network does no better.
+    /// Without this, English is left to the built-in model, which the Chinese network doesn't beat on it.
     english: Option<Network>,
 }
 
@@ -54,7 +54,7 @@ impl Encoder {
     }
 }
 
-/// As much of a text as can bear on its reading.
+/// The part of a text that the encoder uses: all of it, or both ends of a long one.
 pub fn part_read(text: &str) -> String {
     let text = less_end_punctuation(text);
     if text.len() <= 2 * END_BYTES + 1 {

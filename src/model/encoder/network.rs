@@ -21,7 +21,7 @@ impl Network {
         let model = threads.run(|| load_graph(files.graph, files.weights));
         let mut tokenizer =
             Tokenizer::from_bytes(files.tokenizer).map_err(|error| anyhow!(error))?;
-        // A base model's file may ask for either.
+        // Turn off padding and truncation, which a base model's tokenizer file may enable.
         tokenizer
             .with_padding(None)
             .with_truncation(None)

@@ -1,15 +1,15 @@
-//! Passes the listeners from one process to the next. The conversations go through the store.
+//! Zero-downtime upgrades: passes the listeners from one process to the next. Conversations go through the store.
 //!
-//! A new process asks the [`predecessor`] for them, and a running one waits for a [`successor`]:
+//! The new process requests the listeners from its [`predecessor`], and the old one waits for a [`successor`]:
 //!
 //! 1. The new one, fully ready, connects to the socket in [`private_dir`] and sends a [`Greeting`].
-//! 2. The old one answers with its own and both listeners, and an empty line once its conversations are stored. It serves on.
-//! 3. The new one starts to accept too, and says [`SERVING`]. If it never does, nothing has changed.
+//! 2. The old one replies with its greeting and both listeners, then an empty line once its conversations are stored.
+//! 3. The new one starts to accept too, and sends [`SERVING`]. If it never does, the old one keeps serving.
 //! 4. The old one stops accepting. Until it exits, the new one reads the turns that it still stores.
-//! 5. If the new one dies within its first moments, the old one accepts again.
+//! 5. If the new one dies during a short probation, the old one accepts again.
 //!
-//! Pingora's own passing of sockets doesn't fit: the old process gives up its listeners without
-//! hearing that the new one serves, and the socket is open to every user.
+//! Pingora's own graceful upgrade doesn't fit: its old process gives up the listeners without confirmation that the new
+//! one serves, and its socket is open to every user.
 //!
 //! Across a plain restart, [`systemd`] keeps the listeners.
 
