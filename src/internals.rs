@@ -1,4 +1,4 @@
-//! Ways in for the benchmarks and the fuzzers. None of this is stable.
+//! Entry points for the benchmarks and the fuzzers. None of this is stable.
 
 use std::path::PathBuf;
 
@@ -17,7 +17,7 @@ use crate::settings::Settings;
 pub struct Rules(RuleSet);
 
 impl Rules {
-    /// Loads these directories, or with none the shipped rules.
+    /// Loads these directories, or the shipped rules if `dirs` is empty.
     pub fn load(dirs: Vec<PathBuf>) -> Self {
         let options = Options {
             dirs,

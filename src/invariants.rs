@@ -45,7 +45,7 @@ fn read_table(name: &str, bytes: &[u8]) {
     assert_eq!(diagnostics.is_empty(), diagnostics.to_string().is_empty());
 }
 
-/// A sound workbook whose one sheet is this XML, since random bytes seldom get past a zip's checksums.
+/// A valid workbook whose one sheet is this XML, since random bytes seldom get past a zip's checksums.
 fn workbook_around(sheet: &[u8]) -> Vec<u8> {
     use std::io::{Cursor, Write};
 

@@ -46,7 +46,7 @@ pub struct QueueItem {
     previous: Option<Turn>,
     cells: BTreeMap<String, String>,
     suggestions: Vec<Suggestion>,
-    /// The labels that the uploaded table gives this question, with their counts.
+    /// The uploaded table's labels for this question, with their counts. In the queue, there are none or several.
     table_labels: Vec<LabelCount>,
 }
 

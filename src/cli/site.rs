@@ -1,4 +1,4 @@
-//! A site's store and revisions, as a command reaches them. No server need be running.
+//! Opens a site's store and revisions for a command. No server needs to be running.
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -22,16 +22,16 @@ pub struct Site {
     pub store: Arc<Store>,
     pub revisions: Revisions,
     pub on_disk: Snapshot,
-    /// Whoever runs the command.
+    /// The name of the system user who runs the command.
     pub user: String,
     first_version: Option<(i64, i64)>,
 }
 
 impl Site {
-    /// For a command that makes no sense at a site that has never served.
+    /// Opens a site, but fails if it has never served.
     pub fn existing(common: &Common) -> Result<Self> {
         let settings = common.settings()?;
-        // One whose schema in PostgreSQL is mistyped has had a store, and mustn't get another.
+        // A site with a last good revision has had a store. If its PostgreSQL schema is mistyped, don't create another.
         let is_elsewhere =
             settings.store.postgres.is_some() && last_good::exists(&settings.state.dir);
         let may_exist =
@@ -40,7 +40,7 @@ impl Site {
         Self::open(common)
     }
 
-    /// Makes the store and its first revision, if no server has.
+    /// Opens a site, and creates the store and its first revision if no server has.
     pub fn open(common: &Common) -> Result<Self> {
         let settings = common.settings()?;
         let store = Arc::new(open_store(&settings, common)?);
@@ -58,7 +58,7 @@ impl Site {
         })
     }
 
-    /// For a command whose change the guard judges, as the server's would.
+    /// Loads the encoder, so that the guard's dry run gives the same result as in the server.
     pub fn load_encoder(&mut self) -> Result<()> {
         if let Some(dir) = self.settings.model.dir_in_use() {
             let encoder = EncoderService::new(&dir, &self.settings.model)?;
@@ -68,7 +68,7 @@ impl Site {
         Ok(())
     }
 
-    /// For a command that proposes the files on disk.
+    /// Fails unless the rules directories are the server's. Call it before proposing the files on disk.
     pub fn require_servers_dirs(&self) -> Result<()> {
         ensure!(
             has_servers_dirs(&self.store, &self.settings)?,
@@ -96,7 +96,7 @@ impl Site {
         )
     }
 
-    /// Of several changes that made the revision of this name, one in `state`.
+    /// Finds a change by its number or its revision's name. If several match, prefers one in `state`.
     pub fn find(&self, name: &str, state: State) -> Result<Change> {
         Ok(self.store.read(|transaction| {
             Ok(find_change(transaction, name, |change| {
@@ -109,7 +109,7 @@ impl Site {
 impl Drop for Site {
     fn drop(&mut self) {
         if self.revisions.version() != self.first_version && self.revisions.catch_up().is_ok() {
-            // The change is stored, and a server's next start makes this copy too.
+            // A failure is harmless: the change is stored, and the server's next start writes this copy too.
             _ = self.save_last_good();
         }
     }
@@ -125,7 +125,7 @@ pub fn trail_entry(action: TrailAction) -> TrailEntry {
     TrailEntry::new(Some(&system_user()), TrailEntry::COMMAND, action)
 }
 
-/// Their names, whether or not the rules' tests pass.
+/// The subjects' names, whether or not the rules' tests pass.
 pub fn subjects(settings: &Settings) -> Result<Subjects, Diagnostics> {
     let options = Options {
         require_tests: false,
@@ -134,7 +134,7 @@ pub fn subjects(settings: &Settings) -> Result<Subjects, Diagnostics> {
     Ok(load_rules(settings, &options)?.subjects)
 }
 
-/// Whether nothing names a site and there is none here, as when a command is run in the wrong folder.
+/// Whether no site is configured and none exists here, as when a command is run in the wrong folder.
 fn is_stray(settings: &Settings, common: &Common) -> bool {
     common.sources(Flags::default()).file.is_none()
         && settings.rules.dir.is_empty()
@@ -143,7 +143,7 @@ fn is_stray(settings: &Settings, common: &Common) -> bool {
         && !settings.state.dir.exists()
 }
 
-/// Makes one if there is none.
+/// Opens the store, and creates it if there is none.
 pub fn open_store(settings: &Settings, common: &Common) -> Result<Store> {
     ensure!(!is_stray(settings, common), messages::no_site_here());
     process::require_no_old_server(settings)?;
@@ -154,7 +154,7 @@ fn no_revisions(settings: &Settings) -> Message {
     messages::no_revisions(Database::of_site(settings, None).location())
 }
 
-/// Says what became of a change. One that is held is no failure.
+/// Prints a change's verdict. A held change isn't a failure.
 pub fn report(judgement: &Judgement, common: &Common) -> Result<ExitCode> {
     let Change { id, revision, .. } = &judgement.change;
     if let Some(comparison) = &judgement.comparison {
@@ -179,7 +179,7 @@ pub fn existing_store(settings: &Settings) -> Result<Store> {
     Ok(Store::existing(settings).ok_or_else(|| no_revisions(settings))?)
 }
 
-/// The files on disk with what analysts have published, which is what a server would propose. It makes no store.
+/// Compiles the files on disk with the published items, as a server would propose them. It never creates a store.
 pub fn load_rules(settings: &Settings, options: &Options) -> Result<RuleSet, Diagnostics> {
     let on_disk = Snapshot::take(&options.dirs, &Heartbeat::default());
     let mut loader = Loader::default();

@@ -27,7 +27,7 @@ pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
 }
 
 impl TableFile {
-    /// Also gives its name.
+    /// Opens the file, and returns its path for messages too.
     pub fn open(&self) -> Result<(String, BufReader<File>)> {
         let path = self.table.display().to_string();
         let file = File::open(&self.table).with_context(|| path.clone())?;

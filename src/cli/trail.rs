@@ -29,7 +29,7 @@ fn action(name: &str) -> serde_json::Result<TrailAction> {
     serde_json::from_value(name.into())
 }
 
-/// Oldest first, as a log is.
+/// Prints the entries oldest first, like a log.
 pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let filter = TrailFilter {
         before: None,

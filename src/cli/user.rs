@@ -57,9 +57,9 @@ pub struct Grant {
 }
 
 enum Password {
-    /// The account must exist.
+    /// Keep the password. The account must exist.
     Kept,
-    /// Its hash, if it is to have one.
+    /// Set the password's hash, or with `None` remove the password.
     New(Option<String>),
 }
 
@@ -127,7 +127,7 @@ fn read_password() -> Result<String> {
 }
 
 impl Grant {
-    /// Returns the account's description.
+    /// Creates or updates the account, and returns its description.
     fn save(&self, password: &Password, store: &Store, settings: &Settings) -> Result<Message> {
         let name = check_name(&self.name)?;
         let mut names = Subjects::default();

@@ -14,10 +14,10 @@ use crate::diagnostics::{Message, messages};
 const MAX_NAME_CHARS: usize = 64;
 const PASSWORD_CHARS: RangeInclusive<usize> = 8..=256;
 
-/// Each hash takes 19 MiB, so only one is worked out at a time.
+/// Each hash takes 19 MiB, so only one is computed at a time.
 static HASHING: Mutex<()> = Mutex::new(());
 
-/// Returns it trimmed.
+/// Validates an account's name, and returns it trimmed.
 pub fn check_name(name: &str) -> Result<&str, Message> {
     let name = name.trim();
     if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) || name.contains(char::is_control) {
@@ -42,7 +42,7 @@ pub fn hash_password(password: &str) -> Result<String> {
     Ok(hash.map_err(|error| anyhow!("{error}"))?.to_string())
 }
 
-/// Takes as long where there is no hash, so that the time gives no name away.
+/// Hashes even if there is no account, so that timing doesn't reveal which names exist.
 pub fn verify_password(hash: Option<&str>, password: &str) -> bool {
     let Some(hash) = hash else {
         _ = hash_password(password);
@@ -54,14 +54,14 @@ pub fn verify_password(hash: Option<&str>, password: &str) -> bool {
         .is_ok()
 }
 
-/// What a browser that has once signed in to an account shows at later sign-ins. It is derived from the salted
-/// hash, so nothing is stored, and a new password ends it.
+/// A token that proves that a browser has signed in to this account before. It is derived from the salted hash, so
+/// nothing is stored, and a new password revokes it.
 pub fn device_token(password_hash: &str) -> String {
     let key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, password_hash.as_bytes());
     BASE64_URL_SAFE_NO_PAD.encode(ring::hmac::sign(&key, b"device token"))
 }
 
-/// As text that is safe in a URL.
+/// Random bytes as URL-safe Base64.
 pub fn random_key<const BYTES: usize>() -> Result<String> {
     Ok(BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<BYTES>()?))
 }

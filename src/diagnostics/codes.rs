@@ -1,4 +1,4 @@
-//! A code names one kind of fault for good. `docs/diagnostics.md` explains each.
+//! The stable code of each kind of diagnostic. `docs/diagnostics.md` explains each.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Code(pub(super) &'static str);

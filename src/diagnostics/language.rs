@@ -28,7 +28,7 @@ impl FromStr for Language {
     }
 }
 
-/// Something to say, in both languages. [`messages`](super::messages) has all of them.
+/// A text in both languages. [`messages`](super::messages) defines all of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Message {
     english: String,
@@ -91,7 +91,7 @@ impl Serialize for Message {
 
 impl std::error::Error for Message {}
 
-/// A value that can fill a gap in a message.
+/// A value that can fill a placeholder in a message.
 pub trait Localize {
     fn localize(&self, language: Language) -> String;
 }
@@ -120,9 +120,9 @@ macro_rules! same_in_both_languages {
 
 same_in_both_languages!(str, String, char, usize, u32, u64, i64, f64);
 
-/// Declares a function for each message: `name(gaps) { "English", "中文" }`.
+/// Declares a function for each message: `name(placeholders) { "English", "中文" }`.
 ///
-/// A message that lacks a language, or a translation that drops a gap, doesn't compile.
+/// A message that lacks a language, or a translation that drops a placeholder, doesn't compile.
 macro_rules! messages {
     ($($name:ident($($gap:ident),*) { $english:literal, $chinese:literal })*) => {$(
         pub fn $name($($gap: impl $crate::diagnostics::Localize),*) -> $crate::diagnostics::Message {

@@ -141,7 +141,7 @@ fn tidy(message: &Message) -> Message {
     Message::new(|language| one_line(message.text(language)))
 }
 
-/// Keeps quoted text from breaking the layout, or from passing for a log line of its own.
+/// Truncates and escapes quoted text, against broken layout and log injection.
 fn one_line(text: &str) -> String {
     let mut line = String::new();
     for (count, c) in text.chars().enumerate() {
@@ -162,7 +162,7 @@ fn one_line(text: &str) -> String {
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
     reported: Vec<Diagnostic>,
-    /// These two also count what there was no room to report.
+    /// `errors` and `warnings` also count those beyond [`MAX_REPORTED`].
     errors: usize,
     warnings: usize,
 }
@@ -190,7 +190,7 @@ impl Diagnostics {
         self.warnings = warnings;
     }
 
-    /// Without the parts that can quote a table's question.
+    /// A copy with the parts that can quote a table's question redacted.
     pub fn without_questions(&self) -> Self {
         use codes::{
             BAD_HEADER, BAD_ROW, EXAMPLES_DISAGREE, LOST_CHARACTERS, PASSED_OVER, TEST_FAILED,

@@ -1,4 +1,4 @@
-//! Imports the decision logs from before the store. They can be large, so that goes on beside the traffic.
+//! Imports the decision logs from before the store. They can be large, so this runs in batches while serving.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -14,10 +14,10 @@ use crate::store::{
 };
 
 const BYTES_AT_ONCE: i64 = 1 << 20;
-/// How much of the end of the logs is read at once, for each sample that is wanted.
+/// How many bytes at the end of the logs are read up front, for each sample that is wanted.
 const BYTES_A_SAMPLE: u64 = 4 << 10;
 
-/// Notes the logs that are to be read, and takes their newest questions now, for the guard.
+/// Registers the logs to be imported, and samples their newest questions now, so that the guard has some.
 pub(super) fn start(settings: &Settings, transaction: &Transaction<'_>) -> Result<()> {
     let mut room = settings.rules.samples() as u64 * BYTES_A_SAMPLE;
     let mut parts = Vec::new();
@@ -30,7 +30,7 @@ pub(super) fn start(settings: &Settings, transaction: &Transaction<'_>) -> Resul
     add_samples(&parts, settings, transaction)
 }
 
-/// Oldest first.
+/// Records each log file's length in the store. Returns the files with their lengths, oldest first.
 pub(super) fn note_lengths(
     settings: &Settings,
     transaction: &Transaction<'_>,
@@ -75,12 +75,12 @@ pub(super) fn add_samples(
     transaction.note_variety(variety)
 }
 
-/// Imports one more part, and returns whether there was any. What has expired is only counted.
+/// Imports one more batch, and returns whether there was one. Expired decisions are counted, but not stored.
 pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -> Result<bool> {
     let Some(log) = store.read(|transaction| transaction.unread_log())? else {
         return Ok(false);
     };
-    // It is on another replica's disk.
+    // The log is on another replica's disk.
     if store.database.is_shared() && !Path::new(&log.path).exists() {
         return Ok(false);
     }
@@ -98,7 +98,7 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
         );
         end = log.length;
     }
-    // During the upgrade's hand-over, both processes write the log, and this one the store too.
+    // Skip duplicates: during the upgrade's hand-over, this process writes to both the log and the store.
     let times = found.iter().map(|(record, _)| record.time);
     if let Some((first, last)) = times.clone().min().zip(times.max()) {
         let stored = store.read(|transaction| transaction.live_decision_ids(first..=last))?;
@@ -115,7 +115,7 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
     store.database.write_in_background(|transaction| {
         let is_this_part =
             |now: UnreadLog| (&now.path, now.bytes_read) == (&log.path, log.bytes_read);
-        // Otherwise another process has just imported it.
+        // Check again inside the transaction, since another process may have just imported this batch.
         if transaction.unread_log()?.is_some_and(is_this_part) {
             transaction.add_decisions(&decisions, Series::Imported)?;
             transaction.add_counts(&counts)?;

@@ -27,13 +27,13 @@ use crate::settings::Settings;
 use crate::store::{self, Account, Audit, Store, Transaction, Variety};
 use crate::text::read_text;
 
-/// Of every JSON file that is read here.
+/// The format version of every JSON file that is read here.
 const FORMAT: u32 = 1;
-/// These two in `state.dir` have users' questions, so they go once the store has those.
+/// These two files in `state.dir` have users' questions, so they are deleted once imported.
 const CONVERSATIONS: &str = "private/conversations.jsonl";
 const SAMPLES: &str = "private/trial.jsonl";
 
-/// The accounts are in it from its first moment, so that the site never passes for a new one meanwhile.
+/// Opens the store. A new one is created with its accounts, so that the site never looks like a new, open one.
 pub fn open_store(settings: &Settings) -> Store {
     let path = accounts_file(settings);
     let state_dir = settings.state.dir.clone();
@@ -44,7 +44,7 @@ pub fn open_store(settings: &Settings) -> Store {
         }
 
         if last_good::read(&state_dir).is_some() {
-            // There has been a store, which may have had accounts. The file would bring back removed ones.
+            // An earlier store was lost. Don't import the old file, which could bring back removed accounts.
             transaction.add_accounts_made(1)?;
         } else if path.exists() {
             for (name, account) in read_json::<Accounts>(&path)?.users {
@@ -61,8 +61,8 @@ fn accounts_file(settings: &Settings) -> PathBuf {
     named.unwrap_or_else(|| settings.state.dir.join("users.json"))
 }
 
-/// Gives the store its first revisions, unless it has some. The inner error says why a site that has never had
-/// a revision can't have its first.
+/// Gives the store its first revisions, unless it has some. The inner error has the diagnostics of a new site whose
+/// rules don't load.
 pub fn start_history(
     store: &Store,
     settings: &Settings,
@@ -100,8 +100,8 @@ pub fn start_history(
     Ok(Ok(()))
 }
 
-/// Takes in what a process of the old release has written since the store was made, as it does while it hands
-/// over. The logs are then to be [imported](import_logs).
+/// Imports what a process of the old release has written since the store was created, as during a hand-over. Call
+/// [`import_logs`] afterwards.
 pub fn catch_up(store: &Store, settings: &Settings) -> store::Result<()> {
     store.write(|transaction| {
         logs::note_lengths(settings, transaction)?;
@@ -158,8 +158,7 @@ fn import_conversations(settings: &Settings, transaction: &Transaction<'_>) -> s
     Ok(())
 }
 
-/// Reads lines of JSON up to an empty one, and returns whether that came. A line that can't be read is one
-/// conversation forgotten.
+/// Reads lines of JSON up to an empty line, and returns whether there was one. An unreadable line is skipped.
 pub fn read_conversations(
     lines: &mut impl BufRead,
     mut each: impl FnMut(ConversationKey, Stored),

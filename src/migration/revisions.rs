@@ -25,7 +25,7 @@ pub struct History {
     /// The files that count as proposed.
     seen: Content,
     adopted_marks: Vec<i64>,
-    /// The site may then have had any number of questions.
+    /// Whether an earlier store was lost. The guard must then assume that the site had enough questions.
     pub follows_lost_store: bool,
 }
 
@@ -62,10 +62,10 @@ impl History {
         let mut history = Self::default();
         history.adopt_rows_of(on_disk, &options);
 
-        // This served from a store that has been deleted.
+        // A last good revision without a history means that the store has been deleted.
         if let Some(content) = last_good::read(&settings.state.dir) {
             history.add_live(Change::new(Origin::Restore, None, now), content);
-            // Whatever else lies on disk had been held or refused.
+            // Treat the files on disk as seen: any that differ must have been held or refused.
             history.seen = disk;
             history.follows_lost_store = true;
             return Ok(history);
@@ -113,7 +113,7 @@ impl History {
             .try_for_each(|hash| transaction.adopt_mark(*hash))
     }
 
-    /// By the rows as they stand in the file, which masking doesn't change.
+    /// Notes the rows of `marks.csv` as adopted, by their text in the file.
     fn adopt_rows_of(&mut self, on_disk: &Snapshot, options: &Options) {
         let table = on_disk.all.iter().find(|file| is_marks_table(file));
         let marks = table.and_then(|file| read_marks(&file.bytes, options.table_encoding).ok());
@@ -127,7 +127,7 @@ impl History {
             .extend(marks.map(|(_, mark)| adoption_hash(&mark)));
     }
 
-    /// One with no name gets that of its revision.
+    /// Adds a change, and computes its revision's name if it has none.
     fn add(&mut self, state: State, mut change: Change, edits: Vec<Edit>) {
         if change.revision.is_empty() {
             change.revision = self.serving.with(&edits).snapshot(&[]).revision();
@@ -176,7 +176,8 @@ impl History {
         );
     }
 
-    /// This gives the last revision the name that it has from now on, and makes each file that it left out a refused save.
+    /// Adds an upgrade change if the last revision's hash differs in this release, and a refused change for each table
+    /// in `broken`.
     fn add_upgrade(&mut self, broken: Vec<(Edit, Message)>) {
         let revision = self.serving.snapshot(&[]).revision();
         let mut changes = self.changes.iter().map(|(change, _)| change);
@@ -200,8 +201,8 @@ impl History {
         }
     }
 
-    /// `held` names the revision that was held, if one was. Marks that hadn't gone live wait in any case, since
-    /// no watcher will propose them.
+    /// Carries over as held changes what was waiting at the upgrade. `held` names the held revision, if any. Marks that
+    /// hadn't gone live are always held, since no watcher will propose them.
     fn hold_what_was_waiting(&mut self, disk: &Content, mut held: Option<String>) {
         let (mut marks, mut files): (Vec<_>, Vec<_>) = self
             .seen
@@ -209,7 +210,7 @@ impl History {
             .into_iter()
             .partition(|edit| edit.key.kind == Kind::Mark);
         files.retain(|edit| held.is_some() && edit.key.kind == Kind::Directory(0));
-        // A table that no longer reads as marks must not be taken for one that was emptied.
+        // If the table no longer parses as marks, don't mistake that for the removal of every mark.
         marks.retain(|_| {
             disk.get(&Key::new(Kind::Directory(0), MARKS_FILE))
                 .is_none()
@@ -242,7 +243,7 @@ impl History {
 }
 
 impl Folder {
-    /// Nothing if it has been edited or damaged, since it is then no revision that was accepted.
+    /// Returns `None` if the folder has been edited or damaged, so that it no longer matches its revision's hash.
     fn read(dir: &Path, revision: &str, options: &Options) -> Option<Self> {
         let number = |entry: fs::DirEntry| entry.file_name().to_str()?.parse::<u8>().ok();
         let layers = fs::read_dir(dir).ok()?.flatten().filter_map(number).max()?;
@@ -250,7 +251,7 @@ impl Folder {
             .map(|layer| dir.join(layer.to_string()))
             .collect();
         let snapshot = Snapshot::take(&layers, &Heartbeat::default());
-        // A warning is of a copy that loaded then and is left out now, which changes the hash.
+        // Tolerate a mismatch if there are warnings: a copy that loaded then is skipped now, which changes the hash.
         if snapshot.revision() != revision && snapshot.diagnostics.warnings() == 0 {
             return None;
         }
@@ -293,8 +294,7 @@ impl Folder {
     }
 }
 
-/// Some faults in tables once only warned and left the file out, or went unnoticed. Returns each such file
-/// with its faults.
+/// Removes the tables with errors that earlier releases tolerated. Returns each one as an edit, with its errors.
 fn take_out_broken_tables(
     content: &mut Content,
     loader: &mut Loader,
@@ -356,11 +356,11 @@ fn is_marks_table(file: &File) -> bool {
     (file.layer, file.name.as_str()) == (0, MARKS_FILE)
 }
 
-/// The rows of the first directory's `examples/marks.csv` become marks. One that can't be read as such stays a file.
+/// A snapshot as content. The first directory's `examples/marks.csv` becomes marks, unless it can't be parsed as such.
 fn content_of(snapshot: &Snapshot, options: &Options) -> Content {
     let as_marks = |bytes: &[u8]| {
         let mut marks = read_marks(bytes, options.table_encoding).ok()?;
-        // Of two rows for one mark, a table counts the first, and a draft the last.
+        // Reverse, since of two rows for one mark the first wins in a table, and the last in a draft.
         marks.reverse();
         let mut items = BTreeMap::new();
         let draft = Draft {

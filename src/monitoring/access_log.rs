@@ -1,4 +1,4 @@
-//! The access log. A thread of its own does the writing; what it can't keep up with is dropped.
+//! The access log. A background thread writes it, and entries are dropped if that falls behind.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
@@ -24,7 +24,7 @@ const QUEUE: SpoolLimits = SpoolLimits {
     items: 8192,
     bytes: 16 << 20,
 };
-/// No field of an entry is long.
+/// The size that an entry counts for in the queue. Every field is short or truncated.
 const BYTES_AN_ENTRY: usize = 1 << 10;
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -33,7 +33,7 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 #[serde(rename_all = "camelCase")]
 pub struct Access {
     pub version: u32,
-    /// When its header had been read.
+    /// When the request's header had been read.
     pub time: Timestamp,
     pub client: IpAddr,
     pub method: String,
@@ -54,14 +54,14 @@ pub struct Access {
 pub struct AccessLog {
     path: PathBuf,
     format: AccessFormat,
-    /// Without an entry, it only opens the file.
+    /// A `None` item only makes the writer open the file.
     queue: Spool<Option<Access>>,
     fault: Arc<Mutex<Option<String>>>,
     metrics: Arc<Metrics>,
 }
 
 impl AccessLog {
-    /// Goes on with `earlier` if its settings are the same.
+    /// Reuses `earlier` if its settings are the same.
     pub fn new(
         settings: &settings::Log,
         earlier: Option<&Arc<Self>>,
@@ -94,12 +94,12 @@ impl AccessLog {
         })))
     }
 
-    /// Opens the file, or a new one if it has been moved, without waiting for a request.
+    /// Opens the file, or reopens it after log rotation, without waiting for a request.
     pub fn open(&self) {
         _ = self.queue.push(None, 1);
     }
 
-    /// Finds out whether the file could be written, without making it.
+    /// Checks that the file could be written, without creating it.
     pub fn probe(&self) {
         let probed = match OpenOptions::new().append(true).open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -134,7 +134,7 @@ impl AccessLog {
     }
 }
 
-/// Whether a path still leads to a file that was opened by it.
+/// Whether `path` still names this open file, which it doesn't after log rotation.
 pub fn is_still_at(file: &File, path: &Path) -> bool {
     let identity = |about: std::fs::Metadata| (about.dev(), about.ino());
     let here = path.metadata().map(identity).ok();
@@ -186,7 +186,7 @@ impl Writer {
 }
 
 impl Access {
-    /// nginx's `combined`, and then the rest.
+    /// nginx's `combined` format, followed by our own fields.
     fn write_combined(&self, out: &mut Vec<u8>) -> io::Result<()> {
         let Self {
             client,
@@ -217,7 +217,7 @@ impl Access {
     }
 }
 
-/// As nginx escapes, so that no text can end a field or a line.
+/// Escapes as nginx does, against log injection.
 fn escaped(field: Option<&String>) -> String {
     let mut text = String::new();
     for byte in field.map_or("-", String::as_str).bytes() {

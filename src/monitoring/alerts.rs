@@ -1,4 +1,4 @@
-//! Faults that last until someone mends them. Each reaches `/status`, a metric and the log.
+//! Alerts: faults that persist until someone fixes them. Each appears in `/status`, a metric and the log.
 
 use tracing::{error, info, warn};
 

@@ -1,7 +1,7 @@
 //! The server's own log, on standard error.
 //!
-//! A thread of its own does the writing. If nothing reads the other end, lines are dropped and
-//! counted, and no other thread waits. A program that uses us as a library keeps its own log.
+//! A background thread writes it. If the reader stalls, lines are dropped and counted, and no other thread blocks. A
+//! program that uses us as a library keeps its own log.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{LazyLock, OnceLock};
@@ -20,7 +20,7 @@ const QUEUE: SpoolLimits = SpoolLimits {
     items: 1024,
     bytes: 1 << 20,
 };
-/// A reader that has stalled mustn't hold up a start or a stop for longer.
+/// The longest that a stalled reader can delay startup or shutdown.
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
 
 type Format = Box<dyn Layer<Registry> + Send + Sync>;
@@ -59,10 +59,10 @@ pub fn configure(settings: &settings::Log) {
     }
 }
 
-/// Writes text as it is, behind any lines that are waiting.
+/// Writes text verbatim, after any lines that are queued.
 pub fn write(text: Vec<u8>) {
     let Some(log) = LOG.get() else {
-        // Only a server starts the log. A command can wait for its reader.
+        // Only a server starts the log thread. A command can afford to block on its reader.
         _ = io::stderr().write_all(&text);
         return;
     };
@@ -76,7 +76,7 @@ pub fn is_stalled() -> bool {
     LOG.get().is_some_and(|log| log.lines.is_stalled())
 }
 
-/// Waits, but not for long, until all that was logged is written.
+/// Waits up to [`FLUSH_TIMEOUT`] for the queued lines to be written.
 pub fn flush() {
     if let Some(log) = LOG.get() {
         log.lines.flush(FLUSH_TIMEOUT);
@@ -84,7 +84,7 @@ pub fn flush() {
 }
 
 fn format(settings: &settings::Log) -> Format {
-    // Only our own events: Pingora's quote URLs and headers, and call a client's leaving an error.
+    // Only our own events: Pingora's quote URLs and headers, and report a client's disconnect as an error.
     let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), settings.level());
     let layer = tracing_subscriber::fmt::layer()
         .with_writer(|| EventWriter)

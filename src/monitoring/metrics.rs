@@ -1,4 +1,4 @@
-//! Prometheus metrics. No label takes its value from a request, so none can grow without bound.
+//! Prometheus metrics. No label takes its value from a request, so their cardinality is bounded.
 
 use std::fmt;
 use std::sync::Arc;
@@ -40,7 +40,7 @@ impl prometheus_client::encoding::EncodeLabelValue for RuleLabel {
     }
 }
 
-/// Why a request went on undecided.
+/// Why a request was passed through without a decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PassedOver {
     Method,
@@ -266,7 +266,7 @@ impl Metrics {
         self.reloads.get_or_create(&result(is_accepted)).inc();
     }
 
-    /// Each change is from a type, to a type, for a number of questions.
+    /// Records the last dry run. Each item of `changes` is an old type, a new type and a number of questions.
     pub fn edit_tried(
         &self,
         questions: usize,
@@ -302,7 +302,7 @@ impl Metrics {
             .set(time.as_second());
     }
 
-    /// Replaces all that was said before. Each item is an upstream, an address and its health.
+    /// Replaces all the upstreams' series. Each item is an upstream, an address and its health.
     pub fn upstreams<'u>(&self, all: impl Iterator<Item = (&'u str, &'u str, bool)>) {
         self.upstream_healthy.clear();
         for (upstream, address, healthy) in all {
@@ -338,7 +338,7 @@ impl Metrics {
             .inc_by(count);
     }
 
-    /// One that isn't measured has no series.
+    /// Sets a quality gauge, or removes its series if there is no measurement.
     pub fn set_quality(&self, measure: &'static str, share: Option<f64>) {
         let labels = [("measure", measure)];
         match share {

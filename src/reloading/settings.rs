@@ -1,4 +1,4 @@
-//! Reloads the settings after an edit to them, or to a file that they name.
+//! Hot-reloads the settings after an edit to them, or to a file that they name.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;

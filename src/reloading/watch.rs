@@ -1,4 +1,4 @@
-//! Watches files, and reports a change once it has settled (debouncing). Changes are detected by content, not by mtime.
+//! A file watcher that reports a change once it has settled (debouncing). It compares content, and not mtimes.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;

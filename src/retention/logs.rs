@@ -1,7 +1,7 @@
-//! Takes questions out of the decision log.
+//! Erases and expires questions in the decision log.
 //!
-//! A line is overwritten with spaces where it stands. So the server can append meanwhile, and a program that
-//! follows the file reads nothing twice.
+//! A line is overwritten with spaces in place, so the server can keep appending, and a program that tails the file
+//! reads nothing twice.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind};
@@ -20,7 +20,7 @@ use crate::settings::Settings;
 use crate::store::{Erasure, Fate, Record, Store};
 use crate::text::Masker;
 
-/// Of the log, and of any that the site has switched off or moved.
+/// The files of the decision log, including those in any directory that the site used before.
 pub fn files(store: &Store, settings: &Settings) -> Result<Vec<PathBuf>> {
     let text_of = |path: &Path| path.canonicalize().map(|path| path.display().to_string());
     // A command can reach PostgreSQL from a host where no server has run.
@@ -52,7 +52,7 @@ pub fn mask_old_lines(store: &Store, settings: &Settings, own: &[PathBuf]) -> Re
         if let Some(file) = file.filter(|file| own.contains(file)) {
             rewrite(&file, |line| mask_line(line, &settings.masking))?;
         } else if store.database.is_shared() {
-            // It may be another replica's.
+            // The file may be on another replica's disk, so leave it pending.
             continue;
         }
         store.write(|transaction| transaction.set_log_bytes_masked(&path, length))?;
@@ -60,7 +60,7 @@ pub fn mask_old_lines(store: &Store, settings: &Settings, own: &[PathBuf]) -> Re
     Ok(())
 }
 
-/// No field is added, so that the line still fits its place.
+/// Masks one line. It adds no field, so that the result still fits in place.
 fn mask_line(line: &[u8], masker: &Arc<Masker>) -> Result<Fate> {
     let Ok((record, question)) = Record::from_line(line) else {
         return Ok(Fate::Kept);
@@ -114,8 +114,8 @@ pub fn erase(files: &[PathBuf], erasure: &mut Erasure) -> Result<usize> {
     Ok(changed)
 }
 
-/// A file goes whole once its first line has expired. An earlier release let one run on for longer, and such a
-/// one loses its expired lines.
+/// Deletes a file once its first line has expired. An earlier release's file can span longer, so it only has its
+/// expired lines blanked.
 pub fn expire(files: &[PathBuf], cutoff: Timestamp) -> Result<()> {
     for file in files {
         let start = log_file_start(file).unwrap_or(Timestamp::MIN);

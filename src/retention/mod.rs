@@ -1,7 +1,7 @@
-//! Gets rid of users' questions wherever a site's files have them: on request, and when they expire.
+//! Deletes users' questions from all of a site's files: on request, and when they expire.
 //!
-//! The store expires its own as it records. This adds the decision [`logs`], and the earlier stores that a
-//! restore has kept.
+//! The store expires its own questions as it records. This module covers the decision [`logs`] too, and the earlier
+//! stores that a restore has kept.
 
 mod logs;
 
@@ -21,27 +21,27 @@ use crate::store::{
     files_of_database,
 };
 
-/// No file that loads is larger.
+/// No file that loads is larger than this, so larger ones aren't searched.
 const MAX_SEARCHED_BYTES: u64 = 256 << 20;
 
-/// Finds what belongs to the erasure's target, and changes no question.
+/// The dry run of an erasure: finds what belongs to its target, and deletes nothing.
 pub fn survey(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Result<()> {
     let mut reader = LogReader::default();
     while migration::import_logs(store, settings, &mut reader)? {}
     store.database.survey(erasure)?;
     for earlier in store.database.earlier_stores() {
-        // One that can't be read is named by `erase`.
+        // An unreadable store is reported later, by `erase`.
         _ = Database::at(&earlier).survey(erasure);
     }
     logs::survey(&logs::files(store, settings)?, erasure)
 }
 
-/// What an erasure has come to.
+/// The result of an erasure.
 pub struct Outcome {
-    /// In the store, and what is left anywhere.
+    /// What was erased from the store, and what remains anywhere.
     pub erased: Erased,
     pub log_lines: usize,
-    /// Each with how many decisions went from it.
+    /// Each earlier store's path, and how many decisions were erased from it.
     pub earlier_stores: Vec<(String, usize)>,
 }
 
@@ -83,7 +83,7 @@ pub fn erase(store: &Store, settings: &Settings, erasure: &mut Erasure) -> Resul
     })
 }
 
-/// They are kept so that the old release can still run, and have marks and audits unmasked.
+/// Reports the files from before the store. They are kept for a downgrade, and have marks and audits unmasked.
 fn files_from_before_the_store(store: &Store, settings: &Settings) -> Result<Vec<Message>> {
     let mut paths = Vec::from(["revisions", "set-aside"].map(|name| settings.state.dir.join(name)));
     if let Some(dir) = settings.rules.dir.first() {
@@ -100,7 +100,7 @@ fn files_from_before_the_store(store: &Store, settings: &Settings) -> Result<Vec
         .collect())
 }
 
-/// The operators' files are never written.
+/// Reports the rule files that contain the text. Erasure never edits the operators' files.
 fn rule_files_that_have(erasure: &Erasure, settings: &Settings) -> Vec<Message> {
     let dirs = settings.rules.dir.iter().filter(|_| erasure.is_of_text());
     let files = dirs.flat_map(walkdir::WalkDir::new).flatten();
@@ -116,10 +116,10 @@ fn rule_files_that_have(erasure: &Erasure, settings: &Settings) -> Vec<Message> 
         .collect()
 }
 
-/// Each place that a backup was ever written to, since one that has gone from there may have been moved.
+/// Reports every backup in the audit trail, even if its file is gone, since it may have been moved.
 fn backups(store: &Store) -> Result<Vec<Message>> {
     let mut entries = Vec::new();
-    // A backup has no entry about itself, so a site that has moved knows it only from the restore.
+    // A backup has no entry about itself, so a restored site knows of it only from the restore's entry.
     for action in [TrailAction::Backup, TrailAction::Restore] {
         let filter = TrailFilter {
             action: Some(action),
@@ -166,8 +166,8 @@ fn expire_earlier_store(path: &Path, cutoff: Timestamp) -> Result<()> {
         Ok(())
     };
     match expire() {
-        // Nothing can be taken out of it, so it goes once all its questions have expired. A site that keeps
-        // none has none in it.
+        // A damaged store can't be edited, so delete its files once all its questions have expired. With
+        // `store.keep_days = 0` it has no questions, and is kept.
         Err(StoreError::Damaged(_) | StoreError::Gone) if cutoff < Timestamp::MAX => {
             for file in files_of_database(path) {
                 if modified(&file).is_ok_and(|time| time < cutoff) {

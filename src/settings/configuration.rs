@@ -1,4 +1,4 @@
-//! The settings with the content of every file and variable that they name.
+//! A [`Configuration`]: the settings, plus the content of every file and environment variable that they name.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -16,7 +16,8 @@ use crate::text::read_text;
 /// For the settings file, a certificate, a key or a secret.
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
-/// Without one of these, questions fail or are routed otherwise, a door opens, or records are lost.
+/// The settings that a reload may not silently drop. Losing one would fail or reroute questions, weaken access control,
+/// or lose records.
 const COSTLY_TO_LOSE: [&str; 22] = [
     "admin.token_env",
     "admin.token_file",
@@ -42,7 +43,7 @@ const COSTLY_TO_LOSE: [&str; 22] = [
     "store.max_bytes",
 ];
 
-/// What the settings are read for. Files that this doesn't need are not opened.
+/// What the settings are read for. Files that the purpose doesn't need are not opened.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 pub enum Purpose {
     /// The whole server, with its listeners and upstreams.
@@ -57,7 +58,7 @@ pub enum Purpose {
 #[derive(Clone, Serialize)]
 pub struct Configuration {
     pub purpose: Purpose,
-    /// `preprocess.path` and `history.redis_url` hold what their files had, if they have files.
+    /// `preprocess.path` and `history.redis_url` are filled in from their `_file` settings, if those are set.
     pub settings: Settings,
     pub admin_token: Option<String>,
     pub llm_key: Option<String>,
@@ -69,16 +70,16 @@ pub struct Configuration {
     pub gateway_ca: Option<NamedFile>,
     pub llm_ca: Option<NamedFile>,
     pub redis_ca: Option<NamedFile>,
-    /// Missing if no encoder is to be used.
+    /// `None` if no encoder is to be used.
     pub model_folder: Option<ModelFolder>,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
 pub struct ModelFolder {
-    /// Left out of the fingerprint, which a path that isn't UTF-8 would fail. The stamp covers it.
+    /// Left out of the fingerprint, since a path that isn't UTF-8 can't be serialised. `stamp` covers it.
     #[serde(skip)]
     pub dir: PathBuf,
-    /// Changes when a file in it does.
+    /// Changes whenever a file in the folder does.
     stamp: u64,
 }
 
@@ -95,7 +96,7 @@ impl Configuration {
         Self::complete(sources.read()?, purpose)
     }
 
-    /// Reads what these settings name.
+    /// Reads the files and environment variables that these settings name.
     pub fn complete(settings: Settings, purpose: Purpose) -> Result<Self> {
         let mut this = Self {
             purpose,
@@ -157,8 +158,7 @@ impl Configuration {
         Ok(this)
     }
 
-    /// Gives the settings that can't change while serving the values that `running` has. Returns
-    /// the names of those that differed.
+    /// Resets the settings that need a restart to their values in `running`. Returns the names of those that differed.
     pub fn keep_fixed_settings_of(&mut self, running: &Self) -> Vec<&'static str> {
         let mut changed = Vec::new();
         if self.settings.state != running.settings.state {
@@ -213,7 +213,7 @@ impl Configuration {
         changed
     }
 
-    /// The settings in use that these would drop, as a file does that is cut short.
+    /// The [`COSTLY_TO_LOSE`] settings that `running` has and this configuration drops, as a truncated file would.
     pub fn dropped_from(&self, running: &Self) -> Vec<&'static str> {
         let (old, new) = (&running.settings, &self.settings);
         let values = [old, new].map(|settings| serde_json::to_value(settings).unwrap_or_default());
@@ -221,7 +221,7 @@ impl Configuration {
             let path = format!("/{}", name.replace('.', "/"));
             let [before, after] = values.each_ref().map(|values| values.pointer(&path));
             let is_emptied = after.and_then(Value::as_array).is_some_and(Vec::is_empty);
-            // To name no subject changes no question, which is the safe side.
+            // An empty `rollout.subjects` reroutes nothing, so it fails safe.
             let is_emptied = is_emptied && *name != "rollout.subjects";
             let has_left_the_file = old.in_file.contains(*name) && !new.in_file.contains(*name);
             before != after && (is_emptied || has_left_the_file)
@@ -229,7 +229,7 @@ impl Configuration {
         COSTLY_TO_LOSE.into_iter().filter(is_dropped).collect()
     }
 
-    /// Differs between two configurations unless they would give the same runtime.
+    /// A hash that is equal for two configurations only if they would give the same runtime.
     pub fn fingerprint(&self) -> u64 {
         // Only a path that isn't UTF-8 can fail to serialise, and only a flag can give one.
         let mut comparable = self.clone();
@@ -260,7 +260,7 @@ impl NamedFile {
         }))
     }
 
-    /// The setting and the file, to stand before an error.
+    /// The setting and the file, as a prefix for an error.
     pub fn describe(&self) -> String {
         format!("{}: {}", self.setting, self.path)
     }
@@ -278,7 +278,7 @@ pub(super) fn read_small_file(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The secret that the setting `NAME_env` or `NAME_file` leads to.
+/// Reads the secret that the setting `NAME_env` or `NAME_file` points to.
 fn secret(name: &str, variable: &Option<String>, file: &Option<PathBuf>) -> Result<Option<String>> {
     let Some(variable) = variable else {
         return secret_in_file(&format!("{name}_file"), file);
@@ -288,7 +288,7 @@ fn secret(name: &str, variable: &Option<String>, file: &Option<PathBuf>) -> Resu
     if !value.trim().is_empty() {
         return Ok(Some(value.trim().to_owned()));
     }
-    // What isn't shaped like a variable's name may be the secret itself.
+    // Don't quote a value that isn't shaped like a variable's name, since it may be the secret itself.
     if variable.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
         bail!("{name}_env takes the name of an environment variable, not the secret itself");
     }

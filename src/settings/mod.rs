@@ -67,14 +67,14 @@ pub struct Settings {
     pub history: History,
     pub log: Log,
     pub reports: Reports,
-    /// The settings that the file names, as `section.key`.
+    /// The settings that are present in the file, as `section.key`.
     #[serde(skip)]
     pub in_file: BTreeSet<String>,
 }
 
 section!(Server {
     listen: String = "127.0.0.1:8700".into(),
-    /// 0 is one a core.
+    /// 0 means one thread per core.
     threads: usize = 0,
     tls_cert: Option<PathBuf> = None,
     tls_key: Option<PathBuf> = None,
@@ -134,7 +134,7 @@ section!(Gateway {
 });
 
 section!(Rollout {
-    /// An empty list names nobody, and is not the same as none.
+    /// An empty list enforces in no subject, which differs from leaving the setting out.
     #[serde(deserialize_with = "some_or_many")]
     subjects: Option<Vec<String>> = None,
     percent: Option<u8> = None,
@@ -147,7 +147,7 @@ section!(Rules {
     #[serde(deserialize_with = "one_or_many")]
     modes: Vec<QueryType> = QueryType::ALL.into(),
     require_tests: bool = true,
-    /// Has no effect. Settings files are stored data, so one that has this key must still open.
+    /// Has no effect. It is accepted so that older settings files still load.
     #[serde(skip_serializing)]
     start_on_usable_dirs: bool = false,
     table_encoding: String = "utf-8".into(),
@@ -165,7 +165,7 @@ section!(Store {
     url_file: Option<PathBuf> = None,
     schema: String = "intentgate".into(),
     ca_file: Option<PathBuf> = None,
-    /// What those four come to.
+    /// The server that the four settings above describe. `None` for SQLite.
     #[serde(skip)]
     postgres: Option<Arc<PostgresServer>> = None,
     keep_days: u16 = 90,
@@ -255,7 +255,7 @@ impl Settings {
 }
 
 impl Rules {
-    /// With fewer samples than it takes to judge, the guard could never let a change through.
+    /// How many samples to keep. With fewer than `min_questions`, the guard would hold every change.
     pub fn samples(&self) -> usize {
         self.trial_questions.max(self.min_questions)
     }
@@ -266,7 +266,7 @@ impl Rules {
 }
 
 impl Store {
-    /// A question from before this has expired.
+    /// Questions from before this time have expired.
     pub fn cutoff(&self, now: Timestamp) -> Timestamp {
         match self.keep_days {
             0 => Timestamp::MAX,
@@ -276,7 +276,7 @@ impl Store {
 }
 
 impl Model {
-    /// A folder that is named must be there. The default one is used once something is installed in it.
+    /// The encoder's folder: `model.dir` if set, even if it is missing, or else the default one if it is installed.
     pub fn dir_in_use(&self) -> Option<PathBuf> {
         if !self.enabled {
             return None;
@@ -287,7 +287,7 @@ impl Model {
 }
 
 impl Rollout {
-    /// Whether only some questions are to be changed.
+    /// Whether this is a canary rollout, which reroutes only some subjects or users.
     pub fn is_partial(&self) -> bool {
         self.subjects.is_some() || self.percent.is_some()
     }
@@ -298,7 +298,7 @@ impl Rollout {
 }
 
 impl Preprocess {
-    /// The endpoint's path, unless it is one that anybody would guess.
+    /// The endpoint's path, if it is a custom one and so may be a secret.
     pub fn secret(&self) -> Option<&str> {
         let is_well_known = self.path == DEFAULT_PREPROCESS_PATH || self.path == "/";
         (!is_well_known).then(|| self.path.trim_end_matches('/'))
@@ -402,7 +402,7 @@ fn some_or_many<'de, D: Deserializer<'de>>(
     Ok(Option::<Texts>::deserialize(deserializer)?.map(|texts| texts.0))
 }
 
-/// TOML reads `author.name = …` without quotes as a table within a table.
+/// Flattens `[headers]`, since TOML reads an unquoted `author.name = …` as a nested table.
 fn dotted_keys<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeMap<String, String>, D::Error> {

@@ -19,14 +19,14 @@ const KEEPALIVE_TIME: Duration = Duration::from_secs(30);
 #[derive(Clone, PartialEq)]
 pub struct PostgresServer {
     config: Config,
-    /// Needs no escaping between double quotes.
+    /// Validated, so that it is safe in SQL between double quotes without escaping.
     pub schema: String,
     url_file: Option<PathBuf>,
     ca_file: Option<PathBuf>,
 }
 
 impl PostgresServer {
-    /// Nothing for a site that uses SQLite.
+    /// Returns `None` for a site that uses SQLite.
     pub(super) fn read(settings: &Store) -> Result<Option<Arc<Self>>> {
         ensure!(
             settings.url.is_none() || settings.url_file.is_none(),
@@ -77,7 +77,7 @@ impl PostgresServer {
         format!("{hosts}/{database}, schema {}", self.schema)
     }
 
-    /// Whether a process that uses `running` has no need to restart, since only the password in the file is new.
+    /// Whether `running` needs no restart to match: at most the password in `store.url_file` has changed.
     pub(super) fn is_followed_by(&self, running: &Self) -> bool {
         let mut expected = running.clone();
         if let (Some(_), Some(password)) = (&self.url_file, self.config.get_password()) {
@@ -86,7 +86,8 @@ impl PostgresServer {
         *self == expected
     }
 
-    /// One for each host. The password and the certificates are read afresh, so that new ones need no restart.
+    /// A client configuration for each host, and the TLS settings. The password and the certificates are read again
+    /// each time, so that they can be rotated without a restart.
     pub fn connection_settings(&self) -> Result<(Vec<Config>, ClientConfig)> {
         let latest = secret_in_file("store.url_file", &self.url_file)
             .ok()
@@ -131,8 +132,7 @@ impl PostgresServer {
         Ok((hosts, self.tls()?))
     }
 
-    /// Where TLS is required, the server must prove itself. Otherwise TLS is only better than the plain text that
-    /// would do too.
+    /// Verifies the server's certificate if TLS is required. Otherwise TLS is opportunistic, and accepts any.
     pub(super) fn tls(&self) -> Result<ClientConfig> {
         if self.config.get_ssl_mode() != SslMode::Require {
             return tls::client_that_trusts_anyone();
@@ -155,24 +155,24 @@ impl PostgresServer {
     }
 }
 
-/// No error quotes any of it, since a password that is written wrongly can pass for any other part.
+/// Errors never quote the URL, since a badly escaped password can be parsed as any other part of it.
 fn parse(url: &str) -> Result<Config> {
     const EXPECTED: &str = "expected a URL such as postgres://USER:PASSWORD@HOST:5432/DATABASE";
     ensure!(
         url.starts_with("postgres://") || url.starts_with("postgresql://"),
         EXPECTED
     );
-    // The client would end the password at its first @.
+    // Split at the last `@`, since the client would end the password at its first.
     let (credentials, rest) = url.split_at(url.rfind('@').unwrap_or(0));
     if rest.contains("sslrootcert=") {
         bail!("name the CA's certificate in store.ca_file, and not in sslrootcert");
     }
-    // An option after anything but ? would pass for a part of the database's name, which messages have.
+    // An option without a `?` would become part of the database's name, which messages show.
     ensure!(
         !rest.split('?').next().unwrap_or(rest).contains('='),
         "{EXPECTED}, with a ? before any options"
     );
-    // The client doesn't know these two, and `require` verifies here.
+    // The client doesn't know the `verify-*` modes. Here `require` verifies the certificate anyway.
     let rest = rest
         .replace("sslmode=verify-full", "sslmode=require")
         .replace("sslmode=verify-ca", "sslmode=require");

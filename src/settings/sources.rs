@@ -13,7 +13,7 @@ use crate::text::{NotText, Source, closest, read_text};
 
 const DEFAULT_FILE: &str = "conf/intentgate.toml";
 const PREFIX: &str = "INTENTGATE_";
-/// Their defaults don't show what they take: a fraction, and a number where there is none.
+/// Numeric settings whose type can't be inferred from their default: a fraction, and an optional number.
 const ANY_NUMBER: [(&str, &str); 2] = [("rules", "max_change"), ("rollout", "percent")];
 
 /// Where settings come from. They are read from here again at each reload.
@@ -21,7 +21,7 @@ const ANY_NUMBER: [(&str, &str); 2] = [("rules", "max_change"), ("rollout", "per
 pub struct Sources {
     pub file: Option<PathBuf>,
     flags: Flags,
-    /// Whether an earlier reading found anything in the file.
+    /// Whether the file was non-empty at an earlier read.
     has_had_text: bool,
 }
 
@@ -51,7 +51,7 @@ impl Sources {
     pub fn read(&mut self) -> Result<Settings> {
         let file = self.read_file()?;
         if let Some(source) = &file {
-            // Taking it for the defaults would take away the upstreams and every allow list.
+            // Falling back to the defaults would remove the upstreams and every allow list.
             let was_emptied = self.has_had_text && source.text.is_empty();
             ensure!(
                 !was_emptied,
@@ -175,7 +175,7 @@ impl Settings {
             .with_context(|| format!("unknown section `{section}`"))?;
         let key = key.replace("__", ".");
         if (section, key.as_str()) == ("rollout", "subjects") {
-            // Its default doesn't show that it takes a list.
+            // The default is `None`, which doesn't show that this setting takes a list.
             keys.insert(key.clone(), Value::Array(Vec::new()));
         }
         let value = match keys.get(&key) {
@@ -230,7 +230,7 @@ fn keys_in(source: &Source) -> BTreeSet<String> {
     names
 }
 
-/// Names the place and the key, but doesn't quote the line, which may hold a secret.
+/// An error with the position and the key. It doesn't quote the line, which may hold a secret.
 fn located(source: &Source, error: &toml::de::Error) -> anyhow::Error {
     let at = source
         .text
@@ -259,7 +259,7 @@ fn did_you_mean<'k>(typed: &str, keys: impl Iterator<Item = &'k String>) -> Stri
     closest(typed, keys).map_or(String::new(), |key| format!("; did you mean `{key}`?"))
 }
 
-/// `conf` and `../rules` give `rules`, unless `conf` is a link and they don't.
+/// Joins two paths. `conf` and `../rules` simplify to `rules`, unless `conf` is a symlink.
 fn relative_to(base: &Path, path: &Path) -> PathBuf {
     match (
         base.components().next_back(),

@@ -1,4 +1,4 @@
-//! Certificates and keys, checked up front: Pingora panics on bad ones, and later.
+//! Certificates and keys. They are validated up front, since Pingora panics on a bad one when it is first used.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ pub use pingora::tls::install_default_crypto_provider as install_provider;
 
 const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(14 * 24);
 
-/// What a listener proves itself with.
+/// A listener's certificate chain and private key.
 #[derive(Clone)]
 pub struct Identity {
     pub key: Arc<CertifiedKey>,
@@ -49,12 +49,12 @@ impl Identity {
         Ok(Self {
             key: Arc::new(key),
             setting: chain.setting,
-            // A certificate that is meant never to expire has a later date than a timestamp can.
+            // A certificate that is meant never to expire has a date beyond `Timestamp::MAX`.
             expires: Timestamp::from_second(expires).unwrap_or(Timestamp::MAX),
         })
     }
 
-    /// Something to say in the certificate's last days, and after them.
+    /// A warning if the certificate expires soon, or has expired.
     pub fn expiry_warning(&self) -> Option<Message> {
         let left = self.expires.duration_since(Timestamp::now());
         if left.is_negative() {
@@ -68,7 +68,7 @@ impl Identity {
     }
 }
 
-/// The certificates that a server's own must lead back to.
+/// The trusted CA certificates, for verifying servers.
 #[derive(Clone, Default, PartialEq)]
 pub struct Roots {
     /// Each is known to parse.
@@ -77,7 +77,7 @@ pub struct Roots {
 }
 
 impl Roots {
-    /// A site's own, or else the system's if anything uses HTTPS.
+    /// The site's own CA file, or else the system's roots if anything uses HTTPS.
     pub fn new(own: Option<&NamedFile>, uses_https: bool) -> Result<Self> {
         match own {
             Some(file) => Self::in_file(file),
@@ -126,7 +126,7 @@ fn check_root(certificate: &CertificateDer<'static>) -> Result<()> {
     Ok(())
 }
 
-/// Never empty.
+/// The certificates in a PEM file. It fails if there are none.
 fn certificates_in(file: &NamedFile) -> Result<Vec<CertificateDer<'static>>> {
     let text = pem_text(file);
     let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&text).collect();
@@ -139,7 +139,7 @@ fn certificates_in(file: &NamedFile) -> Result<Vec<CertificateDer<'static>>> {
     Ok(certificates)
 }
 
-/// Notepad adds a byte-order mark, and the comments between PEM blocks can be in any encoding.
+/// Decodes leniently: Notepad adds a byte-order mark, and the comments between PEM blocks can be in any encoding.
 pub fn pem_text(file: &NamedFile) -> Vec<u8> {
     let (text, _, _) = encoding_rs::UTF_8.decode(&file.bytes);
     text.into_owned().into_bytes()
@@ -163,7 +163,7 @@ pub fn client_that_trusts(roots: &Roots) -> Result<ClientConfig> {
         .with_no_client_auth())
 }
 
-/// It encrypts, and doesn't know to whom.
+/// Opportunistic TLS: it encrypts, but doesn't verify the server's certificate.
 pub fn client_that_trusts_anyone() -> Result<ClientConfig> {
     let builder = client_builder()?;
     let verifier = Arc::new(AnyCertificate(

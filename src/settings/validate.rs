@@ -1,4 +1,4 @@
-//! Checks what a setting's type can't, so that `check` and a start fail alike.
+//! Checks the constraints that a setting's type can't express, for both `check` and startup.
 
 use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet};
@@ -87,7 +87,7 @@ impl Settings {
         Ok(())
     }
 
-    /// Each mapped name in its one spelling, with its header.
+    /// Each mapped name in its canonical spelling, with its header.
     pub fn mapped_headers(&self) -> Result<Vec<(String, HeaderName)>> {
         let entry = |(typed, header): (&String, &String)| {
             let name = header_name(typed).with_context(|| {
@@ -223,7 +223,7 @@ impl History {
             let parsed = parts.and_then(|(host, port)| {
                 Some((host.trim_matches(['[', ']']).to_owned(), port.parse().ok()?))
             });
-            // It isn't quoted, since it may be a URL with a password.
+            // The error doesn't quote the item, which may be a URL with a password.
             nodes.push(
                 parsed.with_context(|| {
                     format!("history.redis_nodes: item {number} is not HOST:PORT")

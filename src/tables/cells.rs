@@ -1,4 +1,4 @@
-//! Makes a [`Trial`] of the cells of one row.
+//! Builds a [`Trial`] from the cells of one row.
 
 use bytes::Bytes;
 use memchr::memmem;
@@ -20,7 +20,7 @@ pub fn trial_from_cells<'c>(
     Cells::read(named.iter().map(|(column, cell)| (column, *cell)))?.into_trial()
 }
 
-/// A labelled row that stands in no table, from headers and cells.
+/// A labelled row that comes from no table, such as a mark, from headers and cells.
 pub fn row_from_cells<'c>(
     cells: impl IntoIterator<Item = (&'c str, &'c str)>,
 ) -> Result<Row, Message> {
@@ -59,7 +59,7 @@ pub fn trial_from_json(json: &str) -> Result<Trial, Message> {
     )
 }
 
-/// The row that these cells make.
+/// Parses one row from its cells.
 pub fn row<'c>(
     place: &Place,
     labels: Labels,
@@ -95,7 +95,7 @@ pub fn row<'c>(
     })
 }
 
-/// Whether a cell, taken by itself, holds what its column can.
+/// Whether a cell, taken by itself, is valid for its column.
 pub fn is_readable((column, cell): &(&Column, &str)) -> bool {
     Cells::read([(*column, *cell)]).is_ok()
 }
@@ -147,7 +147,7 @@ impl Cells {
         Ok(())
     }
 
-    /// Names that others derive from go into the request; the rest are set outright.
+    /// Sets a name. Those that other names derive from go into the request, and the rest become overrides.
     fn set(&mut self, name: &Name, value: String) {
         match name {
             Name::SessionId => self.session_id = Some(value),
@@ -224,7 +224,7 @@ fn required_type(cell: &str) -> Result<QueryType, Message> {
     query_type(cell).ok_or_else(|| messages::not_a_type(cell))
 }
 
-/// The cell as a rule should see it, if its name can hold it.
+/// Validates a cell against its name's kind, and normalises it.
 fn checked(cell: &str, kind: Kind) -> Result<String, Message> {
     match kind {
         Kind::OneOf(_) | Kind::Fraction if cell.eq_ignore_ascii_case("null") => Ok(String::new()),

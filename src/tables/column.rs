@@ -5,7 +5,7 @@ use crate::question::Name;
 use crate::template::Kind;
 use crate::text::{clip, closest, fold};
 
-/// Columns that mean nothing don't count.
+/// The limit on recognised columns. Unknown ones don't count.
 pub const MAX_COLUMNS_READ: usize = 256;
 const MAX_HEADER_BYTES: usize = 200;
 
@@ -21,7 +21,7 @@ pub enum Column {
     ByLlm,
     /// A whole request, in JSON Lines.
     Request,
-    /// Our own answer, in a table that we exported. It is no label, and sets nothing.
+    /// Our own decision, in a table that we exported. It isn't a label, and sets nothing.
     RoutedTo,
     Sets(Name, Kind),
 }
@@ -45,8 +45,7 @@ const HEADERS: [(&str, Column); 16] = [
     ("request", Column::Request),
 ];
 
-/// Other headers that people write, and those of FineChatBI's own export. They are folded, and
-/// without spaces or `_`.
+/// Aliases that people write, and the headers of FineChatBI's own export. They are folded, without spaces or `_`.
 const USUAL_HEADERS: [(&str, &str); 8] = [
     (
         "query",
@@ -67,7 +66,7 @@ const USUAL_HEADERS: [(&str, &str); 8] = [
     ),
 ];
 
-/// Headers of columns that are there for the table's readers.
+/// Headers of columns meant for human readers, which are ignored without a warning.
 const FOR_PEOPLE: &str = "查询时间 querytime 时间 time 序号 编号 备注 \
     routedto confidence count decidedby markedby markedat checkedby";
 
@@ -111,7 +110,7 @@ impl Column {
     }
 }
 
-/// A header folded, and less spaces and such remarks as `（必填）` and `*`.
+/// Normalises a header: folded, without spaces and annotations such as `（必填）` and `*`.
 pub fn plain_header(header: &str) -> String {
     let mut header = fold(clip(header, MAX_HEADER_BYTES));
     header.truncate(header.find(['(', '[', '【']).unwrap_or(header.len()));
@@ -124,7 +123,7 @@ pub fn is_for_people(header: &str) -> bool {
     FOR_PEOPLE.split(' ').any(|known| known == header)
 }
 
-/// Help for a header that means nothing.
+/// Help for an unknown header.
 pub fn advice(header: &str) -> Message {
     let known = HEADERS
         .iter()

@@ -9,9 +9,9 @@ use super::{Layout, MAX_COLUMNS, Place, RawRow, Report, is_blank};
 use crate::diagnostics::{Diagnostic, codes, messages};
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
-/// The separator is the one that gives a header within this much of the file, or else a comma.
+/// The separator is sniffed from this much of the file: the first that gives a header, or else a comma.
 const HEAD_BYTES: u64 = 64 << 10;
-/// The parser holds a row whole, and many bytes for each of its cells.
+/// The parser buffers a whole row, with overhead for each of its cells.
 const MAX_ROW_BYTES: usize = 2 << 20;
 
 pub fn read(
@@ -19,7 +19,7 @@ pub fn read(
     layout: &mut dyn Layout,
     report: &mut Report<'_>,
 ) -> Result<(), Diagnostic> {
-    // With LF alone, and one at the very end, the parser's line count is exact.
+    // Normalise to LF and add a final one, so that the parser's line count is exact.
     let mut text = UnixLines {
         text,
         after_cr: false,
@@ -82,7 +82,7 @@ pub fn read(
     Ok(())
 }
 
-/// Exports keep Excel from converting a cell by writing it as `="text"`.
+/// A cell as a spreadsheet shows it. Some exports write `="text"` to keep Excel from converting the value.
 fn as_shown(cell: &str) -> &str {
     let quoted = cell
         .strip_prefix("=\"")
@@ -113,7 +113,7 @@ fn cause(error: csv::Error) -> io::Error {
     }
 }
 
-/// Ends early once it has given as many bytes as there is room for.
+/// A reader that reports the end of the file once `room` bytes have been read, which limits a row's size.
 struct Rationed<'r, R> {
     text: R,
     room: &'r Cell<usize>,

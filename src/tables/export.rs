@@ -83,10 +83,10 @@ impl Export {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
-    /// Replaces the file whole or not at all. A new one is private, since it holds users' questions.
-    /// Returns how many cells had to be [fitted](fit_cell).
+    /// Replaces the file atomically. A new file is readable only by its owner, since it holds users' questions. Returns
+    /// how many cells had to be [fitted](fit_cell).
     pub fn save(&self, path: &Path, format: ExportFormat) -> Result<usize> {
-        // Through a link, it is the file behind it that is replaced.
+        // If the path is a symlink, replace its target.
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
         if let Ok(earlier) = fs::metadata(&path) {
@@ -95,7 +95,7 @@ impl Export {
         let mut out = BufWriter::new(draft.reopen()?);
         match format {
             ExportFormat::Delimited(separator) => {
-                // The mark is what keeps Excel from reading the file as GBK.
+                // The byte-order mark keeps Excel from reading the file as GBK.
                 out.write_all("\u{feff}".as_bytes())?;
                 self.write_delimited(&mut out, separator)?;
             }
@@ -179,14 +179,14 @@ pub fn fit_cell(text: &str) -> Cow<'_, str> {
     start.into()
 }
 
-/// Whether a spreadsheet would run this cell, were it not for any `'` before it.
+/// Whether a spreadsheet would run this cell as a formula (CSV injection), ignoring any leading `'`.
 fn is_formula(cell: &str) -> bool {
     cell.trim_start_matches('\'')
         .trim_start()
         .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }
 
-/// Takes off the `'` that kept a cell from being a formula.
+/// Removes the `'` that an export added to escape a formula.
 pub fn unguard(cell: &str) -> &str {
     cell.strip_prefix('\'')
         .filter(|rest| is_formula(rest))

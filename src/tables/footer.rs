@@ -1,4 +1,4 @@
-//! The rows under a table that are no part of it: totals, and who made it.
+//! Recognises the footer rows under a table, such as totals and signatures.
 
 use super::cells::label;
 use super::is_blank;

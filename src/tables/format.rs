@@ -1,5 +1,5 @@
-//! What kind of file a table is. Its first bytes count for more than its name, since programs export one kind
-//! under another's ending.
+//! Detects a table's format. Magic bytes take precedence over the extension, since programs export one format under
+//! another's.
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -34,7 +34,7 @@ impl Format {
             "ods" => Self::Workbook(Workbook::Ods),
             "xlsb" => Self::Workbook(Workbook::Xlsb),
             "xls" | "et" | "xlsx" if is_markup => Self::Markup,
-            // One that has a password is a compound file, and its reader says so.
+            // An encrypted xlsx is a compound file. Let the xlsx reader report that.
             "xlsx" | "xlsm" => Self::Workbook(Workbook::Xlsx),
             _ if head.starts_with(ZIP) => Self::Workbook(Workbook::Xlsx),
             _ if head.starts_with(COMPOUND_FILE) => Self::Workbook(Workbook::Xls),
@@ -43,8 +43,8 @@ impl Format {
     }
 }
 
-/// Whether a file that is to be read in another encoding is Chinese in UTF-8. That would mostly decode
-/// without an error, into nonsense.
+/// Whether a file that is to be read in another encoding is really Chinese in UTF-8. It would usually decode into
+/// mojibake without an error.
 pub fn contradicts(encoding: &'static Encoding, head: &[u8]) -> bool {
     if encoding == UTF_8 || Encoding::for_bom(head).is_some() {
         return false;

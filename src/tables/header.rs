@@ -1,4 +1,4 @@
-//! Finds the header of a table of questions, and tells what else can stand above it.
+//! Finds the header row of a question table, and classifies the rows above it.
 
 use super::cells::label;
 use super::column::{self, Column};
@@ -6,9 +6,9 @@ use super::{Labels, Place, RawRow, Table, is_blank};
 use crate::diagnostics::{Diagnostic, Message, codes, messages};
 use crate::question::Label;
 
-/// More labelled rows than this above a header are no legend.
+/// If more labelled rows than this are above a header, they aren't a legend.
 const MAX_LEGEND_ROWS: usize = 8;
-/// Words of a row under the header that says how to fill the table in.
+/// Words that identify a row of instructions under the header.
 const HINTS: [&str; 9] = [
     "必填", "选填", "请", "填写", "下拉", "选择", "required", "choose", "one of",
 ];
@@ -23,7 +23,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// Nothing unless these cells name the columns that are required.
+    /// Returns `None` unless these cells name the required columns.
     pub fn new(place: &Place, cells: &[&str], labels: Labels) -> Option<Self> {
         let named = |cell: &&str| Column::named(cell).filter(|column| *column != Column::Request);
         let mut columns: Vec<_> = cells.iter().map(named).collect();
@@ -40,7 +40,7 @@ impl Header {
         }
         let mut guessed = Vec::new();
         for (position, column) in &guesses {
-            // Two guesses at a required column are reported. At any other, neither counts.
+            // Two guesses for a required column are reported later. For any other column, both are ignored.
             let rivals = guesses.iter().filter(|(_, other)| other == column);
             if is_required(column) || rivals.count() == 1 {
                 columns[*position] = Some(column.clone());
@@ -57,7 +57,7 @@ impl Header {
         })
     }
 
-    /// The header that this row makes as the lower half of one, under the cells above it.
+    /// Reads this row as the lower half of a two-row header, and fills its blanks from the row above.
     pub fn under(above: &[String], row: &RawRow<'_>, labels: Labels) -> Option<Self> {
         let names_a_column = |cell: &&str| {
             Column::named(cell)
@@ -96,7 +96,7 @@ impl Header {
         matches!(self.columns.get(position), Some(Some(column)) if *column != Column::RoutedTo)
     }
 
-    /// Whether it is only by a guess that this is a header at all.
+    /// Whether this row counts as a header only through guessed columns, or has no label column.
     pub fn is_guessed(&self) -> bool {
         let mut guessed = self
             .guessed
@@ -105,7 +105,7 @@ impl Header {
         guessed.any(is_required) || self.position(&Column::Expected).is_none()
     }
 
-    /// The cells that stand in columns with a meaning.
+    /// The cells in recognised columns.
     pub fn known_cells<'c>(
         &'c self,
         cells: &'c [&'c str],
@@ -114,7 +114,7 @@ impl Header {
         pairs.filter_map(|(column, cell)| Some((column.as_ref()?, *cell)))
     }
 
-    /// The same, less those in columns that are neither required nor certain.
+    /// Like [`Self::known_cells`], without the optional columns that were only guessed.
     pub fn certain_cells<'c>(
         &'c self,
         cells: &'c [&'c str],
@@ -155,7 +155,7 @@ pub fn label_beside_words(cells: &[&str]) -> Option<Label> {
     cells.iter().any(is_words).then_some(found)
 }
 
-/// What has been seen of a sheet while no header has.
+/// What has been read of a sheet before its header.
 #[derive(Default)]
 pub struct Preamble {
     pub cells: usize,
@@ -171,7 +171,7 @@ pub struct Preamble {
 /// What the labelled rows above a header are.
 pub enum Above<'p> {
     Nothing,
-    /// They stand as questions would, but explain each type once.
+    /// They look like questions, but each label occurs once, so they probably explain the types.
     LikelyLegend(&'p Place),
     Question(&'p Place),
 }
@@ -219,8 +219,8 @@ impl Preamble {
         labels.len() > 1 && labels.len() == self.labelled.len()
     }
 
-    /// For a sheet that ends without a header, a row that suggests that it holds questions. Notes, a
-    /// legend, the choices of a drop-down and a pivot table have none.
+    /// For a sheet without a header, a row that suggests that the sheet holds questions. Notes, a legend, a drop-down's
+    /// choices and a pivot table have no such row.
     pub fn sign_of_questions(&self) -> Option<&Place> {
         let explains_types = |cells: &[String]| {
             cells
@@ -242,7 +242,7 @@ impl Preamble {
             .or(self.uncalculated.as_ref())
     }
 
-    /// How near it came to having a header.
+    /// The most columns that any row named, as a measure of how near the sheet came to having a header.
     pub fn columns_named(&self) -> usize {
         self.nearest.as_ref().map_or(0, |(.., named)| *named)
     }

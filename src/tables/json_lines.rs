@@ -112,7 +112,7 @@ fn read_row(
     }
     column::require_distinct(headers)?;
 
-    // A key that isn't a column's own name counts only where the row has no other for that column.
+    // A guessed key is used only if the row has no exact key for that column.
     let mut guessed = Vec::new();
     for (key, cell) in cells.iter().take(column::MAX_COLUMNS_READ) {
         if columns.get(key) == Some(&None)

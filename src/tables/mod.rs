@@ -48,7 +48,7 @@ pub struct Row<Expected = Label> {
     pub routed_to: Option<QueryType>,
     /// The user's pick, if the row gives one.
     pub incoming: Option<QueryType>,
-    /// What its `only` cell limits it to.
+    /// The limits from the row's `only` cell.
     pub limits: Limits,
     /// Whether its label is an LLM's.
     pub by_llm: bool,
@@ -91,10 +91,10 @@ pub struct Table<'a> {
     pub path: &'a str,
     /// For CSV and TSV without a byte-order mark.
     pub encoding: &'static Encoding,
-    /// For JSON Lines without one.
+    /// For JSON Lines without a byte-order mark.
     pub json_encoding: &'static Encoding,
     pub warn_of_ignored_columns: bool,
-    /// A small workbook can unpack to any size, and much of it is then held in memory.
+    /// The limit against zip bombs: a small workbook can unpack to any size, much of which is held in memory.
     pub max_unpacked_bytes: u64,
 }
 
@@ -109,7 +109,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Passes on each good row, and reports each bad one. No row is ever skipped in silence.
+    /// Calls `each` for every valid row, and reports every invalid one. No row is skipped silently.
     pub fn read(
         &self,
         bytes: impl BufRead,
@@ -128,7 +128,7 @@ impl<'a> Table<'a> {
         );
     }
 
-    /// The same for a table that has a column of labels, in which cells may be empty.
+    /// Like [`Self::read`], but cells in the label column may be empty.
     pub fn read_partly_labelled(
         &self,
         bytes: impl BufRead,
@@ -138,7 +138,7 @@ impl<'a> Table<'a> {
         self.read_questions(bytes, Labels::Partial, diagnostics, &mut each);
     }
 
-    /// The same for a table that may have labels on only some rows, or no column for them.
+    /// Like [`Self::read`], but the label column is optional.
     pub fn read_unlabelled(
         &self,
         bytes: impl BufRead,
@@ -148,8 +148,8 @@ impl<'a> Table<'a> {
         self.read_questions(bytes, Labels::Optional, diagnostics, &mut each);
     }
 
-    /// Passes on each row's cells in the columns that `wanted` describes, each by the headers that
-    /// it may have, best first. Where one column is wanted and a table has only one, it needs no header.
+    /// Calls `each` with every row's cells in the `wanted` columns. Each column is given by its possible headers, best
+    /// first. If one column is wanted and the table has only one, it needs no header.
     pub fn read_columns(
         &self,
         bytes: impl BufRead,
@@ -210,7 +210,7 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    /// Its first bytes, which stay to be read.
+    /// Peeks at the first bytes, without consuming them.
     fn head<'b>(&self, bytes: &'b mut impl BufRead) -> Result<&'b [u8], Diagnostic> {
         match bytes.fill_buf() {
             Ok([]) => Err(Diagnostic::empty_file(self.path)),
@@ -270,7 +270,7 @@ type EachRow<'a> = &'a mut dyn FnMut(Row<Option<Label>>, &mut Diagnostics);
 
 /// Gives rows of cells their meaning.
 trait Layout {
-    /// Of a CSV's possible separators, the one that makes this true is taken.
+    /// Whether these cells are a header. It is also used to detect a CSV's separator.
     fn is_header(&self, cells: &[&str]) -> bool;
 
     /// Gets each row that is neither blank nor a footer.
@@ -286,17 +286,17 @@ trait Layout {
 struct RawRow<'a> {
     place: Place,
     cells: Vec<&'a str>,
-    /// In a CSV.
+    /// The separator, if the row is from a CSV.
     separator: Option<char>,
     /// The columns whose cells hold an error such as `#N/A`.
     errors: Vec<usize>,
     /// The columns whose cells have a formula that was saved without its result.
     uncalculated: Vec<usize>,
-    /// The columns that its one cell is merged across, if it has only one.
+    /// If the row has a single merged cell, such as a title, the columns that it spans.
     banner: Option<Range<usize>>,
 }
 
-/// Where faults go.
+/// Collects a table's diagnostics.
 struct Report<'r> {
     table: &'r Table<'r>,
     diagnostics: &'r mut Diagnostics,
@@ -307,7 +307,7 @@ impl Report<'_> {
         self.diagnostics.push(self.table.bad_row(place, fault));
     }
 
-    /// Warns of something that is left out, and may have been meant to count.
+    /// Warns of something that is skipped, but that its author may have meant to be read.
     fn passed_over(&mut self, place: &Place, what: Message, help: Message) {
         if !self.diagnostics.is_full_of_warnings() {
             let warning = self.table.at_row(codes::PASSED_OVER, place, what);

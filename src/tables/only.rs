@@ -1,4 +1,4 @@
-//! The column `only`, which limits an example to its row's subject, its turn before, or both.
+//! The column `only`, which limits an example to its row's subject, its previous turn's type, or both.
 
 use crate::diagnostics::{Message, messages};
 use crate::question::{Limits, Name, Trial};
@@ -25,7 +25,7 @@ impl Only {
         Ok(only)
     }
 
-    /// Fails if the row doesn't say what it is limited to.
+    /// Fails if the row lacks the subject or the previous turn that it is to be limited to.
     pub fn limits_of(self, trial: &Trial) -> Result<Limits, Message> {
         let mut limits = Limits::default();
         if self.subject {

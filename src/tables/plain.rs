@@ -10,10 +10,10 @@ pub struct PlainLayout<'a> {
     /// For each column, the headers that it may have, best first.
     wanted: &'a [&'a [&'a str]],
     each: EachRow<'a>,
-    /// Where the present sheet has the wanted columns, once its header has been found.
+    /// The positions of the wanted columns in the current sheet, once its header has been found.
     positions: Option<Vec<usize>>,
     has_header: bool,
-    /// What would be read if no sheet had a header.
+    /// The fallback, in case no sheet has a header.
     headless: Headless,
     /// The first row of the present sheet, and of each earlier one that had no header.
     first_row: Option<Place>,
@@ -82,7 +82,7 @@ impl Layout for PlainLayout<'_> {
     fn row(&mut self, row: &RawRow<'_>, report: &mut Report<'_>) {
         let Some(positions) = &self.positions else {
             self.positions = self.positions_in(&row.cells);
-            // Such a word as 指标 far down a lone column is an item, and not its header.
+            // Far down a single column, a word such as 指标 is an item and not the header.
             let is_alone = row.cells.iter().filter(|cell| !is_blank(cell)).count() == 1;
             if is_alone
                 && matches!(&self.headless, Headless::OneColumn(_, cells) if cells.len() > 2)

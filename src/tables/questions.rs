@@ -8,7 +8,7 @@ use super::{
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::question::{Label, Name};
 
-/// Any cell there could be a header, which takes long to rule out.
+/// The search for a header stops after this many cells, since testing each one is slow.
 const MAX_CELLS_ABOVE_HEADER: usize = 100_000;
 
 pub struct QuestionLayout<'a> {
@@ -17,10 +17,10 @@ pub struct QuestionLayout<'a> {
     preamble: Preamble,
     stage: Stage,
     has_table: bool,
-    /// Whether some sheet's header has the required columns by their own names.
+    /// Whether some sheet's header names the required columns exactly, without guessing.
     has_certain_table: bool,
-    /// The errors of sheets that only a guess made tables of. Beside a certain table, such a sheet may
-    /// be something else, and they only warn.
+    /// The errors of sheets whose header was only guessed. If another sheet has an exact header, these sheets may not
+    /// be tables at all, so their errors become warnings.
     errors_after_guessing: Diagnostics,
     /// Of the sheets without a header, the one that came nearest to having one.
     nearest_miss: Preamble,
@@ -90,7 +90,7 @@ impl<'a> QuestionLayout<'a> {
         stage
     }
 
-    /// Checks a header that is known to be whole.
+    /// Validates a header, once it is known to be complete.
     fn accept(&mut self, header: Header, report: &mut Report<'_>) -> Stage {
         self.has_table = true;
         self.has_certain_table |= !header.is_guessed();
@@ -155,7 +155,7 @@ impl<'a> QuestionLayout<'a> {
                 .skip(header.columns.len())
                 .any(|cell| !is_blank(cell))
         {
-            // It is the tail of a question that was cut at a comma.
+            // The extra cells are the rest of a question that was split at an unquoted comma.
             messages::more_cells_than_headers()
         } else if self.is_no_question(header, row, report) {
             return;
@@ -180,8 +180,8 @@ impl<'a> QuestionLayout<'a> {
         self.push_error(report.table.bad_row(place, fault), header, report);
     }
 
-    /// An export that nobody has labelled is only surveyed, so any odd cell of it may be left out.
-    /// Of any other table, only a cell in a column that was guessed may.
+    /// Reads a row without its invalid cells. Where labels are optional, any such cell may be dropped. Otherwise only
+    /// the cells in guessed, optional columns may.
     fn read_sound_cells(&self, header: &Header, row: &RawRow<'_>) -> Option<Row<Option<Label>>> {
         if self.labels == Labels::Optional {
             let readable = header.known_cells(&row.cells).filter(cells::is_readable);
@@ -192,7 +192,7 @@ impl<'a> QuestionLayout<'a> {
         cells::row(&row.place, self.labels, header.certain_cells(&row.cells)).ok()
     }
 
-    /// Whether a row is one that the table's author wouldn't count.
+    /// Whether a row isn't meant as a question: a title, an unfilled row or a repeated header.
     fn is_no_question(&self, header: &Header, row: &RawRow<'_>, report: &mut Report<'_>) -> bool {
         let question = header.cell(&row.cells, &Column::Query);
         let label = header.cell(&row.cells, &Column::Expected);
@@ -294,7 +294,7 @@ impl Layout for QuestionLayout<'_> {
     }
 }
 
-/// Whether a cell of several lines holds what were meant to be rows.
+/// Whether a multi-line cell has swallowed later rows, as after an unclosed quote.
 fn swallows_rows(cell: &str, separator: char) -> bool {
     let is_row = |line: &str| {
         let cells: Vec<_> = line.split(separator).collect();

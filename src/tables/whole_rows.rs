@@ -9,10 +9,10 @@ use crate::diagnostics::{Diagnostics, messages};
 
 /// A cell that isn't blank.
 pub struct Cell {
-    /// For a column that has a meaning, the first of the wanted headers that means the same.
+    /// The column's header, in the spelling of the first wanted header that means the same, if any does.
     pub header: String,
     pub text: String,
-    /// Whether its column has a meaning.
+    /// Whether the cell's column is a recognised one.
     pub is_read: bool,
 }
 
@@ -25,7 +25,7 @@ struct WholeRows<'a> {
 }
 
 impl Table<'_> {
-    /// Each question of a CSV with its line. A header that means the same as one of `wanted` is spelled so.
+    /// Each question row of a CSV, with its line. A header that means the same as one in `wanted` takes that spelling.
     pub fn read_whole_rows(
         &self,
         bytes: &[u8],
@@ -58,7 +58,7 @@ impl Table<'_> {
 }
 
 impl WholeRows<'_> {
-    /// Gives each header that means the same as a wanted one that spelling.
+    /// Respells each header that means the same as one in `wanted`.
     fn respell(&self, mut header: Header) -> Header {
         for (text, column) in header.texts.iter_mut().zip(&header.columns) {
             let means_the_same = |name: &&&str| match column {

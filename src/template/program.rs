@@ -80,7 +80,7 @@ pub enum Regex {
     WithLists(Box<ListPattern>, Vec<usize>),
 }
 
-/// A name that conditions read. Unrelated to FineChatBI's subjects.
+/// A name that conditions read.
 #[derive(Debug)]
 pub struct Subject<N> {
     /// `None` for an unknown name, which a prompt treats as null.

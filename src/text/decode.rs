@@ -20,7 +20,7 @@ impl std::fmt::Display for NotText {
 impl std::error::Error for NotText {}
 
 impl NotText {
-    /// The cause of an error from [`Decoded`], if it lies in the bytes.
+    /// The decoding error inside an error from [`Decoded`], if there is one.
     pub fn behind(error: &io::Error) -> Option<&Self> {
         error.get_ref()?.downcast_ref()
     }
@@ -63,7 +63,7 @@ impl<R: BufRead> Decoded<R> {
                 .decode_to_string_without_replacement(bytes, text, self.finished);
         self.bytes.consume(used);
 
-        // No text has NULs, but UTF-16 without its mark does, and so does a file lost in a crash.
+        // Reject NULs: real text has none, but UTF-16 without a byte-order mark does, as does a file zeroed by a crash.
         let nul = text.find('\0');
         self.lines_read += text[..nul.unwrap_or(text.len())].matches('\n').count();
         if nul.is_some() || matches!(result, DecoderResult::Malformed(..)) {

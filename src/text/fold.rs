@@ -1,14 +1,14 @@
-//! Folding makes texts the same if a reader would take them to be: letter case, full-width forms,
-//! Traditional Chinese, invisible characters, runs of spaces and the two ways to write an accent.
+//! Folding normalises text for matching. It removes differences of letter case, full-width forms, Traditional Chinese,
+//! invisible characters, runs of spaces, and composed or decomposed accents.
 //!
-//! Words play no part, so a keyword folds the same by itself as in a sentence.
+//! It doesn't depend on word boundaries, so a keyword folds the same alone as in a sentence.
 
 use std::ops::Range;
 
 use unicode_normalization::char::compose;
 
-// `build.rs` writes `FOLDED_FORMS`, which has the characters that change in order, and `CHANGES`,
-// which has one bit for each character so that most need no search.
+// `build.rs` generates `FOLDED_FORMS`, the sorted characters that change, and `CHANGES`, a bitmap of them that saves
+// most characters the binary search.
 include!(concat!(env!("OUT_DIR"), "/fold_table.rs"));
 
 /// Latin accents, and the marks that voice a kana.
@@ -63,7 +63,7 @@ pub fn unfold(text: &str, range: Range<usize>) -> Range<usize> {
     start..text.len()
 }
 
-/// Punctuation at the end of a question says nothing of its type.
+/// Trims the final punctuation, which says nothing of a question's type.
 pub fn less_end_punctuation(folded: &str) -> &str {
     folded.trim_end_matches(|c: char| c.is_whitespace() || "?!.,;:~。、".contains(c))
 }
@@ -78,7 +78,7 @@ fn push_folded(folded: &mut String, c: char) {
     }
 }
 
-/// Adds a character, or makes it one with the character before.
+/// Appends a character, collapsing repeated spaces and composing an accent with its letter.
 #[inline]
 fn push_joined(folded: &mut String, c: char) {
     if c == ' ' && folded.ends_with(' ') {
@@ -95,7 +95,7 @@ fn push_joined(folded: &mut String, c: char) {
     folded.push(c);
 }
 
-/// Nothing for ASCII, and for a character that folds to itself.
+/// Returns `None` for ASCII, and for a character that folds to itself.
 #[inline]
 fn folded_form(c: char) -> Option<&'static str> {
     if !has_folded_form(c) {

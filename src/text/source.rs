@@ -55,7 +55,7 @@ impl Source {
             + 1
     }
 
-    /// The whole line that holds a byte, less its line break.
+    /// The whole line that holds a byte, without its line break.
     pub fn line_around(&self, offset: usize) -> Span {
         let line = self.line(offset);
         let start = self.line_starts[line - 1];
@@ -76,7 +76,7 @@ impl Source {
             .map(|start| self.line_around(*start))
     }
 
-    /// A span less the white space at both ends.
+    /// The span without the white space at both ends.
     pub fn trim(&self, span: Span) -> Span {
         let text = self.slice(span);
         let start = span.end - text.trim_start().len();
@@ -84,7 +84,7 @@ impl Source {
     }
 }
 
-/// Where the last byte of each line break stands.
+/// The offset of the last byte of each line break.
 pub fn line_breaks(bytes: &[u8]) -> impl Iterator<Item = usize> {
     memchr::memchr2_iter(b'\r', b'\n', bytes).filter(|at| !bytes[*at..].starts_with(b"\r\n"))
 }

@@ -1,10 +1,10 @@
-//! Finds what a typo was meant to be.
+//! "Did you mean" suggestions, by edit distance.
 
 use super::fold;
 
 const LONGEST_COMPARED: usize = 64;
 
-/// The candidate that `typed` is most likely a slip for, if any is close.
+/// The candidate that `typed` is most likely a typo of, if any is close.
 pub fn closest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     let length = typed.chars().take(LONGEST_COMPARED + 1).count();
     if length > LONGEST_COMPARED {

@@ -1,10 +1,10 @@
-//! Words for why a connection to an upstream failed.
+//! Explains to an operator why a connection to an upstream failed.
 
 use pingora::{Error, ErrorType};
 
 use crate::diagnostics::{Message, messages};
 
-/// What an operator can do about a failure, by a part of what TLS or HTTP says of it.
+/// A hint for the operator, chosen by a substring of the TLS or HTTP error.
 fn hint(cause: &str) -> Option<Message> {
     let hints = [
         ("UnknownIssuer", messages::issuer_unknown()),
@@ -23,7 +23,7 @@ fn hint(cause: &str) -> Option<Message> {
     Some(hint)
 }
 
-/// Only for an error from before a request is sent, since a later one can quote the request.
+/// Use it only for an error from before a request is sent, since a later one can quote the request.
 pub fn cause(error: &Error) -> Message {
     if let ErrorType::HTTPStatus(status) = error.etype() {
         return messages::health_path_answers(u32::from(*status));
@@ -41,7 +41,7 @@ pub fn cause(error: &Error) -> Message {
             ),
             None => (Some(error.to_string()), error.source()),
         };
-        // Pingora hangs the socket's own address below the real cause.
+        // Pingora puts the socket's local address below the real cause in the chain, so skip that.
         if let Some(text) =
             text.filter(|text| !text.is_empty() && !text.starts_with("local address"))
         {

@@ -1,4 +1,4 @@
-//! Turns upstream URLs into addresses, off the request path.
+//! Resolves the upstreams' URLs to addresses by DNS, off the request path.
 
 use std::collections::{BTreeSet, HashMap};
 use std::net::SocketAddr;
@@ -39,18 +39,18 @@ pub fn name(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
-/// Gives the balancer the addresses that each upstream has by now.
+/// Gives the load balancer each upstream's current addresses.
 pub struct Resolver {
     pub upstreams: Vec<Arc<Upstream>>,
     settings: settings::Gateway,
     roots: Arc<[WrappedX509]>,
-    /// Connections are pooled by this too, so that one made under other roots is never reused.
+    /// Part of the connection pool's key, so that a connection verified under other roots is never reused.
     roots_hash: u64,
 }
 
 pub struct Upstream {
     pub url: Url,
-    /// From the last lookup that worked: a name server's outage isn't the backend's.
+    /// From the last successful lookup, so that a DNS outage doesn't take the backend down.
     addresses: Mutex<Vec<(SocketAddr, Health)>>,
     /// Why the last lookup failed, if it did.
     fault: Mutex<Option<String>>,

@@ -1,4 +1,4 @@
-//! The active health check. Pingora's own has one scheme and one host name for all backends.
+//! The active health check. Pingora's own allows only one scheme and one host name for all backends.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -41,7 +41,7 @@ impl Health {
 
 pub struct Probe {
     connector: Connector,
-    /// If empty, connecting is enough.
+    /// If empty, the check only opens a connection.
     path: String,
     host: Option<String>,
 }

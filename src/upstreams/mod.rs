@@ -30,16 +30,16 @@ use crate::settings::{self, Configuration};
 /// Pingora's connectors panic if the system's certificates can't be read, even where nothing uses
 /// TLS. So they get this empty file as their roots, and each peer carries the real ones.
 pub const NO_ROOTS: &str = "/dev/null";
-/// Points of the hash ring to walk in search of an upstream that will do.
+/// How many points of the consistent hash ring to try in search of a usable upstream.
 const MAX_RING_STEPS: usize = 1024;
 /// A slow name server delays a start or a reload by no more than this.
 const FIRST_LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
 const TRIAL_LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A thread keeps resolving and checking them, from [`start`](Self::start) until this is dropped.
+/// The upstreams. A thread resolves and health-checks them, from [`start`](Self::start) until this is dropped.
 pub struct Upstreams {
     pool: Arc<Pool>,
-    /// Dropping the sender stops the thread. Missing until that starts.
+    /// Dropping the sender stops the thread. `None` until the thread starts.
     running: Mutex<Option<oneshot::Sender<()>>>,
 }
 
@@ -54,7 +54,7 @@ struct Pool {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct UpstreamStatus {
     pub upstream: String,
-    /// Missing while the name doesn't resolve.
+    /// `None` while the name doesn't resolve.
     pub address: Option<String>,
     pub healthy: bool,
     /// Why its last check or lookup failed, if it did.
@@ -62,7 +62,7 @@ pub struct UpstreamStatus {
     pub cause: Option<Message>,
 }
 
-/// Notices a dead peer within two minutes, and keeps a firewall from forgetting a quiet one.
+/// TCP keep-alive that detects a dead peer within two minutes, and keeps a firewall from dropping an idle connection.
 pub fn tcp_keepalive() -> TcpKeepalive {
     TcpKeepalive {
         idle: Duration::from_secs(60),
@@ -74,8 +74,7 @@ pub fn tcp_keepalive() -> TcpKeepalive {
 }
 
 impl Upstreams {
-    /// Nothing if there are none. An upstream that `earlier` has too keeps its addresses and their
-    /// health.
+    /// Returns `None` if there are no upstreams. One that is also in `earlier` keeps its addresses and their health.
     pub fn new(
         configuration: &Configuration,
         earlier: Option<&Arc<Self>>,
@@ -110,7 +109,7 @@ impl Upstreams {
         })))
     }
 
-    /// The first time, this waits briefly for the names to resolve.
+    /// Starts the thread if it isn't running, and waits briefly for the first lookups.
     pub fn start(&self) -> std::io::Result<()> {
         let mut running = self.running.lock();
         if running.is_some() {
@@ -130,7 +129,7 @@ impl Upstreams {
                     () = pool.keep_checking() => {}
                 }
             });
-            // Dropping it would wait for any lookup that hangs.
+            // Dropping the runtime would block on any DNS lookup that hangs.
             runtime.shutdown_background();
         };
         std::thread::Builder::new()
@@ -141,7 +140,7 @@ impl Upstreams {
         Ok(())
     }
 
-    /// Looks up and checks each one, for upstreams that are never started.
+    /// Resolves and health-checks each upstream once, without starting the thread.
     pub async fn try_each(&self) -> Vec<UpstreamStatus> {
         let pool = &self.pool;
         join_all(
@@ -154,7 +153,7 @@ impl Upstreams {
         pool.status()
     }
 
-    /// As [`UpstreamStatus`] has it.
+    /// The upstream's name, as in [`UpstreamStatus`].
     pub fn name_of(url: &url::Url) -> String {
         discovery::name(url)
     }
@@ -163,8 +162,8 @@ impl Upstreams {
         &self.pool.roots
     }
 
-    /// The client's own upstream, or the next on the ring if that is unhealthy or `unreachable`.
-    /// With none healthy it tries the rest, since the health check may be what is wrong.
+    /// Picks the client's upstream by consistent hashing, skipping unhealthy and `unreachable` ones. If none is healthy
+    /// it fails open and tries the rest, since the health check itself may be wrong.
     pub fn pick(&self, client: IpAddr, unreachable: &[SocketAddr]) -> Option<Box<HttpPeer>> {
         let key = match client {
             IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
@@ -189,10 +188,10 @@ impl Upstreams {
 }
 
 impl Pool {
-    /// Each name has its own loop, so that one that hangs holds up no other. `resolved` is dropped
-    /// once each has been looked up.
+    /// Each name has its own loop, so that one hung lookup doesn't delay the others. `resolved` is dropped once every
+    /// name has been looked up.
     async fn keep_resolving(&self, resolved: mpsc::Sender<()>) {
-        // The addresses known from before come first. The resolver never fails.
+        // First publish the addresses inherited from earlier settings. The resolver never fails.
         _ = self.balancer.update().await;
         let loops: Vec<_> = self
             .upstreams

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 
 use crate::diagnostics::{Language, Localize};
 
-/// The operating system speaks English, so what it most often says is translated here.
+/// The operating system's errors are in English, so the common ones are translated here.
 impl Localize for io::Error {
     fn localize(&self, language: Language) -> String {
         if language == Language::English || self.raw_os_error().is_none() {

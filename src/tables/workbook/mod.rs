@@ -30,7 +30,7 @@ impl<E: std::error::Error> From<E> for Fault {
     }
 }
 
-/// How many more bytes a workbook may come to.
+/// The remaining budget for a workbook's unpacked size, in bytes.
 struct Room(u64);
 
 impl Room {
@@ -154,7 +154,7 @@ fn read_range(range: &Range<Data>, sheets: &mut SheetReader<'_, '_>) -> Done {
     sheets.end()
 }
 
-/// Unpacks every part to count it, since the sizes that a file declares can be false.
+/// Zip bomb defence: unpacks every part to count its bytes, since the declared sizes can be false.
 fn check_unpacked_size(bytes: Bytes<'_>, table: &Table<'_>) -> Done {
     let mut archive = ZipArchive::new(bytes)?;
     let mut room = Room(table.max_unpacked_bytes);

@@ -1,6 +1,6 @@
-//! What calamine doesn't say of an ods file: its merged cells, and how large it would grow.
+//! Pre-scans an ods file for what calamine doesn't report: its merged cells, and its expanded size.
 //!
-//! A few bytes there can repeat a cell a billion times, and calamine would make every copy.
+//! A few bytes of ods can repeat a cell a billion times, and calamine would allocate every copy.
 
 use std::io::BufReader;
 

@@ -28,7 +28,7 @@ impl From<&Data> for Content {
         match value {
             Data::Empty => Self::Empty,
             Data::Error(_) => Self::Error(value.to_string()),
-            // As Excel shows it, so that it can't pass for the id that it was.
+            // Format it in scientific notation, as Excel does, so that a rounded id isn't taken for a real one.
             Data::Float(number) if *number >= FIRST_ROUNDED_NUMBER => {
                 Self::Text(format!("{number:E}").replace('E', "E+"))
             }
@@ -49,13 +49,13 @@ impl Content {
 pub struct SheetReader<'a, 'r> {
     layout: &'a mut dyn Layout,
     report: &'a mut Report<'r>,
-    /// One stored text can fill any number of cells.
+    /// The size budget. One shared string can fill any number of cells, so the file's size is no bound.
     room: Room,
     place: Place,
     cells: Vec<Content>,
-    /// The merged ranges that start further down, the first one last.
+    /// The merged ranges that start in later rows, in reverse order.
     merges: Vec<Dimensions>,
-    /// Those that have started and not ended, with what they show.
+    /// The merged ranges that span the current row, with their content.
     open_merges: Vec<(Dimensions, Content)>,
 }
 
@@ -141,8 +141,8 @@ impl<'a, 'r> SheetReader<'a, 'r> {
         Ok(())
     }
 
-    /// Gives this row what the cells that are merged into it from above show. Returns the columns of
-    /// the widest merged cell with content that starts in it.
+    /// Copies into this row the content of the merged cells that reach it from above. Returns the columns of the widest
+    /// non-empty merged cell that starts in this row.
     fn fill_merged_cells(&mut self) -> Result<Option<Range<usize>>, Fault> {
         let row = self.place.row as u32 - 1;
         let mut open = std::mem::take(&mut self.open_merges);

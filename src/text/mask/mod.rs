@@ -1,6 +1,6 @@
-//! Replaces personal data in a text with `***`.
+//! Redacts personal data in a text with `***`.
 //!
-//! The mask is the same whatever it hides, so a mark on one customer's question holds for the next one's.
+//! The mask is the same whatever it hides, so a mark on one customer's question applies to the next one's.
 
 mod numbers;
 
@@ -12,13 +12,13 @@ use regex_automata::meta::Regex;
 use serde::{Deserialize, Serialize};
 
 pub const MASK: &str = "***";
-/// Masking one value can change how its neighbour reads. A masked text must stay as it is when it is masked
-/// again, as a mark's question is.
+/// Masking repeats to a fixed point, since masking one value can change how its neighbour is read. It must be
+/// idempotent, since a mark's question is masked again.
 const MAX_PASSES: usize = 4;
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 
 static EMAIL_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    // Nothing shows where a Chinese name starts. In 邮箱是@example.com的客户 there is none.
+    // Chinese has no word boundaries, so common function words are excluded: 邮箱是@example.com的客户 has no name.
     let name = r"[A-Za-zÀ-ÖØ-öø-ž0-9._%+-]+ ?|[一-鿿--是为的用含带以有按和或给查]{2,3}";
     let domain = r"(?:[A-Za-z0-9-]+|[一-鿿]{2,6})(?:\.[A-Za-z0-9-]+)*(?:\.[A-Za-z]{2,}|。(?:com|cn|net|org)(?:[.。]cn)?)";
     Regex::new(&format!("(?:{name})@ ?{domain}")).expect("the pattern is a constant")
@@ -94,7 +94,7 @@ impl Masker {
             .into_iter()
             .map(|range| narrowed.in_original(range, text))
             .collect();
-        // A site's pattern may itself have full-width characters.
+        // Also search the original text, since a site's pattern may itself have full-width characters.
         for pattern in &self.patterns {
             found.extend(pattern.regex.find_iter(text).map(|one| one.range()));
         }

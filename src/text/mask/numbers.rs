@@ -1,4 +1,4 @@
-//! Tells phone, identity and bank card numbers from amounts, dates and order numbers.
+//! Distinguishes phone, identity and bank card numbers from amounts, dates and order numbers.
 //!
 //! A number is judged by its digits, by how they are grouped, and by the words right beside it.
 
@@ -13,15 +13,15 @@ const PERSONAL_CUES: &str = "电话 电话号 电话号码 電話 手机号 手�
     身份证 身份证号 身份证号码 身份證 证件号 卡号 卡號 银行卡 账号 帐号 帳號 tel phone mobile fax card";
 const ORDER_CUES: &str = "单号 單號 单编号 单据号 流水号 合同号 合同编号 商品编号 发票号 发票号码 批号 批次号 序列号 条码 \
     单号码 order invoice sku";
-/// Right before the digits, or before a dash.
+/// Prefixes of order numbers, directly before the digits or before a dash.
 const ORDER_PREFIXES: &str = "SO PO WO DD HT NO SN SF JD ORD INV SKU";
 const AMOUNT_CUES: &str = "超过 大于 小于 高于 低于 多于 少于 达到 不足 金额 销售额 营业额 成交额 总额 收入 营收 利润 成本 预算 \
     over above under below than > < ≥ ≤ ¥ ￥ $";
-/// Before a round number, these are enough.
+/// Weaker cues, which indicate an amount only before a round number.
 const ROUND_AMOUNT_CUES: &str = "额 在 到 至 破 达 目标 约 between and to ~";
 /// How far back the cue of a list of numbers is looked for.
 const MAX_LIST_BYTES: usize = 400;
-/// Of two that start alike, the longer comes first.
+/// A longer unit must come before its prefix.
 const UNITS: [&str; 9] = [
     "万元", "亿元", "美元", "欧元", "港元", "元", "块", "万", "亿",
 ];
@@ -63,17 +63,17 @@ struct Candidate<'t> {
     digits: String,
     /// How many digits each group has.
     grouping: Vec<usize>,
-    /// Or slashes, as decimals and dates have.
+    /// Whether the groups are separated by dots or slashes, as in decimals and dates.
     has_dots: bool,
 }
 
-/// A quick look, since most questions have few digits. A full-width digit starts with the byte 0xEF.
+/// A cheap prefilter, since most questions have few digits. A full-width digit starts with the byte 0xEF.
 pub fn may_be_in(text: &str) -> bool {
     let could_be_digit = |byte: &u8| byte.is_ascii_digit() || *byte == 0xef;
     text.bytes().filter(could_be_digit).count() >= *DIGITS.start()
 }
 
-/// The text must have no full-width forms.
+/// The byte ranges of the personal numbers. The text must have no full-width forms.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let groups = digit_groups(text);
     let mut found = Vec::new();
@@ -165,7 +165,7 @@ impl Candidate<'_> {
         after.starts_with(['x', 'X'])
     }
 
-    /// The check digit counts only after an order's cue, since a mistyped number still gives away a person.
+    /// The check digit is verified only after an order's cue, since a mistyped number still identifies a person.
     fn is_identity_number(&self, check_letter: usize) -> bool {
         let number = |range: Range<usize>| self.digits[range].parse::<u32>().unwrap_or(0);
         let month_at = match self.digits.len() + check_letter {
@@ -216,7 +216,7 @@ impl Candidate<'_> {
         }
     }
 
-    /// With its area code. Taiwan's mobile numbers have this shape too.
+    /// Whether this is a landline number with its area code. Taiwan's mobile numbers have this shape too.
     fn is_landline_number(&self) -> bool {
         let (digits, grouping) = match (self.digits.strip_prefix("86"), &self.grouping[..]) {
             (Some(rest), [2, 2 | 3, local @ ..]) if !rest.starts_with('0') => {
@@ -254,7 +254,7 @@ impl Candidate<'_> {
             && !self.has_dots
     }
 
-    /// Some UnionPay cards fail Luhn's check, and so does any card that is mistyped.
+    /// Luhn's check isn't always required: some UnionPay cards fail it, and so does a mistyped number.
     fn is_card_number(&self) -> bool {
         let length = self.digits.len();
         let is_in_fours = matches!(self.grouping[..], [4, 4, 4, 4] | [4, 4, 4, 4, 1..=3]);
@@ -299,7 +299,7 @@ impl Candidate<'_> {
         weighted.sum::<u32>().is_multiple_of(10)
     }
 
-    /// Not a date, as in 电话 2026-01-05 的接通率.
+    /// Whether this is neither a date, as in 电话 2026-01-05 的接通率, nor an amount with a unit.
     fn is_plain_number(&self) -> bool {
         let is_date = self.digits.starts_with("20")
             && matches!(self.grouping[0], 4 | 6 | 8)
@@ -341,7 +341,7 @@ impl Candidate<'_> {
             && !self.follows_personal_cue()
     }
 
-    /// Or decimals.
+    /// Whether the number has a unit such as 元, or is part of a decimal.
     fn has_unit(&self) -> bool {
         let decimals = self.after.strip_prefix('.').unwrap_or_default();
         let count = decimals
@@ -368,7 +368,7 @@ impl Candidate<'_> {
         ends_with_cue(self.before_list(is_in_list), PERSONAL_CUES)
     }
 
-    /// What stands before the list of numbers that this one ends.
+    /// The text before the list of numbers that ends with this one.
     fn before_list(&self, is_in_list: fn(char) -> bool) -> &str {
         let start = self.before.len().saturating_sub(MAX_LIST_BYTES);
         self.before[self.before.ceil_char_boundary(start)..].trim_end_matches(is_in_list)
@@ -389,7 +389,7 @@ fn ends_with_cue(text: &str, cues: &str) -> bool {
 }
 
 fn ends_with_any(text: &str, words: &str) -> bool {
-    // Most groups follow another, and no word ends so.
+    // Fast path: most groups follow another group, and no cue ends in a digit or a dash.
     if text.is_empty() || text.ends_with(|c: char| c.is_ascii_digit() || c == '-') {
         return false;
     }
