@@ -1,15 +1,15 @@
-//! Passes the listeners from one process to the next. The conversations go through the store.
+//! Zero-downtime upgrades: passes the listeners from one process to the next. Conversations go through the store.
 //!
-//! A new process asks the [`predecessor`] for them, and a running one waits for a [`successor`]:
+//! The new process requests the listeners from its [`predecessor`], and the old one waits for a [`successor`]:
 //!
 //! 1. The new one, fully ready, connects to the socket in [`private_dir`] and sends a [`Greeting`].
-//! 2. The old one answers with its own and both listeners, and an empty line once its conversations are stored. It serves on.
-//! 3. The new one starts to accept too, and says [`SERVING`]. If it never does, nothing has changed.
+//! 2. The old one replies with its greeting and both listeners, then an empty line once its conversations are stored.
+//! 3. The new one starts to accept too, and sends [`SERVING`]. If it never does, the old one keeps serving.
 //! 4. The old one stops accepting. Until it exits, the new one reads the turns that it still stores.
-//! 5. If the new one dies within its first moments, the old one accepts again.
+//! 5. If the new one dies during a short probation, the old one accepts again.
 //!
-//! Pingora's own passing of sockets doesn't fit: the old process gives up its listeners without
-//! hearing that the new one serves, and the socket is open to every user.
+//! Pingora's own graceful upgrade doesn't fit: its old process gives up the listeners without confirmation that the new
+//! one serves, and its socket is open to every user.
 //!
 //! Across a plain restart, [`systemd`] keeps the listeners.
 
@@ -29,12 +29,12 @@ pub const SOCKET: &str = "hand-over.sock";
 const FORMAT: u32 = 1;
 const SERVING: &[u8] = b"serving\n";
 
-/// One line of JSON. Later versions may add fields.
+/// The first message that each side sends, as one line of JSON. Later versions may add fields.
 #[derive(Serialize, Deserialize)]
 struct Greeting {
     version: u32,
     pid: u32,
-    /// For each listener that comes with it, the address as the settings had it.
+    /// The configured address of each listener that is passed with this message.
     addresses: Vec<String>,
     #[serde(default)]
     has_store: bool,
@@ -56,6 +56,6 @@ impl Greeting {
 /// A listener that passes between processes.
 pub struct Inherited {
     pub socket: TcpListener,
-    /// As the settings of the process that bound it had it, if that is known.
+    /// The address as configured in the process that bound the socket. `None` for a socket from systemd.
     pub address: Option<String>,
 }
