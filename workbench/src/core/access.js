@@ -2,7 +2,8 @@
 
 /** @import { Cells } from "./types.js" */
 import { TABS } from "./navigation.js";
-import { knownSubjects, server } from "./server.js";
+import { server } from "./server.js";
+import { knownSubjects } from "./subjects.js";
 
 const SUBJECT = "sentence.subjectId";
 

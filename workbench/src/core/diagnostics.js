@@ -3,7 +3,7 @@
 /** @import { DiagnosticJson } from "./replies.js" */
 import { el } from "./dom.js";
 import { goToFile } from "./navigation.js";
-import { fileLabel, linkButton } from "./parts.js";
+import { fileLabel, itemKindOf, linkButton, placeLabel } from "./parts.js";
 import { say } from "./words.js";
 
 /** @param {DiagnosticJson[]} diagnostics @param {{canOpen?: boolean}} [options] */
@@ -15,7 +15,7 @@ export function diagnosticList(diagnostics, { canOpen = true } = {}) {
 
 /** @param {DiagnosticJson} diagnostic @param {boolean} canOpen */
 function entry({ severity, code, message, file, name, line, notes, help, excerpt }, canOpen) {
-  const where = line === null ? (name ?? fileLabel(file)) : say("fileLine", name ?? fileLabel(file), String(line));
+  const where = whereLabel(file, name ?? fileLabel(file), line);
   return el(
     `li.${severity}`,
     {},
@@ -27,11 +27,17 @@ function entry({ severity, code, message, file, name, line, notes, help, excerpt
   );
 }
 
+/** @param {string} file @param {string} name @param {number | null} line */
+function whereLabel(file, name, line) {
+  if (itemKindOf(file)) return line === null ? fileLabel(file) : placeLabel({ file, line });
+  return line === null ? name : say("fileLine", name, String(line));
+}
+
 /** A failed test stands in its table, but what needs mending is most often the rule that it names. */
 function withLinks(/** @type {string} */ text) {
   const [, before = "", file, line, after = ""] = text.match(/^([^`"“]* )(\S+\.rule):(\d+)(.*)$/) ?? [];
   if (!file) return withCode(text);
-  return [before, linkButton(`${fileLabel(file)}:${line}`, () => goToFile(file, Number(line))), ...withCode(after)];
+  return [before, linkButton(placeLabel({ file, line: Number(line) }), () => goToFile(file, Number(line))), ...withCode(after)];
 }
 
 /** Messages set names and commands between backticks. @param {string} text */

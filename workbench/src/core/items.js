@@ -1,10 +1,10 @@
-// Marks, word routes and subjects' names, as the lists, the draft and the history show them.
+// Marks, word routes, subjects' names and terms, as the lists, the draft and the history show them.
 
-/** @import { Mark, Route } from "./replies.js" */
+/** @import { Mark } from "./replies.js" */
 /** @import { Cells, RuleItem } from "./types.js" */
 import { el } from "./dom.js";
-import { badge, clock, subjectName, typeName, userText } from "./parts.js";
-import { knownSubjects } from "./server.js";
+import { badge, subjectName, typeName, userText } from "./parts.js";
+import { clock } from "./time.js";
 import { say } from "./words.js";
 
 /** @param {Cells} cells @param {string} limit */
@@ -13,8 +13,9 @@ export const isLimitedTo = (cells, limit) => (cells.only ?? "").split(",").inclu
 /** @param {Cells} cells */
 export const subjectOf = (cells) => cells["sentence.subjectId"] ?? cells["subject.name"];
 
-/** @param {RuleItem} item */
+/** @param {RuleItem | {term: string}} item */
 export function itemText(item) {
+  if ("term" in item) return el("span.item-text", {}, userText(item.term));
   if ("name" in item) return el("span.item-text", {}, el("code", {}, userText(item.id)), " → ", userText(item.name));
   if ("words" in item) {
     const words = item.words.map((word) => el("span.chip", {}, userText(word)));
@@ -39,18 +40,31 @@ function inSubject(id) {
 }
 
 /** Its name, if it has one. @param {string} id */
-export function subjectLabel(id) {
-  const subject = knownSubjects().find((subject) => subject.id.toLowerCase() === id.toLowerCase());
-  return subject ? subjectName(subject) : id;
-}
+export const subjectLabel = (id) => subjectName({ id, name: null });
 
-/** Who published it, and when. One that came from a table may have neither, or any text for a time. @param {Mark | Route} item */
-export function byline({ markedBy, markedAt }) {
+export const llmTag = () => el("span.tag.llm", {}, say("llmsLabel"));
+
+/**
+ * Who published it, and when. One that came from a table may have neither, or any text for a time.
+ * @param {Partial<Pick<Mark, "markedBy" | "markedAt" | "byLlm" | "checkedBy">>} item
+ */
+export function byline({ markedBy, markedAt, byLlm, checkedBy }) {
   const time = markedAt && !Number.isNaN(Date.parse(markedAt)) ? clock(markedAt) : markedAt;
-  return el("span.quiet.byline", {}, userText(markedBy), " ", time);
+  return el(
+    "span.quiet.byline",
+    {},
+    byLlm && llmTag(),
+    byLlm && " ",
+    userText(byLlm && markedBy ? say("acceptedBy", markedBy) : markedBy),
+    " ",
+    time,
+    checkedBy && userText(say("checkedBy", checkedBy)),
+  );
 }
 
-/** Such as "2 marks, 1 file". @param {Partial<Record<"marks" | "routes" | "subjects" | "removals" | "files", number>>} counts */
+export { itemSentence } from "./sentences.js";
+
+/** Such as "2 marks, 1 file". @param {Partial<Record<"marks" | "routes" | "subjects" | "terms" | "removals" | "files", number>>} counts */
 export function itemCounts(counts) {
   const kinds = /** @type {(keyof typeof counts)[]} */ (Object.keys(counts));
   return kinds.flatMap((kind) => (counts[kind] ? say(kind, counts[kind]) : [])).join(say("separator"));

@@ -1,5 +1,6 @@
 // The page's language. Each folder has its own words.js, with every phrase in English and Chinese.
 
+/** @import { Child } from "./dom.js" */
 import { store, stored } from "./storage.js";
 
 const STORAGE_KEY = "intentgate.language";
@@ -27,5 +28,18 @@ export function speaker(words) {
       if (one !== undefined) return value === 1 ? one : many;
       return typeof value === "number" ? value.toLocaleString("en") : value;
     });
+  };
+}
+
+/**
+ * As `speaker`, for phrases whose gaps hold elements. It gives the children of a sentence.
+ * @template {string} Word
+ * @param {Record<Word, readonly [string, string]>} words
+ * @returns {(word: Word, ...values: (Child | Child[])[]) => Child[]}
+ */
+export function composer(words) {
+  return (word, ...values) => {
+    const parts = words[word][language === "en" ? 0 : 1].split(/\{(\d)\}/);
+    return parts.flatMap((part, at) => (at % 2 === 1 ? values[Number(part)] : part));
   };
 }

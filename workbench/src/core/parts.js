@@ -5,6 +5,9 @@
 /** @import { Location, Subject } from "./replies.js" */
 import { el } from "./dom.js";
 import { reason } from "./http.js";
+import { siteFiles } from "./server.js";
+import { knownSubject } from "./subjects.js";
+import { otherZone } from "./time.js";
 import { say } from "./words.js";
 
 export const TYPES = /** @type {const} */ (["DataQuery", "AnalysisBreak", "Knowledge"]);
@@ -26,17 +29,37 @@ export const shift = (from, to) => el("span.shift", {}, badge(from), " → ", ba
 /** What the server puts before the name of an analyst's file. */
 export const PUBLISHED = "(published)/";
 
+/** The analysts' files that stand for a list of items, which is all that an analyst sees of them. */
+const ITEM_FILES = /** @type {const} */ ({ "words.rule": "Route", "examples/marks.csv": "Mark", "subjects.csv": "Name", "lists/terms.txt": "Term" });
+
+/** The kind of item that a file holds, if it is one of those. @param {string} path */
+export function itemKindOf(path) {
+  // A rule file goes by its name alone unless two directories have that name.
+  if (path === "words.rule") return siteFiles().value?.files.some(({ name, directory }) => name === path && directory !== null) ? undefined : "Route";
+  return Object.entries(ITEM_FILES).find(([name]) => path === PUBLISHED + name)?.[1];
+}
+
 /** @param {string} path */
-export const fileLabel = (path) => (path.startsWith(PUBLISHED) ? say("publishedFile", path.slice(PUBLISHED.length)) : path);
+export function fileLabel(path) {
+  const kind = itemKindOf(path);
+  if (kind) return say(`all${kind}s`);
+  return path.startsWith(PUBLISHED) ? say("publishedFile", path.slice(PUBLISHED.length)) : path;
+}
+
+/** @param {Location} at */
+export function placeLabel({ file, line }) {
+  const kind = itemKindOf(file);
+  return kind ? say(`one${kind}`) : `${fileLabel(file)}:${line}`;
+}
 
 /** @param {Location | null} at */
-export const place = (at) => el("span.place", {}, at ? `${fileLabel(at.file)}:${at.line}` : say("noRule"));
+export const place = (at) => el("span.place", {}, at ? placeLabel(at) : say("noRule"));
 
 /** Isolated, so that a direction mark in it can't reorder what stands around it. @param {Child[]} text */
 export const userText = (...text) => el("bdi", { lang: "zh-CN" }, ...text);
 
-/** @param {Subject} subject */
-export const subjectName = ({ id, name }) => name ?? (id || say("noSubject"));
+/** Its latest name, which may be one that is only drafted. @param {Subject} subject */
+export const subjectName = ({ id, name }) => knownSubject(id)?.name ?? name ?? (id || say("noSubject"));
 
 /** A row of a `dl.facts`. @param {string} key @param {string} label @param {Child[]} value */
 export const fact = (key, label, ...value) =>
@@ -114,15 +137,10 @@ export const count = (number) => number.toLocaleString("en");
 /** @param {number} part @param {number} [whole] */
 export const percent = (part, whole = 1) => (whole === 0 ? "–" : `${((100 * part) / whole).toFixed(1)}%`);
 
-/** The local date, as YYYY-MM-DD. @param {Date} date */
-export function day(date) {
-  const parts = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
-  return parts.map((part) => String(part).padStart(2, "0")).join("-");
+/** Goes wherever times or days are listed. */
+export function zoneNote() {
+  const zone = otherZone();
+  return zone !== null && el("p.zone", {}, say("zone", zone));
 }
 
-/** The time of day, with the date unless it is today. @param {string} time */
-export function clock(time) {
-  const date = new Date(time);
-  const ofDay = date.toTimeString().slice(0, 8);
-  return day(date) === day(new Date()) ? ofDay : `${day(date)} ${ofDay}`;
-}
+export { clock, day } from "./time.js";

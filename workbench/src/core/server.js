@@ -56,11 +56,7 @@ const listing = new Query();
 /** The files, routes and names that serve. */
 export const siteFiles = () => listing.need(rulesState(), api.files);
 
-/** The account's own, those with names, and those that questions have had, up to the last poll. */
-export function knownSubjects() {
-  const subjects = [server.session, siteFiles().value, server.recent].flatMap((source) => source?.subjects ?? []);
-  return [...new Map(subjects.map((subject) => [subject.id.toLowerCase(), subject])).values()];
-}
+export { knownSubjects } from "./subjects.js";
 
 /** Why the files on disk aren't what serves, if so. @param {Status} status */
 export function diskState({ error, diagnostics }) {
@@ -137,6 +133,8 @@ function noteChanges({ session, status }) {
   if (before.revision === status.revision) server.news = null;
   // A verdict that announced this revision has more to say than a poll.
   else if (news?.verdict !== "live" || news.revision !== status.revision) {
-    server.news = { verdict: "live", change: null, revision: status.revision, skipped: 0 };
+    const { revision, lastEdit } = status;
+    const change = lastEdit?.revision === revision && lastEdit.held === null ? lastEdit.change : null;
+    server.news = { verdict: "live", change, revision, skipped: 0 };
   }
 }

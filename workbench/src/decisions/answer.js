@@ -1,29 +1,25 @@
 // The type that the open question gets, what counted towards it, and the buttons that mark it.
 
 /** @import { Child } from "../core/dom.js" */
-/** @import { ExplainedGuess, Explanation, Marks, Match } from "../core/replies.js" */
+/** @import { ExplainedGuess, Explanation, Match } from "../core/replies.js" */
 /** @import { Result } from "./open.js" */
 import { isGuest } from "../core/access.js";
-import * as api from "../core/api.js";
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isRefusal, reason } from "../core/http.js";
-import { byline, itemText } from "../core/items.js";
-import { TYPES, badge, busy, clock, fact, hint, linkButton, maskHint, note, place } from "../core/parts.js";
+import { TYPES, badge, busy, fact, hint, itemKindOf, linkButton, maskHint, note, place } from "../core/parts.js";
 import { subjectName, typeName, userText } from "../core/parts.js";
-import { Query } from "../core/query.js";
-import { rulesState } from "../core/server.js";
+import { clock, otherZone } from "../core/time.js";
 import { markButtons, markEffect } from "../draft/marking.js";
 import { markOf } from "../draft/store.js";
+import { markRow } from "../edit/mark-controls.js";
 import { conversation } from "./conversation.js";
+import { decidingItem, decidingRoute, itemLink, marksOn } from "./deciding-item.js";
 import { cellsOf, earlierDecision, explanation, open, show } from "./open.js";
 import { litQuestion } from "./question.js";
 import { searchConversation } from "./search.js";
 import { decidingLines, revealDecidingLine } from "./sources.js";
 import { WORDS, say } from "./words.js";
-
-/** @type {Query<Marks>} */
-const publishedMarks = new Query();
 
 export function answerCard() {
   const query = explanation();
@@ -42,6 +38,7 @@ function answer(result) {
   const { explanation, open: { decision } } = result;
   const { type, reason, decidedBy, pick } = explanation;
   const cells = cellsOf(result);
+  const item = decidingItem(explanation);
   return [
     el(
       "div.gist",
@@ -53,10 +50,10 @@ function answer(result) {
         { "aria-live": "polite" },
         badge(type),
         el("span.quiet", {}, say(reason)),
-        decidedBy && linkButton(place(decidedBy), () => revealDecidingLine(decidedBy.file)),
+        item ? itemLink(item, explanation) : decidedBy && linkButton(place(decidedBy), () => revealDecidingLine(decidedBy.file)),
       ),
       pick && el("p.pick", {}, say(`pick ${pick.reason}`, typeName(pick.reason === "notPlain" ? pick.leansTo : type))),
-      decidingLines(result),
+      item ? decidingRoute(item) : decidingLines(result),
       leftOut(result),
       !isGuest() && Boolean(cells.query?.trim()) && markButtons(cells),
     ),
@@ -82,16 +79,16 @@ function facts({ explanation, open: { decision } }) {
   const matched = distinct(tests.map((test) => test.matched));
   const blanked = distinct(tests.map((test) => test.blanked));
   const turns = [...history].reverse().map((turn) => el("p", {}, badge(turn.type), " ", userText(turn.question)));
-  const marks = marksOn(question);
+  const [marks, zone] = [marksOn(question), otherZone()];
   const isFromEarlierRules = decision && (decision === earlierDecision() || decision.type !== explanation.type);
   /** @param {keyof typeof WORDS} word @param {Child[]} value */
   const row = (word, ...value) => fact(word, say(word), ...value);
   return el(
     "dl.facts",
     {},
-    marks.length > 0 && row("publishedMark", ...marks.map((mark) => el("p", {}, itemText(mark), " ", byline(mark)))),
+    marks.length > 0 && row("publishedMark", el("ul.lines.items", {}, ...marks.map((mark) => markRow(mark)))),
     isFromEarlierRules && row("atTheTime", badge(decision.type), " ", place(decision.decidedBy)),
-    decision && row("askedAt", clock(decision.time), decision.observed && el("span.quiet", {}, " ", say("notSent"))),
+    decision && row("askedAt", clock(decision.time), zone && el("span.quiet", {}, " ", zone), decision.observed && el("span.quiet", {}, " ", say("notSent"))),
     row("incoming", badge(incoming)),
     subject && row("subject", userText(subjectName(subject))),
     overruled && row("overruled", badge(overruled.type), " ", place(overruled.decidedBy)),
@@ -99,16 +96,10 @@ function facts({ explanation, open: { decision } }) {
     wording !== question && row("wording", el("div.tall", {}, userText(wording))),
     matched.length > 0 && row("matched", ...matched.map(keyword)),
     blanked.length > 0 && row("blanked", ...blanked.map(({ text }) => el("p", {}, say("blankedText", text)))),
-    example && row("example", place(example), explanation.exampleIsDoubtful && hint(say("doubtfulExample"))),
+    example && row("example", itemKindOf(example.file) ? itemLink(example, explanation) : place(example), explanation.exampleIsDoubtful && hint(say("doubtfulExample"))),
     guess && row("guess", ...guessed(guess)),
     llm !== null && row("llm", llmAnswer(llm), llmCause && hint(llmCause)),
   );
-}
-
-/** @param {string} question */
-function marksOn(question) {
-  if (isGuest() || question.trim() === "") return [];
-  return publishedMarks.need([question, rulesState()], () => api.marks({ question })).fresh?.marks ?? [];
 }
 
 /** Several tests often find the same words. @param {(Match | null)[]} matches */

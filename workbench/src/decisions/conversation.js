@@ -2,8 +2,9 @@
 
 /** @import { Decision } from "../core/replies.js" */
 import { el } from "../core/dom.js";
-import { badge, busy, clock, failed, linkButton, userText } from "../core/parts.js";
-import { connection, server } from "../core/server.js";
+import { badge, busy, failed, linkButton, userText } from "../core/parts.js";
+import { server } from "../core/server.js";
+import { clock } from "../core/time.js";
 import { showDecision } from "./open.js";
 import { Pages } from "./pages.js";
 import { say } from "./words.js";
@@ -18,7 +19,7 @@ export function conversation({ id, sessionId }) {
     const showIt = () => (shown = { sessionId, pages: new Pages() });
     return el("p.conversation", {}, linkButton(say("showConversation"), showIt));
   }
-  const pages = shown.pages.need({ session: sessionId }, connection());
+  const pages = shown.pages.need({ session: sessionId });
   const latest = server.recent?.decisions.filter((turn) => turn.sessionId === sessionId) ?? [];
   const turns = new Map([...latest, ...pages.decisions].map((turn) => [turn.id, turn]));
   const oldestFirst = [...turns.values()].reverse().sort((a, b) => Date.parse(a.time) - Date.parse(b.time));

@@ -6,7 +6,7 @@ import { isLimited, ownSubjects, subjectOrOwn } from "../core/access.js";
 import { el } from "../core/dom.js";
 import { isComposing } from "../core/keys.js";
 import { TYPES, actions, button, field, input, note, oneSubjectOptions, select, typeOptions } from "../core/parts.js";
-import { server } from "../core/server.js";
+import { knownSubjects, nameOrId, subjectId } from "../core/subjects.js";
 import { open, show } from "./open.js";
 import { damageOf, isRequest, parseObject } from "./pasted.js";
 import { say } from "./words.js";
@@ -60,14 +60,12 @@ function options() {
 }
 
 function anySubject() {
-  const subjects = server.recent?.subjects ?? [];
+  const offers = knownSubjects().map(({ id, name }) => (nameOrId(id) === id ? { value: id, label: name } : { value: nameOrId(id), label: id }));
+  offers.sort((a, b) => a.value.localeCompare(b.value, "zh"));
+  const attributes = { list: "known-subjects", placeholder: say("nameOrId"), onchange: retry };
   return [
-    field(say("subjectId"), input(form.subject, (id) => (form.subject = id), { list: "subject-ids", onchange: retry })),
-    el(
-      "datalist",
-      { id: "subject-ids" },
-      ...[...subjects].sort((a, b) => a.id.localeCompare(b.id)).map(({ id, name }) => el("option", { value: id }, name)),
-    ),
+    field(say("subject"), input(form.subject, (text) => (form.subject = text), attributes)),
+    el("datalist", { id: "known-subjects" }, ...offers.map(({ value, label }) => el("option", { value }, label))),
   ];
 }
 
@@ -118,13 +116,13 @@ function retry() {
 
 /** @param {Cells} cells */
 function withOptions(cells) {
-  const row = { ...cells, incoming: form.incoming, previous: form.previous, [SUBJECT]: subjectOrOwn(form.subject.trim()) };
+  const row = { ...cells, incoming: form.incoming, previous: form.previous, [SUBJECT]: subjectOrOwn(subjectId(form.subject.trim())) };
   return JSON.stringify(Object.fromEntries(Object.entries(row).filter(([, cell]) => cell !== "")));
 }
 
 /** @param {Cells} cells Of a question that was really asked. */
 export function trySample(cells) {
   const { query = "", incoming = "DataQuery", previous = "", [SUBJECT]: subject = "" } = cells;
-  Object.assign(form, { query, incoming, previous, subject, isBlank: false, damage: null });
+  Object.assign(form, { query, incoming, previous, subject: isLimited() ? subject : nameOrId(subject), isBlank: false, damage: null });
   show({ origin: "sample", body: JSON.stringify(cells) });
 }

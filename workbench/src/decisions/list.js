@@ -2,18 +2,17 @@
 
 /** @import { Child } from "../core/dom.js" */
 /** @import { Decision, Recent } from "../core/replies.js" */
+/** @import { Pages } from "./pages.js" */
 import { el } from "../core/dom.js";
-import { TYPES, badge, button, clock, hint, linkButton, maskHint, place, subjectName, typeName, userText } from "../core/parts.js";
+import { badge, button, hint, linkButton, maskHint, place, subjectName, typeName, userText, zoneNote } from "../core/parts.js";
+import { clock } from "../core/time.js";
 import { markOf } from "../draft/store.js";
 import { open, showDecision } from "./open.js";
+import { isChanged, withOutcomes } from "./outcomes.js";
+import { chart, effect, narrowed, onlyChanged } from "./overview.js";
 import { browseEarlier, searchEnd, searchForm, searchResults, searchSummary } from "./search.js";
 import { stillRows, takeInNew } from "./still.js";
 import { say } from "./words.js";
-
-let onlyChanged = false;
-
-/** @param {Decision} decision */
-const isChanged = ({ type, now }) => now !== null && now.type !== type;
 
 /** @param {Recent} recent */
 export function listCard(recent) {
@@ -23,59 +22,35 @@ export function listCard(recent) {
     { id: "recent" },
     el("h2", { id: "recent-title" }, say(results ? "results" : "recent")),
     recent.enabled && searchForm(),
-    ...(results
-      ? [el("p.list-state", { role: "status" }, ...searchSummary(results)), ...list("results", results.decisions, searchEnd(results))]
-      : latest(recent)),
+    zoneNote(),
+    ...(results ? found(results, recent) : latest(recent)),
   );
+}
+
+/** @param {Pages} results @param {Recent} recent */
+function found(results, recent) {
+  const outcomes = withOutcomes(results.decisions, recent);
+  const shown = narrowed(outcomes.decisions);
+  return [
+    effect(outcomes),
+    el("p.list-state", { role: "status" }, ...searchSummary(results, shown.length)),
+    ...list("results", shown, searchEnd(results)),
+  ];
 }
 
 /** @param {Recent} recent */
 function latest(recent) {
-  const { enabled, decisions } = recent;
-  const { rows, waiting } = stillRows(recent);
-  const changed = decisions.filter(isChanged).length;
-  onlyChanged &&= changed > 0;
-  const overview = decisions.length > 0 ? chart(decisions) : hint(say(enabled ? "recentEmpty" : "recentOff"));
+  const { enabled } = recent;
+  const { rows, waiting } = stillRows(recent, onlyChanged);
+  const outcomes = withOutcomes(rows, recent);
+  const shown = narrowed(outcomes.decisions);
+  const overview = rows.length > 0 ? chart(shown) : hint(say(enabled ? "recentEmpty" : "recentOff"));
   const arrivals = waiting > 0 ? button(say("showNew", waiting), takeInNew, { id: "show-new" }) : say("upToDate");
   return [
-    el("div", { id: "overview" }, overview, effect(changed, decisions.filter(({ now }) => now).length)),
+    el("div", { id: "overview" }, overview, effect(outcomes)),
     rows.length > 0 && el("p.list-state", {}, arrivals),
-    ...list("recent", onlyChanged ? rows.filter(isChanged) : rows, enabled ? [linkButton(say("browseEarlier"), browseEarlier)] : []),
+    ...list("recent", shown, enabled ? [linkButton(say("browseEarlier"), browseEarlier)] : []),
   ];
-}
-
-/** @param {number} changed @param {number} earlier How many decisions other rules made. */
-function effect(changed, earlier) {
-  const toggle = () => {
-    onlyChanged = !onlyChanged;
-    takeInNew();
-  };
-  return (
-    earlier > 0 &&
-    el(
-      changed > 0 ? "p.effect.changed" : "p.effect",
-      {},
-      el("span", {}, say("changed", changed, earlier)),
-      changed > 0 && button(say("onlyChanged"), toggle, { "aria-pressed": onlyChanged }),
-    )
-  );
-}
-
-/** @param {Decision[]} decisions */
-function chart(decisions) {
-  const columns = TYPES.map((type) => {
-    const count = decisions.filter((decision) => decision.type === type).length;
-    const now = decisions.filter((decision) => (decision.now ?? decision).type === type).length;
-    const bar = el("rect", { width: `${(100 * count) / decisions.length}%`, height: "100%", rx: 2 });
-    return el(
-      "li",
-      { "data-type": type },
-      el("span.name", {}, typeName(type)),
-      el("span.count", {}, now === count ? String(count) : `${count} → ${now}`),
-      el("svg", { "aria-hidden": true }, bar),
-    );
-  });
-  return el("ul.chart", {}, ...columns);
 }
 
 /** @param {string} key @param {Decision[]} decisions @param {Child[]} end */
@@ -96,7 +71,7 @@ function list(key, decisions, end) {
 
 /** @param {Decision} decision @param {boolean} isTabStop */
 function row(decision, isTabStop) {
-  const { id, time, question, incoming, type, subject, rerouted, unsure, askedAgain, now, cells } = decision;
+  const { id, time, question, incoming, type, subject, rerouted, observed, unsure, askedAgain, now, cells } = decision;
   const change = isChanged(decision) ? now : null;
   const mark = markOf(cells);
   const content = el(
@@ -113,7 +88,7 @@ function row(decision, isTabStop) {
       "span.outcome",
       {},
       badge(type),
-      rerouted && el("span.tag.rerouted", {}, say("reroutedFrom", typeName(incoming))),
+      rerouted && el("span.tag.rerouted", {}, say(observed ? "wouldBeReroutedFrom" : "reroutedFrom", typeName(incoming))),
       unsure && el("span.tag.warn", {}, say("unsure")),
       askedAgain && el("span.tag.bad", {}, say("askedAgain")),
       mark !== null && el("span.tag.good", {}, say("markedAs", typeName(mark))),

@@ -3,6 +3,7 @@
 /** @import { Decision } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { redraw } from "../core/redraw.js";
+import { connection } from "../core/server.js";
 
 /** The server searches for about a second a call. With fewer than this found, it is asked to go on. */
 const ENOUGH = 20;
@@ -20,21 +21,24 @@ export class Pages {
   isPending = false;
 
   #key = "";
+  #connection = "";
   #turn = 0;
   /** @type {Record<string, string>} */
   #filters = {};
 
   /**
-   * Starts afresh if these differ from the time before.
-   * @param {Record<string, string>} filters @param {unknown} inputs Whatever else should start it afresh.
+   * Starts afresh if these differ from the time before. A search that failed goes on when the server is found again.
+   * @param {Record<string, string>} filters @param {unknown} [inputs] Whatever else should start it afresh.
    */
   need(filters, inputs) {
     const key = JSON.stringify([filters, inputs]);
-    if (key === this.#key) return this;
+    const isNew = key !== this.#key;
+    const mayWorkNow = this.failure && this.#connection !== String(connection());
+    if (isNew) Object.assign(this, { decisions: [], next: null, backTo: null });
     this.#key = key;
+    this.#connection = String(connection());
     this.#filters = filters;
-    Object.assign(this, { decisions: [], next: null, backTo: null });
-    void this.more();
+    if (isNew || mayWorkNow) void this.more();
     return this;
   }
 

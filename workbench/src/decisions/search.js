@@ -1,10 +1,12 @@
 // The search box and the filters over the list of decisions.
 
 import { el } from "../core/dom.js";
-import { TYPES, busy, button, clock, failed, field, hint, input, linkButton } from "../core/parts.js";
+import { TYPES, busy, button, failed, field, hint, input, linkButton } from "../core/parts.js";
 import { select, subjectOptions, typeOptions } from "../core/parts.js";
 import { redraw } from "../core/redraw.js";
-import { connection, knownSubjects } from "../core/server.js";
+import { server } from "../core/server.js";
+import { knownSubjects } from "../core/subjects.js";
+import { clock } from "../core/time.js";
 import { Pages } from "./pages.js";
 import { say } from "./words.js";
 
@@ -36,7 +38,7 @@ let searches = 0;
 const isSearching = () => isBrowsing || Object.values(filters).some(Boolean);
 
 /** Null while the list shows what arrives. */
-export const searchResults = () => (isSearching() ? pages.need(filters, [searches, connection()]) : null);
+export const searchResults = () => (isSearching() ? pages.need(filters, searches) : null);
 
 export const browseEarlier = () => (isBrowsing = true);
 
@@ -105,7 +107,7 @@ function filterFields() {
   /** @param {keyof typeof NO_FILTERS} name */
   const set = (name) => (/** @type {string} */ value) => setFilter(name, value);
   const flags = FLAGS.map((flag) =>
-    button(say(flag), () => setFilter(flag, filters[flag] ? "" : "1"), { "aria-pressed": filters[flag] !== "" }),
+    button(say(flag === "rerouted" && server.status?.observe ? "wouldBeRerouted" : flag), () => setFilter(flag, filters[flag] ? "" : "1"), { "aria-pressed": filters[flag] !== "" }),
   );
   return el(
     "div.filters",
@@ -118,10 +120,11 @@ function filterFields() {
   );
 }
 
-/** @param {Pages} results */
-export function searchSummary({ decisions, next, isPending }) {
+/** @param {Pages} results @param {number} shown How many of them are listed. */
+export function searchSummary({ decisions, next, isPending }, shown) {
   const found = say(next === null && !isPending ? "foundAll" : "foundSoFar", decisions.length);
-  return [el("span", {}, filters.session && say("oneConversation"), found), linkButton(say("backToLatest"), clear)];
+  const text = [filters.session && say("oneConversation"), found, shown < decisions.length && say("ofWhichShown", shown)];
+  return [el("span", {}, ...text), linkButton(say("backToLatest"), clear)];
 }
 
 /** What stands under the last result. @param {Pages} results */

@@ -5,7 +5,9 @@
 /** @import { WORDS } from "./words.js" */
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
-import { badge, clock, count, fact, hint, linkButton, userText } from "../core/parts.js";
+import { badge, count, fact, hint, linkButton, userText } from "../core/parts.js";
+import { knownSubject } from "../core/subjects.js";
+import { clock, zoneName } from "../core/time.js";
 import { trySample } from "./form.js";
 import { say } from "./words.js";
 
@@ -25,11 +27,12 @@ export function subjectsCard({ enabled, subjects }) {
 }
 
 /** @param {SeenSubject} subject */
-function subjectRow({ id, name, sample, count, cells }) {
+function subjectRow({ id, sample, count, cells }) {
+  const name = knownSubject(id)?.name;
   return el(
     "li",
     { "data-key": id },
-    el("span", {}, name !== null && el("strong", {}, userText(name), " "), el("code", {}, userText(id))),
+    el("span", {}, name && el("strong", {}, userText(name), " "), el("code", {}, userText(id))),
     el("span.quiet.count", {}, `× ${count}`),
     linkButton(userText(sample), () => trySample(cells)),
   );
@@ -57,7 +60,9 @@ export function siteCard(status) {
     "dl.facts",
     {},
     row("rulesDirs", ...(status.source === "builtIn" ? withCode(say("builtIn")) : dirs)),
+    row("revision", el("code", { id: "revision" }, status.revision)),
     row("loadedAt", clock(status.loadedAt)),
+    row("timeZone", zoneName(status)),
     row("modes", ...status.modes.flatMap((mode) => [badge(mode), " "])),
     row("examples", count(status.examples)),
     row("tests", count(status.tests)),

@@ -4,9 +4,10 @@
 /** @import { Result } from "./open.js" */
 import { el, find, highlight } from "../core/dom.js";
 import { goToFile } from "../core/navigation.js";
-import { card, fileLabel, linkButton, note, typeName } from "../core/parts.js";
+import { card, fileLabel, itemKindOf, linkButton, note, typeName } from "../core/parts.js";
 import { afterDraw } from "../core/redraw.js";
 import { server } from "../core/server.js";
+import { decidingItem } from "./deciding-item.js";
 import { explanation, open, rulesOnShow } from "./open.js";
 import { say } from "./words.js";
 
@@ -25,7 +26,7 @@ export function sourcesCard() {
   return card(
     "rules",
     say("rules"),
-    rules && !server.fault && server.status?.error && note("warn", say("notWhatIsOnDisk", rules.revision)),
+    rules && !server.fault && server.status?.error && note("warn", say("notWhatIsOnDisk")),
     el("div", { id: "sources" }, ...(rules?.files ?? []).map(({ file, text }) => source(file, text, explained))),
   );
 }
@@ -35,7 +36,9 @@ function source(file, text, explained) {
   const decidedBy = explained?.decidedBy?.file === file ? explained.decidedBy : null;
   const steps = explained?.steps.filter((step) => step.file === file) ?? [];
   const role = decidedBy ? "decidedHere" : steps.length > 0 ? "passed" : "notReached";
-  const isOpen = folds.isOpen.get(file) ?? role === (explained?.decidedBy ? "decidedHere" : "passed");
+  // Word routes and marks are read in their own lists, and not as rules.
+  const isOfItems = itemKindOf(file) !== undefined || (explained !== null && decidingItem(explained) !== null);
+  const isOpen = folds.isOpen.get(file) ?? (!isOfItems && role === (explained?.decidedBy ? "decidedHere" : "passed"));
   const heading = el(
     "button.fold",
     { type: "button", "aria-expanded": isOpen, onclick: () => folds.isOpen.set(file, !isOpen) },

@@ -6,8 +6,6 @@ import { open } from "./open.js";
 
 /** The rows on show. @type {Decision[]} */
 let rows = [];
-/** The revision that their `now` was worked out under. */
-let revision = "";
 let isAskedForNew = false;
 
 export function takeInNew() {
@@ -17,23 +15,34 @@ export function takeInNew() {
 
 function isInUse() {
   const list = find("#decisions");
-  if (!list || rows.length === 0) return false;
-  // A touch screen leaves :hover on whatever was touched last.
-  const isPointedAt = matchMedia("(hover: hover)").matches && list.matches(":hover");
-  return isPointedAt || list.scrollTop > 0 || list.matches(":focus-within") || rows.some(isOpen);
+  if (!list) return false;
+  return isPointedAt(list) || isScrolled(list) || list.matches(":focus-within") || rows.some(isOpen);
+}
+
+/** A finger gives no warning, so on a touch screen any row in the window may be about to be tapped. @param {HTMLElement} list */
+function isPointedAt(list) {
+  if (matchMedia("(hover: hover)").matches) return list.matches(":hover");
+  const { top, bottom } = list.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+/** In a narrow window the list moves with the page. @param {HTMLElement} list */
+function isScrolled(list) {
+  const movesWithPage = getComputedStyle(list.closest(".card") ?? list).position !== "sticky";
+  return list.scrollTop > 0 || (movesWithPage && scrollY > 0);
 }
 
 /** @param {Decision} decision */
 const isOpen = ({ id }) => id === open?.decision?.id;
 
-/** The rows to show, and how many newer ones wait. @param {Recent} recent */
-export function stillRows(recent) {
+/**
+ * The rows to show, and how many newer ones wait.
+ * @param {Recent} recent @param {boolean} isNarrowed Whether the reader is looking through some of these rows.
+ */
+export function stillRows(recent, isNarrowed) {
   const latest = new Map(recent.decisions.map((decision) => [decision.id, decision]));
-  const isSameRules = revision === recent.revision;
-  const kept = rows.map((row) => latest.get(row.id) ?? (isSameRules ? row : { ...row, now: null }));
-  if (isInUse() && !isAskedForNew) rows = kept;
-  else rows = [...recent.decisions, ...kept.filter((row) => isOpen(row) && !latest.has(row.id))];
-  revision = recent.revision;
+  if (rows.length > 0 && (isNarrowed || isInUse()) && !isAskedForNew) rows = rows.map((row) => latest.get(row.id) ?? row);
+  else rows = [...recent.decisions, ...rows.filter((row) => isOpen(row) && !latest.has(row.id))];
   isAskedForNew = false;
 
   const shown = new Set(rows.map(({ id }) => id));

@@ -13,9 +13,9 @@ import { Query } from "../core/query.js";
 import { afterDraw } from "../core/redraw.js";
 import { connection, rulesState } from "../core/server.js";
 import { draftVersion } from "../draft/entries.js";
-import { draftFile, dropFile, putFile, wholeDraft } from "../draft/store.js";
+import { deleteFile, discardFile, draftFile, keepFile, putFile, wholeDraft } from "../draft/store.js";
 import { changeText, draftedText, readPublished } from "./own-file.js";
-import { OWN, allFiles, ownFile, showFile } from "./pane.js";
+import { OWN, allFiles, listFor, ownFile, showFile } from "./pane.js";
 import { say } from "./words.js";
 
 const TYPING_PAUSE_MS = 400;
@@ -95,16 +95,14 @@ function problems() {
 function fileActions({ name, hash }) {
   const drafted = draftFile(name);
   const revert = async () => {
-    if (drafted?.text === null || (await confirmed(say("revertQuestion", name), say("revert")))) dropFile(name);
+    if (await confirmed(say("revertQuestion", name), say("revert"))) discardFile(name);
   };
   const remove = async () => {
-    if (await confirmed(say("deleteQuestion", name), say("delete"))) putFile({ name, base: drafted?.base ?? hash, text: null });
+    if (await confirmed(say("deleteQuestion", name), say("delete"))) deleteFile(name, drafted?.base ?? hash);
   };
+  if (drafted?.text === null) return actions(button(say("keepFile"), () => keepFile(name)));
   const isPublished = hash !== "";
-  return actions(
-    drafted && button(say(drafted.text === null ? "keepFile" : "revert"), revert),
-    isPublished && drafted?.text !== null && button(say("delete"), remove),
-  );
+  return actions(drafted && button(say("revert"), revert), isPublished && button(say("delete"), remove));
 }
 
 /** An operator's file can't be edited, but a list of the same name adds to it. @param {ListedFile} file @param {Listing} listing */
@@ -112,7 +110,7 @@ function readOnlyNote({ name, role }, listing) {
   if (!mayDraftFiles()) return note("info", say(isGuest() ? "guestReadsOnly" : "limitedReadsOnly"));
   const addWords = () => {
     const own = name.replace(/\.\w+$/, ".txt");
-    if (!ownFile(allFiles(listing), own)) putFile({ name: own, base: null, text: `${say("listTemplate")}\n` });
+    if (!listFor(own) && !ownFile(allFiles(listing), own)) putFile({ name: own, base: null, text: `${say("listTemplate")}\n` });
     showFile(own);
   };
   return note("info", el("p", {}, say("notOwn")), role === "list" && actions(button(say("addToList"), addWords)));

@@ -1,29 +1,45 @@
-// The form for "these words, in this subject, go to this mode", and the routes that are published.
+// The form for "these words, in this subject, go to this mode", which adds a word route or changes one.
 
-/** @import { Listing } from "../core/replies.js" */
-import { isLimited, mayChangeIn, ownSubjects, subjectOrOwn } from "../core/access.js";
-import { el } from "../core/dom.js";
+/** @import { Keyed, Route } from "../core/replies.js" */
+/** @import { DraftRoute } from "../core/types.js" */
+import { isLimited, ownSubjects, subjectOrOwn } from "../core/access.js";
+import { el, find } from "../core/dom.js";
 import { byline, itemText } from "../core/items.js";
 import { goTo } from "../core/navigation.js";
-import { TYPES, actions, field, hint, oneSubjectOptions, select, subjectOptions, typeOptions } from "../core/parts.js";
-import { knownSubjects } from "../core/server.js";
-import { removeButton } from "../draft/parts.js";
-import { putRoute } from "../draft/store.js";
+import { TYPES, actions, button, field, hint, note, oneSubjectOptions, select, subjectOptions, typeOptions } from "../core/parts.js";
+import { afterDraw } from "../core/redraw.js";
+import { knownSubject, knownSubjects } from "../core/subjects.js";
+import { draftEntries, dropAll, putRoute, replaceRoute } from "../draft/store.js";
+import { wordsIn } from "./typed-words.js";
 import { say } from "./words.js";
 
-/** The comma of 1,000万 is none. */
-const SEPARATORS = /[\r\n\t，、;；|｜]|(?<!\d),|,(?!\d{3}(?!\d))/;
-/** English has phrases, but Chinese is written without spaces. */
-const SPACE_WITHIN_CHINESE = /(?<=\p{Script=Han})\s+(?=\p{Script=Han})/u;
-/** People often quote each word, and don't mean the quotes to be searched for. */
-const QUOTED = /^["“'‘「『](.+)["”'’」』]$/;
+const forNew = { words: "", subject: "", type: "AnalysisBreak", isSubmitted: false };
+/** A change has fields of its own, so that a new route that is half typed outlasts it. */
+let change = /** @type {{published: Keyed<Route>, words: string[], form: typeof forNew} | null} */ (null);
 
-const form = { words: "", subject: "", type: "AnalysisBreak", isSubmitted: false };
+/** @param {string[]} words */
+const asTyped = (words) => words.join(say("wordSeparator"));
 
-const isIncomplete = () => keywordsIn(form.words).length === 0 && subjectOrOwn(form.subject) === "";
+/** @param {Keyed<Route>} published @param {DraftRoute} latest As the draft has it, or else as it is published. */
+export function startChanging(published, { words, subject, type }) {
+  const id = subject ? (knownSubject(subject)?.id ?? subject) : "";
+  change = { published, words, form: { words: asTyped(words), subject: id, type, isSubmitted: false } };
+  afterDraw(() => find("#keywords textarea")?.focus());
+}
 
-/** @param {Listing} listing */
-export function keywordForm({ routes }) {
+/** @returns {DraftRoute} */
+function typedRoute() {
+  const { words, subject, type } = change?.form ?? forNew;
+  // An imported word may have a separator in it.
+  const kept = change && words === asTyped(change.words) ? change.words : null;
+  return { words: kept ?? wordsIn(words), subject: subjectOrOwn(subject) || null, type };
+}
+
+/** @param {DraftRoute} route */
+const isIncomplete = ({ words, subject }) => words.length === 0 && subject === null;
+
+export function keywordForm() {
+  const form = change?.form ?? forNew;
   const words = el("textarea", {
     rows: 2,
     value: form.words,
@@ -31,40 +47,33 @@ export function keywordForm({ routes }) {
     oninput: (event) => (form.words = event.target.value),
   });
   const subjects = isLimited() ? oneSubjectOptions(ownSubjects()) : subjectOptions(knownSubjects(), form.subject);
-  const rows = routes.map(routeRow);
-  return [
-    el("h2", {}, say("keywordsTitle")),
-    el(
-      "form.stack",
-      { id: "keywords", onsubmit: add },
-      hint(say("keywordsHint")),
-      field(say("words"), words),
-      field(say("inSubject"), select(subjectOrOwn(form.subject), (id) => (form.subject = id), subjects)),
-      field(say("goTo"), select(form.type, (type) => (form.type = type), typeOptions(TYPES))),
-      form.isSubmitted && isIncomplete() && el("p.failure", { role: "alert" }, say("needsWords")),
-      actions(el("button.primary", {}, say("addRule"))),
-    ),
-    rows.length > 0 && el("div", { id: "routes" }, el("h3", {}, say("publishedRoutes")), el("ol.lines.items", {}, ...rows)),
-  ];
+  return el(
+    "form.stack",
+    { id: "keywords", onsubmit: submit },
+    change ? note("info", say("changingRoute"), itemText(change.published), " ", byline(change.published)) : hint(say("keywordsHint")),
+    field(say("words"), words),
+    field(say("inSubject"), select(subjectOrOwn(form.subject), (id) => (form.subject = id), subjects)),
+    field(say("goTo"), select(form.type, (type) => (form.type = type), typeOptions(TYPES))),
+    form.isSubmitted && isIncomplete(typedRoute()) && el("p.failure", { role: "alert" }, say("needsWords")),
+    actions(el("button.primary", {}, say("addRule")), change && button(say("cancel"), () => (change = null))),
+  );
 }
 
-/** @param {Listing["routes"][number]} route */
-function routeRow(route) {
-  const removal = mayChangeIn(route.subject) ? removeButton("route", route) : el("span.tag", {}, say("forAllSubjects"));
-  return el("li", { "data-key": route.key }, itemText(route), byline(route), removal);
-}
-
-function add() {
+function submit() {
+  const [form, route] = [change?.form ?? forNew, typedRoute()];
   form.isSubmitted = true;
-  if (isIncomplete()) return;
-  putRoute({ words: keywordsIn(form.words), subject: subjectOrOwn(form.subject) || null, type: form.type });
+  if (isIncomplete(route)) return;
+  const published = change?.published;
   Object.assign(form, { words: "", isSubmitted: false });
+  change = null;
+  if (published && isSame(route, published)) return keepRoute(published);
+  if (published) replaceRoute(published, route);
+  else putRoute(route);
   goTo("draft");
 }
 
-/** @param {string} text As a person typed it. */
-function keywordsIn(text) {
-  const parts = text.split(SEPARATORS).flatMap((part) => part.split(SPACE_WITHIN_CHINESE));
-  const keywords = parts.map((part) => part.trim().replace(QUOTED, "$1").trim());
-  return [...new Set(keywords.filter(Boolean))];
-}
+/** @param {DraftRoute} a @param {DraftRoute} b */
+const isSame = (a, b) => a.type === b.type && a.subject === b.subject && asTyped(a.words) === asTyped(b.words);
+
+/** Takes any change to it out of the draft. @param {Keyed<Route>} published */
+export const keepRoute = ({ key }) => dropAll(draftEntries().filter(([, { remove }]) => remove?.kind === "route" && remove.key === key));

@@ -5,7 +5,7 @@ import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { actions, field, hint, input, select } from "../core/parts.js";
 import { putFile } from "../draft/store.js";
-import { GENERATED, OWN, allFiles, showFile } from "./pane.js";
+import { OWN, allFiles, listFor, showFile } from "./pane.js";
 import { say } from "./words.js";
 
 const TABLE_HEADER = "query,expected";
@@ -54,7 +54,7 @@ export function newFileForm(listing) {
 /** @param {string} stem @param {string} name @param {Listing} listing */
 function faultOf(stem, name, listing) {
   if (!/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,59}$/u.test(stem)) return say("badName");
-  if (GENERATED.has(name.toLowerCase())) return say("nameReserved", name);
+  if (listFor(name.toLowerCase())) return say("nameReserved", name);
   // A draft can be downloaded, and some file systems don't tell letter case apart.
   const own = allFiles(listing).filter(({ directory }) => directory === OWN);
   return own.some((file) => file.name.toLowerCase() === name.toLowerCase()) ? say("nameTaken", name) : null;

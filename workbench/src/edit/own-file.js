@@ -3,7 +3,7 @@
 /** @import { FileText, Listing } from "../core/replies.js" */
 import * as api from "../core/api.js";
 import { draftFile, dropFile, putFile } from "../draft/store.js";
-import { OWN, TERMS, ownFile } from "./pane.js";
+import { OWN, ownFile } from "./pane.js";
 
 /** @typedef {Omit<FileText, "hash"> & {hash: string | null}} LiveText Its hash is null if there is no such file. */
 
@@ -22,7 +22,7 @@ export function draftedText({ name, text }) {
 export function changeText(/** @type {LiveText} */ live, /** @type {string} */ text) {
   const { name, hash } = live;
   const drafted = draftFile(name);
-  if (text === live.text && (hash !== null || name === TERMS)) dropFile(name);
+  if (text === live.text && hash !== null) dropFile(name);
   // The first change's base stays, so that the server can merge what others have published since.
   else putFile({ name, base: drafted ? drafted.base : hash, text });
 }

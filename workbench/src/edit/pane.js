@@ -1,4 +1,4 @@
-// What the edit tab shows beside its list of files.
+// What the edit tab shows beside its menu.
 
 /** @import { ListedFile, Listing, Role } from "../core/replies.js" */
 import { isGuest, mayDraftFiles } from "../core/access.js";
@@ -8,23 +8,28 @@ import { wholeDraft } from "../draft/store.js";
 
 /**
  * @typedef {{kind: "file", name: string, directory: number | null, line: number | null}} FilePane
- * @typedef {FilePane | {kind: "keywords" | "subjects" | "marks" | "new"}} Pane
+ * @typedef {typeof FORMS[number]} Form
+ * @typedef {FilePane | {kind: Form}} Pane
  */
 
 /** The analysts' own files are in the server's store, and in no directory. */
 export const OWN = null;
-/** The glossary is listed before it exists, so that adding a term is one click. */
 export const TERMS = "lists/terms.txt";
-/** The files that the server makes from items, and the pane in which those are edited. @type {Map<string, Pane>} */
-export const GENERATED = new Map([
-  ["words.rule", { kind: "keywords" }],
-  ["subjects.csv", { kind: "subjects" }],
-  ["examples/marks.csv", { kind: "marks" }],
+/** The files that the server makes from items, and the list in which those are edited. @type {Map<string, Form>} */
+const GENERATED = new Map([
+  ["words.rule", "keywords"],
+  ["subjects.csv", "subjects"],
+  ["examples/marks.csv", "marks"],
 ]);
 
-const FORMS = /** @type {const} */ (["keywords", "subjects", "marks", "new"]);
+const FORMS = /** @type {const} */ (["keywords", "marks", "secondLook", "terms", "subjects", "new"]);
+/** @type {Form[]} */
+const FOR_ALL_SUBJECTS = ["terms", "subjects", "new"];
 
-export const offeredForms = () => FORMS.filter((kind) => (kind === "new" || kind === "subjects" ? mayDraftFiles() : !isGuest()));
+export const offeredForms = () => FORMS.filter((kind) => (FOR_ALL_SUBJECTS.includes(kind) ? mayDraftFiles() : !isGuest()));
+
+/** The list that stands in for one of the analysts' own files. Whoever can't change the terms reads them as a file. @param {string} name */
+export const listFor = (name) => (name === TERMS && mayDraftFiles() ? "terms" : GENERATED.get(name));
 
 /** @type {Pane} */
 export let pane = { kind: "keywords" };
@@ -33,7 +38,10 @@ export let pane = { kind: "keywords" };
 export const showPane = (next) => (pane = next);
 
 /** @param {string} name @param {number | null} [directory] @param {number | null} [line] */
-export const showFile = (name, directory = OWN, line = null) => showPane({ kind: "file", name, directory, line });
+export function showFile(name, directory = OWN, line = null) {
+  const kind = directory === OWN && listFor(name);
+  showPane(kind ? { kind } : { kind: "file", name, directory, line });
+}
 
 /** @param {string} name @returns {Role} */
 function roleOf(name) {
@@ -44,11 +52,9 @@ function roleOf(name) {
 }
 
 /** The files that serve, and those that the draft adds. @param {Listing} listing @returns {ListedFile[]} */
-export function allFiles({ files, names }) {
-  const listed = files.filter(({ name, directory }) => directory !== OWN || !GENERATED.has(name));
-  const wanted = new Set(wholeDraft().files.map(({ name }) => name));
-  if (mayDraftFiles() && names.includes("list.terms")) wanted.add(TERMS);
-  const added = [...wanted].filter((name) => !ownFile(listed, name));
+export function allFiles({ files }) {
+  const listed = files.filter(({ name, directory }) => directory !== OWN || !listFor(name));
+  const added = wholeDraft().files.map(({ name }) => name).filter((name) => !listFor(name) && !ownFile(listed, name));
   return [...listed, ...added.map((name) => ({ name, directory: OWN, role: roleOf(name), bytes: 0, hash: "", editable: true }))];
 }
 
@@ -64,10 +70,9 @@ export function showPlace(files, path, line) {
   const pathOf = (/** @type {ListedFile} */ { name, directory }) =>
     directory === OWN ? PUBLISHED + name : `${dirs[directory - 1]?.replace(/\/$/, "")}/${name}`;
   const isOwn = path.startsWith(PUBLISHED);
-  const byName = isOwn ? [] : files.filter(({ name }) => `/${path}`.endsWith(`/${name}`));
+  const byName = isOwn || (path === TERMS && listFor(path)) ? [] : files.filter(({ name }) => `/${path}`.endsWith(`/${name}`));
   byName.sort((a, b) => b.name.length - a.name.length || (a.directory ?? 0) - (b.directory ?? 0));
   const file = files.find((file) => pathOf(file) === path) ?? byName[0];
   if (file) return showFile(file.name, file.directory, line);
-  const name = isOwn ? path.slice(PUBLISHED.length) : path;
-  return showPane(GENERATED.get(name) ?? { kind: "file", name, directory: OWN, line });
+  return showFile(isOwn ? path.slice(PUBLISHED.length) : path, OWN, line);
 }

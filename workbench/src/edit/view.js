@@ -1,4 +1,4 @@
-// The edit tab: simple forms, and the files themselves.
+// The edit tab: the lists of what analysts publish, and the files themselves.
 
 /** @import { Listing } from "../core/replies.js" */
 import { isGuest } from "../core/access.js";
@@ -8,13 +8,16 @@ import { awaiting, hint } from "../core/parts.js";
 import { siteFiles } from "../core/server.js";
 import { awaitingDraft } from "../draft/parts.js";
 import { whyNotPublish } from "../draft/publishing.js";
-import { fileList } from "./file-list.js";
 import { filePane } from "./file.js";
 import { keywordForm } from "./keyword-form.js";
 import { markList } from "./mark-list.js";
+import { menu } from "./menu.js";
 import { newFileForm } from "./new-file.js";
 import { allFiles, offeredForms, pane, showPlace } from "./pane.js";
+import { routeList } from "./route-list.js";
+import { secondLookPane } from "./second-look.js";
 import { subjectForm } from "./subject-form.js";
+import { termList } from "./term-list.js";
 import { say } from "./words.js";
 
 export function draw() {
@@ -27,7 +30,7 @@ export function draw() {
     showPlace(files, navigation.wanted.file, navigation.wanted.line);
     navigation.wanted = null;
   }
-  return [!isGuest() && whyNotPublish(), fileList(files), el("section.card", { id: "pane" }, ...content(listing))];
+  return [!isGuest() && whyNotPublish(), menu(files), el("section.card", { id: "pane" }, ...content(listing))];
 }
 
 /** @param {Listing} listing */
@@ -37,11 +40,15 @@ function content(listing) {
     case "file":
       return filePane(pane, listing);
     case "keywords":
-      return keywordForm(listing);
+      return [el("h2", {}, say("keywordsTitle")), keywordForm(), routeList(listing)];
     case "subjects":
       return subjectForm(listing);
     case "marks":
       return markList();
+    case "secondLook":
+      return secondLookPane();
+    case "terms":
+      return termList(listing);
     case "new":
       return newFileForm(listing);
   }

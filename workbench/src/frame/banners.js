@@ -6,10 +6,13 @@ import { isGuest } from "../core/access.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { Refusal, reason } from "../core/http.js";
+import { subjectLabel } from "../core/items.js";
 import { goTo, navigation } from "../core/navigation.js";
 import { actions, button, linkButton, subjectName, userText } from "../core/parts.js";
 import { diskState, isProxySessionOver, isStoreDown, server } from "../core/server.js";
+import { clock } from "../core/time.js";
 import { changeEntry } from "../history/change.js";
+import { heldElsewhere } from "../history/pages.js";
 import { say } from "./words.js";
 
 export function alerts() {
@@ -23,16 +26,17 @@ export function alerts() {
   if (!status) return [];
   // The editor shows the files that serve, so it has no line of a refused one to go to.
   const faults = diagnosticList(status.diagnostics, { canOpen: false });
+  const held = heldElsewhere(status.held);
   return [
-    diskState(status) === "refused" && banner("refused", say("refusedTitle"), say("refusedText", status.revision), faults),
+    diskState(status) === "refused" && banner("refused", say("refusedTitle"), say("refusedText"), faults),
     // A guest isn't shown the change itself.
     diskState(status) === "held" && isGuest() && el("div.banner.held", {}, el("strong", {}, say("heldTitle", 1)), faults),
-    status.held.length > 0 &&
+    held.length > 0 &&
       el(
         "div.banner.held",
         {},
-        el("strong", {}, say("heldTitle", status.held.length)),
-        el("ol.history", {}, ...status.held.map((change) => changeEntry(change, "banner"))),
+        el("strong", {}, say("heldTitle", held.length)),
+        el("ol.history", {}, ...held.map((change) => changeEntry(change, "banner"))),
       ),
   ];
 }
@@ -55,8 +59,9 @@ export function notices() {
 export function news() {
   // A refused change comes as a failed call instead.
   if (!server.news || server.news.verdict === "refused") return null;
-  const { verdict, change, revision, skipped } = server.news;
-  const outcome = { live: say("nowLive", revision), held: say("nowHeld", String(change)), unchanged: say("unchanged") }[verdict];
+  const { verdict, change, skipped } = server.news;
+  const live = change === null ? say("liveSince", clock(server.status?.loadedAt ?? new Date().toISOString())) : say("nowLive", String(change));
+  const outcome = { live, held: say("nowHeld", String(change)), unchanged: say("unchanged") }[verdict];
   return el(
     "div.bar",
     { "data-key": "news", "data-verdict": verdict, role: "status" },
@@ -81,7 +86,7 @@ function subjectLimit(subjects) {
 
 /** @param {NonNullable<Status["rollout"]>} rollout */
 function rollout({ subjects, percent }) {
-  const inSubjects = subjects.length > 0 && say("rolloutSubjects", subjects.join(", "));
+  const inSubjects = subjects.length > 0 && say("rolloutSubjects", subjects.map(subjectLabel).join(", "));
   const forUsers = percent !== null && say("rolloutPercent", percent);
   return banner("observe", say("rolloutTitle"), inSubjects, forUsers, say("rolloutText"));
 }

@@ -5,7 +5,7 @@ import { isGuest, offeredTabs } from "../core/access.js";
 import { el } from "../core/dom.js";
 import { switchLanguage } from "../core/language.js";
 import { addressOf, navigation } from "../core/navigation.js";
-import { button, clock, userText } from "../core/parts.js";
+import { button, userText } from "../core/parts.js";
 import { diskState, isProxySessionOver, isStoreDown, poll, server } from "../core/server.js";
 import { draftSize } from "../draft/store.js";
 import { passwordButton } from "./password.js";
@@ -31,23 +31,11 @@ export function title() {
 
 /** @param {boolean} hasTabs */
 export function header(hasTabs) {
-  const status = server.fault ? null : server.status;
   const standing = health();
   return [
     el("h1", {}, "intentgate ", el("span", {}, say("workbench"))),
     hasTabs && el("nav", {}, ...offeredTabs().map(tabLink)),
-    el(
-      "div",
-      { id: "live" },
-      standing && button(say(standing), () => scrollTo(0, 0), { class: "health" }),
-      status &&
-        el(
-          "span.revision",
-          { title: say("loadedAt", clock(status.loadedAt)) },
-          `${say("revision")} `,
-          el("code", { id: "revision" }, status.revision),
-        ),
-    ),
+    el("div", { id: "live" }, standing && button(say(standing), () => scrollTo(0, 0), { class: "health" })),
     account(),
     button(say("otherLanguage"), changeLanguage, { id: "language" }),
   ];

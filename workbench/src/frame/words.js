@@ -14,8 +14,6 @@ export const WORDS = /** @type {const} */ ({
   trail: ["Trail", "操作记录"],
   files: ["Files", "文件"],
 
-  revision: ["Revision", "版本"],
-  loadedAt: ["Loaded {0}", "加载于 {0}"],
   live: ["Live", "运行中"],
   warning: ["Live, with warnings", "运行中，有警告"],
   readOnly: ["Read-only", "只读"],
@@ -94,7 +92,7 @@ export const WORDS = /** @type {const} */ ({
   lockedText: ["What you see may be out of date. Reload to sign in again.", "页面内容可能已过时。请刷新页面，重新登录。"],
   reload: ["Reload", "刷新页面"],
   refusedTitle: ["An edit on the server was refused, and is not live.", "服务器上的文件修改被拒绝，尚未生效。"],
-  refusedText: ["Revision {0} keeps serving. An operator must mend this and save again.", "版本 {0} 仍在运行。请运维人员改正后重新保存。"],
+  refusedText: ["The rules from before keep serving. An operator must mend this and save again.", "之前的规则仍在运行。请运维人员改正后重新保存。"],
 
   heldTitle: ["{0} {0:change is|changes are} waiting for approval, and not live.", "有 {0} 次修改正等待批准，尚未生效。"],
   seeInHistory: ["See it in the history", "到历史中查看或撤销"],
@@ -120,7 +118,8 @@ export const WORDS = /** @type {const} */ ({
   rolloutPercent: ["Those of {0}% of users are rerouted. ", "{0}% 用户的问题会被改判。"],
   rolloutText: ["The rest are only decided and counted.", "其余问题只判定和统计，不做改动。"],
   warnings: ["The live rules have {0} {0:warning|warnings}", "当前规则有 {0} 条警告"],
-  nowLive: ["Revision {0} is now live.", "新版本 {0} 已生效。"],
+  nowLive: ["Change #{0} is now live.", "修改 #{0} 已生效。"],
+  liveSince: ["New rules are live, since {0}.", "新的规则已生效（{0}）。"],
   nowHeld: ["Change #{0} is waiting for approval, and is not live.", "修改 #{0} 正等待批准，尚未生效。"],
   unchanged: ["Nothing changed: the live rules are already so.", "没有变化：当前规则已经是这样。"],
   skipped: ["{0} {0:item was|items were} left alone, having been changed since.", "有 {0} 项后来又被改过，这次没有动。"],

@@ -4,7 +4,6 @@
 /** @import { ChangeAction } from "../core/types.js" */
 import { isEditor, isLimited } from "../core/access.js";
 import * as api from "../core/api.js";
-import { confirmed } from "../core/confirm.js";
 import { diagnosticList, withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { Refusal, reason } from "../core/http.js";
@@ -12,18 +11,20 @@ import { button, primaryButton } from "../core/parts.js";
 import { Action } from "../core/query.js";
 import { announce, server } from "../core/server.js";
 import { forgetPublishedMarks } from "../draft/publishing.js";
+import { isConfirmed } from "./asking.js";
 import { say } from "./words.js";
 
 const acting = new Action();
 let actedOn = 0;
 
 /** @param {Summary} change */
-export function actionButtons({ id, revision, state, origin, isReverted }) {
+export function actionButtons(change) {
+  const { id, revision, state, origin, isReverted } = change;
   const mayApprove = server.status?.mayApprove ?? false;
   const isLive = state === "live";
   /** @param {ChangeAction} action @param {boolean} isOffered */
   const offer = (action, isOffered, kind = button) =>
-    isOffered && kind(say(action), () => act(id, action), { "data-key": action, disabled: acting.isPending });
+    isOffered && kind(say(action), () => act(change, action), { "data-key": action, disabled: acting.isPending });
   return [
     offer("approve", mayApprove && state === "held", primaryButton),
     offer("drop", mayApprove && (state === "held" || (state === "refused" && origin === "disk"))),
@@ -33,9 +34,10 @@ export function actionButtons({ id, revision, state, origin, isReverted }) {
   ];
 }
 
-/** @param {number} id @param {ChangeAction} action */
-async function act(id, action) {
-  if (action !== "approve" && !(await confirmed(say(`${action}Question`, String(id)), say(action)))) return;
+/** @param {Summary} change @param {ChangeAction} action */
+async function act(change, action) {
+  const { id } = change;
+  if (action !== "approve" && !(await isConfirmed(change, action))) return;
   actedOn = id;
   forgetPublishedMarks();
   await acting.run(async () => {

@@ -4,9 +4,10 @@
 import * as api from "../core/api.js";
 import { el } from "../core/dom.js";
 import { navigation } from "../core/navigation.js";
-import { actions, awaiting, button, card, clock, field, hint, input, linkButton, select, userText } from "../core/parts.js";
+import { actions, awaiting, button, card, field, hint, input, linkButton, select, userText, zoneNote } from "../core/parts.js";
 import { Query } from "../core/query.js";
 import { connection } from "../core/server.js";
+import { clock } from "../core/time.js";
 import { details } from "./details.js";
 import { ACTIONS, say } from "./words.js";
 
@@ -28,7 +29,7 @@ export function draw() {
   if (paging.visit !== navigation.visit) paging = { visit: navigation.visit, starts: [] };
   const query = { before: paging.starts.slice(-1)[0] ?? null, who: filters.who.trim(), action: filters.action };
   const { value } = reading.need([query, navigation.visit, connection()], () => api.trail(query));
-  return [card("trail", say("title"), hint(say("about")), filterFields(), ...(value ? page(value) : [awaiting(reading)]))];
+  return [card("trail", say("title"), hint(say("about")), zoneNote(), filterFields(), ...(value ? page(value) : [awaiting(reading)]))];
 }
 
 function filterFields() {

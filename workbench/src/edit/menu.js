@@ -1,35 +1,51 @@
-// The edit tab's menu: its forms, the analysts' own files, and the operators'.
+// The edit tab's menu: its lists, and under "Advanced" the analysts' own files and the operators'.
 
 /** @import { Child } from "../core/dom.js" */
 /** @import { ListedFile } from "../core/replies.js" */
+/** @import { Form, Pane } from "./pane.js" */
 import { el } from "../core/dom.js";
 import { draftFile } from "../draft/store.js";
 import { OWN, offeredForms, pane, showFile, showPane } from "./pane.js";
+import { secondLookCount } from "./second-look.js";
 import { say } from "./words.js";
 
 const ROLES = /** @type {const} */ (["rule", "after", "list", "test", "example", "subjects", "prompt"]);
 
-/** On a narrow screen the files are folded away, or they would push the editor out of view. */
-let showsFiles = false;
+/** The reader's own choice, which lasts until they open something else. */
+let fold = /** @type {{pane: Pane, isOpen: boolean} | null} */ (null);
 
 /** @param {ListedFile[]} files */
-export function fileList(files) {
+export function menu(files) {
   const own = files.filter(({ directory }) => directory === OWN);
-  const others = files.filter(({ directory }) => directory !== OWN);
-  const forms = offeredForms().map((kind) => entry(kind, pane.kind === kind, () => showPane({ kind }), say(`${kind}Title`)));
-  const isUnfolded = showsFiles || (forms.length === 0 && pane.kind !== "file");
+  const lists = offeredForms().filter((kind) => kind !== "new");
+  const isNeeded = lists.length === 0 || pane.kind === "file" || pane.kind === "new" || own.some(({ name }) => draftFile(name));
+  const isOpen = fold?.pane === pane ? fold.isOpen : isNeeded;
+  const toggle = () => (fold = { pane, isOpen: !isOpen });
   return el(
     "nav.card",
-    { id: "files", "aria-label": say("files") },
-    forms.length > 0 && el("ul.forms", {}, ...forms),
-    el("button.fold", { type: "button", "aria-expanded": isUnfolded, onclick: () => (showsFiles = !showsFiles) }, say("files")),
-    el(
-      "div.file-groups",
-      {},
-      ...groups(own),
-      others.length > 0 &&
-        el("details", { id: "operators-files", open: true }, el("summary", {}, say("operatorsFiles")), ...groups(others)),
-    ),
+    { id: "files", "aria-label": say("menu") },
+    lists.length > 0 && el("ul.forms", {}, ...lists.map(formEntry)),
+    el("button.fold", { type: "button", "aria-expanded": isOpen, onclick: toggle }, say("advanced")),
+    isOpen && advanced(own, files.filter(({ directory }) => directory !== OWN)),
+  );
+}
+
+/** @param {Form} kind */
+function formEntry(kind) {
+  const count = kind === "secondLook" ? secondLookCount() : 0;
+  const bubble = count > 0 && el("span.tag.warn", {}, String(count));
+  return entry(kind, pane.kind === kind, () => showPane({ kind }), say(`${kind}Title`), bubble);
+}
+
+/** @param {ListedFile[]} own @param {ListedFile[]} others */
+function advanced(own, others) {
+  return el(
+    "div.file-groups",
+    {},
+    offeredForms().includes("new") && el("ul", {}, formEntry("new")),
+    ...groups(own),
+    others.length > 0 &&
+      el("details", { id: "operators-files", open: true }, el("summary", {}, say("operatorsFiles")), ...groups(others)),
   );
 }
 
@@ -48,10 +64,7 @@ function fileEntry({ name, directory }) {
   const drafted = directory === OWN ? draftFile(name) : null;
   const change = drafted?.text === null ? "removed" : drafted?.base === null ? "added" : "edited";
   const isCurrent = pane.kind === "file" && pane.name === name && pane.directory === directory;
-  const open = () => {
-    showFile(name, directory);
-    showsFiles = false;
-  };
+  const open = () => showFile(name, directory);
   return entry(`${directory}/${name}`, isCurrent, open, el("code", {}, name), drafted && el(`span.tag.${change}`, {}, say(change)));
 }
 
