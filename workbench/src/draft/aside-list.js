@@ -4,7 +4,7 @@
 /** @import { Bundle } from "./aside.js" */
 import { el } from "../core/dom.js";
 import { itemText } from "../core/items.js";
-import { button, card, hint, userText, zoneNote } from "../core/parts.js";
+import { card, hint, userText, zoneNote } from "../core/parts.js";
 import { clock } from "../core/time.js";
 import { KEPT_DAYS, bringBack, bundles } from "./aside.js";
 import { contents, isOfTerms } from "./contents.js";
@@ -21,6 +21,8 @@ export function asideCard() {
 function row(bundle) {
   const list = bundle.entries.map(([, entry]) => entry).sort((a, b) => a.time - b.time);
   const time = clock(new Date(bundle.time).toISOString());
+  // The second click of a double click would land on the row that takes this one's place.
+  const onclick = (/** @type {MouseEvent} */ event) => event.detail < 2 && bringBack(bundle);
   return el(
     "li",
     { "data-key": String(bundle.time) },
@@ -30,7 +32,7 @@ function row(bundle) {
       el("p", {}, el("strong", {}, contents(list)), el("span.quiet", {}, ` · ${say(bundle.cause)} · ${time}`)),
       el("p.samples", {}, ...list.slice(0, SAMPLES).map(sample), list.length > SAMPLES && "…"),
     ),
-    button(say("bringBack"), () => bringBack(bundle)),
+    el("button", { type: "button", onclick }, say("bringBack")),
   );
 }
 

@@ -23,8 +23,11 @@ let outdatedEdition = "";
 
 export const mayTeach = () => isEditor() && !isLimited();
 
-/** Whether the LLM has labelled questions since the queue was read. */
-export const isQueueOutdated = () => outdatedEdition === edition();
+/** Whether a run that has labelled questions has ended since the queue was read. */
+export function isQueueOutdated() {
+  const run = progress.value?.run;
+  return Boolean(run && run.state !== "running" && run.done > run.failed) && outdatedEdition === edition();
+}
 
 /** It is polled while a run goes on, for as long as it is drawn. */
 export function labelling() {

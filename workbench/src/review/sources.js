@@ -24,7 +24,7 @@ export const edition = () => [navigation.visit, publications, refreshes].join();
 export const refreshQueue = () => refreshes++;
 
 /**
- * A mark that waits for approval isn't live, so the server may still list its question.
+ * The server may still list a published mark's question, while it waits for approval or to reach every replica.
  * @template {{cells: Cells}} Item @param {Item[]} items
  */
 const unpublished = (items) => items.filter(({ cells }) => !wasPublished(cells));

@@ -25,12 +25,11 @@ const whileIdle = () => ({ disabled: teaching.isPending });
 /** @param {Labelling} state */
 function content({ isAvailable, run, agreement }) {
   const { failure } = teaching;
-  const hasLabelled = run !== null && run.done > run.failed;
   return [
     !isAvailable && el("p.no-llm.quiet", {}, ...withCode(say("noLlm"))),
     isAvailable && !run && hint(say("teacherHint")),
     ...(run ? progress(run, isAvailable) : []),
-    hasLabelled && run.state !== "running" && isQueueOutdated() && refreshOffer(),
+    isQueueOutdated() && refreshOffer(),
     (run !== null || agreement.asked > 0) && agreementNote(agreement),
     ...(run && mayTeach() ? labels(run, agreement) : []),
     isAvailable && (mayTeach() ? run?.state !== "running" && startButtons() : hint(say("onlyEditorsTeach"))),

@@ -6,6 +6,7 @@ import { knownSubjects } from "../core/subjects.js";
 import { markEffect } from "../draft/marking.js";
 import { awaitingDraft } from "../draft/parts.js";
 import { wholeDraft } from "../draft/store.js";
+import { isQueueOutdated } from "./labelling.js";
 import { onQueueKey, queueList } from "./queue.js";
 import { choice, liveQueue, ownUpload, refreshQueue, shownQueue, showsLive } from "./sources.js";
 import { teacherCard } from "./teacher.js";
@@ -22,6 +23,8 @@ export function draw() {
   ];
 }
 
+const refreshButton = () => [button(say("refresh"), refreshQueue), isQueueOutdated() && el("strong.outdated", {}, say("hasNewLabels"))];
+
 function liveCard() {
   const query = liveQueue();
   const queue = query.fresh;
@@ -30,7 +33,7 @@ function liveCard() {
     "queue",
     say("queue"),
     hint(queue && say("chosenFrom", queue.rows), say("order")),
-    actions(field(say("subject"), select(choice.subject, (id) => (choice.subject = id), subjects)), button(say("refresh"), refreshQueue)),
+    actions(field(say("subject"), select(choice.subject, (id) => (choice.subject = id), subjects)), ...refreshButton()),
     ...(queue ? queueList(queue) : [awaiting(query)]),
   );
 }
@@ -43,7 +46,7 @@ function uploadedCard() {
     "queue",
     name ? say("uploadedQueue", name) : say("queue"),
     hint(say("order")),
-    ...(upload ? [actions(button(say("refresh"), refreshQueue)), ...queueList(upload)] : [awaiting(query)]),
+    ...(upload ? [actions(...refreshButton()), ...queueList(upload)] : [awaiting(query)]),
   );
 }
 
