@@ -54,8 +54,8 @@ test("a viewer can try a draft, but can't publish, undo, approve or audit", asyn
   assert.equal(await server.published("01-new.rule"), null);
 
   await server.save("20-main.rule", EDITED);
-  await goTo(page, "history");
   await mentions(page, ".banner.held", "intentgate approve");
+  await goTo(page, "history");
   await mentions(page, '#history [data-standing="held"]', "20-main.rule");
   await shows(page, ":is(#alerts, #history) button:not(.link)");
   await goTo(page, "report");

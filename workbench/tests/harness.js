@@ -74,6 +74,14 @@ export function startEditing(t, { files, published, ...options } = {}) {
   return start(t, { role: "editor", files: onDisk, published: { "20-main.rule": main, ...published }, ...options });
 }
 
+/** Opens the page in a browser of its own, as on another computer, and signs in. */
+export async function signedInElsewhere(t, server, name, options) {
+  const page = await openPage(t, server.admin, options);
+  await signIn(page, name);
+  await page.locator("#trial").waitFor();
+  return page;
+}
+
 /** Where a program is, if it is on PATH. */
 export function onPath(program) {
   return process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, program)).find(existsSync);
@@ -137,6 +145,12 @@ export class Server {
     if (!this.closed) return;
     this.child.kill(signal);
     await this.closed;
+  }
+
+  /** It takes connections and answers none, until the function that this gives is called. */
+  hang() {
+    this.child.kill("SIGSTOP");
+    return () => this.child.kill("SIGCONT");
   }
 
   /** Saves in one step, so that the server never sees half a file. */
@@ -319,6 +333,13 @@ export async function until(what, isSo) {
   }
 }
 
+/** Waits until the page knows of the revision that now serves. */
+export async function seesLiveRules(page, server) {
+  const revision = await server.revision();
+  await page.waitForResponse(async (response) => /\/status\b/.test(response.url()) && (await response.text().catch(() => "")).includes(revision));
+  await page.waitForRequest(/workbench\/session/);
+}
+
 /** Waits until the page has polled the server and drawn the answer. */
 export async function polled(page) {
   // A poll starts only when the one before it is drawn.
@@ -377,6 +398,8 @@ export async function openDecision(page, question) {
 /** Of two files with one name, opens the analysts' own unless `list` says otherwise. */
 export async function openFile(page, name, list = "#files") {
   await goTo(page, "edit");
+  const fold = page.locator("#files .fold");
+  if ((await fold.getAttribute("aria-expanded")) === "false") await fold.click();
   await page.locator(`${list} .entry`, { hasText: name }).first().click();
   await page.locator(`.cm-content[aria-label^="${name}"]`).waitFor();
 }
@@ -393,12 +416,21 @@ export async function editorShows(page, text) {
   await until(`the editor holds ${text}`, async () => (await held()) === text);
 }
 
-/** Publishes from the draft bar, and waits until the draft is gone. */
-export async function publish(page) {
+/** Publishes from the draft bar, and waits until the draft is gone. With `overwrites`, it changes a colleague's work. */
+export async function publish(page, { overwrites = false } = {}) {
   await goTo(page, "draft");
   await mentions(page, "#checks", "草稿没有错误");
   await page.click("#draft-bar .primary");
+  if (overwrites) await confirm(page, "仍然发布");
   await page.locator("#draft-empty").waitFor();
+}
+
+/** Tries a question, and drafts a mark for it. */
+export async function markQuestion(page, question, label = "问思路") {
+  await goTo(page, "decisions");
+  await tryOut(page, question);
+  await shows(page, '#answer[aria-busy="false"] .question', question);
+  await press(page.locator("#answer"), label);
 }
 
 /** Drafts a word route. */
@@ -410,7 +442,7 @@ export async function routeWords(page, words, type) {
   await press(page, "加入草稿并预览");
 }
 
-/** Waits until the server has all of an editor's draft, which is when the page stops asking before a reload. */
+/** Waits until the server has all of the draft, which is when the page stops asking before a reload. */
 export function draftIsSaved(page) {
   return page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
 }

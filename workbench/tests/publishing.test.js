@@ -1,13 +1,13 @@
-// The draft, its preview, where it is kept, and publishing it.
+// The draft's preview, and publishing it.
 
 import assert from "node:assert/strict";
 import { chmod, readdir } from "node:fs/promises";
 import path from "node:path";
 import { test } from "node:test";
 
-import { BROKEN, EDITED, MAIN, RULES, Server, confirm, downloaded, draftIsSaved, editorShows, goTo } from "./harness.js";
-import { mentions, openFile, openPage, press, publish, retype, routeWords, shows, signIn, start } from "./harness.js";
-import { startEditing, tryOut, unzipped, useBrowser } from "./harness.js";
+import { BROKEN, EDITED, MAIN, confirm, downloaded, draftIsSaved, goTo, markQuestion, mentions, openFile } from "./harness.js";
+import { polled, press, publish, retype, routeWords, seesLiveRules, shows, signedInElsewhere, start } from "./harness.js";
+import { startEditing, unzipped, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -20,95 +20,15 @@ async function draftEdit(page, text = EDITED) {
   await goTo(page, "draft");
 }
 
-async function markQuestion(page, question) {
-  await goTo(page, "decisions");
-  await tryOut(page, question);
-  await shows(page, '#answer[aria-busy="false"] .question', question);
-  await press(page.locator("#answer"), "问思路");
+/** Keeps the page's previews from the server until the function that this gives is called. */
+async function holdPreviews(page) {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(/workbench\/preview/, (route) => released.then(() => route.fallback()));
+  return release;
 }
 
-/** Once it is live, the draft is tried afresh, and until then its buttons may come and go. */
-async function seesTheirs(server, page) {
-  await server.routes("考勤规定", "Knowledge");
-  await shows(page, "#revision", await server.revision());
-}
-
-for (const role of ["editor", "viewer"]) {
-  test(`the draft of one who is ${role} survives a reload, is shared with another tab, and is discarded only when confirmed`, async (t) => {
-    const { server, page } = await start(t, { role });
-    await markQuestion(page, "库存周转");
-    await routeWords(page, "体检分", "Knowledge");
-    await draftIsSaved(page);
-    await page.reload();
-    await mentions(page, "#draft-bar", "1 条标注、1 条关键词分流");
-    await shows(page, "#marks li > :not(button)", "库存周转", "问思路");
-
-    const other = await page.context().newPage();
-    await other.goto(server.admin);
-    await mentions(other, "#draft-bar", "1 条标注、1 条关键词分流");
-    await press(page, "清空草稿");
-    await confirm(page, "取消");
-    await press(page, "清空草稿");
-    await confirm(page, "清空草稿");
-    await mentions(page, "#draft-empty", "草稿是空的");
-    await shows(other, "#draft-bar");
-  });
-}
-
-test("an editor's draft and session survive a restart, and the draft follows them to another browser", async (t) => {
-  const { server, page } = await startEditing(t);
-  await markQuestion(page, "库存周转");
-  await draftEdit(page);
-  await draftIsSaved(page);
-  await server.stop();
-  await server.run();
-  await page.reload();
-  await shows(page, "#account strong", "小王");
-  await mentions(page, "#draft-bar", "1 条标注、1 个文件");
-
-  const elsewhere = await openPage(t, server.admin);
-  await signIn(elsewhere, "小王");
-  await publish(elsewhere);
-  assert.equal(await server.published("20-main.rule"), EDITED);
-  assert.equal(await server.ask("库存周转"), "AnalysisBreak");
-});
-
-test("what an editor changes while the server is away is said to be unsaved, and is saved on its return", async (t) => {
-  const { server, page } = await startEditing(t);
-  await openFile(page, "20-main.rule");
-  await server.stop();
-  await retype(page, EDITED);
-  await mentions(page, "#draft-bar .failure", "还没有保存到服务器");
-  await server.run();
-  await draftIsSaved(page);
-  await page.reload();
-  await openFile(page, "20-main.rule");
-  await editorShows(page, EDITED);
-});
-
-test("a draft in the browser moves to the editor who signs in, and the next person doesn't see it", async (t) => {
-  const server = await Server.start(t, RULES);
-  server.addUser("小王", "editor");
-  server.addUser("小张", "editor");
-  server.addUser("小赵", "viewer");
-  const page = await openPage(t, server.admin);
-  const entry = JSON.stringify({ mark: { cells: { query: "库存周转" }, expected: "Knowledge" }, time: 1 });
-  await page.evaluate((entry) => localStorage.setItem('intentgate.draft:/:mark:["库存周转",null]', entry), entry);
-  await page.reload();
-  await signIn(page, "小王");
-  await goTo(page, "draft");
-  await shows(page, "#marks bdi", "库存周转");
-
-  for (const name of ["小张", "小赵"]) {
-    await press(page, "退出");
-    await signIn(page, name);
-    await shows(page, "#account strong", name);
-    await page.locator("#draft-empty").waitFor();
-  }
-  await press(page, "退出");
-  await signIn(page, "小王");
-  await shows(page, "#marks bdi", "库存周转");
-});
+const colleagueMarks = (server, query) => server.call("publish", { marks: [{ cells: { query }, expected: "Knowledge" }] });
 
 test("the preview has the diff, the tests and each question that would change, and publishing makes it so", async (t) => {
   const published = { "tests/a.csv": "query,expected\n考勤制度,Knowledge\n本月销售额,DataQuery\n" };
@@ -135,7 +55,7 @@ test("the verdict comes from the reply, however late the status is", async (t) =
   await page.route(/\/status/, (route) => route.fulfill({ json }));
   await draftEdit(page);
   await publish(page);
-  await shows(page, "#dock strong", `新版本 ${await server.revision()} 已生效。`);
+  await shows(page, "#dock strong", `修改 #${(await server.call("changes")).changes[0].id} 已生效。`);
   assert.equal(await server.ask("报销流程"), "Knowledge");
 });
 
@@ -143,7 +63,7 @@ test("a draft that a colleague has published already is said to change nothing",
   const { server, page } = await startEditing(t);
   await draftEdit(page);
   await server.publishFile("20-main.rule", EDITED);
-  await shows(page, "#revision", await server.revision());
+  await seesLiveRules(page, server);
   await publish(page);
   await mentions(page, "#dock", "没有变化");
 });
@@ -168,14 +88,14 @@ test("a line that someone changed meanwhile is not written over until that is ch
   // Their change falls between the preview and the publishing.
   await page.route(/workbench\/publish/, (route) => server.publishFile("20-main.rule", THEIRS).then(() => route.fallback()), { times: 1 });
   await page.click(PUBLISH);
-  await seesTheirs(server, page);
-  await mentions(page, ".conflict h2", "别人又改动了它");
+  await mentions(page, ".conflict h2", "小李又改动了它");
+  await seesLiveRules(page, server);
   await mentions(page, ".conflict .removed", "规定");
   await mentions(page, ".conflict .added", "流程");
   assert.ok(await page.isDisabled(PUBLISH));
   assert.equal(await server.published("20-main.rule"), THEIRS);
 
-  await press(page, "保留我的，覆盖对方的");
+  await press(page, "保留我的，覆盖小李的");
   await publish(page);
   assert.equal(await server.published("20-main.rule"), EDITED);
 });
@@ -184,7 +104,7 @@ test("changes to different lines of a file are merged", async (t) => {
   const { server, page } = await startEditing(t);
   await draftEdit(page);
   await server.publishFile("20-main.rule", `@# 小李\n${MAIN}`);
-  await shows(page, "#revision", await server.revision());
+  await seesLiveRules(page, server);
   await publish(page);
   assert.equal(await server.published("20-main.rule"), `@# 小李\n${EDITED}`);
 });
@@ -194,11 +114,155 @@ test("in a conflict, taking theirs drops only that file from the draft", async (
   await markQuestion(page, "库存周转");
   await draftEdit(page);
   await server.publishFile("20-main.rule", THEIRS);
-  await seesTheirs(server, page);
-  await press(page, "采用对方的，放弃我的");
+  await seesLiveRules(page, server);
+  await press(page, "采用小李的，搁置我的");
+  await shows(page, "#draft-bar strong", "尚未发布：1 条标注。");
   await publish(page);
   await server.routes("库存周转", "AnalysisBreak");
   assert.equal(await server.published("20-main.rule"), THEIRS);
+
+  await mentions(page, "#aside li", /采用对方的改动时搁置.*20-main\.rule/);
+  await press(page, "找回");
+  await mentions(page, ".conflict .added", "流程");
+});
+
+for (const [choice, chosen] of Object.entries({ "保留我的，覆盖小李的": EDITED, "采用小李的，搁置我的": THEIRS })) {
+  test(`in a conflict, ${choice} chooses only the conflicting lines, and keeps the other edits of both`, async (t) => {
+    const { server, page } = await startEditing(t);
+    await draftEdit(page, `${EDITED}@# 小王的\n`);
+    await server.publishFile("20-main.rule", `@# 小李的\n${THEIRS}`);
+    await seesLiveRules(page, server);
+    await shows(page, ".conflict :is(.removed, .added)", `-${THEIRS.split("\n")[2]}`, `+${EDITED.split("\n")[2]}`);
+    await press(page, choice);
+    await publish(page);
+    assert.equal(await server.published("20-main.rule"), `@# 小李的\n${chosen}@# 小王的\n`);
+  });
+}
+
+test("two editors each route a word at once, and both routes are kept", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  server.addUser("小张", "editor");
+  const other = await signedInElsewhere(t, server, "小张");
+  await routeWords(page, "体检分", "Knowledge");
+  await routeWords(other, "返点", "AnalysisBreak");
+  await publish(other);
+  await seesLiveRules(page, server);
+  await publish(page);
+  assert.deepEqual([await server.ask("体检分"), await server.ask("返点")], ["Knowledge", "AnalysisBreak"]);
+});
+
+test("publishing over a colleague's mark says whose it is, and asks first", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await colleagueMarks(server, "库存周转");
+  await seesLiveRules(page, server);
+  await markQuestion(page, "库存周转");
+  await mentions(page, "#draft-bar", "会改掉或删除小李发布的 1 项内容");
+  await shows(page, ".mark-effect .overwrites li", "小王 把小李对“库存周转”的标注从问知识改为问思路");
+  await page.keyboard.press("p");
+  await mentions(page, ".dialog", /小李发布的 1 项内容.*“历史”里撤销/);
+  await confirm(page, "取消");
+  await polled(page);
+  assert.deepEqual(await server.marks(), [["库存周转", "Knowledge", "小李"]]);
+
+  await publish(page, { overwrites: true });
+  assert.deepEqual(await server.marks(), [["库存周转", "AnalysisBreak", "小王"]]);
+  await shows(page, "#unforeseen");
+});
+
+test("a colleague's mark that came after the preview is said to have been replaced", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await markQuestion(page, "库存周转");
+  await page.route(/workbench\/publish/, (route) => colleagueMarks(server, "库存周转").then(() => route.fallback()), { times: 1 });
+  await publish(page);
+  await mentions(page, "#unforeseen", /小李在试算之后发布的 1 项内容.*“库存周转”的标注从问知识改为问思路/);
+  await press(page.locator("#unforeseen"), "知道了");
+  await shows(page, "#unforeseen");
+});
+
+test("another label in a colleague's draft shows beside the mark", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  server.addUser("小张", "editor");
+  const other = await signedInElsewhere(t, server, "小张");
+  await markQuestion(other, "库存周转", "问知识");
+  await draftIsSaved(other);
+  await markQuestion(page, "库存周转");
+  await shows(page, "#answer .drafted", "小张的草稿里标为问知识");
+  await goTo(page, "draft");
+  await shows(page, "#marks .drafted", "小张的草稿里标为问知识");
+  await markQuestion(page, "库存周转", "问知识");
+  await shows(page, "#answer .drafted");
+});
+
+test("the key p publishes from each tab that offers it, and not while typing or on Edit", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await markQuestion(page, "库存周转");
+  await shows(page, `${PUBLISH}:enabled kbd`, "p");
+  await page.press("#query", "p");
+  await goTo(page, "edit");
+  await page.keyboard.press("p");
+  await polled(page);
+  assert.deepEqual(await server.marks(), []);
+
+  for (const [done, tab] of ["decisions", "review", "draft", "history", "report", "trail"].entries()) {
+    if (done > 0) await markQuestion(page, `库存周转${done}`);
+    await goTo(page, tab);
+    await page.keyboard.press("p");
+    await shows(page, "#draft-bar");
+    assert.equal((await server.marks()).length, done + 1, tab);
+  }
+});
+
+test("the key p waits for the preview, and another mark meanwhile calls it off", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  const release = await holdPreviews(page);
+  await markQuestion(page, "库存周转");
+  await page.keyboard.press("p");
+  await mentions(page, PUBLISH, "试算完就发布");
+  await page.keyboard.press("3");
+  await shows(page, PUBLISH, "p发布");
+  await page.keyboard.press("p");
+  await mentions(page, PUBLISH, "试算完就发布");
+  assert.deepEqual(await server.marks(), []);
+  release();
+  await shows(page, "#draft-bar");
+  assert.deepEqual(await server.marks(), [["库存周转", "Knowledge", "小王"]]);
+});
+
+test("the key p doesn't publish a draft whose preview turns out to have a warning, until it is pressed again", async (t) => {
+  const { server, page } = await start(t, { role: "editor", files: { "01-first.rule": MAIN, "05-examples.rule": "{example.type}\n", "lists/why.txt": "原因\n" } });
+  const release = await holdPreviews(page);
+  await markQuestion(page, "考勤制度");
+  await page.keyboard.press("p");
+  release();
+  await mentions(page, "#draft-bar", /有的标注不会起作用.*没有发布/);
+  assert.deepEqual(await server.marks(), []);
+  await page.keyboard.press("p");
+  await shows(page, "#draft-bar");
+  assert.equal((await server.marks()).length, 1);
+});
+
+test("on the shipped rules, a broad word that fails shipped tests is named, and can be published", async (t) => {
+  const { server, page } = await start(t, { role: "editor", files: {}, dirs: [] });
+  await routeWords(page, "体检分 销售额", "Knowledge");
+  await mentions(page, "#checks .note.warn", /条测试不通过.*可以照常发布/);
+  await mentions(page, "#checks .diagnostics .remark", /[“"`]销售额[”"`]/);
+  assert.doesNotMatch(await page.textContent("#checks .diagnostics"), /体检分|require_tests|40-unsure/);
+  await publish(page);
+  assert.equal(await server.ask("今年销售额是多少"), "Knowledge");
+
+  // Those tests now fail under the live rules too, so they aren't held against the next draft.
+  await routeWords(page, "返点", "Knowledge");
+  await mentions(page, "#draft-bar", "会改变 0 个近期问题");
+});
+
+test("on the shipped rules, marks that fail a shipped test are named, and can be published", async (t) => {
+  const { server, page } = await start(t, { role: "editor", files: {}, dirs: [] });
+  for (const question of ["毛利率的计算公式", "毛利率计算公式呢", "毛利率计算公式是", "净利率计算公式"]) await markQuestion(page, question, "问数据");
+  await mentions(page, "#draft-bar", /4 条标注.*条测试不通过/);
+  await mentions(page, ".mark-effect .diagnostics .remark", "“净利率计算公式”");
+  assert.doesNotMatch(await page.textContent(".mark-effect .diagnostics"), /require_tests|40-unsure/);
+  await publish(page);
+  assert.equal((await server.marks()).length, 4);
 });
 
 test("publishing works on a read-only rules directory, and writes nothing there", async (t) => {
@@ -237,26 +301,9 @@ test("a file that someone deleted meanwhile can be put back with the draft's tex
   const { server, page } = await startEditing(t);
   await draftEdit(page);
   await server.publishFile("20-main.rule", null);
-  await shows(page, "#revision", await server.revision());
-  await mentions(page, ".conflict h2", "别人删除了它");
-  await press(page, "保留我的，覆盖对方的");
+  await seesLiveRules(page, server);
+  await mentions(page, ".conflict h2", "小李删除了它");
+  await press(page, "保留我的，覆盖小李的");
   await publish(page);
   assert.equal(await server.published("20-main.rule"), EDITED);
-});
-
-test("a draft that the browser has no room to keep says so, and can still be downloaded", async (t) => {
-  const { page } = await start(t);
-  await page.evaluate(() => {
-    for (let size = 2 ** 22; size >= 1; size /= 2) {
-      try {
-        localStorage.setItem(`filler ${size}`, "x".repeat(size));
-      } catch {
-        // A smaller one may still fit.
-      }
-    }
-  });
-  await markQuestion(page, "库存周转");
-  await mentions(page, "#draft-bar .failure", "存储空间已满");
-  const { bytes } = await downloaded(page, "下载草稿");
-  assert.match(Object.values(unzipped(bytes)).join(""), /库存周转/);
 });

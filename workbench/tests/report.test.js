@@ -1,9 +1,14 @@
-// The report, and the audits that give it an accuracy.
+// The report: what it opens with, its counts and its charts.
 
 import assert from "node:assert/strict";
+import { mkdir } from "node:fs/promises";
+import path from "node:path";
 import { test } from "node:test";
 
-import { RULES, WITH_OLD_LOG, downloaded, earlierLog, goTo, mentions, press, shows, start, unzipped, useBrowser } from "./harness.js";
+import { logOf, markAudit, openReport } from "./audits.js";
+import { PHONE, downloaded, earlierLog, goTo, isInView, mentions, polled, press, shows, signedInElsewhere } from "./harness.js";
+import { start, unzipped, useBrowser } from "./harness.js";
+import { httpServer } from "./neighbours.js";
 
 useBrowser();
 
@@ -14,30 +19,6 @@ const THREE_DAYS = earlierLog([
   ["2020-03-01T10:00:00Z", "上月销售额", "DataQuery", "sales"],
   ["2020-03-03T08:00:00Z", "考勤制度", "Knowledge", "hr"],
 ]);
-
-/** Questions whose text says what they should get: 12 rightly rerouted, 6 rightly left, 2 wrongly left, 1 unclear. */
-const TO_AUDIT = earlierLog(
-  [[12, "制度", "Knowledge"], [6, "销量", "DataQuery"], [2, "流程", "DataQuery"], [1, "嗯嗯", "DataQuery"]].flatMap(
-    ([count, word, type]) => Array.from({ length: count }, (_, n) => ["2020-03-01T08:00:00Z", `${word}${n}`, type]),
-  ),
-);
-const KEYS = { 制度: "3", 销量: "1", 流程: "3", 嗯嗯: "9" };
-
-async function openReport(t, log, options) {
-  const files = { ...RULES, ...log, "subjects.csv": "id,name\nhr,人事\n" };
-  const { server, page } = await start(t, { files, env: WITH_OLD_LOG, ...options });
-  await server.hasStored(Object.values(log).join("").split("\n").length - 1);
-  await goTo(page, "report");
-  await press(page, "全部");
-  return { server, page };
-}
-
-async function markAudit(page, from, to) {
-  for (let at = from; at <= to; at++) {
-    await mentions(page, "#audit .position", `第 ${at} 个`);
-    await page.keyboard.press(KEYS[(await page.textContent("#audit .text")).slice(0, 2)]);
-  }
-}
 
 test("the report counts by day and by subject, for the period that is chosen", async (t) => {
   const { server, page } = await openReport(t, THREE_DAYS);
@@ -80,44 +61,94 @@ test("the report needs no decision log", async (t) => {
   await shows(page, FIGURES, "1", "1", "0");
 });
 
-test("an audit is marked blind, resumed after a reload, and scored beside the user's choice", async (t) => {
-  const { server, page } = await openReport(t, TO_AUDIT, { role: "editor" });
-  await shows(page, FIGURES, "21", "12", "0");
+test("the report opens with what the audit found, or with how to get one", async (t) => {
+  const log = logOf([[10, "制度", "Knowledge"], [7, "销量", "DataQuery"], [2, "流程", "DataQuery"], [1, "规章", "Knowledge"]]);
+  const { server, page } = await openReport(t, log, { role: "editor" });
+  await mentions(page, ".report-view > :first-child", /还没有抽检.*“准确率”里开始抽检/);
   await press(page, "开始抽检");
-  await markAudit(page, 1, 5);
-  await shows(page, "#audit :is(.type, .rate)");
+  await markAudit(page, 1, 20);
   await press(page, "返回报表");
-  await mentions(page, "#audits", "已标注 5 / 21");
-  await shows(page, ".not-measured", "尚未测量");
 
-  await page.reload();
-  await press(page, "全部");
-  await press(page, "继续标注");
-  await markAudit(page, 6, 21);
-  await mentions(page, "#audit", "抽检完成");
-  await press(page, "返回报表");
-  await shows(page, "#accuracy .rate strong", "90.0%", "30.0%");
-  await mentions(page, "#accuracy .rate.router", "69.9% ～ 97.2%");
-  await mentions(page, "#accuracy", "另有 1 个说不清");
-  assert.deepEqual(await server.marks(), []);
+  server.addUser("老板", "viewer");
+  const manager = await signedInElsewhere(t, server, "老板");
+  await goTo(manager, "report");
+  await mentions(manager, "#headline", "请编辑者在这一页做一次抽检");
+  await press(manager, "全部");
+  await shows(manager, "#headline .lead", "抽检的 20 个问题中，有 intentgate 时 17 个用对了模式，没有它则是 8 个；用户本来选对的 8 个里，被它改错了 1 个。");
+  const widths = await manager.locator("#headline rect.part").evaluateAll((bars) => bars.map((bar) => bar.getBBox().width));
+  assert.deepEqual(widths.map((width) => Math.round(width / widths[2])), [17, 8, 1]);
+  await isInView(manager, "#headline");
 });
 
-test("an audit's mark that wasn't saved is asked for again", async (t) => {
-  const { page } = await openReport(t, TO_AUDIT, { role: "editor" });
-  await shows(page, FIGURES, "21", "12", "0");
-  await press(page, "开始抽检");
-  await page.route(/workbench\/audits\//, (route) => route.abort(), { times: 1 });
-  await markAudit(page, 1, 1);
-  await mentions(page, "#audit .failure", "这一个没有保存成功");
-  await markAudit(page, 1, 2);
-  await press(page, "返回报表");
-  await mentions(page, "#audits", "已标注 2 / 21");
+test("before a site enforces, each subject is audited by itself, and is said to be ready or not", async (t) => {
+  const log = logOf([
+    [10, "制度", "Knowledge", "hr"],
+    [10, "销量", "DataQuery", "hr"],
+    [15, "销量", "DataQuery", "sales"],
+    [5, "规章", "Knowledge", "sales"],
+    [3, "销量", "DataQuery", "shops"],
+  ]);
+  const env = { INTENTGATE_GATEWAY__UPSTREAMS: await httpServer(t, () => ({})), INTENTGATE_GATEWAY__OBSERVE: "true" };
+  const { server, page } = await openReport(t, log, { role: "editor", env });
+  const row = (id) => `#subject-accuracy tr[data-key="${id}"]`;
+  await mentions(page, "#subject-accuracy .summary", "还不能说明哪个主题");
+  for (const id of ["hr", "sales"]) {
+    await press(page.locator(row(id)), "抽检这个主题");
+    await mentions(page, "#audit .position", "共 20 个");
+    await markAudit(page, 1, 20);
+    await press(page, "返回报表");
+  }
+  await shows(page, `${row("hr")} :is(.readiness, td)`, "可以启用", "20", "100.0%", "50.0%", "0 / 10");
+  await shows(page, `${row("sales")} :is(.readiness, td)`, "暂不宜启用", "20", "75.0%", "100.0%", "5 / 20");
+  await shows(page, `${row("shops")} :is(.readiness, td)`, "样本不足", "0", "–", "–", "–");
+  await mentions(page, "#subject-accuracy .summary", "可以正式启用：人事。");
+  await mentions(page, "#audits", "（仅人事）");
+  await page.setViewportSize(PHONE);
+  assert.ok(await page.locator("#subject-accuracy .tall").evaluate((box) => box.scrollWidth <= box.clientWidth));
+
+  await server.stop();
+  delete server.env.INTENTGATE_GATEWAY__OBSERVE;
+  await server.run();
+  await shows(page, `${row("hr")} :is(.readiness, td)`, "20", "100.0%", "50.0%", "0 / 10");
 });
 
-test("a double click in an audit marks one question", async (t) => {
-  const { page } = await openReport(t, TO_AUDIT, { role: "editor" });
-  await press(page, "开始抽检");
-  await page.dblclick('#audit [data-type="Knowledge"]');
-  await press(page, "返回报表");
-  await mentions(page, "#audits", "已标注 1 / 21");
+test("the shares of each day are charted, with a gap for a day that had no questions", async (t) => {
+  const { page } = await openReport(t, THREE_DAYS);
+  await shows(page, "#shares-by-day .legend li", "改判", "没把握", "重复提问");
+  await shows(page, "#shares-by-day title", "2020-03-01：改判 33.3%，没把握 0.0%，重复提问 0.0%", "2020-03-03：改判 100.0%，没把握 0.0%，重复提问 0.0%");
+  const heights = await page.locator("#shares-by-day circle.rerouted").evaluateAll((dots) => dots.map((dot) => dot.getAttribute("cy")));
+  assert.deepEqual(heights, ["66.667%", "0.000%"]);
+  await shows(page, "#shares-by-day .day line");
+});
+
+test("each visit counts afresh, and says when", async (t) => {
+  const { server, page } = await start(t);
+  await goTo(page, "report");
+  await shows(page, FIGURES, "0", "0", "0");
+  await server.ask("考勤制度");
+  await goTo(page, "history");
+  const [reply] = await Promise.all([page.waitForResponse(/workbench\/report/), goTo(page, "report")]);
+  await shows(page, FIGURES, "1", "1", "0");
+  await mentions(page, "#period", `统计于 ${(await reply.json()).countedAt.slice(11, 19)}`);
+});
+
+test("a report that fails gives the true cause, and can be tried again", async (t) => {
+  const { server, page } = await start(t, { env: { INTENTGATE_REPORTS__OTHER_LOGS: "other-log" } });
+  await goTo(page, "report");
+  await mentions(page, "#headline .failure", "other-log");
+  await mkdir(path.join(server.dir, "other-log"));
+  await press(page, "重试");
+  await shows(page, FIGURES, "0", "0", "0");
+});
+
+test("the presets count days in the server's time zone, and move on with its date", async (t) => {
+  const { page } = await start(t, { timezoneId: "Asia/Shanghai" });
+  await page.clock.setFixedTime("2020-03-10T20:00:00Z");
+  await goTo(page, "report");
+  await press(page, "最近 7 天");
+  assert.equal(await page.getByLabel("开始日期").inputValue(), "2020-03-04");
+  await mentions(page, "#period .zone", "UTC");
+  await page.clock.setFixedTime("2020-03-11T00:00:00Z");
+  await polled(page);
+  assert.equal(await page.getByLabel("开始日期").inputValue(), "2020-03-05");
 });

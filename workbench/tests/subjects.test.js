@@ -5,7 +5,7 @@ import { test } from "node:test";
 
 import { EDITED, GUARDED, QUESTIONS, RULES, VERDICT, confirm, downloaded, editorShows, failedCalls, goTo, mentions } from "./harness.js";
 import { openDecision, openFile, press, publish, retype, routeWords, shows, signIn, start, statusOf, tryOut } from "./harness.js";
-import { unzipped, upload, useBrowser } from "./harness.js";
+import { seesLiveRules, unzipped, upload, useBrowser } from "./harness.js";
 
 useBrowser();
 
@@ -54,9 +54,10 @@ test("a mark is always limited to its subject, and is undone but never restored"
   assert.equal(await server.ask("在职人数", { subjectId: "sales" }), "DataQuery");
 
   await server.call("publish", { routes: [{ words: ["回款"], subject: "sales", type: "Knowledge" }] });
-  await shows(page, "#revision", await server.revision());
+  await seesLiveRules(page, server);
   await goTo(page, "history");
-  await shows(page, "#history .who strong", "小王 发布");
+  await mentions(page, "#history .sentence", /小王.*在职人数/);
+  assert.doesNotMatch(await page.textContent("#history"), /小李|回款/);
   await shows(page, "#history button:not(.link)", "撤销");
   await press(page.locator("#history"), "撤销");
   await confirm(page, "撤销");
@@ -91,7 +92,7 @@ test("routes are for the account's subjects, and what holds for all is read-only
     marks: [{ cells: { query: "在职人数", "sentence.subjectId": "hr" }, expected: "Knowledge" }],
   });
   await goTo(page, "edit");
-  await shows(page, "#files .forms button", "按关键词分流", "已发布的标注");
+  await mentions(page, "#files .forms", /^按关键词分流已发布的标注存疑的标注\d*$/);
   await shows(page, "#routes :is(.tag, button)", "不限主题，只读");
   await press(page, "已发布的标注");
   await shows(page, "#published-marks :is(.tag, button, select)", "不限主题，只读");
@@ -114,7 +115,8 @@ test("a limited editor approves a held change in their subject, sees no other, a
   assert.equal(other.verdict, "held");
   await routeWords(page, "人数", "Knowledge");
   await press(page, "发布并等待批准");
-  await shows(page, ".banner.held .who strong", "小王 发布");
+  await mentions(page, ".banner.held .sentence", /小王.*人数/);
+  assert.doesNotMatch(await page.textContent(".banner.held"), /小李|销售额/);
   await press(page, "批准并生效");
   await shows(page, ".banner.held");
   assert.equal(await server.ask("在职人数", { subjectId: "hr" }), "Knowledge");
@@ -128,7 +130,7 @@ test("the built-in rules' glossary isn't offered", async (t) => {
   const { page } = await start(t, { role: "editor", subjects: ["hr"], files: {}, dirs: [] });
   await goTo(page, "edit");
   await page.locator("#keywords").waitFor();
-  await shows(page, '#files [data-key="null/lists/terms.txt"]');
+  assert.doesNotMatch(await page.textContent("#files"), /术语表/);
 });
 
 test("an upload leaves out other subjects' rows, and its labels become marks in the account's subject", async (t) => {
@@ -142,7 +144,7 @@ test("an upload leaves out other subjects' rows, and its labels become marks in 
   const limits = (await server.call("marks")).marks.map(({ cells }) => [cells.query, cells["sentence.subjectId"], cells.only]);
   assert.deepEqual(limits.sort(), [["年假天数", "hr", "subject"], ["报销流程", "hr", "subject"]]);
   await goTo(page, "review");
-  await mentions(page, "#upload", "这些标注已加入");
+  await mentions(page, "#upload", "这些标注都已发布");
 });
 
 test("nothing that one user opened or drafted shows to the next in that tab, whose subjects are fewer", async (t) => {
@@ -159,7 +161,7 @@ test("nothing that one user opened or drafted shows to the next in that tab, who
   await openDecision(page, "在职人数");
   await page.keyboard.press("2");
   const draft = Object.values(unzipped((await downloaded(page, "下载草稿")).bytes)).join("");
-  assert.deepEqual(draft.match(/在职人数|本月销售额/g), ["在职人数"]);
+  assert.deepEqual([...new Set(draft.match(/在职人数|本月销售额/g))], ["在职人数"]);
   await press(page, "退出");
   await signIn(page, "小王");
   await shows(page, "#account strong", "小王");
