@@ -15,11 +15,11 @@ use subtle::ConstantTimeEq;
 
 use super::App;
 use super::admission::{Audience, Connection};
-use super::caller::{Caller, Need};
+use super::caller::{AccessLevel, Caller};
 use super::failure::Failure;
 use crate::diagnostics::{Language, messages};
 use crate::settings::{Configuration, Network};
-use crate::store::{self, Account, Permission, StoreError, Transaction};
+use crate::store::{self, Account, HistoryVersion, Permission, StoreError, Transaction};
 
 /// No cookie is used, since a browser would send it to every port of the host, FineBI's included.
 const SESSION: &str = "x-intentgate-session";
@@ -31,7 +31,7 @@ const MAX_GROUPS: usize = 1024;
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
-pub struct Identity {
+pub struct CallerIdentity {
     pub caller: Caller,
     /// Also true if the accounts can't be read, so that a store failure doesn't look like a new site.
     pub has_accounts: bool,
@@ -39,7 +39,7 @@ pub struct Identity {
     /// The error, if the accounts couldn't be read.
     pub fault: Option<StoreError>,
     /// The version of the history of changes, read in the same transaction as the accounts.
-    pub history_version: Option<(i64, i64)>,
+    pub history_version: Option<HistoryVersion>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ pub struct Languages {
 }
 
 /// A request's credentials, before they are looked up in the store.
-struct Claims {
+struct RequestCredentials {
     session: Option<String>,
     named_by_proxy: Option<String>,
     groups: Vec<String>,
@@ -59,8 +59,8 @@ struct Claims {
     otherwise: Caller,
 }
 
-impl Claims {
-    fn look_up(self, transaction: &Transaction<'_>) -> store::Result<Identity> {
+impl RequestCredentials {
+    fn look_up(self, transaction: &Transaction<'_>) -> store::Result<CallerIdentity> {
         let signed_in = self
             .session
             .map(|key| transaction.signed_in(&key, Timestamp::now()));
@@ -83,7 +83,7 @@ impl Claims {
         } else if self.could_be_guest && transaction.accounts_made()? == 0 {
             caller = Caller::Guest;
         }
-        Ok(Identity {
+        Ok(CallerIdentity {
             caller,
             has_accounts: transaction.has_accounts()?,
             has_session,
@@ -137,12 +137,12 @@ impl<'a> Access<'a> {
     }
 
     /// Authenticates the caller. Accounts are read on every request, so that a change takes effect at once.
-    pub async fn identify(&self, audience: Audience) -> Identity {
-        let mut identity = Identity {
+    pub async fn identify(&self, audience: Audience) -> CallerIdentity {
+        let mut identity = CallerIdentity {
             caller: if self.has_token() {
                 Caller::Token
             } else {
-                Caller::Stranger
+                Caller::Anonymous
             },
             has_accounts: true,
             has_session: false,
@@ -153,7 +153,7 @@ impl<'a> Access<'a> {
             return identity;
         }
         let store = self.app.service.store.clone();
-        let claims = Claims {
+        let claims = RequestCredentials {
             session: self.session().map(str::to_owned),
             named_by_proxy: self.named_by_proxy(),
             groups: self.groups(),
@@ -171,36 +171,38 @@ impl<'a> Access<'a> {
         identity
     }
 
-    pub fn authorize(&self, identity: &Identity, audience: Audience) -> Result<(), Failure> {
+    pub fn authorize(&self, identity: &CallerIdentity, audience: Audience) -> Result<(), Failure> {
         let caller = &identity.caller;
         let need = match audience {
             Audience::Callers(need) => need,
-            Audience::Monitors | Audience::Scrapers if self.admits_monitor() => Need::Nothing,
-            Audience::Scrapers if !caller.subjects().is_all() => Need::EditorOfAllSubjects,
-            Audience::Monitors | Audience::Scrapers => Need::Viewer,
+            Audience::Monitors | Audience::Scrapers if self.admits_monitor() => {
+                AccessLevel::Nothing
+            }
+            Audience::Scrapers if !caller.subjects().is_all() => AccessLevel::EditorOfAllSubjects,
+            Audience::Monitors | Audience::Scrapers => AccessLevel::Viewer,
         };
         if !caller.meets(need) {
             return Err(self.refusal(identity, need));
         }
-        if need >= Need::Editor && self.text(PAGE).is_none() {
+        if need >= AccessLevel::Editor && self.text(PAGE).is_none() {
             return Err(Failure::forbidden(messages::page_header_missing()));
         }
         Ok(())
     }
 
-    fn refusal(&self, identity: &Identity, need: Need) -> Failure {
+    fn refusal(&self, identity: &CallerIdentity, need: AccessLevel) -> Failure {
         let has_token = self.configuration.admin_token.is_some();
         match (&identity.caller, &identity.fault) {
-            (Caller::Stranger, _) if has_token && self.text(PAGE).is_none() => {
+            (Caller::Anonymous, _) if has_token && self.text(PAGE).is_none() => {
                 Failure::asking_for_the_token()
             }
             (_, Some(fault)) => fault.clone().into(),
-            (Caller::Stranger | Caller::Guest, _) => {
+            (Caller::Anonymous | Caller::Guest, _) => {
                 Failure::new(StatusCode::UNAUTHORIZED, messages::sign_in_first())
             }
             (Caller::Token, _) => Failure::forbidden(messages::token_reads_no_questions()),
             (Caller::Ungranted { name }, _) => Failure::forbidden(messages::no_role_yet(name)),
-            (user, _) if need == Need::EditorOfAllSubjects && !user.subjects().is_all() => {
+            (user, _) if need == AccessLevel::EditorOfAllSubjects && !user.subjects().is_all() => {
                 Failure::forbidden(messages::all_subjects_only())
             }
             (Caller::User { .. }, _) => Failure::forbidden(messages::editors_only()),
@@ -215,7 +217,7 @@ impl<'a> Access<'a> {
     /// The token approves only if `admin.token_approves` is set, since it is often given to monitors and readers.
     pub fn may_approve(&self, caller: &Caller) -> bool {
         match caller {
-            Caller::Stranger | Caller::Guest | Caller::Ungranted { .. } => false,
+            Caller::Anonymous | Caller::Guest | Caller::Ungranted { .. } => false,
             Caller::Token => self.configuration.settings.admin.token_approves,
             Caller::User { role, .. } => *role == Permission::Editor && self.text(PAGE).is_some(),
         }

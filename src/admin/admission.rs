@@ -19,7 +19,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::App;
 use super::access::{Access, Languages};
 use super::call::Call;
-use super::caller::Need;
+use super::caller::AccessLevel;
 use super::failure::Failure;
 use crate::bounds::{Lane, LaneError, Share};
 use crate::diagnostics::messages;
@@ -52,7 +52,7 @@ pub struct Policy {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
-    Callers(Need),
+    Callers(AccessLevel),
     /// Monitoring tools, and signed-in users of the page.
     Monitors,
     /// Like `Monitors`, for metrics. A permitted monitor skips the account lookup, so scraping needs no store.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::App;
-use super::access::Identity;
-use super::caller::Need;
+use super::access::CallerIdentity;
+use super::caller::AccessLevel;
 use super::failure::Failure;
 use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::Runtime;
@@ -20,7 +20,7 @@ const REPEAT_TIME: Duration = Duration::from_secs(600);
 #[derive(Clone)]
 pub struct Call {
     pub app: Arc<App>,
-    pub identity: Identity,
+    pub identity: CallerIdentity,
     pub language: Language,
     pub client: Option<IpAddr>,
     pub session: Option<String>,
@@ -82,7 +82,7 @@ impl Call {
     }
 
     pub fn is_editor(&self) -> bool {
-        self.identity.caller.meets(Need::Editor)
+        self.identity.caller.meets(AccessLevel::Editor)
     }
 
     /// Resolves a subject's id or name to its id.

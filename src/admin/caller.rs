@@ -5,7 +5,7 @@ use crate::store::{Permission, SubjectScope};
 #[derive(Clone)]
 pub enum Caller {
     /// Unauthenticated: no credentials, or wrong ones.
-    Stranger,
+    Anonymous,
     /// A local caller at a new site: one that has no token or sign-in proxy, and has never had an account.
     Guest,
     Token,
@@ -22,7 +22,7 @@ pub enum Caller {
 
 /// The least access that a route requires, in ascending order: a caller who meets one level meets all earlier ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
+pub enum AccessLevel {
     Nothing,
     /// For routes that show the rules, but no user's question.
     Guest,
@@ -37,7 +37,7 @@ impl Caller {
     pub fn name(&self) -> Option<&str> {
         match self {
             Self::User { name, .. } | Self::Ungranted { name } => Some(name),
-            Self::Stranger | Self::Guest | Self::Token => None,
+            Self::Anonymous | Self::Guest | Self::Token => None,
         }
     }
 
@@ -61,17 +61,17 @@ impl Caller {
         self.role().is_some() && self.subjects().is_all()
     }
 
-    pub fn meets(&self, need: Need) -> bool {
+    pub fn meets(&self, need: AccessLevel) -> bool {
         let most = match self {
-            Self::Stranger | Self::Ungranted { .. } => Need::Nothing,
-            Self::Guest => Need::Guest,
-            Self::Token => Need::Token,
+            Self::Anonymous | Self::Ungranted { .. } => AccessLevel::Nothing,
+            Self::Guest => AccessLevel::Guest,
+            Self::Token => AccessLevel::Token,
             Self::User {
                 role: Permission::Viewer,
                 ..
-            } => Need::Viewer,
-            Self::User { subjects, .. } if subjects.is_all() => Need::EditorOfAllSubjects,
-            Self::User { .. } => Need::Editor,
+            } => AccessLevel::Viewer,
+            Self::User { subjects, .. } if subjects.is_all() => AccessLevel::EditorOfAllSubjects,
+            Self::User { .. } => AccessLevel::Editor,
         };
         need <= most
     }

@@ -9,9 +9,9 @@ mod call;
 mod caller;
 mod failure;
 mod handlers;
-mod pacing;
 mod router;
 mod setup_link;
+mod sign_in_limiter;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -34,8 +34,8 @@ use self::access::Access;
 use self::admission::{BodyRequest, Connection};
 use self::failure::Failure;
 use self::handlers::page;
-use self::pacing::Pacing;
 pub use self::setup_link::SetupLink;
+use self::sign_in_limiter::SignInLimiter;
 use crate::bounds::{Budget, Lane, Share};
 use crate::proxy::{BodyLimits, header_is_whole};
 use crate::reloading::Service;
@@ -55,7 +55,7 @@ struct App {
     service: Arc<Service>,
     listens_on_loopback: bool,
     stopping: ShutdownWatch,
-    pacing: Pacing,
+    sign_in_limiter: SignInLimiter,
     setup_link: Option<SetupLink>,
     /// The lane for account lookups.
     identities: Lane,
@@ -116,7 +116,7 @@ impl Admin {
             service,
             listens_on_loopback: address.ip().to_canonical().is_loopback(),
             stopping,
-            pacing: Pacing::default(),
+            sign_in_limiter: SignInLimiter::default(),
             setup_link,
             identities: Lane::new(2),
         });

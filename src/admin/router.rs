@@ -9,19 +9,19 @@ use axum::routing::{get, post};
 
 use super::App;
 use super::admission::{Audience, Policy, admit};
-use super::caller::Need;
+use super::caller::AccessLevel;
 use super::handlers::{
     audits, changes, decisions, draft_archive, drafts, files, history, labelling, marks, page,
     queue, reports, sessions, status, trail, uploads,
 };
 use crate::bounds::Lane;
 
-const ANYONE: Audience = Audience::Callers(Need::Nothing);
-const GUEST: Audience = Audience::Callers(Need::Guest);
-const TOKEN: Audience = Audience::Callers(Need::Token);
-const VIEWER: Audience = Audience::Callers(Need::Viewer);
-const EDITOR: Audience = Audience::Callers(Need::Editor);
-const SITE_EDITOR: Audience = Audience::Callers(Need::EditorOfAllSubjects);
+const ANYONE: Audience = Audience::Callers(AccessLevel::Nothing);
+const GUEST: Audience = Audience::Callers(AccessLevel::Guest);
+const TOKEN: Audience = Audience::Callers(AccessLevel::Token);
+const VIEWER: Audience = Audience::Callers(AccessLevel::Viewer);
+const EDITOR: Audience = Audience::Callers(AccessLevel::Editor);
+const SITE_EDITOR: Audience = Audience::Callers(AccessLevel::EditorOfAllSubjects);
 
 const FORM: Option<usize> = Some(16 << 10);
 const DRAFT: Option<usize> = Some(8 << 20);

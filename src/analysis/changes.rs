@@ -20,7 +20,7 @@ const MAX_SUBJECTS: usize = 1000;
 const INDENT: &str = "          ";
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
-pub struct Change {
+pub struct ReplayedChange {
     pub question: String,
     pub from: QueryType,
     pub to: QueryType,
@@ -46,11 +46,11 @@ impl AddAssign for Caveats {
 }
 
 #[derive(Default)]
-pub struct Report {
+pub struct ReplayReport {
     pub skipped: Skipped,
     from_to: Matrix,
     caveats: Caveats,
-    groups: HashMap<Change, (usize, Caveats)>,
+    groups: HashMap<ReplayedChange, (usize, Caveats)>,
     subjects: BTreeMap<Subject, SubjectCounts>,
     listed_bytes: usize,
     unlisted: usize,
@@ -74,7 +74,7 @@ struct SubjectRow<'a> {
 struct Group<'a> {
     count: usize,
     #[serde(flatten)]
-    change: &'a Change,
+    change: &'a ReplayedChange,
     #[serde(flatten)]
     caveats: Caveats,
 }
@@ -93,8 +93,8 @@ pub struct Summary<'a> {
     changes: Vec<Group<'a>>,
 }
 
-impl Report {
-    pub fn add(&mut self, change: Change, caveats: Caveats, subject: Option<Subject>) {
+impl ReplayReport {
+    pub fn add(&mut self, change: ReplayedChange, caveats: Caveats, subject: Option<Subject>) {
         if let Some(subject) = subject
             && (self.subjects.len() < MAX_SUBJECTS || self.subjects.contains_key(&subject))
         {
@@ -111,7 +111,7 @@ impl Report {
             *count += 1;
             *group_caveats += caveats;
         } else if self.listed_bytes < MAX_LISTED_BYTES {
-            self.listed_bytes += change.question.len() + 2 * size_of::<Change>();
+            self.listed_bytes += change.question.len() + 2 * size_of::<ReplayedChange>();
             self.groups.insert(change, (1, caveats));
         } else {
             self.unlisted += 1;
@@ -133,7 +133,7 @@ impl Report {
             })
             .collect();
         changes.sort_by_key(|group| {
-            let Change {
+            let ReplayedChange {
                 question,
                 from,
                 to,

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::pick_reason::PickReason;
 use crate::engine::Evaluator;
-use crate::model::{Feature, Guess, Reading, Scores, evidence};
+use crate::model::{BuiltInScores, Feature, Guess, Scores, evidence};
 use crate::protocol::{Incoming, QueryType, TokenType, find_tokens};
 use crate::question::{Context, EncoderAnswer, EncoderFault, LlmAnswer, Name, Question, Turn};
 use crate::rules::{Location, Output, QuestionScope, Reason, RuleSet, Subject};
@@ -233,7 +233,7 @@ fn explain_guess(
         .filter(|_| answer.scores().is_some());
     let scores_of = |question: &Question| {
         let encoder_scores = encoder.and_then(|encoder| encoder.ask_and_wait(question).scores());
-        Reading::new(question).with_encoder(encoder_scores.map(Scores))
+        BuiltInScores::new(question).with_encoder(encoder_scores.map(Scores))
             + scope.corrections(question)
     };
     Some(ExplainedGuess {

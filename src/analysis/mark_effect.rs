@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::model::{BuiltIn, generic_text};
 use crate::protocol::QueryType;
-use crate::question::{Label, Limits, Question, Trial};
+use crate::question::{Label, Limits, OfflineQuestion, Question};
 use crate::rules::{Location, Mark, QuestionScope, RuleSet};
 use crate::text::Masker;
 
@@ -31,7 +31,7 @@ pub struct MarkEffect {
 impl MarkEffect {
     /// `rules` must include the mark. Returns `None` if the mark is invalid.
     pub fn of(mark: &Mark, rules: &RuleSet, masker: &Arc<Masker>) -> Option<Self> {
-        let Trial {
+        let OfflineQuestion {
             request,
             mut context,
         } = mark.row().ok()?.trial;

@@ -20,7 +20,7 @@ mod upload;
 mod usage;
 
 pub use audit::{BlindAudit, Score, draw_audit};
-pub use changes::Report;
+pub use changes::ReplayReport;
 pub use explain::{Explanation, explain};
 pub use export::{Questions, cells};
 pub use mark_effect::MarkEffect;
@@ -28,7 +28,7 @@ pub use period::Period;
 pub use quality::Quality;
 pub use queue::{Assignment, OpenQuestions, Unpublished};
 pub use replay::Replay;
-pub use scores::Scores;
+pub use scores::EvalScores;
 pub use survey::{SubjectRows, Survey, cells_with_subject};
 pub use upload::UploadReader;
 pub use usage::Usage;

@@ -1,6 +1,6 @@
 //! Replays one past decision, and describes how its outcome differs.
 
-use super::changes::{Caveats, Change};
+use super::changes::{Caveats, ReplayedChange};
 use crate::engine;
 use crate::question::{Label, LlmAnswer, Question};
 use crate::rules::{RuleSet, Subject};
@@ -8,13 +8,13 @@ use crate::settings::Settings;
 use crate::store::Record;
 
 pub struct Replay<'a> {
-    replay: engine::Replay<'a>,
+    replay: engine::Replayer<'a>,
     has_llm: bool,
     has_encoder: bool,
 }
 
 pub struct Replayed {
-    pub change: Change,
+    pub change: ReplayedChange,
     pub caveats: Caveats,
     /// The label that matches the replayed outcome, for an exported table.
     pub label: Label,
@@ -26,7 +26,7 @@ pub struct Replayed {
 impl<'a> Replay<'a> {
     pub fn new(rules: &'a RuleSet, settings: &Settings) -> Self {
         Self {
-            replay: engine::Replay::new(rules, None),
+            replay: engine::Replayer::new(rules, None),
             has_llm: settings.llm.url.is_some(),
             has_encoder: settings.model.dir_in_use().is_some(),
         }
@@ -42,7 +42,7 @@ impl<'a> Replay<'a> {
         let (outcome, follows_a_change) =
             self.replay
                 .decide(record.id, record.kind, question, &mut record.context);
-        let change = Change {
+        let change = ReplayedChange {
             question: question.text().to_owned(),
             from: record.kind,
             to: outcome.kind,

@@ -17,7 +17,7 @@ use crate::rules::Outcome;
 const BAND_EDGES: [f64; 6] = [0.0, 0.5, 0.7, 0.9, 0.97, 1.0];
 
 #[derive(Default)]
-pub struct Scores {
+pub struct EvalScores {
     /// Rows that have no label, and count towards nothing else.
     pub unlabelled: usize,
     confusion: Matrix,
@@ -72,7 +72,7 @@ fn ratio(part: usize, whole: usize) -> f64 {
     part as f64 / whole.max(1) as f64
 }
 
-impl Scores {
+impl EvalScores {
     pub fn add(
         &mut self,
         picked: QueryType,

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::export::{MAX_BYTES, MAX_ROWS};
 use crate::diagnostics::Diagnostics;
-use crate::question::{Context, Dialogues, Name, Question, Trial};
+use crate::question::{Context, Name, OfflineQuestion, Question, TableConversations};
 use crate::rules::{QuestionScope, RuleSet};
 use crate::store::{SavedQuestion, SubjectScope, Upload};
 use crate::tables::Table;
@@ -45,7 +45,7 @@ impl UploadReader<'_> {
         };
         let mut positions = HashMap::<_, usize>::default();
         let mut text_bytes = 0;
-        let mut dialogues = Dialogues::default();
+        let mut conversations = TableConversations::default();
         table.read_unlabelled(bytes, diagnostics, |row, _| {
             upload.is_partial |= self
                 .deadline
@@ -60,11 +60,11 @@ impl UploadReader<'_> {
             if !self.admits(&saved) {
                 return;
             }
-            dialogues.recall(&saved.question, &mut saved.context);
+            conversations.recall(&saved.question, &mut saved.context);
             let outcome = self
                 .rules
                 .decide_offline(&saved.question, &mut saved.context);
-            dialogues.remember(&saved.question, outcome.turn());
+            conversations.remember(&saved.question, outcome.turn());
 
             let scope = QuestionScope::new(self.rules, &saved.question, &saved.context);
             let circumstances = (
@@ -98,10 +98,10 @@ impl UploadReader<'_> {
 
     fn masked(
         &self,
-        Trial {
+        OfflineQuestion {
             request,
             mut context,
-        }: Trial,
+        }: OfflineQuestion,
     ) -> SavedQuestion {
         for (name, value) in &mut context.overrides {
             if matches!(

@@ -6,20 +6,20 @@
 //! | Heavy work off a thread that serves | [`Lane`] |
 //! | A slow reader or disk from holding up a writer | [`Spool`] |
 //! | A hung disk from going unnoticed | [`Heartbeat`] |
-//! | A hung disk from holding up one quick read | [`Errand`] |
+//! | A hung disk from holding up one quick read | [`BlockingTask`] |
 //! | Clients from taking every file descriptor | [`open_files`] |
 
 mod backlog;
+mod blocking_task;
 mod budget;
-mod errand;
 mod heartbeat;
 mod lane;
 pub mod open_files;
 mod spool;
 
 pub use self::backlog::Backlog;
+pub use blocking_task::BlockingTask;
 pub use budget::{Budget, Share};
-pub use errand::Errand;
 pub use heartbeat::{Heartbeat, STALL_TIMEOUT};
 pub use lane::{Lane, LaneError};
 pub use spool::{Spool, SpoolLimits};

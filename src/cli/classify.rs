@@ -11,7 +11,7 @@ use super::output::{self, Progress};
 use super::{Common, Decider, LlmUse, TableFile};
 use crate::analysis::Survey;
 use crate::diagnostics::{Diagnostics, messages};
-use crate::question::{Dialogues, Trial};
+use crate::question::{OfflineQuestion, TableConversations};
 use crate::tables::ExportFormat;
 
 #[derive(clap::Args)]
@@ -34,19 +34,19 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     common.require_other_file(args.export.as_deref(), &[path.clone().into()])?;
     let decider = Decider::new(common, &args.llm)?;
     let mut survey = Survey::default();
-    let mut dialogues = Dialogues::default();
+    let mut conversations = TableConversations::default();
     let mut progress = Progress::new(common.lang);
     let mut diagnostics = Diagnostics::default();
     args.table
         .reader(&path, decider.table_encoding)
         .read_unlabelled(bytes, &mut diagnostics, |row, _| {
             progress.count_rows();
-            let Trial {
+            let OfflineQuestion {
                 request,
                 mut context,
             } = row.trial;
             let question = decider.question(request);
-            let outcome = decider.decide_in(&mut dialogues, &question, &mut context);
+            let outcome = decider.decide_in(&mut conversations, &question, &mut context);
             survey.add(&decider.rules, &question, &context, &outcome, row.expected);
         });
     if diagnostics.errors() > 0 {

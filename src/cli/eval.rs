@@ -10,10 +10,10 @@ use serde_json::json;
 
 use super::output::{self, Progress};
 use super::{Common, Decider, LlmUse, TableFile};
-use crate::analysis::Scores;
+use crate::analysis::EvalScores;
 use crate::diagnostics::{Diagnostics, Language, Localize, messages};
 use crate::protocol::{Incoming, QueryType};
-use crate::question::{Dialogues, Label, Question, Trial};
+use crate::question::{Label, OfflineQuestion, Question, TableConversations};
 use crate::rules::{Location, QuestionScope};
 use crate::tables::{Place, Row};
 
@@ -21,7 +21,7 @@ use crate::tables::{Place, Row};
 pub struct Args {
     #[command(flatten)]
     table: TableFile,
-    /// The mode that the user had selected, for every row
+    /// The mode that the user picked, for every row
     #[arg(long, value_name = "TYPE")]
     incoming: Option<QueryType>,
     #[command(flatten)]
@@ -35,8 +35,8 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let (path, bytes) = args.table.open()?;
     let decider = Decider::new(common, &args.llm)?;
     let table = args.table.reader(&path, decider.table_encoding);
-    let mut scores = Scores::default();
-    let mut dialogues = Dialogues::default();
+    let mut scores = EvalScores::default();
+    let mut conversations = TableConversations::default();
     let mut progress = Progress::new(common.lang);
     let mut diagnostics = Diagnostics::default();
     let mut misses = Misses {
@@ -58,7 +58,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         if let Some(kind) = args.incoming {
             row.trial.request.incoming = Incoming::Known(kind);
         }
-        if let Some(miss) = score(row, &decider, &mut dialogues, &mut scores)
+        if let Some(miss) = score(row, &decider, &mut conversations, &mut scores)
             && spooled.is_ok()
         {
             spooled = misses.add(&miss);
@@ -102,10 +102,10 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
 fn score(
     row: Row<Option<Label>>,
     decider: &Decider,
-    dialogues: &mut Dialogues,
-    scores: &mut Scores,
+    conversations: &mut TableConversations,
+    scores: &mut EvalScores,
 ) -> Option<Miss> {
-    let Trial {
+    let OfflineQuestion {
         request,
         mut context,
     } = row.trial;
@@ -114,11 +114,11 @@ fn score(
         scores.unlabelled += 1;
         // Decide the row anyway, since a labelled row may be its follow-up.
         if question.request().session_id.is_some() {
-            decider.decide_in(dialogues, &question, &mut context);
+            decider.decide_in(conversations, &question, &mut context);
         }
         return None;
     };
-    let outcome = decider.decide_in(dialogues, &question, &mut context);
+    let outcome = decider.decide_in(conversations, &question, &mut context);
     let guess = QuestionScope::new(&decider.rules, &question, &context).guess();
     let picked = question.request().incoming_type();
     scores.add(picked, expected, &outcome, guess.ok());

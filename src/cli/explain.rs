@@ -10,7 +10,7 @@ use super::{Common, Decider, LlmUse, output};
 use crate::analysis::explain;
 use crate::diagnostics::Diagnostics;
 use crate::protocol::QueryType;
-use crate::question::Trial;
+use crate::question::OfflineQuestion;
 use crate::rules::read_source;
 use crate::tables::trial_from_cells;
 
@@ -22,7 +22,7 @@ pub struct Args {
     /// A file with a whole chat request, in place of a question
     #[arg(long, value_name = "FILE")]
     request: Option<PathBuf>,
-    /// The mode that the user had selected [default: DataQuery]
+    /// The mode that the user picked [default: DataQuery]
     #[arg(long, value_name = "TYPE")]
     incoming: Option<QueryType>,
     /// The type of the turn before
@@ -45,7 +45,7 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<ExitCode> {
-    let Trial {
+    let OfflineQuestion {
         request,
         mut context,
     } = trial(&args, common)?;
@@ -61,7 +61,7 @@ pub fn run(args: Args, common: &Common) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn trial(args: &Args, common: &Common) -> Result<Trial> {
+fn trial(args: &Args, common: &Common) -> Result<OfflineQuestion> {
     let request = args.request.as_deref().map(read_source).transpose();
     let request = request.map_err(Diagnostics::from)?;
     let given = [

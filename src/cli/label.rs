@@ -18,7 +18,7 @@ use crate::diagnostics::{Diagnostics, messages};
 use crate::rules::RuleSet;
 use crate::settings::{Configuration, Purpose, Settings};
 use crate::store::{LabellingState, Store, SubjectScope, TrailAction, TrailEntry, Upload};
-use crate::teacher::{self, Labelling, LlmLabels, Surroundings, Tasks, Worker};
+use crate::teacher::{self, Labelling, LlmLabels, Tasks, Worker, WorkerContext};
 
 /// How long to let a running server claim the work. A server is preferred, since it can yield to users' LLM calls.
 const SERVER_WAIT: Duration = Duration::from_secs(3);
@@ -177,7 +177,7 @@ fn follow(
     rules: &RuleSet,
     common: &Common,
 ) -> Result<Labelling> {
-    let around = Surroundings {
+    let context = WorkerContext {
         database: &store.database,
         configuration,
         rules,
@@ -204,7 +204,7 @@ fn follow(
             last_fault.clone_from(&run.fault);
         }
         if started.elapsed() > SERVER_WAIT {
-            worker.step(&around)?;
+            worker.step(&context)?;
         }
         if let Some(fault) = worker.lasting_fault() {
             worker.release(&store.database)?;

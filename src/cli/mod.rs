@@ -36,7 +36,7 @@ use crate::diagnostics::{Diagnostics, Language, Message, messages};
 use crate::engine::{Evaluator, Thread};
 use crate::monitoring::log;
 use crate::protocol::ChatRequest;
-use crate::question::{Context, Dialogues, Question};
+use crate::question::{Context, Question, TableConversations};
 use crate::rules::{Options, Outcome, RuleSet};
 use crate::settings::{self, Configuration, Flags, Purpose, Settings, Sources};
 use crate::text::Masker;
@@ -79,7 +79,7 @@ enum Command {
     Rollback(rollback::Args),
     /// Let a change that is held go live
     Approve(changes::Args),
-    /// Give up a change that is held
+    /// Give up a change that is held, or a save that was refused
     Drop(changes::Args),
     /// Take back one live change, and leave the later ones
     Revert(changes::Args),
@@ -241,13 +241,13 @@ impl Decider {
     /// Decides a table's row, after the earlier rows of its conversation.
     fn decide_in(
         &self,
-        dialogues: &mut Dialogues,
+        conversations: &mut TableConversations,
         question: &Arc<Question>,
         context: &mut Context,
     ) -> Outcome {
-        dialogues.recall(question, context);
+        conversations.recall(question, context);
         let outcome = self.decide(question, context);
-        dialogues.remember(question, outcome.turn());
+        conversations.remember(question, outcome.turn());
         outcome
     }
 

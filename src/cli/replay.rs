@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::output::{self, Progress};
 use super::{Common, site};
-use crate::analysis::{Questions, Replay, Report};
+use crate::analysis::{Questions, Replay, ReplayReport};
 use crate::diagnostics::messages;
 use crate::engine::LogReader;
 use crate::question::Question;
@@ -40,7 +40,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     common.require_other_file(args.export.as_deref(), &args.logs)?;
     let (settings, rules) = common.load()?;
     let mut replay = Replay::new(&rules, &settings);
-    let mut report = Report::default();
+    let mut report = ReplayReport::default();
     let mut questions = Questions::default();
     let mut progress = Progress::new(common.lang);
     let mut truncated = 0;

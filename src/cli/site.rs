@@ -14,7 +14,7 @@ use crate::revisions::{
 };
 use crate::rules::{Loader, Options, RuleSet, Snapshot, Subjects};
 use crate::settings::{Flags, Settings};
-use crate::store::{Change, Database, Kind, State, Store, TrailAction, TrailEntry};
+use crate::store::{Change, Database, HistoryVersion, Kind, State, Store, TrailAction, TrailEntry};
 use crate::{migration, process};
 
 pub struct Site {
@@ -24,7 +24,7 @@ pub struct Site {
     pub on_disk: Snapshot,
     /// The name of the system user who runs the command.
     pub user: String,
-    first_version: Option<(i64, i64)>,
+    first_version: Option<HistoryVersion>,
 }
 
 impl Site {

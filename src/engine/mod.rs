@@ -3,18 +3,18 @@
 //! The [`Engine`] lasts as long as the process. All that settings and rules can change is in its
 //! [`Runtime`], which is replaced whole.
 
+mod conversations;
 mod decision_log;
 mod echoes;
 mod encoder;
 mod evaluator;
-mod history;
 mod llm;
 mod recorder;
 mod replay;
 mod rollout;
 mod runtime;
 mod servers;
-mod sightings;
+mod traffic_stats;
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -31,17 +31,17 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::info;
 
+pub use self::conversations::delete_conversations_in_redis;
 pub use self::decision_log::{LOG_FILE_SPAN, LogReader, Skipped, log_file_start, log_files};
 use self::echoes::Echoes;
 pub use self::encoder::EncoderService;
 pub use self::evaluator::{Evaluator, Thread};
-pub use self::history::delete_conversations_in_redis;
 pub use self::llm::{Failure as LlmFailure, Llm};
 use self::recorder::Recorder;
-pub use self::replay::Replay;
+pub use self::replay::Replayer;
 pub use self::runtime::Runtime;
 pub use self::servers::{ServerState, Tried};
-pub use self::sightings::{ChatPath, Sightings};
+pub use self::traffic_stats::{ChatPath, TrafficStats};
 use crate::bounds::{Budget, Lane};
 use crate::monitoring::{DecisionLabels, Metrics, PassedOver, RuleLabel};
 use crate::protocol::{ChatRequest, QueryType, Unreadable};
@@ -63,7 +63,7 @@ pub struct Engine {
     retired: Mutex<Vec<Arc<Runtime>>>,
     pub metrics: Arc<Metrics>,
     pub recorder: Recorder,
-    pub sightings: Sightings,
+    pub traffic_stats: TrafficStats,
     echoes: Mutex<Echoes>,
     /// The memory that the bodies being inspected take.
     pub held_bodies: Budget,
@@ -106,7 +106,7 @@ impl Engine {
             live: ArcSwap::from_pointee(runtime),
             retired: Mutex::default(),
             metrics,
-            sightings: Sightings::default(),
+            traffic_stats: TrafficStats::default(),
             echoes: Mutex::default(),
             held_bodies: Budget::default(),
             heavy_work: Lane::new((cores / 2).clamp(2, 8)),
@@ -186,7 +186,7 @@ impl Engine {
         let id = DecisionId(self.next_id.fetch_add(1, Relaxed));
         let request = question.request();
 
-        let conversation = runtime.history.recall(question, time).await;
+        let conversation = runtime.conversations.recall(question, time).await;
         let mut context = Context {
             entry: arrival.entry,
             headers: arrival.headers,
@@ -223,7 +223,7 @@ impl Engine {
             None => conversation.with_remark(),
         });
         let conversation = match update {
-            Some(update) => runtime.history.remember(question, update).await,
+            Some(update) => runtime.conversations.remember(question, update).await,
             None => None,
         };
 

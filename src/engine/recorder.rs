@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::bounds::Heartbeat;
 use crate::monitoring::Metrics;
-use crate::question::{ConversationKey, Question, Stored};
+use crate::question::{ConversationKey, Question, StoredConversation};
 use crate::settings::{Configuration, Settings};
 use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store, Variety};
 
@@ -60,7 +60,7 @@ struct Entry {
     record: Arc<Record>,
     question: Arc<Question>,
     /// As the decision left it.
-    conversation: Option<(ConversationKey, Stored)>,
+    conversation: Option<(ConversationKey, StoredConversation)>,
 }
 
 impl Entry {
@@ -107,7 +107,7 @@ impl Recorder {
         &self,
         record: Arc<Record>,
         question: Arc<Question>,
-        conversation: Option<(ConversationKey, Stored)>,
+        conversation: Option<(ConversationKey, StoredConversation)>,
     ) {
         let entry = Entry {
             record,
@@ -186,7 +186,7 @@ struct Writer {
 struct Totals {
     decisions: u64,
     counts: DailyCounts,
-    conversations: HashMap<ConversationKey, Stored>,
+    conversations: HashMap<ConversationKey, StoredConversation>,
     variety: Variety,
 }
 

@@ -12,14 +12,14 @@ use crate::rules::{Outcome, RuleSet};
 /// How many changed decisions are remembered, for the follow-ups that lean on them.
 const MAX_CHANGED_TURNS: NonZeroUsize = NonZeroUsize::new(300_000).unwrap();
 
-pub struct Replay<'a> {
+pub struct Replayer<'a> {
     pub rules: &'a RuleSet,
     encoder: Option<&'a EncoderService>,
     /// The new types of earlier decisions.
     changed: LruCache<DecisionId, QueryType>,
 }
 
-impl<'a> Replay<'a> {
+impl<'a> Replayer<'a> {
     /// With an encoder, it is asked where these rules want an answer that wasn't recorded.
     pub fn new(rules: &'a RuleSet, encoder: Option<&'a EncoderService>) -> Self {
         Self {

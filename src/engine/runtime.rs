@@ -6,8 +6,8 @@ use anyhow::Result;
 use globset::GlobSet;
 use http::HeaderName;
 
+use super::conversations::Conversations;
 use super::decision_log::DecisionLog;
-use super::history::History;
 use super::{Evaluator, ServerState, rollout};
 use crate::diagnostics::messages;
 use crate::monitoring::{AccessLog, Alert, AlertKind, Metrics};
@@ -22,7 +22,7 @@ pub struct Runtime {
     pub configuration: Arc<Configuration>,
     pub rules: Arc<RuleSet>,
     pub evaluator: Arc<Evaluator>,
-    pub history: History,
+    pub conversations: Conversations,
     pub access_log: Option<Arc<AccessLog>>,
     pub(super) decision_log: Option<Arc<DecisionLog>>,
     pub chat_paths: GlobSet,
@@ -63,12 +63,12 @@ impl Runtime {
         }
         let earlier_evaluator =
             earlier.map(|earlier| (&*earlier.configuration, &*earlier.evaluator));
-        let earlier_history = earlier.map(|earlier| &earlier.history);
+        let earlier_conversations = earlier.map(|earlier| &earlier.conversations);
         let earlier_log = earlier.and_then(|earlier| earlier.decision_log.as_ref());
         Ok(Self {
             rules,
             evaluator: Arc::new(Evaluator::new(&configuration, earlier_evaluator)?),
-            history: History::new(&configuration, earlier_history, metrics)?,
+            conversations: Conversations::new(&configuration, earlier_conversations, metrics)?,
             decision_log: DecisionLog::new(&settings.log, earlier_log, metrics)?,
             access_log: AccessLog::new(
                 &settings.log,
@@ -96,7 +96,7 @@ impl Runtime {
         if let Some(upstreams) = &self.upstreams {
             upstreams.start()?;
         }
-        self.history.start()?;
+        self.conversations.start()?;
         if let Some(encoder) = &self.evaluator.encoder {
             encoder.wait_briefly_until_loaded();
         }

@@ -20,7 +20,7 @@ use tracing::warn;
 pub use self::logs::import_logs;
 use self::revisions::History;
 use crate::diagnostics::{Diagnostics, messages};
-use crate::question::{ConversationKey, Stored};
+use crate::question::{ConversationKey, StoredConversation};
 use crate::revisions::last_good;
 use crate::rules::Snapshot;
 use crate::settings::Settings;
@@ -161,12 +161,12 @@ fn import_conversations(settings: &Settings, transaction: &Transaction<'_>) -> s
 /// Reads lines of JSON up to an empty line, and returns whether there was one. An unreadable line is skipped.
 pub fn read_conversations(
     lines: &mut impl BufRead,
-    mut each: impl FnMut(ConversationKey, Stored),
+    mut each: impl FnMut(ConversationKey, StoredConversation),
 ) -> io::Result<bool> {
     #[derive(Deserialize)]
     struct Line {
         key: String,
-        conversation: Stored,
+        conversation: StoredConversation,
     }
 
     for line in lines.split(b'\n') {

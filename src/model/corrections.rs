@@ -13,7 +13,7 @@ use crate::question::{Circumstances, Label, Limits, Question};
 const LLM_WEIGHT: f32 = 0.75;
 
 /// An example's features and built-in scores. They are computed once, and reused by every fit.
-pub struct LessonText {
+pub struct ExampleFeatures {
     /// From the folded text and not the generic one, since a correction is often about the site's own names.
     pub(super) features: Box<[u64]>,
     built_in: Scores,
@@ -22,7 +22,7 @@ pub struct LessonText {
     pub(super) letters_hash: u64,
 }
 
-impl LessonText {
+impl ExampleFeatures {
     pub fn new(folded: &str, generic: &str) -> Self {
         let letters = folded.replace(|c: char| !c.is_alphanumeric(), "");
         Self {
@@ -35,8 +35,8 @@ impl LessonText {
 }
 
 /// One of a site's examples, as input to fitting.
-pub struct Lesson<'a> {
-    pub text: &'a LessonText,
+pub struct SiteExample<'a> {
+    pub text: &'a ExampleFeatures,
     pub is_bare_term: bool,
     pub class: Class,
     pub by_llm: bool,
@@ -53,7 +53,7 @@ pub struct Corrections {
     doubtful: Vec<usize>,
 }
 
-impl Lesson<'_> {
+impl SiteExample<'_> {
     pub fn guess_without_examples(&self) -> Label {
         let guess = self.guess(self.text.built_in);
         // A follow-up without an earlier turn keeps the user's pick too.
@@ -92,7 +92,7 @@ impl Lesson<'_> {
 }
 
 impl Corrections {
-    pub fn fit(lessons: &[Lesson<'_>]) -> Self {
+    pub fn fit(lessons: &[SiteExample<'_>]) -> Self {
         let mut vocabulary = Vocabulary::default();
         let mut rows = Vec::with_capacity(lessons.len());
         for lesson in lessons {

@@ -9,7 +9,7 @@ use super::scores::rounded;
 use super::{Scores, features};
 use crate::protocol::QueryType;
 use crate::question::Question;
-use crate::text::{clip, less_end_punctuation};
+use crate::text::{clip, trim_end_punctuation};
 
 /// Each costs one more run of the classifier, so a longer question is cut into longer pieces.
 const MAX_PIECES: usize = 24;
@@ -69,7 +69,7 @@ pub fn evidence(
 
 /// The pieces to remove in turn: each English word, each name from the user's data, and each pair of characters.
 fn pieces(question: &Question) -> Vec<Range<usize>> {
-    let text = less_end_punctuation(question.text());
+    let text = trim_end_punctuation(question.text());
     let own_data = question.own_data();
     let mut units: Vec<_> = features::units(text).collect();
     for unit in &mut units {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::text::less_end_punctuation;
+use crate::text::trim_end_punctuation;
 
 /// Of a longer question, the models read this much at each end.
 const END_BYTES: usize = 1024;
@@ -32,7 +32,7 @@ pub fn keys(folded: &str) -> Vec<u64> {
 
 /// One [`Position`] for each unit, and one for the end of the text.
 pub fn positions(folded: &str) -> Vec<Position> {
-    let text = less_end_punctuation(folded);
+    let text = trim_end_punctuation(folded);
     let mut positions = Vec::with_capacity(text.len().min(END_BYTES) / 2 + 1);
     let mut previous = START;
     let mut before_that = None;

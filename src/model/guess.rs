@@ -96,7 +96,7 @@ impl Guess {
     }
 
     /// The probability of the likeliest class: the type, small talk or a follow-up.
-    pub fn sureness(self) -> f64 {
+    pub fn top_probability(self) -> f64 {
         self.confidence.max(self.none).max(self.follow_up)
     }
 

@@ -23,7 +23,7 @@ mod tensors;
 mod vocabulary;
 
 pub use self::built_in::BuiltIn;
-pub use self::corrections::{Corrections, Lesson, LessonText};
+pub use self::corrections::{Corrections, ExampleFeatures, SiteExample};
 pub use self::evidence::{Feature, evidence};
 pub use self::guess::{Guess, Pick, Retry, Situation};
 pub use self::scores::{Class, Scores};
@@ -66,14 +66,14 @@ const ENGLISH: Blend = Blend {
 };
 
 /// The built-in model's scores for a question.
-pub struct Reading {
+pub struct BuiltInScores {
     scores: Scores,
     /// The scores of the question as typed, if `scores` are for a text with a name replaced.
     as_typed: Option<Scores>,
     blend: Blend,
 }
 
-impl Reading {
+impl BuiltInScores {
     pub fn new(question: &Question) -> Self {
         let (text, typed) = (generic_text(question), question.folded());
         Self {
@@ -90,7 +90,7 @@ impl Reading {
         if guess.overrules(situation.pick) {
             return guess.confidence < self.blend.sure_against_pick;
         }
-        guess.sureness() < self.blend.sure
+        guess.top_probability() < self.blend.sure
     }
 
     /// The final scores, blended with the encoder's if it was asked and answered.

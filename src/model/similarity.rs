@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{BuiltIn, LessonText};
+use super::{BuiltIn, ExampleFeatures};
 
 /// A feature in more examples than this is dropped like a stop word: it says little, and is slow to scan.
 const MAX_POSTINGS: usize = 2000;
@@ -15,7 +15,7 @@ pub struct SimilarityIndex {
 }
 
 impl SimilarityIndex {
-    pub fn new<'t>(texts: impl Iterator<Item = &'t LessonText>) -> Self {
+    pub fn new<'t>(texts: impl Iterator<Item = &'t ExampleFeatures>) -> Self {
         let mut postings = HashMap::<u64, Vec<u32>>::default();
         let mut lengths = Vec::new();
         for (position, text) in (0..).zip(texts) {
@@ -29,7 +29,7 @@ impl SimilarityIndex {
     }
 
     /// The positions of the examples with at least this cosine similarity, the most similar first.
-    pub fn find(&self, text: &LessonText, least: f32) -> Vec<usize> {
+    pub fn find(&self, text: &ExampleFeatures, least: f32) -> Vec<usize> {
         let mut products = HashMap::<usize, f32>::default();
         for feature in &text.features {
             let weight = weight(feature);
@@ -54,6 +54,6 @@ fn weight(feature: &u64) -> f32 {
     BuiltIn::get().rarity(*feature).powi(2)
 }
 
-fn length(text: &LessonText) -> f32 {
+fn length(text: &ExampleFeatures) -> f32 {
     text.features.iter().map(weight).sum::<f32>().sqrt()
 }

@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use super::Lesson;
+use super::SiteExample;
 use super::linear::Row;
 use super::scores::CLASSES;
 use super::vocabulary::Vocabulary;
@@ -20,19 +20,19 @@ const AMPLE_SUPPORT: f32 = 0.15;
 type Votes = [[u32; CLASSES]];
 /// Rows' positions, by a hash of their letters and their class. Rows that differ only in spaces and punctuation are
 /// duplicates, and must not support each other.
-type Marks = HashMap<(u64, usize), Vec<usize>>;
+type DistinctRows = HashMap<(u64, usize), Vec<usize>>;
 
 /// The sorted positions of the rows that contradict a confident model and lack support. `groups` has the rows by their
 /// limits. A row is supported by the rows of its own group, and by those with no limits.
 pub fn doubtful(
     vocabulary: &Vocabulary,
-    lessons: &[Lesson<'_>],
+    lessons: &[SiteExample<'_>],
     rows: &[Row],
     groups: &[(&Limits, Vec<usize>)],
 ) -> Vec<usize> {
     let is_unlimited = |limits: &Limits| *limits == Limits::default();
     let general = groups.iter().find(|(limits, _)| is_unlimited(limits));
-    let general = general.map_or_else(Marks::default, |(_, all)| by_spelling(lessons, all));
+    let general = general.map_or_else(DistinctRows::default, |(_, all)| by_spelling(lessons, all));
     let (mut general_votes, mut own_votes) = (vocabulary.table(), vocabulary.table());
     count_votes(rows, &general, &mut general_votes);
     let is_doubtful = |position: usize, support: &dyn Fn(&Row) -> f32| {
@@ -79,8 +79,8 @@ pub fn doubtful(
     doubtful
 }
 
-fn by_spelling(lessons: &[Lesson<'_>], positions: &[usize]) -> Marks {
-    let mut marks = Marks::default();
+fn by_spelling(lessons: &[SiteExample<'_>], positions: &[usize]) -> DistinctRows {
+    let mut marks = DistinctRows::default();
     for position in positions {
         let lesson = &lessons[*position];
         let key = (lesson.text.letters_hash, lesson.class.index());
@@ -89,7 +89,7 @@ fn by_spelling(lessons: &[Lesson<'_>], positions: &[usize]) -> Marks {
     marks
 }
 
-fn count_votes(rows: &[Row], marks: &Marks, votes: &mut Votes) {
+fn count_votes(rows: &[Row], marks: &DistinctRows, votes: &mut Votes) {
     for row in marks.values().map(|spellings| &rows[spellings[0]]) {
         for feature in &row.features {
             votes[*feature as usize][row.class.index()] += 1;

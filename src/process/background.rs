@@ -6,40 +6,40 @@ use std::time::{Duration, Instant};
 
 use crate::analysis::{Period, Quality};
 use crate::diagnostics::{Message, messages};
-use crate::reloading::{Follower, Reloads, Service};
+use crate::reloading::{BackgroundThreads, PeriodicTask, Service};
 use crate::store::StoreError;
-use crate::teacher::{Surroundings, Worker};
+use crate::teacher::{Worker, WorkerContext};
 
 const QUALITY_INTERVAL: Duration = Duration::from_secs(60);
 
-pub fn start(service: &Arc<Service>, reloads: &mut Reloads) -> std::io::Result<()> {
-    let labelling = LabellingFollower {
+pub fn start(service: &Arc<Service>, reloads: &mut BackgroundThreads) -> std::io::Result<()> {
+    let labelling = LabellingTask {
         service: service.clone(),
         worker: Worker::default(),
     };
     reloads.add("labelling", labelling)?;
-    let quality = QualityFollower {
+    let quality = QualityMonitor {
         service: service.clone(),
         last_measured: None,
     };
     reloads.add("quality", quality)
 }
 
-struct LabellingFollower {
+struct LabellingTask {
     service: Arc<Service>,
     worker: Worker,
 }
 
-struct QualityFollower {
+struct QualityMonitor {
     service: Arc<Service>,
     last_measured: Option<Instant>,
 }
 
-impl Follower for LabellingFollower {
+impl PeriodicTask for LabellingTask {
     fn step(&mut self, _: bool) {
         let engine = &self.service.engine;
         let runtime = engine.runtime();
-        let stepped = self.worker.step(&Surroundings {
+        let stepped = self.worker.step(&WorkerContext {
             database: self.service.store.questions(runtime.settings()),
             configuration: &runtime.configuration,
             rules: &runtime.rules,
@@ -61,7 +61,7 @@ impl Follower for LabellingFollower {
     }
 }
 
-impl Drop for LabellingFollower {
+impl Drop for LabellingTask {
     fn drop(&mut self) {
         let runtime = self.service.engine.runtime();
         // If releasing fails, the lease expires by itself in a few seconds.
@@ -71,7 +71,7 @@ impl Drop for LabellingFollower {
     }
 }
 
-impl Follower for QualityFollower {
+impl PeriodicTask for QualityMonitor {
     fn step(&mut self, read_again: bool) {
         let store = &self.service.store;
         let is_due = self

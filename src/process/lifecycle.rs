@@ -19,7 +19,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
-use super::hand_over::successor::{self, Offer, Successor};
+use super::hand_over::successor::{self, ListenerOffer, Successor};
 use super::hand_over::{Inherited, systemd};
 use super::listener::wait_for_empty_backlog;
 use super::startup::{self, Listeners, Start, Started};
@@ -77,7 +77,7 @@ impl StopSignals {
 /// The two listeners while they accept.
 struct Serving {
     engine: Arc<Engine>,
-    offer: Offer,
+    offer: ListenerOffer,
     /// A duplicate of the public socket, used to check that its accept backlog is empty before it closes.
     public: Option<Inherited>,
     stop_public: watch::Sender<bool>,
@@ -214,7 +214,7 @@ impl Serving {
     ) -> Result<Self> {
         let engine = &service.engine;
         let (taken_by, successors) = mpsc::unbounded_channel();
-        let offer = Offer::new(listeners.copies()?, service, taken_by);
+        let offer = ListenerOffer::new(listeners.copies()?, service, taken_by);
         let Listeners { public, admin } = listeners;
         let [stop_public, stop_admin, fail_readiness] = [(); 3].map(|()| watch::Sender::new(false));
         let gateway = Gateway::new(engine.clone(), stop_public.subscribe());

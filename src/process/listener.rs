@@ -44,10 +44,10 @@ pub struct Listener {
 
 /// Refuses a TLS handshake when file descriptors run low. A handshake can hold one for a minute before the
 /// per-connection check sees it.
-struct RoomForHandshake(Counter);
+struct DescriptorCheck(Counter);
 
 #[async_trait]
-impl PreTlsProcess for RoomForHandshake {
+impl PreTlsProcess for DescriptorCheck {
     async fn process(&self, stream: &mut Stream) -> pingora::Result<()> {
         if open_files::is_reserved(stream.as_raw_fd()) {
             self.0.inc();
@@ -145,7 +145,7 @@ impl Listener {
         let mut service = Service::new(address.clone(), app);
         service
             .endpoints()
-            .set_pre_tls_callback(Arc::new(RoomForHandshake(self.refusals)));
+            .set_pre_tls_callback(Arc::new(DescriptorCheck(self.refusals)));
         let listener = ListenerConfig::tcp(&address).tcp_socket_options(options);
         service.endpoints().add_listener(match self.tls {
             Some(tls) => listener.tls(tls),

@@ -10,14 +10,14 @@ use tracing::warn;
 
 use super::erase_socket;
 use super::hand_over::predecessor::Predecessor;
-use super::hand_over::successor::Offer;
+use super::hand_over::successor::ListenerOffer;
 use super::hand_over::{self, Inherited, PrivateDir, systemd};
 use super::listener::Listener;
 use crate::admin::SetupLink;
-use crate::bounds::{Errand, STALL_TIMEOUT};
+use crate::bounds::{BlockingTask, STALL_TIMEOUT};
 use crate::diagnostics::messages;
 use crate::engine::Engine;
-use crate::reloading::{Reloads, Service};
+use crate::reloading::{BackgroundThreads, Service};
 use crate::revisions::{has_servers_dirs, last_good};
 use crate::settings::{Purpose, Settings, Sources};
 use crate::store::Store;
@@ -35,7 +35,7 @@ pub enum Start {
 
 pub struct Started {
     pub service: Arc<Service>,
-    pub reloads: Reloads,
+    pub reloads: BackgroundThreads,
     pub listeners: Listeners,
     pub setup_link: Option<SetupLink>,
     pub private_dir: PrivateDir,
@@ -80,7 +80,9 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
                 .read()
                 .map_or(Ok(()), |settings| require_no_rival(&settings))
         };
-        Errand::default().run(RIVAL_TIMEOUT, look).transpose()?;
+        BlockingTask::default()
+            .run(RIVAL_TIMEOUT, look)
+            .transpose()?;
     }
     let (service, mut reloads) = Service::start(sources, Purpose::Server)?;
     super::background::start(&service, &mut reloads)?;
@@ -102,12 +104,12 @@ pub fn start(sources: Sources, start: Start, mut inherited: Vec<Inherited>) -> R
     let store = service.store.clone();
     let make_link = move || SetupLink::new(&store);
     let has_store = service.rules_status().version.is_some();
-    let setup_link = has_store.then(|| Errand::default().run(STALL_TIMEOUT, make_link));
+    let setup_link = has_store.then(|| BlockingTask::default().run(STALL_TIMEOUT, make_link));
     let listeners = Listeners::open(&engine, inherited)?;
     if predecessor.is_some() || settings.history.keep_across_restarts {
         let service = service.clone();
         let adopt = move || service.adopt_conversations(Timestamp::MIN);
-        if Errand::default().run(STALL_TIMEOUT, adopt).is_none() {
+        if BlockingTask::default().run(STALL_TIMEOUT, adopt).is_none() {
             warn!("the store is slow, so this start is without some earlier conversations");
         }
     }
@@ -165,7 +167,7 @@ pub struct Announcement {
     pub service: Arc<Service>,
     pub listeners: Vec<Inherited>,
     pub predecessor: Option<(Predecessor, Timestamp)>,
-    pub offer: Offer,
+    pub offer: ListenerOffer,
     pub private_dir: PrivateDir,
 }
 
@@ -178,7 +180,7 @@ impl Announcement {
         systemd::claim_service();
         let has_taken_over = self.predecessor.is_some();
         if let Some((predecessor, since)) = self.predecessor
-            && let Err(cause) = predecessor.relieve(self.service.clone(), since)
+            && let Err(cause) = predecessor.confirm_take_over(self.service.clone(), since)
         {
             warn!(%cause, "the old process's last turns can't be taken in");
         }
@@ -188,7 +190,7 @@ impl Announcement {
             offer.open(&dir, has_taken_over)?;
             erase_socket::listen(&dir, service)
         };
-        let fault = match Errand::default().run(STALL_TIMEOUT, open) {
+        let fault = match BlockingTask::default().run(STALL_TIMEOUT, open) {
             Some(opened) => opened
                 .err()
                 .map(|cause| messages::no_hand_over(format!("{cause:#}"))),

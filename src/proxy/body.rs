@@ -23,16 +23,16 @@ const UNCOUNTED_BYTES: usize = 16 << 10;
 
 /// Why a body can't be buffered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum BodyRefusal {
     TooLarge,
     NoRoom,
 }
 
-impl From<Refusal> for PassedOver {
-    fn from(refusal: Refusal) -> Self {
+impl From<BodyRefusal> for PassedOver {
+    fn from(refusal: BodyRefusal) -> Self {
         match refusal {
-            Refusal::TooLarge => Self::TooLarge,
-            Refusal::NoRoom => Self::Memory,
+            BodyRefusal::TooLarge => Self::TooLarge,
+            BodyRefusal::NoRoom => Self::Memory,
         }
     }
 }
@@ -58,12 +58,12 @@ impl<'b> BodyLimits<'b> {
     }
 
     /// Grows the `memory` reservation to cover a body of this length.
-    pub fn reserve(&self, memory: &mut Share, length: usize) -> Result<(), Refusal> {
+    pub fn reserve(&self, memory: &mut Share, length: usize) -> Result<(), BodyRefusal> {
         if length > self.max_bytes {
-            return Err(Refusal::TooLarge);
+            return Err(BodyRefusal::TooLarge);
         }
         if length > UNCOUNTED_BYTES && !self.budget.grow(memory, length, self.max_held_bytes) {
-            return Err(Refusal::NoRoom);
+            return Err(BodyRefusal::NoRoom);
         }
         Ok(())
     }
@@ -73,7 +73,7 @@ impl<'b> BodyLimits<'b> {
         &self,
         session: &mut ServerSession,
         memory: &mut Share,
-    ) -> Result<Result<Bytes, Refusal>> {
+    ) -> Result<Result<Bytes, BodyRefusal>> {
         if let Err(refusal) = self.reserve(memory, declared_length(session).unwrap_or(0)) {
             return Ok(Err(refusal));
         }

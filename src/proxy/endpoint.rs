@@ -10,7 +10,7 @@ use pingora::{ErrorType, Result};
 use pingora_proxy::Session;
 use subtle::ConstantTimeEq;
 
-use super::body::{self, BodyLimits, Refusal};
+use super::body::{self, BodyLimits, BodyRefusal};
 use super::workarounds::stages;
 use super::{arrival, forwarding};
 use crate::bounds::Share;
@@ -77,7 +77,10 @@ impl Endpoint<'_> {
         let request = session.req_header();
         let was_ours = || request.uri.path() == self.engine.live().former_endpoint_path;
         if request.method == Method::POST && (!has_upstreams || was_ours()) {
-            self.engine.sightings.refused_calls.fetch_add(1, Relaxed);
+            self.engine
+                .traffic_stats
+                .refused_calls
+                .fetch_add(1, Relaxed);
         }
     }
 
@@ -89,13 +92,13 @@ impl Endpoint<'_> {
 
     /// The reply, if the header alone determines it.
     fn reply_to_header(&self, session: &Session) -> Option<Reply> {
-        let sightings = &self.engine.sightings;
+        let traffic_stats = &self.engine.traffic_stats;
         if !self.is_allowed(session) {
-            sightings.refused_calls.fetch_add(1, Relaxed);
+            traffic_stats.refused_calls.fetch_add(1, Relaxed);
             let message = "this address is not in preprocess.allow";
             return Some(Reply::failure(StatusCode::FORBIDDEN, message));
         }
-        sightings.admitted_calls.fetch_add(1, Relaxed);
+        traffic_stats.admitted_calls.fetch_add(1, Relaxed);
         let method = &session.req_header().method;
         if method == Method::OPTIONS && session.get_header(header::ORIGIN).is_some() {
             return Some(self.reply_to_preflight(session));
@@ -137,14 +140,14 @@ impl Endpoint<'_> {
         let mut memory = Share::default();
         let (status, message) = match limits.read(session, &mut memory).await {
             Ok(Ok(body)) => return Ok(self.decide(session, &body).await),
-            Ok(Err(Refusal::TooLarge)) => (
+            Ok(Err(BodyRefusal::TooLarge)) => (
                 StatusCode::PAYLOAD_TOO_LARGE,
                 format!(
                     "the body is too large: the limit is {} bytes",
                     limits.max_bytes
                 ),
             ),
-            Ok(Err(Refusal::NoRoom)) => (
+            Ok(Err(BodyRefusal::NoRoom)) => (
                 StatusCode::SERVICE_UNAVAILABLE,
                 "too many large bodies are being read at once".to_owned(),
             ),
@@ -179,7 +182,7 @@ impl Endpoint<'_> {
     async fn send(&self, session: &mut Session, reply: Reply) -> Result<()> {
         let mut response = ResponseHeader::build_no_case(reply.status, Some(5))?;
         if reply.status == StatusCode::NO_CONTENT {
-            allow_posting(session, &mut response)?;
+            add_preflight_headers(session, &mut response)?;
         } else {
             response.insert_header(header::CONTENT_TYPE, JSON)?;
             response.insert_header(header::CONTENT_LENGTH, reply.body.len())?;
@@ -193,7 +196,7 @@ impl Endpoint<'_> {
         if let Some(id) = reply.decision {
             arrival::name_decision(&mut response, id)?;
         }
-        self.allow_reading(session, &mut response)?;
+        self.add_cors_headers(session, &mut response)?;
 
         let body = Some(reply.body).filter(|_| session.req_header().method != Method::HEAD);
         session
@@ -216,7 +219,7 @@ impl Endpoint<'_> {
         })
     }
 
-    fn allow_reading(&self, session: &Session, response: &mut ResponseHeader) -> Result<()> {
+    fn add_cors_headers(&self, session: &Session, response: &mut ResponseHeader) -> Result<()> {
         if !self.settings.preprocess.cors_origins.is_empty() {
             response.insert_header(header::VARY, "Origin")?;
         }
@@ -233,7 +236,7 @@ impl Endpoint<'_> {
     }
 }
 
-fn allow_posting(session: &Session, response: &mut ResponseHeader) -> Result<()> {
+fn add_preflight_headers(session: &Session, response: &mut ResponseHeader) -> Result<()> {
     let asked = session
         .get_header(header::ACCESS_CONTROL_REQUEST_HEADERS)
         .cloned();

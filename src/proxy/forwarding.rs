@@ -80,7 +80,7 @@ pub fn set_headers(
     if !is_trusted(peer(session), settings) {
         let names = request.headers.keys();
         let claims: Vec<_> = names
-            .filter(|name| is_claim(name.as_str()))
+            .filter(|name| is_forwarding_header(name.as_str()))
             .cloned()
             .collect();
         for name in &claims {
@@ -88,7 +88,7 @@ pub fn set_headers(
         }
     }
     if settings.gateway.forwarding_headers {
-        say_where_it_came_from(session, request, settings)?;
+        add_forwarding_headers(session, request, settings)?;
     }
     // HTTP/2 lets a browser split its cookies into many lines, and HTTP/1.1 allows one.
     if session.is_http2() && request.headers.contains_key(header::COOKIE) {
@@ -97,7 +97,7 @@ pub fn set_headers(
     set_host(session, request, settings)
 }
 
-fn say_where_it_came_from(
+fn add_forwarding_headers(
     session: &Session,
     request: &mut RequestHeader,
     settings: &Settings,
@@ -151,7 +151,7 @@ fn address_in(hop: &[u8]) -> Option<IpAddr> {
 }
 
 /// Whether this is a forwarding header. These can be spoofed, so they are accepted only from a trusted proxy.
-fn is_claim(name: &str) -> bool {
+fn is_forwarding_header(name: &str) -> bool {
     name.starts_with("x-forwarded-") || name == "x-real-ip" || name == "forwarded"
 }
 

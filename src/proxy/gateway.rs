@@ -63,7 +63,7 @@ impl Exchange {
     fn time_http2_body(&self, session: &mut Session) {
         if session.is_http2() {
             let timeout = self.settings().server.client_timeout_ms.get();
-            connection::expect_client((!session.is_body_done()).then_some(timeout));
+            connection::set_client_deadline((!session.is_body_done()).then_some(timeout));
         }
     }
 }
@@ -95,7 +95,7 @@ impl ProxyHttp for Gateway {
 
     /// Runs once a request's header has been read.
     fn new_ctx(&self) -> Exchange {
-        connection::expect_client(None);
+        connection::set_client_deadline(None);
         header_memory::header_is_whole();
         let live = self.engine.live();
         Exchange {

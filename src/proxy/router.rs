@@ -21,7 +21,7 @@ use crate::engine::Engine;
 use crate::monitoring::PassedOver;
 use crate::protocol::{Incoming, Unreadable};
 use crate::question::{DecisionId, Entry, Question};
-use crate::reloading::{Reloads, Service};
+use crate::reloading::{BackgroundThreads, Service};
 use crate::settings::{Flags, Purpose, Sources};
 
 /// A backend that checks one of these would refuse a body that we had changed.
@@ -45,7 +45,7 @@ const MAX_HOLD: Duration = Duration::from_secs(5);
 pub struct Router {
     engine: Arc<Engine>,
     /// `None` in our own server, which reloads and stops the engine itself.
-    _reloads: Option<Reloads>,
+    _reloads: Option<BackgroundThreads>,
 }
 
 /// What a [`Router`] keeps for one request.
@@ -289,7 +289,7 @@ impl Router {
         let runtime = self.engine.runtime();
         let arrival = arrival::of(session, Entry::Gateway, &runtime);
         if let Some(path) = arrival.path {
-            self.engine.sightings.saw_chat_path(path);
+            self.engine.traffic_stats.saw_chat_path(path);
         }
         let Some(decision) = self.engine.decide(&runtime, &question, arrival).await else {
             return body;

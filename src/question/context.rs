@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Name;
 use crate::diagnostics::{Message, messages};
 use crate::protocol::QueryType;
-use crate::text::{clip, fold, less_end_punctuation};
+use crate::text::{clip, fold, trim_end_punctuation};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,7 +82,7 @@ impl Context {
 
     /// The context as it was when this question was first asked, without the repeats that directly precede it.
     pub fn before_repeats(&self, question: &str) -> Cow<'_, Self> {
-        let plain = |text: &str| less_end_punctuation(&fold(Turn::clip(text).trim())).to_owned();
+        let plain = |text: &str| trim_end_punctuation(&fold(Turn::clip(text).trim())).to_owned();
         let is_repeat =
             |turn: &&Turn| self.repeat.is_some() && plain(&turn.question) == plain(question);
         let repeats = self.history.iter().take_while(is_repeat).count();

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
 use super::{Context, DecisionId, Question, Repeat, Turn};
 use crate::protocol::QueryType;
-use crate::text::{Masker, clip, fold, less_end_punctuation};
+use crate::text::{Masker, clip, fold, trim_end_punctuation};
 
 const TURNS_SEEN: usize = 3;
 const MAX_FOLDED_BYTES: usize = 1200;
@@ -17,7 +17,7 @@ const ECHO_MILLIS: u64 = 2_000;
 /// added.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Stored {
+pub struct StoredConversation {
     /// Newest first. It keeps one more turn than rules see, since an echo removes the newest.
     pub turns: Vec<StoredTurn>,
     /// A hash of the whole newest question, since `turns` may have it truncated.
@@ -36,11 +36,11 @@ pub struct StoredTurn {
     #[serde(flatten)]
     turn: Turn,
     /// `None` for a turn that a replica of an earlier release wrote to Redis.
-    asking: Option<Asking>,
+    asking: Option<TurnMetadata>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Asking {
+struct TurnMetadata {
     /// A hash of the question that ignores what folding removes, and final punctuation.
     question: u32,
     /// Unix time.
@@ -69,8 +69,8 @@ pub type ConversationKey = u128;
 /// A conversation as it stood before the question being decided.
 pub struct Conversation {
     pub repeat: Option<Repeat>,
-    stored: Stored,
-    asking: Asking,
+    stored: StoredConversation,
+    asking: TurnMetadata,
     text_hash: u64,
     now_millis: i64,
     is_echo: bool,
@@ -79,14 +79,14 @@ pub struct Conversation {
 
 /// A conversation with its new turn, to be stored.
 pub struct Update {
-    pub stored: Stored,
+    pub stored: StoredConversation,
     /// The turns present when the conversation was read. A merge must not restore those that were removed since.
     seen: Vec<DecisionId>,
 }
 
 impl Update {
     /// Merges in the turns that other requests have stored since the read, and returns whether there were any.
-    pub fn take_in(&mut self, found: &Stored) -> bool {
+    pub fn merge_concurrent_turns(&mut self, found: &StoredConversation) -> bool {
         let mut has_news = false;
         let is_new = |turn: &&StoredTurn| !self.seen.contains(&turn.turn.id);
         let news: Vec<_> = found.turns.iter().filter(is_new).cloned().collect();
@@ -121,15 +121,15 @@ impl Conversation {
         xxh3_128(session_id.as_bytes())
     }
 
-    pub fn new(mut stored: Stored, question: &Question, now_millis: i64) -> Self {
+    pub fn new(mut stored: StoredConversation, question: &Question, now_millis: i64) -> Self {
         let seen = stored.turns.iter().map(|one| one.turn.id).collect();
         // Seed with the masked parts, so that questions about two phone numbers don't count as a repeat.
         let seed = question.request().masked_fingerprint.into();
         let text_hash = xxh3_64_with_seed(question.text().as_bytes(), seed);
         // Only the start is folded, since this runs on a traffic thread however long the question.
         let start = fold(clip(question.text().trim(), MAX_FOLDED_BYTES));
-        let mut asking = Asking {
-            question: xxh3_64_with_seed(less_end_punctuation(&start).as_bytes(), seed) as u32,
+        let mut asking = TurnMetadata {
+            question: xxh3_64_with_seed(trim_end_punctuation(&start).as_bytes(), seed) as u32,
             seconds: (now_millis / 1000) as u32,
             chosen: question.request().incoming_type(),
             rerouted: false,
@@ -266,7 +266,7 @@ impl Conversation {
     }
 }
 
-impl Stored {
+impl StoredConversation {
     /// An empty conversation to replace this one when it is erased. It keeps the row's version.
     pub fn emptied(self) -> Self {
         Self {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::text::{fold, less_end_punctuation};
+use crate::text::{fold, trim_end_punctuation};
 
 /// Words such as 原因, which point away from 问数据. `training/tokens.py` reads them too.
 const CUE_WORDS: &str = include_str!("../../models/cue-words.txt");
@@ -47,7 +47,7 @@ pub fn is_misleading_name(name: &str) -> bool {
 
 /// Whether folded text only names something, as 人效 does, and asks nothing about it.
 pub fn is_bare_term(folded: &str) -> bool {
-    let text = less_end_punctuation(folded);
+    let text = trim_end_punctuation(folded);
     if text.len() > MAX_TERM_BYTES || CUES.is_match(text) {
         return false;
     }

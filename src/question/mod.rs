@@ -3,11 +3,11 @@
 mod context;
 mod conversation;
 mod cues;
-mod dialogues;
 mod label;
 mod limits;
 mod markers;
 mod names;
+mod table_conversations;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -15,14 +15,14 @@ use std::sync::{Arc, OnceLock};
 pub use self::context::{
     Context, DecisionId, EncoderAnswer, EncoderFault, Entry, LlmAnswer, NoAnswer, Repeat, Turn,
 };
-pub use self::conversation::{Conversation, ConversationKey, Stored, Update};
-pub use self::dialogues::Dialogues;
+pub use self::conversation::{Conversation, ConversationKey, StoredConversation, Update};
 pub use self::label::Label;
 pub use self::limits::{Circumstances, Limits};
 pub use self::markers::Marker;
 pub use self::names::{Name, header_name, is_type_name, type_synonym};
+pub use self::table_conversations::TableConversations;
 use crate::protocol::{ChatRequest, TokenType, Wording, with_stand_ins};
-use crate::text::{Masker, fold, less_end_punctuation};
+use crate::text::{Masker, fold, trim_end_punctuation};
 
 /// A request, with the forms of its text that rules and models read. Each form is computed lazily, once.
 #[derive(Debug, Default)]
@@ -96,7 +96,7 @@ impl Question {
 
     /// Whether the question only names something, so that any mode could be meant.
     pub fn is_bare_term(&self) -> bool {
-        let whole = less_end_punctuation(self.text().trim());
+        let whole = trim_end_punctuation(self.text().trim());
         let mut tokens = self.request.tokens().iter();
         cues::is_bare_term(self.folded())
             || tokens
@@ -137,7 +137,7 @@ impl Question {
 
 /// A question and context that don't come from live traffic: a table's row, or the input to `explain`.
 #[derive(Debug, Default)]
-pub struct Trial {
+pub struct OfflineQuestion {
     pub request: ChatRequest,
     pub context: Context,
 }

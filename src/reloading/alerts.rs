@@ -30,7 +30,7 @@ impl WatchedCount {
 }
 
 #[derive(Default)]
-pub struct Watches {
+pub struct AlertCounters {
     slow_questions: WatchedCount,
     encoder_overloads: WatchedCount,
     refused_connections: WatchedCount,
@@ -40,7 +40,7 @@ pub struct Watches {
     admitted_calls: WatchedCount,
 }
 
-impl Watches {
+impl AlertCounters {
     pub fn alerts(&mut self, service: &Service, status: &SettingsStatus) -> Vec<Alert> {
         let engine = &service.engine;
         let mut alerts = engine.runtime().alerts();
@@ -124,8 +124,8 @@ impl Watches {
 
     /// Whether recent calls were refused and none admitted. Calls from before the settings last changed are ignored.
     fn are_all_calls_refused(&mut self, service: &Service, status: &SettingsStatus) -> bool {
-        let sightings = &service.engine.sightings;
-        let admitted = sightings.admitted_calls.load(Relaxed);
+        let traffic_stats = &service.engine.traffic_stats;
+        let admitted = traffic_stats.admitted_calls.load(Relaxed);
         if status.loaded_at != service.settings_status.load().loaded_at {
             self.refused_calls.last_seen = None;
             self.admitted_calls = WatchedCount {
@@ -135,7 +135,7 @@ impl Watches {
         }
         let is_refusing = self
             .refused_calls
-            .rose_lately(sightings.refused_calls.load(Relaxed));
+            .rose_lately(traffic_stats.refused_calls.load(Relaxed));
         !self.admitted_calls.rose_lately(admitted) && is_refusing
     }
 }

@@ -4,20 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Follower, Service};
+use super::{PeriodicTask, Service};
 use crate::diagnostics::{Message, messages};
 use crate::retention;
 
 const INTERVAL: Duration = Duration::from_secs(600);
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 
-pub struct ExpiryFollower {
+pub struct ExpiryTask {
     service: Arc<Service>,
     /// When the next run is due, and the `store.keep_days` and `log.decisions` of the last. A change runs it at once.
     next: Option<(Instant, u16, Option<PathBuf>)>,
 }
 
-impl ExpiryFollower {
+impl ExpiryTask {
     pub fn new(service: Arc<Service>) -> Self {
         Self {
             service,
@@ -26,7 +26,7 @@ impl ExpiryFollower {
     }
 }
 
-impl Follower for ExpiryFollower {
+impl PeriodicTask for ExpiryTask {
     fn step(&mut self, read_again: bool) {
         let configuration = self.service.engine.runtime().configuration.clone();
         let settings = &configuration.settings;

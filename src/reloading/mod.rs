@@ -12,7 +12,7 @@ mod replicas;
 mod rule_files;
 mod service;
 mod settings;
-mod upstream_trial;
+mod upstream_check;
 mod watch;
 
 use std::sync::Arc;
@@ -24,12 +24,12 @@ use std::time::Duration;
 use anyhow::Result;
 use tracing::info;
 
-use self::expiry::ExpiryFollower;
+use self::expiry::ExpiryTask;
 pub use self::listeners::check_listeners;
-use self::replicas::ReplicaFollower;
-use self::rule_files::RuleFollower;
+use self::replicas::ReplicaReporter;
+use self::rule_files::RuleReloader;
 pub use self::service::{ListedChange, RulesStatus, Service};
-use self::settings::{SettingsFiles, SettingsFollower};
+use self::settings::{SettingsFiles, SettingsReloader};
 use self::watch::Wake;
 use crate::engine::{Engine, Runtime};
 use crate::migration;
@@ -42,7 +42,7 @@ const TICK: Duration = Duration::from_millis(250);
 const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The handle of the background threads. They run until it is dropped.
-pub struct Reloads {
+pub struct BackgroundThreads {
     threads: Vec<Arc<Signals>>,
     /// Each thread holds a clone of this sender. Ours is dropped when they are told to stop.
     running: parking_lot::Mutex<Option<mpsc::Sender<()>>>,
@@ -57,7 +57,7 @@ struct Signals {
 }
 
 /// The periodic task of one background thread.
-pub trait Follower: Send + 'static {
+pub trait PeriodicTask: Send + 'static {
     /// Runs once. `read_again` means that an operator has forced a reload, even of unchanged files.
     fn step(&mut self, read_again: bool);
 }
@@ -65,7 +65,7 @@ pub trait Follower: Send + 'static {
 impl Service {
     /// Starts the engine and the background threads. Bad rules fail with
     /// [`Diagnostics`](crate::diagnostics::Diagnostics).
-    pub fn start(sources: Sources, purpose: Purpose) -> Result<(Arc<Self>, Reloads)> {
+    pub fn start(sources: Sources, purpose: Purpose) -> Result<(Arc<Self>, BackgroundThreads)> {
         let [
             (settings_wake, settings_woken),
             (rules_wake, rules_woken),
@@ -83,9 +83,9 @@ impl Service {
         let metrics = Arc::new(Metrics::default());
         let runtime = Runtime::build(configuration, rules.first_rules()?, None, &metrics)?;
         let engine = Arc::new(Engine::start(runtime, store.clone(), metrics)?);
-        let rules = RuleFollower::new(rules, engine, store);
+        let rules = RuleReloader::new(rules, engine, store);
         let service = rules.service.clone();
-        let settings = SettingsFollower::new(service.clone(), settings_files);
+        let settings = SettingsReloader::new(service.clone(), settings_files);
 
         let (running, ended) = mpsc::channel();
         let threads = vec![
@@ -98,14 +98,14 @@ impl Service {
             )?,
             follow(
                 "expiry",
-                ExpiryFollower::new(service.clone()),
+                ExpiryTask::new(service.clone()),
                 expiry_wake,
                 expiry_woken,
                 running.clone(),
             )?,
             follow(
                 "replicas",
-                ReplicaFollower::new(service.clone()),
+                ReplicaReporter::new(service.clone()),
                 replicas_wake,
                 replicas_woken,
                 running.clone(),
@@ -114,7 +114,7 @@ impl Service {
         ];
         Ok((
             service,
-            Reloads {
+            BackgroundThreads {
                 threads,
                 running: Some(running).into(),
                 ended: ended.into(),
@@ -125,7 +125,7 @@ impl Service {
 
 fn follow(
     name: &str,
-    mut follower: impl Follower,
+    mut task: impl PeriodicTask,
     wake: Wake,
     woken: Receiver<()>,
     running: mpsc::Sender<()>,
@@ -141,22 +141,21 @@ fn follow(
         .spawn(move || {
             let _running = running;
             while !received.stop.load(SeqCst) {
-                follower.step(received.read_again.swap(false, SeqCst));
+                task.step(received.read_again.swap(false, SeqCst));
                 _ = woken.recv_timeout(TICK);
             }
             // Drop it before `_running`, so that a shutdown waits for its cleanup.
-            drop(follower);
+            drop(task);
         })?;
     Ok(signals)
 }
 
-impl Reloads {
+impl BackgroundThreads {
     /// Runs another task on its own thread, which stops with the others.
-    pub fn add(&mut self, name: &str, follower: impl Follower) -> std::io::Result<()> {
+    pub fn add(&mut self, name: &str, task: impl PeriodicTask) -> std::io::Result<()> {
         if let Some(running) = self.running.get_mut().clone() {
             let (wake, woken) = Wake::channel();
-            self.threads
-                .push(follow(name, follower, wake, woken, running)?);
+            self.threads.push(follow(name, task, wake, woken, running)?);
         }
         Ok(())
     }
@@ -182,7 +181,7 @@ impl Reloads {
     }
 }
 
-impl Drop for Reloads {
+impl Drop for BackgroundThreads {
     fn drop(&mut self) {
         self.signal(|signals| &signals.stop);
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Follower, Service};
+use super::{PeriodicTask, Service};
 use crate::diagnostics::{Message, messages};
 use crate::store::{self, Replica};
 
@@ -21,7 +21,7 @@ pub struct Replicas {
     pub lag: Option<Message>,
 }
 
-pub struct ReplicaFollower {
+pub struct ReplicaReporter {
     service: Arc<Service>,
     /// This replica's last report, and when it was made.
     own: Option<(Replica, Instant)>,
@@ -29,7 +29,7 @@ pub struct ReplicaFollower {
     lagging: HashMap<String, (String, Instant)>,
 }
 
-impl ReplicaFollower {
+impl ReplicaReporter {
     pub fn new(service: Arc<Service>) -> Self {
         Self {
             service,
@@ -99,7 +99,7 @@ impl ReplicaFollower {
     }
 }
 
-impl Follower for ReplicaFollower {
+impl PeriodicTask for ReplicaReporter {
     fn step(&mut self, _: bool) {
         let database = &self.service.store.database;
         if !database.is_shared() {
@@ -119,7 +119,7 @@ impl Follower for ReplicaFollower {
     }
 }
 
-impl Drop for ReplicaFollower {
+impl Drop for ReplicaReporter {
     fn drop(&mut self) {
         let database = &self.service.store.database;
         if let Some((own, _)) = self.own.as_ref().filter(|_| database.fault().is_none()) {

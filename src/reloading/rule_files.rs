@@ -9,8 +9,8 @@ use tracing::{error, info, warn};
 
 use super::service::Owner;
 use super::watch::{self, Reading, Wake, Watched};
-use super::{Follower, Service, TICK};
-use crate::bounds::{Errand, Heartbeat, STALL_TIMEOUT};
+use super::{PeriodicTask, Service, TICK};
+use crate::bounds::{BlockingTask, Heartbeat, STALL_TIMEOUT};
 use crate::diagnostics::{Diagnostic, codes, messages};
 use crate::engine::{Engine, LogReader};
 use crate::migration;
@@ -91,7 +91,7 @@ impl Start {
         let files = RuleFiles::start(&settings.rules.dir, wake)?;
         let mut revisions = Revisions::new(store.clone(), settings);
         let opening = store.clone();
-        let mut has_store = Errand::default()
+        let mut has_store = BlockingTask::default()
             .run(OPEN_TIMEOUT, move || opening.read(|_| Ok(())).is_ok())
             == Some(true);
         if has_store {
@@ -102,7 +102,7 @@ impl Start {
         }
         let dir = settings.state.dir.clone();
         if !has_store
-            && let Some(content) = Errand::default()
+            && let Some(content) = BlockingTask::default()
                 .run(STALL_TIMEOUT, move || last_good::read(&dir))
                 .flatten()
         {
@@ -144,7 +144,7 @@ impl Start {
     }
 }
 
-pub struct RuleFollower {
+pub struct RuleReloader {
     pub service: Arc<Service>,
     files: RuleFiles,
     /// The options and live content at the last proposal. `None` while the files have yet to be proposed.
@@ -157,7 +157,7 @@ pub struct RuleFollower {
     log_reader: Option<LogReader>,
 }
 
-impl RuleFollower {
+impl RuleReloader {
     /// Judges any files saved while no server ran, like any other change, before the first question is served.
     pub fn new(start: Start, engine: Arc<Engine>, store: Arc<Store>) -> Self {
         let mut this = Self {
@@ -272,7 +272,7 @@ impl RuleFollower {
     }
 }
 
-impl Follower for RuleFollower {
+impl PeriodicTask for RuleReloader {
     fn step(&mut self, read_again: bool) {
         let dirs = self.service.engine.runtime().settings().rules.dir.clone();
         if read_again {

@@ -14,7 +14,9 @@ use crate::engine::Engine;
 use crate::monitoring::{Alert, log};
 use crate::revisions::{self, Comparison, Content, Requester, Revisions, Summary, scope_of_change};
 use crate::rules::RuleSet;
-use crate::store::{self, Change, Erasure, State, Store, StoreError, SubjectScope, Transaction};
+use crate::store::{
+    self, Change, Erasure, HistoryVersion, State, Store, StoreError, SubjectScope, Transaction,
+};
 
 /// How long a change waits for the ones before it.
 const MAX_WAIT: Duration = Duration::from_secs(60);
@@ -54,7 +56,7 @@ pub(super) struct Owner {
 pub struct RulesStatus {
     pub rules: Arc<RuleSet>,
     pub content: Arc<Content>,
-    pub version: Option<(i64, i64)>,
+    pub version: Option<HistoryVersion>,
     /// Why the files on disk aren't the live ones.
     pub fault: Option<Diagnostics>,
     pub warnings: Diagnostics,
@@ -158,7 +160,7 @@ impl Service {
     }
 
     /// Catches up if the store's history is at another `version`. This gives read-your-writes across replicas.
-    pub fn catch_up_with(&self, version: (i64, i64)) {
+    pub fn catch_up_with(&self, version: HistoryVersion) {
         if self
             .rules_status()
             .version
@@ -190,7 +192,7 @@ impl Service {
             in_memory.survey(erasure)?;
         }
         let keys = erasure.conversations();
-        let history = self.engine.runtime().history.clone();
+        let history = self.engine.runtime().conversations.clone();
         history.forget(|key, turns| keys.contains(&key) || erasure.is_in_turns(turns));
         self.flush_all()?;
         self.with_owner(MAX_WAIT, |owner| {
@@ -227,7 +229,7 @@ impl Service {
 
     /// Loads the conversations that other processes have stored after `since`.
     pub fn adopt_conversations(&self, since: Timestamp) {
-        let history = self.engine.runtime().history.clone();
+        let history = self.engine.runtime().conversations.clone();
         if history.is_shared() {
             return;
         }

@@ -9,17 +9,18 @@ use jiff::Timestamp;
 use tracing::info;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::alerts::Watches;
+use super::alerts::AlertCounters;
 use super::service::{Owner, SettingsStatus};
-use super::upstream_trial::UpstreamTrial;
+use super::upstream_check::UpstreamCheck;
 use super::watch::{Content, Reading, Wake, Watched};
-use super::{Follower, Service, check_listeners};
-use crate::bounds::{Errand, Heartbeat, STALL_TIMEOUT};
+use super::{PeriodicTask, Service, check_listeners};
+use crate::bounds::{BlockingTask, Heartbeat, STALL_TIMEOUT};
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::engine::Runtime;
 use crate::monitoring::{announce, log};
 use crate::rules::Snapshot;
 use crate::settings::{Configuration, Purpose, Settings, Sources};
+use crate::store::HistoryVersion;
 
 /// How long settings that affect the rules wait for a change that is being judged.
 const MAX_WAIT: Duration = Duration::from_secs(10);
@@ -79,19 +80,19 @@ impl SettingsFiles {
     }
 }
 
-pub struct SettingsFollower {
+pub struct SettingsReloader {
     service: Arc<Service>,
     files: SettingsFiles,
     status: SettingsStatus,
     /// Whether an operator forced this reload. That confirms it, even if it drops a safeguard or a healthy upstream.
     is_asked_for: bool,
-    upstream_trial: Option<UpstreamTrial>,
+    upstream_trial: Option<UpstreamCheck>,
     /// The history's version at the last attempt. Refused settings are retried when it changes.
-    tried_at: Option<(i64, i64)>,
-    watches: Watches,
+    tried_at: Option<HistoryVersion>,
+    watches: AlertCounters,
 }
 
-impl Follower for SettingsFollower {
+impl PeriodicTask for SettingsReloader {
     fn step(&mut self, read_again: bool) {
         if read_again {
             self.service.engine.runtime().reopen_logs();
@@ -121,7 +122,7 @@ impl Follower for SettingsFollower {
     }
 }
 
-impl SettingsFollower {
+impl SettingsReloader {
     pub fn new(service: Arc<Service>, files: SettingsFiles) -> Self {
         let mut this = Self {
             status: SettingsStatus {
@@ -134,7 +135,7 @@ impl SettingsFollower {
             is_asked_for: false,
             upstream_trial: None,
             tried_at: None,
-            watches: Watches::default(),
+            watches: AlertCounters::default(),
         };
         this.publish_status();
         this
@@ -168,9 +169,9 @@ impl SettingsFollower {
             build(as_saved)?;
         }
         let next = build(configuration)?;
-        if !is_asked_for && UpstreamTrial::is_needed(&running, &next)? {
+        if !is_asked_for && UpstreamCheck::is_needed(&running, &next)? {
             let trial = trial.filter(|trial| trial.settings == next.settings().gateway);
-            let mut trial = trial.map_or_else(|| UpstreamTrial::start(&next), Ok)?;
+            let mut trial = trial.map_or_else(|| UpstreamCheck::start(&next), Ok)?;
             if let Some(cause) = trial.fault().cloned() {
                 self.upstream_trial = Some(trial);
                 bail!(messages::no_new_upstream_is_healthy(cause));
@@ -228,7 +229,7 @@ fn compile_under(settings: &Settings, owner: &mut Owner) -> Result<()> {
     revisions.configure(settings);
     if revisions.rules().is_err() {
         let dirs = settings.rules.dir.clone();
-        let on_disk = Errand::default().run(STALL_TIMEOUT, move || {
+        let on_disk = BlockingTask::default().run(STALL_TIMEOUT, move || {
             Snapshot::take(&dirs, &Heartbeat::default())
         });
         if let Some(on_disk) = on_disk.filter(|on_disk| on_disk.diagnostics.errors() == 0) {

@@ -17,7 +17,7 @@ pub struct Arrivals {
 }
 
 #[derive(Default)]
-pub struct Sorted {
+pub struct SavedFiles {
     pub saved: BTreeSet<Key>,
     /// The files in `saved` that a starting replica may have stale or missing by accident.
     pub doubtful: BTreeSet<Key>,
@@ -42,7 +42,7 @@ impl Arrivals {
         files: &Content,
         was_up_to_date: impl Fn(&Key) -> bool,
         transaction: &Transaction<'_>,
-    ) -> Result<Sorted> {
+    ) -> Result<SavedFiles> {
         let numbers = numbers_of(changed, files, transaction)?;
         let is_going_back = |key: &Key| {
             let arrived = self.later.get(key).unwrap_or(&self.at_start);
@@ -52,9 +52,9 @@ impl Arrivals {
         let saved = changed
             .iter()
             .filter(|key| with_news.contains(&key.kind) || is_going_back(key));
-        Ok(Sorted {
+        Ok(SavedFiles {
             saved: saved.cloned().collect(),
-            ..Sorted::default()
+            ..SavedFiles::default()
         })
     }
 }
@@ -64,7 +64,7 @@ pub fn sort_at_start(
     differing: &BTreeSet<Key>,
     files: &Content,
     transaction: &Transaction<'_>,
-) -> Result<Sorted> {
+) -> Result<SavedFiles> {
     let numbers = numbers_of(differing, files, transaction)?;
     // A missing file counts only in the site's own directory: an upgrade can remove files from the later ones.
     let is_own_and_missing = |key: &Key| key.kind == Kind::Directory(0) && files.get(key).is_none();
@@ -79,7 +79,7 @@ pub fn sort_at_start(
     let is_doubtful = |key: &&Key| {
         is_own_and_missing(key) || (numbers[*key].is_some() && files.get(key).is_some())
     };
-    Ok(Sorted {
+    Ok(SavedFiles {
         doubtful: saved.iter().filter(is_doubtful).cloned().collect(),
         saved,
     })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::diagnostics::{Localize, Message, messages};
-use crate::engine::{EncoderService, Replay};
+use crate::engine::{EncoderService, Replayer};
 use crate::protocol::QueryType;
 use crate::question::{DecisionId, EncoderAnswer, Label, Turn};
 use crate::rules::{Location, QuestionScope, RuleSet, question_key};
@@ -16,7 +16,7 @@ use crate::store::Sample;
 use crate::text::clip;
 
 const MAX_EXAMPLE_BYTES: usize = 300;
-const PROBES_SHARE: f64 = 0.2;
+const MONITORING_PROBE_SHARE: f64 = 0.2;
 
 /// The outcome of one sample under one revision.
 pub struct Decided {
@@ -87,7 +87,7 @@ impl Decided {
         let Some(rules) = rules else {
             return Some(samples.iter().map(Self::as_recorded).collect());
         };
-        let mut replay = Replay::new(rules, encoder);
+        let mut replay = Replayer::new(rules, encoder);
         let decide = |Sample {
                           record, question, ..
                       }: &Sample| {
@@ -200,7 +200,7 @@ impl Comparison {
             .collect()
     }
 
-    /// Weights each question by how often it was asked. An unchanged question with over [`PROBES_SHARE`] of the traffic
+    /// Weights each question by how often it was asked. An unchanged question with over [`MONITORING_PROBE_SHARE`] of the traffic
     /// is left out as a monitoring probe.
     pub(super) fn traffic(&self, samples: &[Sample]) -> Tally {
         let total: usize = samples.iter().map(|sample| sample.times_asked).sum();
@@ -208,7 +208,7 @@ impl Comparison {
         for (position, sample) in samples.iter().enumerate() {
             if self.changed_samples.binary_search(&position).is_ok() {
                 traffic.changed += sample.times_asked;
-            } else if sample.times_asked as f64 > total as f64 * PROBES_SHARE {
+            } else if sample.times_asked as f64 > total as f64 * MONITORING_PROBE_SHARE {
                 continue;
             }
             traffic.all += sample.times_asked;

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use super::arrivals::{Arrivals, Sorted, sort_at_start};
-use super::known::{Known, hash_of};
+use super::arrivals::{Arrivals, SavedFiles, sort_at_start};
 use super::marks_table::without_adopted;
 use super::merge::Rebased;
-use super::owner::Consent;
+use super::owner::ApprovalStatus;
+use super::seen_files::{SeenFiles, hash_of};
 use super::{Comparison, Content, FileChange, Judgement, Result, Revisions, Verdict};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::rules::{MARKS_FILE, Options, Snapshot};
@@ -57,77 +57,81 @@ impl Revisions {
     /// Proposes the files saved since the last call, and retries the refused saves. Returns `None` if that changes
     /// nothing. The snapshot must have no errors.
     pub fn propose_files(&mut self, snapshot: &Snapshot) -> Result<Option<Judgement>> {
-        self.until_stored(|this| {
-            let (files, mut known) = this.read_files(snapshot)?;
-            let serving = this.head.content.clone();
-            let mut saved = known.saved(&files);
-            // Propose only what changed for this process. During a hand-over the two releases have different shipped
-            // rules, and would otherwise keep overwriting each other's.
-            if let Some(earlier) = &this.disk.files {
-                saved.retain(|key| earlier.get(key) != files.get(key));
-                let was_serving = |key: &&Key| earlier.get(key) == serving.get(key);
-                known.were_serving = saved.iter().filter(was_serving).cloned().collect();
-            }
-            if this.store.database.is_shared() {
-                let sorted = this.sort_arrivals(&saved, &files, &known)?;
-                saved = sorted.saved;
-                known.doubtful = &(&known.doubtful - &saved) | &sorted.doubtful;
-            }
-            let is_written_over = |(_, keys): &&(Change, BTreeSet<Key>)| !keys.is_disjoint(&saved);
-            let (mut replaced, others): (Vec<_>, Vec<_>) =
-                known.open.iter().partition(is_written_over);
-            let refused: Vec<_> = others
-                .into_iter()
-                .filter(|(change, keys)| {
-                    change.state == State::Refused && keys.iter().all(|key| known.has(key, &files))
-                })
-                .collect();
+        let judgement = self.retry_on_conflict(|this| this.try_to_propose_files(snapshot))?;
+        Ok(Some(judgement).filter(|judgement| !judgement.edits.is_empty()))
+    }
 
-            // A save can fix an earlier refused one, as by adding a list that it names, so try them together.
-            let together = [&replaced[..], &refused].concat();
-            let mut judgement = this.judge_files(&files, &saved, &together, &known)?;
-            let mut faults = None;
-            if let Verdict::Refused(found) = &judgement.verdict {
-                faults = Some(found.clone());
-            }
-            if faults.is_some() && !refused.is_empty() {
-                judgement = this.judge_files(&files, &saved, &replaced, &known)?;
-            } else {
-                replaced = together;
-            }
+    /// Returns `None` if another process has stored a change meanwhile.
+    fn try_to_propose_files(&mut self, snapshot: &Snapshot) -> Result<Option<Judgement>> {
+        let (files, mut known) = self.read_files(snapshot)?;
+        let serving = self.head.content.clone();
+        let saved = self.newly_saved(&files, &mut known)?;
 
-            let mut left_behind =
-                BTreeSet::from_iter(replaced.iter().flat_map(|(_, keys)| keys).cloned());
-            left_behind.retain(|key| {
-                this.store.database.is_shared() && !saved.contains(key) && !known.has(key, &files)
-            });
-            let ended = replaced.iter().map(|(change, _)| Change {
-                state: State::Replaced,
-                ..change.clone()
-            });
-            let ended: Vec<_> = ended.collect();
-            if !saved.is_empty() || !ended.is_empty() {
-                match this.commit(judgement, |transaction| {
-                    known.settle(transaction, &files, &saved, &serving, &ended)?;
-                    // These files haven't reached this replica yet. Reset them so that they don't count as undone.
-                    for key in &left_behind {
-                        transaction.set_seen_file(key, hash_of(serving.get(key)), false)?;
-                    }
-                    known.last_version = transaction.last_version_number()?;
-                    Ok(())
-                })? {
-                    Some(stored) => judgement = stored,
-                    None => return Ok(None),
+        let is_written_over = |(_, keys): &&(Change, BTreeSet<Key>)| !keys.is_disjoint(&saved);
+        let (mut replaced, mut refused): (Vec<_>, Vec<_>) =
+            known.open.iter().partition(is_written_over);
+        refused.retain(|(change, keys)| {
+            change.state == State::Refused && keys.iter().all(|key| known.has(key, &files))
+        });
+        // A save can fix an earlier refused one, as by adding a list that it names, so try them together.
+        let together = [&replaced[..], &refused].concat();
+        let mut judgement = self.judge_files(&files, &saved, &together, &known)?;
+        let faults = match &judgement.verdict {
+            Verdict::Refused(faults) => Some(faults.clone()),
+            _ => None,
+        };
+        if faults.is_some() && !refused.is_empty() {
+            judgement = self.judge_files(&files, &saved, &replaced, &known)?;
+        } else {
+            replaced = together;
+        }
+
+        let is_shared = self.store.database.is_shared();
+        let mut not_yet_here =
+            BTreeSet::from_iter(replaced.iter().flat_map(|(_, keys)| keys).cloned());
+        not_yet_here.retain(|key| is_shared && !saved.contains(key) && !known.has(key, &files));
+        let ended = Vec::from_iter(replaced.iter().map(|(change, _)| Change {
+            state: State::Replaced,
+            ..change.clone()
+        }));
+        if !saved.is_empty() || !ended.is_empty() {
+            let stored = self.commit(judgement, |transaction| {
+                known.settle(transaction, &files, &saved, &serving, &ended)?;
+                // These files haven't reached this replica yet. Reset them so that they don't count as undone.
+                for key in &not_yet_here {
+                    transaction.set_seen_file(key, hash_of(serving.get(key)), false)?;
                 }
-            }
-            let disk = &mut this.disk;
-            disk.arrivals
-                .note(disk.files.as_ref(), &files, known.last_version);
-            (disk.files, disk.faults) = (Some(files), faults);
-            Ok(Some(
-                Some(judgement).filter(|judgement| !judgement.edits.is_empty()),
-            ))
-        })
+                known.last_version = transaction.last_version_number()?;
+                Ok(())
+            })?;
+            let Some(stored) = stored else {
+                return Ok(None);
+            };
+            judgement = stored;
+        }
+        let disk = &mut self.disk;
+        disk.arrivals
+            .note(disk.files.as_ref(), &files, known.last_version);
+        (disk.files, disk.faults) = (Some(files), faults);
+        Ok(Some(judgement))
+    }
+
+    /// The files that someone has saved, as opposed to those that reach a replica late.
+    fn newly_saved(&self, files: &Content, known: &mut SeenFiles) -> Result<BTreeSet<Key>> {
+        let mut saved = known.saved(files);
+        // Propose only what changed for this process. During a hand-over the two releases have different shipped
+        // rules, and would otherwise keep overwriting each other's.
+        if let Some(earlier) = &self.disk.files {
+            saved.retain(|key| earlier.get(key) != files.get(key));
+            let was_serving = |key: &&Key| earlier.get(key) == self.head.content.get(key);
+            known.were_serving = saved.iter().filter(was_serving).cloned().collect();
+        }
+        if self.store.database.is_shared() {
+            let sorted = self.sort_arrivals(&saved, files, known)?;
+            saved = sorted.saved;
+            known.doubtful = &(&known.doubtful - &saved) | &sorted.doubtful;
+        }
+        Ok(saved)
     }
 
     pub fn has_refused_saves(&self) -> bool {
@@ -138,8 +142,8 @@ impl Revisions {
         &self,
         differing: &BTreeSet<Key>,
         files: &Content,
-        known: &Known,
-    ) -> Result<Sorted> {
+        known: &SeenFiles,
+    ) -> Result<SavedFiles> {
         Ok(self.store.read(|transaction| match &self.disk.files {
             Some(earlier) => {
                 let was_up_to_date =
@@ -152,12 +156,12 @@ impl Revisions {
         })?)
     }
 
-    fn read_files(&self, snapshot: &Snapshot) -> Result<(Content, Known)> {
+    fn read_files(&self, snapshot: &Snapshot) -> Result<(Content, SeenFiles)> {
         let options = self.settings.rule_options();
         Ok(self.store.read(|transaction| {
             Ok((
                 files_of(snapshot, &options, transaction)?,
-                Known::read(transaction)?,
+                SeenFiles::read(transaction)?,
             ))
         })?)
     }
@@ -168,7 +172,7 @@ impl Revisions {
         files: &Content,
         saved: &BTreeSet<Key>,
         earlier: &[&(Change, BTreeSet<Key>)],
-        known: &Known,
+        known: &SeenFiles,
     ) -> Result<Judgement> {
         let serving = &self.head.content;
         let of_earlier = earlier.iter().flat_map(|(_, keys)| keys);
@@ -189,16 +193,17 @@ impl Revisions {
                 .any(|edit| edit.key.kind == Kind::Directory(*index));
             is_edited && has_files(serving, *index) && !has_files(files, *index)
         };
-        let mut consent = Consent::None;
+        let mut consent = ApprovalStatus::None;
         if let Some((_, dir)) = self.settings.rules.dir.iter().enumerate().find(is_emptied) {
-            consent = Consent::Wanted(messages::directory_emptied(dir.display().to_string()));
+            consent =
+                ApprovalStatus::Wanted(messages::directory_emptied(dir.display().to_string()));
         } else if let Some(edit) = edits.iter().find(|edit| known.doubtful.contains(&edit.key)) {
-            consent = Consent::Wanted(messages::replica_has_outdated_file(&*edit.key.name));
+            consent = ApprovalStatus::Wanted(messages::replica_has_outdated_file(&*edit.key.name));
         } else if let Some(edit) = edits
             .iter()
             .find(|edit| known.brings_back_undone(&edit.key, files, serving))
         {
-            consent = Consent::Wanted(messages::builds_on_undone(&*edit.key.name));
+            consent = ApprovalStatus::Wanted(messages::builds_on_undone(&*edit.key.name));
         }
         let change = Change::new(Origin::Disk, None, (self.clock)());
         self.judge(change, Rebased { edits, skipped: 0 }, consent)
@@ -212,7 +217,7 @@ impl Revisions {
         to_write: &[Edit],
         by: &str,
     ) -> Result<Vec<Change>> {
-        self.until_stored(|this| {
+        self.retry_on_conflict(|this| {
             let (files, known) = this.read_files(snapshot)?;
             let is_written = |key: &Key| to_write.iter().any(|edit| edit.key == *key);
             let serving = this.head.content.clone();
@@ -290,7 +295,7 @@ impl Revisions {
         else {
             return Ok(None);
         };
-        let known = self.store.read(Known::read)?;
+        let known = self.store.read(SeenFiles::read)?;
         let mut differences = self.head.content.edits_to(files);
         differences.retain(|edit| {
             matches!(edit.key.kind, Kind::Directory(_)) && !known.has(&edit.key, files)
@@ -312,7 +317,7 @@ impl Revisions {
         let Some(files) = &self.disk.files else {
             return Ok(None);
         };
-        let known = self.store.read(Known::read)?;
+        let known = self.store.read(SeenFiles::read)?;
         let mut differences = self.head.content.edits_to(files);
         let is_late = |key: &Key| self.store.database.is_shared() && !known.has(key, files);
         differences

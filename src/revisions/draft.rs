@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::items::SUBJECTS_FILE;
 use super::{Content, Error, Result, Route, SubjectName};
 use crate::diagnostics::{Diagnostic, Message, messages};
-use crate::rules::{Claim, MARKS_FILE, Mark, Options, ROUTES_FILE, Subjects, role_of};
+use crate::rules::{MARKS_FILE, Mark, Options, ParsedExample, ROUTES_FILE, Subjects, role_of};
 use crate::store::{Blob, Edit, Key, Kind, Transaction};
 use crate::text::{Decoded, Masker};
 
@@ -144,7 +144,7 @@ impl Draft {
     ) -> std::result::Result<(), Message> {
         for mut mark in self.marks.iter().cloned() {
             mark.mask(masker);
-            let claim = Claim::new(mark.row()?, masker);
+            let claim = ParsedExample::new(mark.row()?, masker);
             let question = Mark::key_start(claim.key);
             let key = mark_key(&claim);
             let published = Vec::from_iter(serving.items::<Mark>(Kind::Mark, &question));
@@ -162,7 +162,7 @@ impl Draft {
                     earlier.checked_by = mark.checked_by.clone().or(earlier.checked_by);
                     blob = Some(json_blob(&earlier));
                 } else if (earlier.by_llm || !mark.by_llm)
-                    && claim.replaces(&Claim::new(earlier.row()?, masker), subjects)
+                    && claim.replaces(&ParsedExample::new(earlier.row()?, masker), subjects)
                 {
                     items.entry(earlier_key.clone()).or_insert(None);
                 }
@@ -210,7 +210,7 @@ impl Draft {
     }
 }
 
-pub(super) fn mark_key(claim: &Claim) -> Key {
+pub(super) fn mark_key(claim: &ParsedExample) -> Key {
     let question = Mark::key_start(claim.key);
     Key::new(Kind::Mark, &format!("{question}{}", claim.limits.name()))
 }

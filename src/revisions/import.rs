@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::draft::mark_key;
 use super::{Content, Draft, Error, Result, Route, merge};
 use crate::diagnostics::messages;
-use crate::rules::{Claim, Mark};
+use crate::rules::{Mark, ParsedExample};
 use crate::store::{Blob, Key, Kind};
 use crate::text::Masker;
 
@@ -16,7 +16,7 @@ use crate::text::Masker;
 type Signature<'s> = (&'s Option<String>, &'s Option<String>);
 
 /// What to do with an imported item, given the live item with the same key.
-enum Standing {
+enum ImportAction {
     /// Import the item under its own author.
     Signed,
     /// Import the item under the importer's name: it has no author, or was edited without a new time, as in Excel.
@@ -25,7 +25,7 @@ enum Standing {
     Outdated,
 }
 
-impl Standing {
+impl ImportAction {
     /// `contradicted` is the signature of the live item with the same key, if that item disagrees.
     fn of(imported: Signature<'_>, contradicted: Option<Signature<'_>>) -> Self {
         let time = |(_, time): Signature<'_>| time.as_ref()?.parse::<Timestamp>().ok();
@@ -72,7 +72,10 @@ pub(super) fn draft_of_import(
     let mut labels = BTreeMap::new();
     for mut mark in imported.marks.iter().cloned() {
         mark.mask(masker);
-        let key = mark_key(&Claim::new(mark.row().map_err(Error::Invalid)?, masker));
+        let key = mark_key(&ParsedExample::new(
+            mark.row().map_err(Error::Invalid)?,
+            masker,
+        ));
         let known = serving
             .item::<Mark>(&key)
             .filter(|known| known.expected != mark.expected);
@@ -84,10 +87,10 @@ pub(super) fn draft_of_import(
         let contradicted = known
             .as_ref()
             .map(|known| (&known.marked_by, &known.marked_at));
-        match Standing::of((&mark.marked_by, &mark.marked_at), contradicted) {
-            Standing::Signed => {}
-            Standing::Unsigned => (mark.marked_by, mark.marked_at) = importers.clone(),
-            Standing::Outdated => {
+        match ImportAction::of((&mark.marked_by, &mark.marked_at), contradicted) {
+            ImportAction::Signed => {}
+            ImportAction::Unsigned => (mark.marked_by, mark.marked_at) = importers.clone(),
+            ImportAction::Outdated => {
                 outdated += 1;
                 continue;
             }
@@ -103,10 +106,10 @@ pub(super) fn draft_of_import(
         let contradicted = known
             .as_ref()
             .map(|known| (&known.marked_by, &known.marked_at));
-        match Standing::of((&route.marked_by, &route.marked_at), contradicted) {
-            Standing::Signed => {}
-            Standing::Unsigned => (route.marked_by, route.marked_at) = importers.clone(),
-            Standing::Outdated => {
+        match ImportAction::of((&route.marked_by, &route.marked_at), contradicted) {
+            ImportAction::Signed => {}
+            ImportAction::Unsigned => (route.marked_by, route.marked_at) = importers.clone(),
+            ImportAction::Outdated => {
                 outdated += 1;
                 continue;
             }

@@ -22,7 +22,6 @@ mod guard;
 mod import;
 mod item_change;
 mod items;
-mod known;
 pub mod last_good;
 mod marks_table;
 mod merge;
@@ -32,6 +31,7 @@ mod owner;
 #[cfg(test)]
 mod properties;
 mod scope;
+mod seen_files;
 mod summary;
 pub mod terms;
 

@@ -3,7 +3,7 @@
 
 use super::import::draft_of_import;
 use super::merge::{Rebased, rebase};
-use super::owner::Consent;
+use super::owner::ApprovalStatus;
 use super::{Draft, Error, Judgement, Result, Revisions, Verdict, scope_of_change};
 use crate::diagnostics::messages;
 use crate::revisions::Content;
@@ -14,17 +14,19 @@ impl Revisions {
     /// The verdict that [`publish`](Self::publish) would give now.
     pub fn preview(&mut self, draft: &Draft, author: &str) -> Result<Judgement> {
         self.catch_up()?;
-        self.judge_draft(draft, Origin::Workbench, author, Consent::None)
+        self.judge_draft(draft, Origin::Workbench, author, ApprovalStatus::None)
     }
 
     /// Compiles and tests a draft, without the guard's dry run.
     pub fn check(&mut self, draft: &Draft) -> Result<Judgement> {
         self.catch_up()?;
-        self.judge_draft(draft, Origin::Workbench, "", Consent::Unneeded)
+        self.judge_draft(draft, Origin::Workbench, "", ApprovalStatus::Unneeded)
     }
 
     pub fn publish(&mut self, draft: &Draft, author: &str) -> Result<Judgement> {
-        self.propose(|this| this.judge_draft(draft, Origin::Workbench, author, Consent::None))
+        self.propose(|this| {
+            this.judge_draft(draft, Origin::Workbench, author, ApprovalStatus::None)
+        })
     }
 
     pub fn import(&mut self, imported: &Draft, author: &str) -> Result<Judgement> {
@@ -36,7 +38,8 @@ impl Revisions {
                 author,
                 (this.clock)(),
             )?;
-            let mut judgement = this.judge_draft(&draft, Origin::Import, author, Consent::None)?;
+            let mut judgement =
+                this.judge_draft(&draft, Origin::Import, author, ApprovalStatus::None)?;
             judgement.skipped += outdated;
             Ok(judgement)
         })
@@ -44,8 +47,8 @@ impl Revisions {
 
     /// Rebases a held change onto the live revision, and makes it live. If it now fails its tests, it stays held.
     pub fn approve(&mut self, id: i64, by: &str) -> Result<Judgement> {
-        self.until_stored(|this| {
-            let mut judgement = this.judge_held(id, Consent::Approved)?;
+        self.retry_on_conflict(|this| {
+            let mut judgement = this.judge_held(id, ApprovalStatus::Approved)?;
             judgement.change.decided_by = Some(by.to_owned());
             let mut spent = None;
             match judgement.verdict {
@@ -70,12 +73,12 @@ impl Revisions {
     /// What approving a held change would do now.
     pub fn preview_approval(&mut self, id: i64) -> Result<Judgement> {
         self.catch_up()?;
-        self.judge_held(id, Consent::Approved)
+        self.judge_held(id, ApprovalStatus::Approved)
     }
 
     pub fn drop_change(&mut self, id: i64, by: &str) -> Result<()> {
         self.require_own_change(id)?;
-        self.until_stored(|this| {
+        self.retry_on_conflict(|this| {
             let open = this.store.read(|transaction| transaction.open_changes())?;
             let change = open.into_iter().find(|change| change.id == id);
             let dropped = Change {
@@ -114,7 +117,7 @@ impl Revisions {
             let consent = alike
                 .iter()
                 .find_map(|one| one.baseline)
-                .map_or(Consent::None, Consent::Earlier);
+                .map_or(ApprovalStatus::None, ApprovalStatus::Earlier);
             this.judge(this.following_on(Origin::Revert, id, by), rebased, consent)
         })
     }
@@ -136,9 +139,9 @@ impl Revisions {
                 edits.partition(|edit| this.is_sites_own(edit.key.kind));
             // Skip the guard only if the result is exactly a revision that has been live before.
             let consent = if staying.is_empty() {
-                Consent::Earlier(baseline)
+                ApprovalStatus::Earlier(baseline)
             } else {
-                Consent::None
+                ApprovalStatus::None
             };
             let rebased = Rebased { edits, skipped: 0 };
             this.judge(this.following_on(Origin::Restore, id, by), rebased, consent)
@@ -158,7 +161,11 @@ impl Revisions {
                 return Err(Error::Mismatch(messages::not_set_aside(id)));
             }
             let change = this.following_on(Origin::Workbench, id, by);
-            this.judge(change, rebase(&edits, &this.head.content)?, Consent::None)
+            this.judge(
+                change,
+                rebase(&edits, &this.head.content)?,
+                ApprovalStatus::None,
+            )
         })
     }
 
@@ -173,7 +180,7 @@ impl Revisions {
         &mut self,
         mut judge: impl FnMut(&mut Self) -> Result<Judgement>,
     ) -> Result<Judgement> {
-        self.until_stored(|this| {
+        self.retry_on_conflict(|this| {
             let judgement = judge(this)?;
             if judgement.edits.is_empty() {
                 return Ok(Some(judgement));
@@ -187,7 +194,7 @@ impl Revisions {
         draft: &Draft,
         origin: Origin,
         author: &str,
-        consent: Consent,
+        consent: ApprovalStatus,
     ) -> Result<Judgement> {
         self.requester
             .require_own_draft(draft, &self.head.content)?;
@@ -206,7 +213,7 @@ impl Revisions {
         self.judge(change, rebase(&edits, &self.head.content)?, consent)
     }
 
-    fn judge_held(&mut self, id: i64, consent: Consent) -> Result<Judgement> {
+    fn judge_held(&mut self, id: i64, consent: ApprovalStatus) -> Result<Judgement> {
         let (change, edits) = self.stored_change(id)?;
         if change.state != State::Held {
             return Err(Error::Mismatch(messages::not_held(id)));

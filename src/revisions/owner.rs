@@ -18,7 +18,9 @@ use crate::diagnostics::{Diagnostic, Diagnostics, Message, codes, messages};
 use crate::engine::EncoderService;
 use crate::rules::{Loader, Options, RuleSet, Snapshot};
 use crate::settings::Settings;
-use crate::store::{self, Change, Edit, Origin, State, Store, Transaction, Variety};
+use crate::store::{
+    self, Change, Edit, HistoryVersion, Origin, State, Store, Transaction, Variety,
+};
 
 /// The limit on retries, each of which means that another process committed during the judging.
 const MAX_ATTEMPTS: usize = 20;
@@ -45,7 +47,7 @@ pub struct Revisions {
 #[derive(Default)]
 pub(super) struct Head {
     /// The history's lineage and version. `None` until the store has been read.
-    pub version: Option<(i64, i64)>,
+    pub version: Option<HistoryVersion>,
     pub position: i64,
     /// The revision's name, a hash of its content.
     revision: String,
@@ -77,7 +79,7 @@ pub struct Judgement {
 }
 
 /// A change's approval status, which decides whether the guard may hold it.
-pub(super) enum Consent {
+pub(super) enum ApprovalStatus {
     /// Not approved, so the guard decides.
     None,
     /// Not approved, and held for this reason whatever the guard finds.
@@ -130,7 +132,7 @@ impl Revisions {
     }
 
     /// The history's version. It changes whenever a change is added or moves to another state.
-    pub fn version(&self) -> Option<(i64, i64)> {
+    pub fn version(&self) -> Option<HistoryVersion> {
         self.head.version
     }
 
@@ -186,7 +188,7 @@ impl Revisions {
             };
             let goes_on = known
                 .version
-                .is_some_and(|(lineage, _)| lineage == version.0)
+                .is_some_and(|known| known.lineage == version.lineage)
                 && transaction
                     .live_change_before(known.position + 1)?
                     .is_some_and(is_known);
@@ -237,7 +239,7 @@ impl Revisions {
     }
 
     /// The optimistic-concurrency loop: catches up and runs `attempt`, which returns `None` if it lost a race.
-    pub(super) fn until_stored<T>(
+    pub(super) fn retry_on_conflict<T>(
         &mut self,
         mut attempt: impl FnMut(&mut Self) -> Result<Option<T>>,
     ) -> Result<T> {
@@ -255,7 +257,7 @@ impl Revisions {
         &mut self,
         change: Change,
         rebased: Rebased,
-        consent: Consent,
+        consent: ApprovalStatus,
     ) -> Result<Judgement> {
         let content = Arc::new(self.head.content.with(&rebased.edits));
         let options = self.settings.rule_options();
@@ -292,20 +294,20 @@ impl Revisions {
             }
         };
 
-        if let Consent::Unneeded = consent {
+        if let ApprovalStatus::Unneeded = consent {
             judgement.rules = Some(rules);
             return Ok(judgement);
         }
-        let (comparison, excess, is_judged) = self.try_on_samples(&rules)?;
+        let (comparison, excess, is_judged) = self.dry_run(&rules)?;
         judgement.own_comparison = self.compare_in_own_subjects(&rules)?;
         let position = self.head.position + 1;
         let (hold, baseline) = match consent {
             // Without enough samples to judge, move the baseline, so that this change's drift can't hold a later one.
-            Consent::None if !is_judged => (excess, position),
-            Consent::None | Consent::Unneeded => (excess, self.head.baseline),
-            Consent::Wanted(why) => (Some(why), self.head.baseline),
-            Consent::Approved => (None, position),
-            Consent::Earlier(baseline) => (None, baseline),
+            ApprovalStatus::None if !is_judged => (excess, position),
+            ApprovalStatus::None | ApprovalStatus::Unneeded => (excess, self.head.baseline),
+            ApprovalStatus::Wanted(why) => (Some(why), self.head.baseline),
+            ApprovalStatus::Approved => (None, position),
+            ApprovalStatus::Earlier(baseline) => (None, baseline),
         };
         let change = &mut judgement.change;
         change.comparison = serde_json::to_string(&comparison.with_examples(0)).ok();
@@ -324,10 +326,7 @@ impl Revisions {
 
     /// The guard's dry run. Returns the comparison, any reason to hold, and whether there were enough questions to
     /// judge.
-    fn try_on_samples(
-        &mut self,
-        proposed: &RuleSet,
-    ) -> Result<(Comparison, Option<Message>, bool)> {
+    fn dry_run(&mut self, proposed: &RuleSet) -> Result<(Comparison, Option<Message>, bool)> {
         let samples = self
             .store
             .questions(&self.settings)

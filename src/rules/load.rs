@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::examples::Examples;
 use super::files::{File, Role, Snapshot, TextReader};
 use super::vocabulary::{FileKind, Names};
-use super::{Output, RuleSet, Subjects, gate, lists};
+use super::{Output, RuleSet, Subjects, lists, test_runner};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::protocol::QueryType;
 use crate::question::Name;
@@ -47,7 +47,7 @@ impl Options {
 pub struct Loader {
     examples: Arc<Examples>,
     searches: SearchCache,
-    excuses: gate::Excuses,
+    excuses: test_runner::ToleratedFailures,
 }
 
 impl Loader {
@@ -137,7 +137,7 @@ impl Loader {
             revision: snapshot.revision().into(),
             loaded_at: jiff::Timestamp::now(),
             warnings: Diagnostics::default(),
-            coverage: gate::Coverage::default(),
+            coverage: test_runner::Coverage::default(),
             examples: self.examples.clone(),
             modes: options.modes.clone(),
             rules,
@@ -146,7 +146,7 @@ impl Loader {
             lists,
             subjects,
         };
-        rule_set.coverage = gate::run(
+        rule_set.coverage = test_runner::run(
             &rule_set,
             snapshot,
             &rule_files,

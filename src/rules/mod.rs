@@ -1,20 +1,20 @@
 //! Rules directories become one immutable, tested [`RuleSet`].
 //!
-//! [`files`] reads the directories, [`load`] compiles them, and [`gate`] runs their tests.
+//! [`files`] reads the directories, [`load`] compiles them, and [`test_runner`] runs their tests.
 
 mod culprits;
 mod examples;
 mod files;
-mod gate;
 mod lists;
 mod load;
 mod rule_set;
 mod scope;
 mod subjects;
+mod test_runner;
 mod vocabulary;
 
 pub use examples::{
-    Claim, Doubt, MARKS_FILE, Mark, Quoted, StoredMark, key as question_key, label_key,
+    Doubt, MARKS_FILE, Mark, ParsedExample, Quoted, StoredMark, key as question_key, label_key,
 };
 pub use files::{
     File, PUBLISHED, PUBLISHED_DIR, Role, SHIPPED_DIR, Snapshot, is_shipped_dir, path_in,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::examples::Examples;
-use super::gate::Coverage;
 use super::lists::Lists;
+use super::test_runner::Coverage;
 use super::{QuestionScope, Subjects};
 use crate::diagnostics::{Diagnostics, Message, messages};
 use crate::protocol::QueryType;
@@ -241,7 +241,7 @@ impl RuleSet {
 
         let mut outcome = Outcome::unchanged(scope.question, Reason::NothingWritten);
         outcome.read_history = scope.read_history.get();
-        outcome.confidence = scope.guess_so_far().map(|guess| guess.sureness());
+        outcome.confidence = scope.guess_so_far().map(|guess| guess.top_probability());
         outcome.read_guess = outcome.confidence.is_some();
         outcome.read_llm = scope.read_llm.get();
         outcome.wanted_encoder = scope.wanted_encoder();

@@ -4,9 +4,9 @@ use std::cell::{Cell, OnceCell};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::examples::Found;
+use super::examples::MatchedExample;
 use super::{RuleSet, Subject};
-use crate::model::{Guess, Pick, Reading, Retry, Scores, Situation};
+use crate::model::{BuiltInScores, Guess, Pick, Retry, Scores, Situation};
 use crate::protocol::{QueryType, Token, TokenType};
 use crate::question::{Circumstances, Context, EncoderAnswer, Label, Name, Question, Turn};
 use crate::tables;
@@ -17,7 +17,7 @@ pub struct QuestionScope<'s> {
     pub question: &'s Question,
     pub context: &'s Context,
     guess: OnceCell<Guess>,
-    example: OnceCell<Option<Found<'s>>>,
+    example: OnceCell<Option<MatchedExample<'s>>>,
     bucket: OnceCell<u8>,
     /// The type decided so far, which the files in `after/` read.
     pub(super) decided: Cell<Option<QueryType>>,
@@ -47,7 +47,7 @@ impl<'s> QuestionScope<'s> {
             return Ok(*guess);
         }
         let situation = self.situation();
-        let reading = Reading::new(self.question);
+        let reading = BuiltInScores::new(self.question);
         let wants_encoder = reading.is_unsure(&situation);
         if wants_encoder && self.context.encoder == EncoderAnswer::Pending {
             return Err(Stop::NeedsValue);
@@ -124,7 +124,7 @@ impl<'s> QuestionScope<'s> {
     }
 
     /// The site's example that applies to this question.
-    pub fn example(&self) -> Option<&Found<'s>> {
+    pub fn example(&self) -> Option<&MatchedExample<'s>> {
         let find = || {
             let examples = &self.rules.examples;
             if examples.count() == 0 {

@@ -18,7 +18,7 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// The settings that a reload may not silently drop. Losing one would fail or reroute questions, weaken access control,
 /// or lose records.
-const COSTLY_TO_LOSE: [&str; 22] = [
+const PROTECTED_SETTINGS: [&str; 22] = [
     "admin.token_env",
     "admin.token_file",
     "admin.user_header",
@@ -167,7 +167,7 @@ impl Configuration {
         }
         let (store, old) = (&mut self.settings.store, &running.settings.store);
         let is_same_store = match (&store.postgres, &old.postgres) {
-            (Some(saved), Some(running)) => saved.is_followed_by(running),
+            (Some(saved), Some(running)) => saved.matches_running(running),
             (saved, running) => saved == running,
         };
         if !is_same_store {
@@ -213,7 +213,7 @@ impl Configuration {
         changed
     }
 
-    /// The [`COSTLY_TO_LOSE`] settings that `running` has and this configuration drops, as a truncated file would.
+    /// The [`PROTECTED_SETTINGS`] settings that `running` has and this configuration drops, as a truncated file would.
     pub fn dropped_from(&self, running: &Self) -> Vec<&'static str> {
         let (old, new) = (&running.settings, &self.settings);
         let values = [old, new].map(|settings| serde_json::to_value(settings).unwrap_or_default());
@@ -226,7 +226,7 @@ impl Configuration {
             let has_left_the_file = old.in_file.contains(*name) && !new.in_file.contains(*name);
             before != after && (is_emptied || has_left_the_file)
         };
-        COSTLY_TO_LOSE.into_iter().filter(is_dropped).collect()
+        PROTECTED_SETTINGS.into_iter().filter(is_dropped).collect()
     }
 
     /// A hash that is equal for two configurations only if they would give the same runtime.

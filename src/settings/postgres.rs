@@ -78,7 +78,7 @@ impl PostgresServer {
     }
 
     /// Whether `running` needs no restart to match: at most the password in `store.url_file` has changed.
-    pub(super) fn is_followed_by(&self, running: &Self) -> bool {
+    pub(super) fn matches_running(&self, running: &Self) -> bool {
         let mut expected = running.clone();
         if let (Some(_), Some(password)) = (&self.url_file, self.config.get_password()) {
             expected.config.password(password);

@@ -30,6 +30,13 @@ pub enum Kind {
     Subject,
 }
 
+/// Equal versions mean equal histories.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct HistoryVersion {
+    pub lineage: i64,
+    pub number: i64,
+}
+
 /// Names one file or item.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -223,18 +230,20 @@ impl Change {
 }
 
 impl Transaction<'_> {
-    /// The lineage and the version. Equal pairs mean equal histories.
-    pub fn history_version(&self) -> Result<(i64, i64)> {
-        Ok((self.counter(LINEAGE)?, self.counter(VERSION)?))
+    pub fn history_version(&self) -> Result<HistoryVersion> {
+        Ok(HistoryVersion {
+            lineage: self.counter(LINEAGE)?,
+            number: self.counter(VERSION)?,
+        })
     }
 
     /// Starts a write to the history, and returns its next version. Nothing if it is no longer at `version`.
-    pub fn advance_history(&self, version: (i64, i64)) -> Result<Option<(i64, i64)>> {
+    pub fn advance_history(&self, version: HistoryVersion) -> Result<Option<HistoryVersion>> {
         if self.history_version()? != version {
             return Ok(None);
         }
-        let next = self.add_to_counter(VERSION, fastrand::i64(1..1 << 24))?;
-        Ok(Some((version.0, next)))
+        let number = self.add_to_counter(VERSION, fastrand::i64(1..1 << 24))?;
+        Ok(Some(HistoryVersion { number, ..version }))
     }
 
     pub(super) fn start_new_history(&self) -> Result<()> {

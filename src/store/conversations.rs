@@ -6,13 +6,13 @@ use jiff::Timestamp;
 
 use super::transaction::{hex, text_in};
 use super::{Result, Transaction};
-use crate::question::{ConversationKey, Stored};
+use crate::question::{ConversationKey, StoredConversation};
 
 impl Transaction<'_> {
     pub fn save_conversation(
         &self,
         key: ConversationKey,
-        turns: &Stored,
+        turns: &StoredConversation,
         now: Timestamp,
     ) -> Result<()> {
         self.execute(
@@ -31,7 +31,7 @@ impl Transaction<'_> {
     pub fn conversations_since(
         &self,
         time: Timestamp,
-        mut each: impl FnMut(ConversationKey, Stored),
+        mut each: impl FnMut(ConversationKey, StoredConversation),
     ) -> Result<()> {
         let sql = "SELECT id, turns FROM conversations WHERE written_at >= ?1 ORDER BY written_at";
         self.scan(sql, [time.as_microsecond()], |row| {
@@ -49,7 +49,7 @@ impl Transaction<'_> {
             let before: Option<String> =
                 self.value("SELECT turns FROM conversations WHERE id = ?1", [&id])?;
             let before = before.unwrap_or_default();
-            let Ok(mut turns) = serde_json::from_str::<Stored>(&before) else {
+            let Ok(mut turns) = serde_json::from_str::<StoredConversation>(&before) else {
                 self.execute("DELETE FROM conversations WHERE id = ?1", [&id])?;
                 continue;
             };

@@ -9,9 +9,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Record, SavedQuestion};
 use crate::protocol::Token;
-use crate::question::{Conversation, ConversationKey, DecisionId, Question, Stored, Turn};
+use crate::question::{
+    Conversation, ConversationKey, DecisionId, Question, StoredConversation, Turn,
+};
 use crate::rules::Mark;
-use crate::text::{fold, less_end_punctuation};
+use crate::text::{fold, trim_end_punctuation};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Target {
@@ -137,7 +139,7 @@ impl Erasure {
             || values.any(names_target)
     }
 
-    pub fn is_in_turns(&self, turns: &Stored) -> bool {
+    pub fn is_in_turns(&self, turns: &StoredConversation) -> bool {
         turns.questions().any(|question| self.is_in(question))
     }
 
@@ -222,5 +224,5 @@ impl Erasure {
 }
 
 fn question_hash(question: &str) -> u64 {
-    xxh3_64(less_end_punctuation(&fold(question.trim())).as_bytes())
+    xxh3_64(trim_end_punctuation(&fold(question.trim())).as_bytes())
 }

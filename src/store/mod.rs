@@ -40,7 +40,7 @@ use std::sync::OnceLock;
 pub use self::accounts::{Account, Permission};
 pub use self::adoption::UnreadLog;
 pub use self::audits::{Audit, AuditAnswer, AuditItem};
-pub use self::changes::{Blob, Change, Edit, Key, Kind, Origin, State};
+pub use self::changes::{Blob, Change, Edit, HistoryVersion, Key, Kind, Origin, State};
 pub use self::counts::{Counts, DailyCounts};
 pub use self::database::{Database, Populate};
 pub use self::decisions::{NewDecision, Series, StoredDecision};

@@ -46,7 +46,7 @@ pub struct Record {
     pub masker: Option<Arc<Masker>>,
 }
 
-/// Format 1, as `docs/decision-log.md` describes it. Fields may be added, with a default.
+/// Format 1, as `docs/store.md` describes it. Fields may be added, with a default.
 #[derive(Serialize, Deserialize)]
 struct LogLine<'r, Request> {
     version: u32,

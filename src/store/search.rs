@@ -66,7 +66,9 @@ pub struct Progress {
 /// A decision's line of its block's text.
 pub(super) fn entry(record: &Record, question: &Question) -> String {
     let request = question.request();
-    let mut entry = clip(question.folded(), MAX_INDEXED_BYTES).replace(char::is_control, " ");
+    // Without spaces, 为什么Q2 finds 为什么 Q2.
+    let mut entry = clip(question.folded(), MAX_INDEXED_BYTES).to_owned();
+    entry.retain(|c| !c.is_control() && !c.is_whitespace());
     let tags = Filter {
         subject_id: request.subject_id.clone(),
         session_id: request.session_id.clone(),

@@ -1,4 +1,4 @@
-//! Builds a [`Trial`] from the cells of one row.
+//! Builds a [`OfflineQuestion`] from the cells of one row.
 
 use bytes::Bytes;
 use memchr::memmem;
@@ -8,14 +8,14 @@ use super::only::Only;
 use super::{Labels, Place, Row, json_lines};
 use crate::diagnostics::{Message, messages};
 use crate::protocol::{ChatRequest, Incoming, MAX_TOKENS, QueryType, Token};
-use crate::question::{Context, Label, Name, Trial, Turn};
+use crate::question::{Context, Label, Name, OfflineQuestion, Turn};
 use crate::template::Kind;
 use crate::text::fold;
 
 /// A question to try out, from headers and cells.
 pub fn trial_from_cells<'c>(
     cells: impl IntoIterator<Item = (&'c str, &'c str)>,
-) -> Result<Trial, Message> {
+) -> Result<OfflineQuestion, Message> {
     let named = with_columns(cells)?;
     Cells::read(named.iter().map(|(column, cell)| (column, *cell)))?.into_trial()
 }
@@ -47,7 +47,7 @@ fn with_columns<'c>(
 }
 
 /// A question to try out, from a whole chat request or from an object like a table's row.
-pub fn trial_from_json(json: &str) -> Result<Trial, Message> {
+pub fn trial_from_json(json: &str) -> Result<OfflineQuestion, Message> {
     let cells = json_lines::cells(json)?;
     if cells.iter().any(|(key, _)| key == "sentence") {
         return trial_from_cells([("request", json)]);
@@ -161,7 +161,7 @@ impl Cells {
         }
     }
 
-    fn into_trial(self) -> Result<Trial, Message> {
+    fn into_trial(self) -> Result<OfflineQuestion, Message> {
         let mut request = match (self.query, self.request) {
             (Some(query), None) => ChatRequest::new(&query, QueryType::default()),
             (None, Some(request)) => request,
@@ -180,7 +180,7 @@ impl Cells {
             }
         }
         request.add_tokens(self.tokens);
-        Ok(Trial {
+        Ok(OfflineQuestion {
             request,
             context: self.context,
         })

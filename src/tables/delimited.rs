@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use super::export::unguard;
 use super::footer::is_footer;
-use super::{Layout, MAX_COLUMNS, Place, RawRow, Report, is_blank};
+use super::{Layout, MAX_COLUMNS, Place, RawRow, TableDiagnostics, is_blank};
 use crate::diagnostics::{Diagnostic, codes, messages};
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
@@ -17,7 +17,7 @@ const MAX_ROW_BYTES: usize = 2 << 20;
 pub fn read(
     text: impl Read,
     layout: &mut dyn Layout,
-    report: &mut Report<'_>,
+    report: &mut TableDiagnostics<'_>,
 ) -> Result<(), Diagnostic> {
     // Normalise to LF and add a final one, so that the parser's line count is exact.
     let mut text = UnixLines {
@@ -36,7 +36,7 @@ pub fn read(
         .unwrap_or(b',');
 
     let room = Cell::new(MAX_ROW_BYTES);
-    let text = Rationed {
+    let text = LimitedReader {
         text: head.as_slice().chain(text),
         room: &room,
     };
@@ -114,12 +114,12 @@ fn cause(error: csv::Error) -> io::Error {
 }
 
 /// A reader that reports the end of the file once `room` bytes have been read, which limits a row's size.
-struct Rationed<'r, R> {
+struct LimitedReader<'r, R> {
     text: R,
     room: &'r Cell<usize>,
 }
 
-impl<R: Read> Read for Rationed<'_, R> {
+impl<R: Read> Read for LimitedReader<'_, R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let most = out.len().min(self.room.get());
         let read = self.text.read(&mut out[..most])?;

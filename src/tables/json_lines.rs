@@ -8,7 +8,7 @@ use serde::de::MapAccess;
 use serde_json::value::RawValue;
 
 use super::column::{self, Column};
-use super::{EachRow, Labels, Place, Report, Row};
+use super::{EachRow, Labels, Place, Row, TableDiagnostics};
 use crate::diagnostics::{Diagnostic, Message, messages};
 use crate::protocol::json::{self, Members};
 use crate::question::Label;
@@ -56,7 +56,7 @@ pub fn read(
     text: impl Read,
     labels: Labels,
     each: EachRow<'_>,
-    report: &mut Report<'_>,
+    report: &mut TableDiagnostics<'_>,
 ) -> Result<(), Diagnostic> {
     let mut columns = HashMap::default();
     for (index, line) in BufReader::new(text).lines().enumerate() {
@@ -88,7 +88,7 @@ fn read_row(
     labels: Labels,
     cells: &KeyedCells<'_>,
     columns: &mut HashMap<String, Option<Column>>,
-    report: &mut Report<'_>,
+    report: &mut TableDiagnostics<'_>,
 ) -> Result<Row<Option<Label>>, Message> {
     if columns.len() > MAX_REMEMBERED_KEYS {
         columns.clear();

@@ -34,7 +34,7 @@ use crate::diagnostics::{
     Code, Diagnostic, Diagnostics, Language, Localize, Message, codes, messages,
 };
 use crate::protocol::QueryType;
-use crate::question::{Label, Limits, Trial};
+use crate::question::{Label, Limits, OfflineQuestion};
 use crate::text::{Decoded, NotText};
 
 pub const WORKBOOK_ENDINGS: [&str; 6] = ["xlsx", "xls", "xlsm", "xlsb", "ods", "et"];
@@ -52,7 +52,7 @@ pub struct Row<Expected = Label> {
     pub limits: Limits,
     /// Whether its label is an LLM's.
     pub by_llm: bool,
-    pub trial: Trial,
+    pub trial: OfflineQuestion,
 }
 
 impl Row<Option<Label>> {
@@ -157,7 +157,7 @@ impl<'a> Table<'a> {
         diagnostics: &mut Diagnostics,
         mut each: impl FnMut(&Place, &[&str]) -> Result<(), Message>,
     ) {
-        let mut report = Report {
+        let mut report = TableDiagnostics {
             table: self,
             diagnostics,
         };
@@ -174,7 +174,7 @@ impl<'a> Table<'a> {
         diagnostics: &mut Diagnostics,
         each: EachRow<'_>,
     ) {
-        let mut report = Report {
+        let mut report = TableDiagnostics {
             table: self,
             diagnostics,
         };
@@ -193,7 +193,7 @@ impl<'a> Table<'a> {
         &self,
         mut bytes: impl BufRead,
         layout: &mut dyn Layout,
-        report: &mut Report<'_>,
+        report: &mut TableDiagnostics<'_>,
     ) -> Result<(), Diagnostic> {
         match Format::of(&self.ending(), self.head(&mut bytes)?) {
             Format::Delimited => {
@@ -274,12 +274,12 @@ trait Layout {
     fn is_header(&self, cells: &[&str]) -> bool;
 
     /// Gets each row that is neither blank nor a footer.
-    fn row(&mut self, row: &RawRow<'_>, report: &mut Report<'_>);
+    fn row(&mut self, row: &RawRow<'_>, report: &mut TableDiagnostics<'_>);
 
     /// A CSV is one sheet.
-    fn end_sheet(&mut self, report: &mut Report<'_>);
+    fn end_sheet(&mut self, report: &mut TableDiagnostics<'_>);
 
-    fn end(&mut self, report: &mut Report<'_>);
+    fn end(&mut self, report: &mut TableDiagnostics<'_>);
 }
 
 #[derive(Default)]
@@ -297,12 +297,12 @@ struct RawRow<'a> {
 }
 
 /// Collects a table's diagnostics.
-struct Report<'r> {
+struct TableDiagnostics<'r> {
     table: &'r Table<'r>,
     diagnostics: &'r mut Diagnostics,
 }
 
-impl Report<'_> {
+impl TableDiagnostics<'_> {
     fn bad_row(&mut self, place: &Place, fault: Message) {
         self.diagnostics.push(self.table.bad_row(place, fault));
     }

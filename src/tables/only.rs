@@ -1,7 +1,7 @@
 //! The column `only`, which limits an example to its row's subject, its previous turn's type, or both.
 
 use crate::diagnostics::{Message, messages};
-use crate::question::{Limits, Name, Trial};
+use crate::question::{Limits, Name, OfflineQuestion};
 use crate::text::fold;
 
 #[derive(Clone, Copy, Default)]
@@ -26,7 +26,7 @@ impl Only {
     }
 
     /// Fails if the row lacks the subject or the previous turn that it is to be limited to.
-    pub fn limits_of(self, trial: &Trial) -> Result<Limits, Message> {
+    pub fn limits_of(self, trial: &OfflineQuestion) -> Result<Limits, Message> {
         let mut limits = Limits::default();
         if self.subject {
             let context = &trial.context;

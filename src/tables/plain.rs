@@ -1,7 +1,7 @@
 //! The rows of a CSV or a workbook, as a few columns of text.
 
 use super::column::plain_header;
-use super::{Layout, Place, RawRow, Report, is_blank};
+use super::{Layout, Place, RawRow, TableDiagnostics, is_blank};
 use crate::diagnostics::{Diagnostic, Message, codes, messages};
 
 type EachRow<'a> = &'a mut dyn FnMut(&Place, &[&str]) -> Result<(), Message>;
@@ -79,7 +79,7 @@ impl Layout for PlainLayout<'_> {
         self.positions_in(cells).is_some()
     }
 
-    fn row(&mut self, row: &RawRow<'_>, report: &mut Report<'_>) {
+    fn row(&mut self, row: &RawRow<'_>, report: &mut TableDiagnostics<'_>) {
         let Some(positions) = &self.positions else {
             self.positions = self.positions_in(&row.cells);
             // Far down a single column, a word such as 指标 is an item and not the header.
@@ -121,7 +121,7 @@ impl Layout for PlainLayout<'_> {
         }
     }
 
-    fn end_sheet(&mut self, _: &mut Report<'_>) {
+    fn end_sheet(&mut self, _: &mut TableDiagnostics<'_>) {
         let first_row = self.first_row.take();
         match self.positions.take() {
             Some(_) => self.has_header = true,
@@ -129,7 +129,7 @@ impl Layout for PlainLayout<'_> {
         }
     }
 
-    fn end(&mut self, report: &mut Report<'_>) {
+    fn end(&mut self, report: &mut TableDiagnostics<'_>) {
         let headers: Vec<_> = self
             .wanted
             .iter()

@@ -3,7 +3,8 @@
 use super::column::Column;
 use super::header::{Above, Header, Preamble, label_beside_words};
 use super::{
-    EachRow, Labels, Layout, Place, RawRow, Report, Row, cells, is_blank, is_rounded_number,
+    EachRow, Labels, Layout, Place, RawRow, Row, TableDiagnostics, cells, is_blank,
+    is_rounded_number,
 };
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::question::{Label, Name};
@@ -76,7 +77,7 @@ impl<'a> QuestionLayout<'a> {
         &mut self,
         header: Header,
         row: &RawRow<'_>,
-        report: &mut Report<'_>,
+        report: &mut TableDiagnostics<'_>,
     ) -> Stage {
         if let Some(whole) = Header::under(&header.texts, row, self.labels) {
             return Stage::AtHeader(whole);
@@ -91,7 +92,7 @@ impl<'a> QuestionLayout<'a> {
     }
 
     /// Validates a header, once it is known to be complete.
-    fn accept(&mut self, header: Header, report: &mut Report<'_>) -> Stage {
+    fn accept(&mut self, header: Header, report: &mut TableDiagnostics<'_>) -> Stage {
         self.has_table = true;
         self.has_certain_table |= !header.is_guessed();
         let bad_header = |place, fault| report.table.at_row(codes::BAD_HEADER, place, fault);
@@ -123,7 +124,7 @@ impl<'a> QuestionLayout<'a> {
         Stage::Rows(header)
     }
 
-    fn read_row(&mut self, header: &Header, row: &RawRow<'_>, report: &mut Report<'_>) {
+    fn read_row(&mut self, header: &Header, row: &RawRow<'_>, report: &mut TableDiagnostics<'_>) {
         let place = &row.place;
         if row
             .uncalculated
@@ -193,7 +194,12 @@ impl<'a> QuestionLayout<'a> {
     }
 
     /// Whether a row isn't meant as a question: a title, an unfilled row or a repeated header.
-    fn is_no_question(&self, header: &Header, row: &RawRow<'_>, report: &mut Report<'_>) -> bool {
+    fn is_no_question(
+        &self,
+        header: &Header,
+        row: &RawRow<'_>,
+        report: &mut TableDiagnostics<'_>,
+    ) -> bool {
         let question = header.cell(&row.cells, &Column::Query);
         let label = header.cell(&row.cells, &Column::Expected);
         let mut required = [Column::Query, Column::Expected]
@@ -225,7 +231,12 @@ impl<'a> QuestionLayout<'a> {
                 .is_some_and(|again| again.columns == header.columns)
     }
 
-    fn push_error(&mut self, error: Diagnostic, header: &Header, report: &mut Report<'_>) {
+    fn push_error(
+        &mut self,
+        error: Diagnostic,
+        header: &Header,
+        report: &mut TableDiagnostics<'_>,
+    ) {
         if header.is_guessed() && header.place.sheet.is_some() {
             self.errors_after_guessing.push(error);
         } else {
@@ -240,7 +251,7 @@ impl Layout for QuestionLayout<'_> {
         !is_one_cell && Header::new(&Place::default(), cells, Labels::Optional).is_some()
     }
 
-    fn row(&mut self, row: &RawRow<'_>, report: &mut Report<'_>) {
+    fn row(&mut self, row: &RawRow<'_>, report: &mut TableDiagnostics<'_>) {
         if let Some(separator) = row.separator
             && row.cells.iter().any(|cell| swallows_rows(cell, separator))
         {
@@ -257,7 +268,7 @@ impl Layout for QuestionLayout<'_> {
         };
     }
 
-    fn end_sheet(&mut self, report: &mut Report<'_>) {
+    fn end_sheet(&mut self, report: &mut TableDiagnostics<'_>) {
         match std::mem::take(&mut self.stage) {
             Stage::AtHeader(header) => _ = self.accept(header, report),
             Stage::Rows(_) | Stage::Skipping => {}
@@ -274,7 +285,7 @@ impl Layout for QuestionLayout<'_> {
         self.preamble = Preamble::default();
     }
 
-    fn end(&mut self, report: &mut Report<'_>) {
+    fn end(&mut self, report: &mut TableDiagnostics<'_>) {
         if !self.has_table {
             return report
                 .diagnostics

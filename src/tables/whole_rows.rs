@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::column::{Column, plain_header};
 use super::header::Header;
-use super::{Labels, Layout, Place, RawRow, Report, Table, is_blank};
+use super::{Labels, Layout, Place, RawRow, Table, TableDiagnostics, is_blank};
 use crate::diagnostics::{Diagnostics, messages};
 
 /// A cell that isn't blank.
@@ -41,7 +41,7 @@ impl Table<'_> {
         self.read(bytes, &mut diagnostics, |row, _| {
             layout.lines.insert(row.place.row);
         });
-        let mut report = Report {
+        let mut report = TableDiagnostics {
             table: self,
             diagnostics: &mut diagnostics,
         };
@@ -81,7 +81,7 @@ impl Layout for WholeRows<'_> {
         Header::new(&Place::default(), cells, Labels::Required).is_some()
     }
 
-    fn row(&mut self, row: &RawRow<'_>, report: &mut Report<'_>) {
+    fn row(&mut self, row: &RawRow<'_>, report: &mut TableDiagnostics<'_>) {
         if !self.lines.contains(&row.place.row) {
             if let Some(header) = Header::new(&row.place, &row.cells, Labels::Required) {
                 self.header = Some(self.respell(header));
@@ -103,7 +103,7 @@ impl Layout for WholeRows<'_> {
         self.rows.push((row.place.row, cells.collect()));
     }
 
-    fn end_sheet(&mut self, _: &mut Report<'_>) {}
+    fn end_sheet(&mut self, _: &mut TableDiagnostics<'_>) {}
 
-    fn end(&mut self, _: &mut Report<'_>) {}
+    fn end(&mut self, _: &mut TableDiagnostics<'_>) {}
 }

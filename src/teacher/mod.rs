@@ -13,4 +13,4 @@ mod worker;
 pub use self::labels::{LlmLabels, marks_to_accept};
 pub use self::run::{Labelling, require_llm, set_state, start};
 pub use self::tasks::Tasks;
-pub use self::worker::{Surroundings, Worker};
+pub use self::worker::{Worker, WorkerContext};

@@ -38,7 +38,7 @@ pub struct Worker {
 }
 
 /// What a step works with. The settings and the rules can change from one to the next.
-pub struct Surroundings<'a> {
+pub struct WorkerContext<'a> {
     pub database: &'a Database,
     pub configuration: &'a Arc<Configuration>,
     pub rules: &'a RuleSet,
@@ -73,23 +73,23 @@ impl Default for Worker {
 
 impl Worker {
     /// Works for a moment, if there is a run and no other process has it.
-    pub fn step(&mut self, around: &Surroundings<'_>) -> anyhow::Result<()> {
+    pub fn step(&mut self, context: &WorkerContext<'_>) -> anyhow::Result<()> {
         if self
             .last_look
             .is_none_or(|last| last.elapsed() > HEARTBEAT_INTERVAL)
         {
             self.last_look = Some(Instant::now());
-            let has_lease = self.renew_lease(around);
+            let has_lease = self.renew_lease(context);
             let is_current =
-                |session: &mut Session| Arc::ptr_eq(&session.configuration, around.configuration);
+                |session: &mut Session| Arc::ptr_eq(&session.configuration, context.configuration);
             self.session
                 .take_if(|session| !matches!(has_lease, Ok(true)) || !is_current(session));
             if has_lease? && self.session.is_none() {
-                self.session = Session::new(around.configuration)?;
+                self.session = Session::new(context.configuration)?;
             }
         }
         let end = Instant::now() + STEP_TIME;
-        while Instant::now() < end && self.advance(around, end)? {}
+        while Instant::now() < end && self.advance(context, end)? {}
         Ok(())
     }
 
@@ -110,19 +110,19 @@ impl Worker {
         database.write(|transaction| self.update_own_run(transaction, |run| run.worker = None))
     }
 
-    fn renew_lease(&mut self, around: &Surroundings<'_>) -> store::Result<bool> {
-        let settings = &around.configuration.settings;
+    fn renew_lease(&mut self, context: &WorkerContext<'_>) -> store::Result<bool> {
+        let settings = &context.configuration.settings;
         // A write as small as these can succeed on a full disk, and mustn't clear that alert.
-        if settings.llm.url.is_none() || around.database.fault().is_some() {
+        if settings.llm.url.is_none() || context.database.fault().is_some() {
             return Ok(false);
         }
-        let run = around
+        let run = context
             .database
             .read(|transaction| transaction.labelling_run())?;
         if !run.is_some_and(|run| self.may_take(&run)) {
             return Ok(false);
         }
-        around.database.write_in_background(|transaction| {
+        context.database.write_in_background(|transaction| {
             let Some(mut run) = transaction
                 .labelling_run()?
                 .filter(|run| self.may_take(run))
@@ -157,7 +157,7 @@ impl Worker {
     }
 
     /// Begins a call or ends one. Returns false if there is nothing to do before `end`.
-    fn advance(&mut self, around: &Surroundings<'_>, end: Instant) -> store::Result<bool> {
+    fn advance(&mut self, context: &WorkerContext<'_>, end: Instant) -> store::Result<bool> {
         let Some(session) = &mut self.session else {
             return Ok(false);
         };
@@ -170,23 +170,23 @@ impl Worker {
             session.call = None;
             match answer {
                 Ok(None) => {}
-                Ok(Some(answer)) => self.record(position, answer, around.database)?,
+                Ok(Some(answer)) => self.record(position, answer, context.database)?,
                 Err(_) => {
-                    self.record(position, Err(NoAnswer::Malformed.into()), around.database)?
+                    self.record(position, Err(NoAnswer::Malformed.into()), context.database)?
                 }
             }
             return Ok(true);
         }
-        if session.next_call > end || around.live_llm.is_some_and(|live| live.is_busy()) {
+        if session.next_call > end || context.live_llm.is_some_and(|live| live.is_busy()) {
             return Ok(false);
         }
         std::thread::sleep(session.next_call.saturating_duration_since(Instant::now()));
-        match around
+        match context
             .database
             .read(|transaction| transaction.next_llm_task())?
         {
-            Some((position, saved)) => session.begin_call(position, &saved, around),
-            None => self.finish(around.database)?,
+            Some((position, saved)) => session.begin_call(position, &saved, context),
+            None => self.finish(context.database)?,
         }
         Ok(true)
     }
@@ -269,13 +269,13 @@ impl Session {
         }))
     }
 
-    fn begin_call(&mut self, position: i64, saved: &SavedQuestion, around: &Surroundings<'_>) {
+    fn begin_call(&mut self, position: i64, saved: &SavedQuestion, context: &WorkerContext<'_>) {
         let settings = &self.configuration.settings;
         self.next_call =
             Instant::now() + Duration::from_secs(60) / u32::from(settings.llm.labels_per_minute);
-        let prompt = prompt_for(saved, around.rules, settings);
+        let prompt = prompt_for(saved, context.rules, settings);
         let question = saved.question.text().to_owned();
-        let (llm, live_llm) = (self.llm.clone(), around.live_llm.cloned());
+        let (llm, live_llm) = (self.llm.clone(), context.live_llm.cloned());
         let call = self.tokio.spawn(async move {
             let Some(prompt) = prompt else {
                 return Some(Err(NoAnswer::PromptTooLarge.into()));

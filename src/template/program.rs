@@ -20,7 +20,7 @@ pub struct Program<N, L> {
     pub(super) sources: Vec<Source>,
     /// Each stage is evaluated separately.
     pub(super) stages: Vec<Vec<Node<L>>>,
-    pub(super) subjects: Vec<Subject<N>>,
+    pub(super) subjects: Vec<TestedName<N>>,
     pub(super) scans: Vec<Scan>,
     /// The number of groups of keywords in all the scans.
     pub(super) group_count: usize,
@@ -82,7 +82,7 @@ pub enum Regex {
 
 /// A name that conditions read.
 #[derive(Debug)]
-pub struct Subject<N> {
+pub struct TestedName<N> {
     /// `None` for an unknown name, which a prompt treats as null.
     pub name: Option<N>,
     pub kind: Kind,

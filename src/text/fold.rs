@@ -64,7 +64,7 @@ pub fn unfold(text: &str, range: Range<usize>) -> Range<usize> {
 }
 
 /// Trims the final punctuation, which says nothing of a question's type.
-pub fn less_end_punctuation(folded: &str) -> &str {
+pub fn trim_end_punctuation(folded: &str) -> &str {
     folded.trim_end_matches(|c: char| c.is_whitespace() || "?!.,;:~。、".contains(c))
 }
 

@@ -7,7 +7,7 @@ mod source;
 mod suggest;
 
 pub use decode::{Decoded, NotText, read_text};
-pub use fold::{fold, less_end_punctuation, unfold};
+pub use fold::{fold, trim_end_punctuation, unfold};
 pub use mask::{MASK, Masker};
 pub use source::{Source, Span, line_breaks};
 pub use suggest::closest;

@@ -40,7 +40,7 @@ fn a_thousand_regexes_work_in_little_memory() {
 
 #[test]
 fn a_question_that_the_rules_would_take_too_long_on_goes_on_unchanged_and_is_reported() {
-    let (site, server, backend) = crate::gateway::gateway("");
+    let (site, server, backend) = crate::proxy::gateway::gateway("");
     site.write(
         "rules/10-site.rule",
         r#"@if (matches(question, "a.{900}b")) DataQuery @endif Knowledge"#,

@@ -133,7 +133,7 @@ fn its_state_dir_serves_when_the_rules_are_broken() {
 #[test]
 fn a_conversation_that_it_left_in_redis_goes_on_and_stays_readable_to_it() {
     let address = vacant_address();
-    let Some(_redis) = crate::history::start_redis(address) else {
+    let Some(_redis) = crate::engine::conversations::start_redis(address) else {
         return;
     };
     let url = format!("redis://{address}");

@@ -89,7 +89,7 @@ impl Outcome {
             reason: reason.or_else(|| error.clone()),
             error,
             diagnostics: diagnostics_of(judgement, call),
-            trial: trial_of(judgement, call)?,
+            trial: visible_dry_run(judgement, call)?,
             skipped: judgement.skipped,
             overwrites: Overwrites::of(judgement, call),
         };
@@ -118,7 +118,7 @@ pub fn diagnostics_of(judgement: &Judgement, call: &Call) -> Vec<DiagnosticJson>
     diagnostics
 }
 
-pub fn trial_of(judgement: &Judgement, call: &Call) -> store::Result<Option<Comparison>> {
+pub fn visible_dry_run(judgement: &Judgement, call: &Call) -> store::Result<Option<Comparison>> {
     let visible = match call.subjects().is_all() {
         true => &judgement.comparison,
         false => &judgement.own_comparison,

@@ -19,7 +19,7 @@ use crate::admin::call::Call;
 use crate::admin::failure::Failure;
 use crate::analysis::{Explanation, Period, cells, explain};
 use crate::diagnostics::messages;
-use crate::engine::{Replay, Thread};
+use crate::engine::{Replayer, Thread};
 use crate::protocol::QueryType;
 use crate::question::{Context, DecisionId, Entry, Name, Question};
 use crate::rules::{Location, QuestionScope, RuleSet, Subject};
@@ -239,7 +239,7 @@ fn replay(
     rules: &RuleSet,
     deadline: Instant,
 ) -> Vec<(StoredDecision, Option<DecisionNow>)> {
-    let mut replay = Replay::new(rules, None);
+    let mut replay = Replayer::new(rules, None);
     let decide = |mut decision: StoredDecision| {
         let StoredDecision {
             record, question, ..

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::changes::{Outcome, Overwrites, diagnostics_of, trial_of};
+use super::changes::{Outcome, Overwrites, diagnostics_of, visible_dry_run};
 use super::{Done, Reply};
 use crate::admin::admission::Form;
 use crate::admin::call::Call;
@@ -198,7 +198,7 @@ fn judge(
             run: rules.coverage.tests,
             failed: rules.coverage.failed,
         }),
-        trial: trial_of(&judgement, call)?,
+        trial: visible_dry_run(&judgement, call)?,
         marks: draft
             .marks
             .iter()

@@ -5,7 +5,7 @@ use axum::extract::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use super::changes::trial_of;
+use super::changes::visible_dry_run;
 use crate::admin::admission::Query;
 use crate::admin::call::Call;
 use crate::admin::failure::Failure;
@@ -111,13 +111,13 @@ impl HistoryEntry {
             items,
             position: change.position,
             terms: term_count,
-            changed: stored_trial(change, call).map(|trial| trial.changed + trial.marked),
+            changed: stored_dry_run(change, call).map(|trial| trial.changed + trial.marked),
         })
     }
 }
 
 /// The stored dry run. Its counts cover all subjects, so it is hidden from a caller with only some.
-fn stored_trial(change: &Change, call: &Call) -> Option<Comparison> {
+fn stored_dry_run(change: &Change, call: &Call) -> Option<Comparison> {
     Comparison::of(change).filter(|_| call.subjects().is_all())
 }
 
@@ -163,7 +163,7 @@ pub async fn one(call: Call, Path(id): Path<i64>) -> Reply<ChangeDetail> {
         };
         Ok(Some(ChangeDetail {
             entry: HistoryEntry::read(transaction, &change, true, &call)?,
-            trial: stored_trial(&change, &call),
+            trial: stored_dry_run(&change, &call),
         }))
     })?;
     let mut detail = found.ok_or_else(|| Failure::not_found(messages::no_such_revision(id)))?;
@@ -171,7 +171,7 @@ pub async fn one(call: Call, Path(id): Path<i64>) -> Reply<ChangeDetail> {
     if detail.entry.summary.state == State::Held
         && let Ok(judgement) = call.revise(|revisions| revisions.preview_approval(id))
     {
-        detail.trial = trial_of(&judgement, &call)?;
+        detail.trial = visible_dry_run(&judgement, &call)?;
     }
     Ok(Json(detail))
 }

@@ -77,7 +77,7 @@ pub async fn search(call: Call, Query(search): Query<MarkSearch>) -> Reply<Marks
     let start = search.question.map(key_start).unwrap_or_default();
     let words = fold(&text.unwrap_or_default());
     let is_wanted = |(_, mark): &(&Key, Mark)| {
-        let question = fold(mark.question());
+        let question = fold(mark.question()).replace(char::is_whitespace, "");
         call.subjects().admits(mark.subject_id())
             && search
                 .by

@@ -13,9 +13,9 @@ use super::{Done, Reply};
 use crate::admin::SetupLink;
 use crate::admin::admission::Form;
 use crate::admin::call::Call;
-use crate::admin::caller::{Caller, Need};
+use crate::admin::caller::{AccessLevel, Caller};
 use crate::admin::failure::Failure;
-use crate::admin::pacing::Guesser;
+use crate::admin::sign_in_limiter::AttemptSource;
 use crate::credentials::{
     check_name, check_password, device_token, hash_password, random_key, verify_password,
 };
@@ -115,12 +115,14 @@ pub async fn describe(call: Call) -> Reply<Session> {
         has_accounts: identity.has_accounts,
         can_sign_out: identity.has_session,
         can_change_password: identity.has_session,
-        reads_trail: caller.meets(Need::EditorOfAllSubjects),
+        reads_trail: caller.meets(AccessLevel::EditorOfAllSubjects),
         subjects: caller
             .subjects()
             .ids()
             .map(|ids| ids.iter().filter_map(describe).collect()),
-        account_command: caller.meets(Need::Guest).then(|| account_command(&call)),
+        account_command: caller
+            .meets(AccessLevel::Guest)
+            .then(|| account_command(&call)),
     }))
 }
 
@@ -142,9 +144,9 @@ pub async fn sign_in(call: Call, Form(form): Form<Credentials>) -> Reply<SignedI
         .and_then(|account| account.password.as_deref());
     let guesser = match hash.zip(form.browser.as_deref()) {
         Some((hash, token)) if device_token(hash).as_bytes().ct_eq(token.as_bytes()).into() => {
-            Guesser::KnownBrowser(name.to_owned())
+            AttemptSource::KnownBrowser(name.to_owned())
         }
-        _ => Guesser::at(call.client),
+        _ => AttemptSource::at(call.client),
     };
     // Never log an unknown name: it may be a password typed in the wrong field.
     let known_name = account.as_ref().map(|_| name);
@@ -168,13 +170,13 @@ pub async fn sign_in(call: Call, Form(form): Form<Credentials>) -> Reply<SignedI
 /// Verifies a password under the rate limit, and records a failure.
 fn try_password(
     call: &Call,
-    guesser: &Guesser,
+    guesser: &AttemptSource,
     name: Option<&str>,
     hash: Option<&str>,
     password: &str,
 ) -> Result<bool, Failure> {
     let refusals = &call.service().engine.metrics.sign_ins_refused;
-    let Some(wait) = call.app.pacing.begin_try(guesser, Instant::now()) else {
+    let Some(wait) = call.app.sign_in_limiter.begin_try(guesser, Instant::now()) else {
         refusals.inc();
         return Err(Failure::new(
             StatusCode::TOO_MANY_REQUESTS,
@@ -183,7 +185,7 @@ fn try_password(
     };
     std::thread::sleep(wait);
     if verify_password(hash, password) {
-        call.app.pacing.was_right(guesser);
+        call.app.sign_in_limiter.was_right(guesser);
         return Ok(true);
     }
     refusals.inc();
@@ -241,7 +243,7 @@ pub async fn change_password(call: Call, Form(form): Form<PasswordChange>) -> Re
     let account = account.filter(|_| call.identity.has_session);
     let account = account.ok_or_else(|| Failure::conflict(messages::has_no_password()))?;
     let wrong = || Failure::forbidden(messages::wrong_current_password());
-    let guesser = Guesser::KnownBrowser(name.clone());
+    let guesser = AttemptSource::KnownBrowser(name.clone());
     if !try_password(
         &call,
         &guesser,

@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::changes::with_visible_examples;
 use crate::admin::App;
 use crate::admin::call::Call;
-use crate::admin::caller::Need;
+use crate::admin::caller::AccessLevel;
 use crate::admin::failure::Failure;
 use crate::analysis::Period;
 use crate::diagnostics::{DiagnosticJson, Diagnostics};
@@ -22,7 +22,7 @@ use crate::protocol::QueryType;
 use crate::reloading::ListedChange;
 use crate::revisions::{Comparison, FileChange, Standing, Summary};
 use crate::rules::Mark;
-use crate::store::{Kind, Replica};
+use crate::store::{HistoryVersion, Kind, Replica};
 use crate::upstreams::UpstreamStatus;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -156,10 +156,9 @@ pub async fn status(call: Call) -> Json<Status> {
     let settings = runtime.settings();
     let rules = &of_rules.rules;
     let scope = call.subjects();
-    let held = of_rules
-        .held
-        .iter()
-        .filter(|change| call.identity.caller.meets(Need::Token) && scope.covers(&change.subjects));
+    let held = of_rules.held.iter().filter(|change| {
+        call.identity.caller.meets(AccessLevel::Token) && scope.covers(&change.subjects)
+    });
     // The files' diagnostics and the last edit can concern any subject, so only a caller with all sees them.
     let fault = of_rules.fault.as_ref().filter(|_| scope.is_all());
     let fault = fault.map(|fault| call.visible_diagnostics(fault));
@@ -169,7 +168,7 @@ pub async fn status(call: Call) -> Json<Status> {
     }
     let marks = of_rules.content.named(Kind::Mark, "");
     let zone = TimeZone::system();
-    let (lineage, version) = of_rules.version.unwrap_or_default();
+    let HistoryVersion { lineage, number } = of_rules.version.unwrap_or_default();
 
     Json(Status {
         version: env!("CARGO_PKG_VERSION"),
@@ -187,7 +186,7 @@ pub async fn status(call: Call) -> Json<Status> {
             .map(|change| call.visible_summary(change.in_language(language)))
             .collect(),
         may_approve: call.may_approve,
-        history: format!("{lineage:x}-{version}"),
+        history: format!("{lineage:x}-{number}"),
         alerts: Vec::from_iter(of_settings.alerts.iter().map(|alert| AlertStatus {
             kind: alert.kind.label(),
             message: alert.message.text(language).to_owned(),
@@ -237,7 +236,7 @@ pub async fn status(call: Call) -> Json<Status> {
                 .collect(),
             percent: settings.rollout.percent,
         }),
-        chat_paths: call.service().engine.sightings.chat_paths(),
+        chat_paths: call.service().engine.traffic_stats.chat_paths(),
         upstreams: upstreams(&runtime),
         llm: runtime.llm_state(),
         redis: runtime.redis_state(),
@@ -250,7 +249,7 @@ pub async fn status(call: Call) -> Json<Status> {
 
 fn last_edit(change: &ListedChange, comparison: &Comparison, call: &Call) -> LastEdit {
     let summary = change.in_language(call.language);
-    let is_signed_in = call.identity.caller.meets(Need::Token);
+    let is_signed_in = call.identity.caller.meets(AccessLevel::Token);
     // Showing examples writes to the audit trail. Skip them if the store is down, since status must still answer.
     let is_store_usable = call.service().store.database.fault().is_none();
     let with_examples = is_store_usable.then(|| with_visible_examples(comparison, call).ok());

@@ -9,7 +9,7 @@ super::messages! {
         "保存的配置被拒绝，仍沿用之前的配置\n{cause}"
     }
     settings_dropped(settings) {
-        "they drop what is in use, as a file does that is cut short: {settings}; if that is meant, send SIGHUP or restart",
+        "they remove settings that are in use, as a truncated file would: {settings}; if that is meant, send SIGHUP or restart",
         "这份配置去掉了正在使用的项，文件没写完时会这样：{settings}；如果确实要去掉，请发送 SIGHUP 或重启"
     }
     no_new_upstream_is_healthy(cause) {

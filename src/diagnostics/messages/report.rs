@@ -53,7 +53,7 @@ super::messages! {
     already_marked_by(name) { "{name} has marked this question already", "{name} 已经标注过这个问题" }
 
     opening(marked, with_us, without_us, overruled) {
-        "Of {marked} questions that were checked at random, {with_us} got the right mode with intentgate, and {without_us} would have without it. It overruled {overruled} right picks.",
+        "Of {marked} questions that were checked at random, {with_us} got the right mode with intentgate, and {without_us} would have without it. Right picks that it overruled: {overruled}.",
         "随机抽检的 {marked} 个问题中，有 intentgate 时 {with_us} 个用对了模式，没有它则是 {without_us} 个；用户选对却被改掉的有 {overruled} 个。"
     }
     right_with_us() { "Right with intentgate", "有 intentgate 时正确" }

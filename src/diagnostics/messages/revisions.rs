@@ -5,7 +5,7 @@ super::messages! {
     change_is_live(change, revision) { "change #{change} is live, as revision {revision}", "修改 #{change} 已生效，版本为 {revision}" }
     change_is_held(change, cause, flags) {
         "change #{change} is held: {cause}\nIf it is meant: intentgate{flags} approve {change}",
-        "修改 #{change} 已暂缓生效：{cause}\n如果确实要这样：intentgate{flags} approve {change}"
+        "修改 #{change} 正在等待批准：{cause}\n如果确实要这样：intentgate{flags} approve {change}"
     }
     change_is_dropped(change) { "change #{change} is dropped, and stays in the history", "修改 #{change} 已放弃，仍保留在历史记录中" }
     nothing_changes() { "that is how the rules are already", "规则已经是这样，无需修改" }
@@ -17,7 +17,7 @@ super::messages! {
     same_lines_changed(files) { "someone has since changed the same lines of {files}, so nothing was done", "{files} 的同一处后来被别人改过，因此没有做任何改动" }
     rules_refused(faults) { "the rules don't load with these settings\n{faults}", "规则在这份配置下无法加载\n{faults}" }
 
-    edit_held(revision, cause) { "revision {revision} is held: {cause}", "版本 {revision} 已暂缓生效：{cause}" }
+    edit_held(revision, cause) { "revision {revision} is held: {cause}", "版本 {revision} 正在等待批准：{cause}" }
     changes_too_many(share, limit) {
         "it changes {share} of the distinct questions, and rules.max_change allows {limit}",
         "它改变了 {share} 的不同问题，而 rules.max_change 只允许 {limit}"

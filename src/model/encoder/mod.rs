@@ -18,7 +18,7 @@ pub use self::convert::write_folder;
 pub use self::folder::{create_readable_dir, default_dir, is_installed, stamp};
 use self::network::Network;
 use super::{Scores, has_chinese};
-use crate::text::less_end_punctuation;
+use crate::text::trim_end_punctuation;
 
 /// A longer question is cut to its first and last `MAX_TOKENS / 2` tokens.
 const MAX_TOKENS: usize = 64;
@@ -56,7 +56,7 @@ impl Encoder {
 
 /// The part of a text that the encoder uses: all of it, or both ends of a long one.
 pub fn part_read(text: &str) -> String {
-    let text = less_end_punctuation(text);
+    let text = trim_end_punctuation(text);
     if text.len() <= 2 * END_BYTES + 1 {
         return text.to_owned();
     }

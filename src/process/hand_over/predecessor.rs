@@ -20,7 +20,7 @@ const POLL: Duration = Duration::from_millis(100);
 /// How far back to re-read turns. A turn is stamped when its transaction begins, and is visible only after the commit.
 const MAX_WRITE_TIME: Duration = Duration::from_secs(1);
 
-/// The old process. It has shared its listeners with us, and keeps accepting until [`Self::relieve`] is called.
+/// The old process. It has shared its listeners with us, and keeps accepting until [`Self::confirm_take_over`] is called.
 pub struct Predecessor {
     link: BufReader<UnixStream>,
     pid: u32,
@@ -72,7 +72,11 @@ impl Predecessor {
     }
 
     /// Tells the old process that we are serving. Until it exits, loads the turns that it stores after `since`.
-    pub fn relieve(mut self, service: Arc<Service>, mut since: Timestamp) -> std::io::Result<()> {
+    pub fn confirm_take_over(
+        mut self,
+        service: Arc<Service>,
+        mut since: Timestamp,
+    ) -> std::io::Result<()> {
         info!(pid = self.pid, "took over from the running process");
         self.link.get_ref().set_read_timeout(None)?;
         // The write fails only if the old process has already exited.
@@ -114,6 +118,6 @@ fn import_last_decisions(service: &Service) -> store::Result<()> {
 
 /// Reads the conversations that a release without a store sends over the link. Returns whether the link is still open.
 fn adopt_batch(link: &mut impl BufRead, service: &Service) -> std::io::Result<bool> {
-    let history = service.engine.runtime().history.clone();
+    let history = service.engine.runtime().conversations.clone();
     migration::read_conversations(link, |key, turns| history.adopt(key, turns))
 }

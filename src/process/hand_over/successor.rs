@@ -25,7 +25,7 @@ const TAKE_OVER: &str = "--take-over";
 
 /// Duplicates of the listening sockets, ready to pass to a successor.
 #[derive(Clone)]
-pub struct Offer {
+pub struct ListenerOffer {
     listeners: Arc<Mutex<Vec<Inherited>>>,
     service: Arc<Service>,
     taken: UnboundedSender<Successor>,
@@ -56,7 +56,7 @@ impl Successor {
     }
 }
 
-impl Offer {
+impl ListenerOffer {
     pub fn new(
         listeners: Vec<Inherited>,
         service: &Arc<Service>,

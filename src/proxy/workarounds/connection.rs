@@ -68,7 +68,7 @@ pub fn pass_body_to(upstream: RawFd) {
 }
 
 /// Sets the deadline for the current request's client to send more. `None` clears it.
-pub fn expect_client(within: Option<Duration>) {
+pub fn set_client_deadline(within: Option<Duration>) {
     let deadline = within.map(|within| Instant::now() + within);
     _ = WAIT.try_with(|wait| {
         wait.set(Wait {
@@ -94,7 +94,7 @@ impl Drop for Counted {
     }
 }
 
-/// Serves `app`, which must call [`header_is_whole`] once it has a header, and [`expect_client`]
+/// Serves `app`, which must call [`header_is_whole`] once it has a header, and [`set_client_deadline`]
 /// if it may take long.
 ///
 /// [`header_is_whole`]: header_memory::header_is_whole
@@ -155,7 +155,7 @@ impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
             has_streams: AtomicBool::new(false),
         });
         let serve = async {
-            expect_client(Some(timeout));
+            set_client_deadline(Some(timeout));
             let stream = self.headers.meter(stream);
             let until_idle = async {
                 tokio::select! {
@@ -229,7 +229,7 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
         // 0 disables Pingora's own timeout for the next header.
         session.set_keepalive(Some(0));
         header_memory::await_header();
-        expect_client(Some(self.timeout));
+        set_client_deadline(Some(self.timeout));
         self.app.process_new_http(session, shutdown)
     }
 
@@ -245,7 +245,7 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
     }
 }
 
-/// Runs `work`, and cancels it if a deadline set by [`expect_client`] passes. Deadlines are always at least `timeout`
+/// Runs `work`, and cancels it if a deadline set by [`set_client_deadline`] passes. Deadlines are always at least `timeout`
 /// ahead, so checking at that interval misses none.
 async fn watched<T>(
     work: impl Future<Output = Option<T>>,
@@ -258,7 +258,7 @@ async fn watched<T>(
             let wait = WAIT.get().get();
             match wait.deadline.filter(|_| !is_exempt()) {
                 Some(deadline) if deadline <= now && wait.is_for_backend(timeout) => {
-                    expect_client(Some(timeout))
+                    set_client_deadline(Some(timeout))
                 }
                 Some(deadline) if deadline <= now => return,
                 deadline => sleep_until(deadline.unwrap_or(now + timeout)).await,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Examples, Quoted};
-use crate::model::Lesson;
+use crate::model::SiteExample;
 use crate::question::Label;
 
 /// The cosine from which two questions count as similar, and as much the same.
@@ -62,7 +62,7 @@ impl Examples {
         &self,
         position: usize,
         least_cosine: f32,
-        counts: impl Fn(&Lesson<'_>) -> bool,
+        counts: impl Fn(&SiteExample<'_>) -> bool,
     ) -> Doubt<'_> {
         let own = self.lesson(position);
         let contradicts = |other: &usize| {
@@ -81,7 +81,7 @@ impl Examples {
         }
     }
 
-    fn lesson(&self, position: usize) -> Lesson<'_> {
+    fn lesson(&self, position: usize) -> SiteExample<'_> {
         self.at(self.counted[position]).lesson()
     }
 }

@@ -1,8 +1,8 @@
 //! A site's marks and `examples/`: labels for exact matches, and corrections to the model for similar questions.
 
-mod claim;
 mod doubt;
 mod mark;
+mod parsed;
 mod quoted;
 mod released;
 mod table;
@@ -12,15 +12,15 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-pub use self::claim::{Claim, key, label_key};
 pub use self::doubt::Doubt;
 pub use self::mark::{MARKS_FILE, Mark, StoredMark};
+pub use self::parsed::{ParsedExample, key, label_key};
 pub use self::quoted::Quoted;
 use self::table::{Example, ExampleTable, MAX_ROWS, MAX_TEXT_BYTES};
 use super::files::{Role, Snapshot};
 use super::{Location, Options, Subjects};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::model::{Corrections, Lesson, SimilarityIndex};
+use crate::model::{Corrections, SimilarityIndex, SiteExample};
 use crate::question::{Circumstances, Label, Limits, Question};
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub struct Examples {
 }
 
 /// The example that applies to a question.
-pub struct Found<'e> {
+pub struct MatchedExample<'e> {
     pub label: Label,
     pub limits: &'e Limits,
     pub location: Location,
@@ -182,7 +182,7 @@ impl Examples {
         }
     }
 
-    fn lessons(&self) -> Vec<Lesson<'_>> {
+    fn lessons(&self) -> Vec<SiteExample<'_>> {
         let rows = self.counted.iter().map(|place| self.at(*place));
         rows.map(Example::lesson).collect()
     }
@@ -193,13 +193,17 @@ impl Examples {
 
     /// The example with exactly this question whose limits admit the request: the narrowest, and then the first. A
     /// doubtful label from the LLM is skipped, since it is more likely wrong than right.
-    pub fn find(&self, question: &Question, asked: &Circumstances<'_>) -> Option<Found<'_>> {
+    pub fn find(
+        &self,
+        question: &Question,
+        asked: &Circumstances<'_>,
+    ) -> Option<MatchedExample<'_>> {
         let (position, example) = self
             .rows_of(key(question))
             .filter(|(_, example)| example.limits.admit(asked))
             .filter(|(position, example)| !(example.by_llm && self.is_doubtful(*position)))
             .min_by_key(|(_, example)| Reverse(example.limits.narrowness()))?;
-        Some(Found {
+        Some(MatchedExample {
             label: example.label,
             limits: &example.limits,
             location: self.location(self.counted[position]),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Examples;
-use crate::model::{LessonText, SimilarityIndex, generic_text};
+use crate::model::{ExampleFeatures, SimilarityIndex, generic_text};
 use crate::question::{Label, Limits, Question};
 use crate::rules::Location;
 
@@ -33,7 +33,7 @@ impl Examples {
 
     /// Those with at least this cosine similarity to the question, the most similar first.
     pub fn similar_to(&self, question: &Question, least: f32) -> impl Iterator<Item = Quoted<'_>> {
-        let text = LessonText::new(question.folded(), generic_text(question));
+        let text = ExampleFeatures::new(question.folded(), generic_text(question));
         let similar = self.similarity().find(&text, least);
         similar.into_iter().map(|position| self.quote(position))
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 use foldhash::HashMap;
 
-use super::{Claim, MARKS_FILE, StoredMark, released};
+use super::{MARKS_FILE, ParsedExample, StoredMark, released};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::model::{Class, Lesson, LessonText, generic_text};
+use crate::model::{Class, ExampleFeatures, SiteExample, generic_text};
 use crate::protocol::{ChatRequest, QueryType};
-use crate::question::{Dialogues, Label, Limits};
+use crate::question::{Label, Limits, TableConversations};
 use crate::rules::files::{File, PUBLISHED_DIR};
 use crate::rules::{Location, Options};
 use crate::tables::Row;
@@ -43,7 +43,7 @@ pub struct Example {
     is_bare_term: bool,
     pub by_llm: bool,
     pub question: Box<str>,
-    pub text: LessonText,
+    pub text: ExampleFeatures,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,7 +69,7 @@ impl ExampleTable {
         let mut rows = Vec::new();
         let mut size = Size::default();
         let mut diagnostics = Diagnostics::default();
-        let mut dialogues = Dialogues::default();
+        let mut conversations = TableConversations::default();
         options
             .table(file)
             .read(&file.bytes[..], &mut diagnostics, |mut row, diagnostics| {
@@ -82,7 +82,7 @@ impl ExampleTable {
                 if size.is_over_limit() {
                     return;
                 }
-                recall_earlier_rows(&mut row, &mut dialogues);
+                recall_earlier_rows(&mut row, &mut conversations);
                 let line = row.place.row as u32;
                 let example = Example::new(row, Some(line), &options.masker);
                 size.add(Size {
@@ -179,7 +179,7 @@ impl ExampleTable {
 impl Example {
     fn new(row: Row, line: Option<u32>, masker: &Arc<Masker>) -> Self {
         let by_llm = row.by_llm;
-        let claim = Claim::new(row, masker);
+        let claim = ParsedExample::new(row, masker);
         let question = &claim.question;
         Self {
             key: claim.key,
@@ -190,19 +190,19 @@ impl Example {
             names_its_subject: claim.names_its_subject(),
             is_bare_term: question.is_bare_term(),
             question: question.text().into(),
-            text: LessonText::new(question.folded(), generic_text(question)),
+            text: ExampleFeatures::new(question.folded(), generic_text(question)),
             limits: claim.limits,
         }
     }
 
-    pub fn lesson(&self) -> Lesson<'_> {
+    pub fn lesson(&self) -> SiteExample<'_> {
         let mut limits = self.limits.clone();
         // The default pick carries no signal, so a mark that confirms it teaches about the words alone.
         limits
             .incoming
             .take_if(|pick| *pick == QueryType::default());
         limits.previous.take_if(|_| self.class == Class::FollowUp);
-        Lesson {
+        SiteExample {
             text: &self.text,
             is_bare_term: self.is_bare_term,
             class: self.class,
@@ -213,7 +213,7 @@ impl Example {
 }
 
 /// Gives a row the earlier rows of its conversation as turns, and records it as a turn for later rows.
-fn recall_earlier_rows(row: &mut Row, dialogues: &mut Dialogues) {
+fn recall_earlier_rows(row: &mut Row, conversations: &mut TableConversations) {
     let request = &row.trial.request;
     if request.session_id.is_none() {
         return;
@@ -222,9 +222,9 @@ fn recall_earlier_rows(row: &mut Row, dialogues: &mut Dialogues) {
     turn.session_id.clone_from(&request.session_id);
     turn.isolated = request.isolated;
     let question = turn.into();
-    dialogues.recall(&question, &mut row.trial.context);
+    conversations.recall(&question, &mut row.trial.context);
     if let Label::Type(kind) = row.expected {
-        dialogues.remember(&question, Some(kind));
+        conversations.remember(&question, Some(kind));
     }
 }
 

@@ -6,7 +6,7 @@ use super::{File, Role};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 
 /// What people and sync tools add to a name, wherever they add it.
-const MARKS: [&str; 12] = [
+const COPY_AFFIXES: [&str; 12] = [
     "副本",
     "複本",
     "复件",
@@ -20,7 +20,7 @@ const MARKS: [&str; 12] = [
     "修改前",
     "conflict",
 ];
-/// Like [`MARKS`], but matched only as whole words.
+/// Like [`COPY_AFFIXES`], but matched only as whole words.
 const WORDS: [&str; 8] = [
     "bak", "backup", "old", "orig", "copy", "tmp", "desktop", "laptop",
 ];
@@ -54,7 +54,7 @@ fn original_names(name: &str, role: Role) -> Vec<String> {
         if is_added_to_copies(end) || (is_rule && is_date(end)) {
             names.push(format!("{folder}{start}{ending}"));
         }
-        if MARKS.contains(&start.trim_end_matches([' ', '-', '_'])) {
+        if COPY_AFFIXES.contains(&start.trim_end_matches([' ', '-', '_'])) {
             names.push(format!("{folder}{end}{ending}"));
         }
     }
@@ -91,6 +91,6 @@ fn is_added_to_copies(addition: &str) -> bool {
     let is_numbered =
         (1..=2).contains(&number.len()) && number.bytes().all(|byte| byte.is_ascii_digit());
     is_numbered
-        || MARKS.iter().any(|mark| addition.contains(mark))
+        || COPY_AFFIXES.iter().any(|mark| addition.contains(mark))
         || words.any(|word| WORDS.contains(&word))
 }

@@ -44,7 +44,7 @@ pub fn unflattened(name: String) -> String {
 }
 
 /// Whether this is a hidden or temporary file, such as editors, Excel and Kubernetes create.
-pub fn is_litter(name: &str) -> bool {
+pub fn is_hidden_or_temporary(name: &str) -> bool {
     let last = name.rsplit('/').next().unwrap_or(name);
     last.starts_with(['.', '#'])
         || last.starts_with("~$")
@@ -55,7 +55,7 @@ pub fn is_litter(name: &str) -> bool {
 /// Whether files that load would be missed if this folder couldn't be read.
 pub fn is_needed_folder(name: &str) -> bool {
     let top = name.split('/').next().unwrap_or(name);
-    !is_litter(name)
+    !is_hidden_or_temporary(name)
         && FOLDERS
             .iter()
             .any(|folder| top.eq_ignore_ascii_case(folder))
@@ -71,7 +71,7 @@ pub fn classify(name: &str, shown: &str) -> Result<Option<Role>, Diagnostic> {
     let name = name.to_lowercase();
     let (folder, file) = name.rsplit_once('/').unwrap_or(("", &name));
     let (stem, ending) = file.rsplit_once('.').unwrap_or((file, ""));
-    if is_litter(file) || SET_ASIDE.contains(&ending) || ending.starts_with("dpkg-") {
+    if is_hidden_or_temporary(file) || SET_ASIDE.contains(&ending) || ending.starts_with("dpkg-") {
         return Ok(None);
     }
     let top = folder.split('/').next().unwrap_or(folder);

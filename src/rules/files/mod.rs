@@ -87,7 +87,7 @@ fn shipped_files() -> Vec<(String, &'static [u8])> {
     let mut entries: Vec<_> = SHIPPED.entries().iter().collect();
     while let Some(entry) = entries.pop() {
         let name = entry.path().to_string_lossy().into_owned();
-        if layout::is_litter(&name) {
+        if layout::is_hidden_or_temporary(&name) {
             continue;
         }
         match entry {
@@ -240,7 +240,7 @@ impl Snapshot {
             .sort_by_file_name();
         let entries = walk
             .into_iter()
-            .filter_entry(|entry| !layout::is_litter(&name_within(dir, entry.path())));
+            .filter_entry(|entry| !layout::is_hidden_or_temporary(&name_within(dir, entry.path())));
         for (count, entry) in (1..).zip(entries) {
             heartbeat.beat();
             let added = match entry {

@@ -17,7 +17,7 @@ use tracing::debug;
 
 use super::connection::{Connection, runtime, within};
 use super::values::Statement;
-use crate::question::{ConversationKey, Stored, Update};
+use crate::question::{ConversationKey, StoredConversation, Update};
 use crate::settings::PostgresServer;
 use crate::store::transaction::hex;
 use crate::store::{Result, StoreError, schema};
@@ -49,7 +49,7 @@ struct Job {
     /// Missing for a read.
     update: Option<Update>,
     queued_at: Instant,
-    reply: oneshot::Sender<Stored>,
+    reply: oneshot::Sender<StoredConversation>,
 }
 
 /// Why a call came to nothing.
@@ -100,7 +100,7 @@ impl SharedConversations {
         &self,
         key: ConversationKey,
         wait: Duration,
-    ) -> std::result::Result<Stored, Miss> {
+    ) -> std::result::Result<StoredConversation, Miss> {
         self.call(key, None, wait).await
     }
 
@@ -119,7 +119,7 @@ impl SharedConversations {
         key: ConversationKey,
         update: Option<Update>,
         wait: Duration,
-    ) -> std::result::Result<Stored, Miss> {
+    ) -> std::result::Result<StoredConversation, Miss> {
         if !self.is_connected() {
             return Err(Miss::Down);
         }
@@ -199,16 +199,17 @@ impl Shared {
         Ok(())
     }
 
-    async fn read(&self, client: &Client, key: ConversationKey) -> Result<Stored> {
+    async fn read(&self, client: &Client, key: ConversationKey) -> Result<StoredConversation> {
         let schema = &self.server.schema;
         let sql = format!("SELECT turns, written_at FROM \"{schema}\".conversations WHERE id = ?1");
         let rows = Statement::new(&sql, vec![hex(key).into()])
             .query(client)
             .await?;
         let Some(row) = rows.first() else {
-            return Ok(Stored::default());
+            return Ok(StoredConversation::default());
         };
-        let mut stored: Stored = serde_json::from_str(row.try_get(0)?).unwrap_or_default();
+        let mut stored: StoredConversation =
+            serde_json::from_str(row.try_get(0)?).unwrap_or_default();
         stored.written_at = row.try_get(1)?;
         Ok(stored)
     }
@@ -220,7 +221,7 @@ impl Shared {
         client: &Client,
         key: ConversationKey,
         mut update: Update,
-    ) -> Result<Stored> {
+    ) -> Result<StoredConversation> {
         let schema = &self.server.schema;
         let sql = format!(
             "INSERT INTO \"{schema}\".conversations AS found (id, written_at, turns)
@@ -244,7 +245,7 @@ impl Shared {
             if found.written_at == as_read {
                 self.check(client).await?;
             }
-            update.take_in(&found);
+            update.merge_concurrent_turns(&found);
             update.stored.written_at = found.written_at;
         }
         Ok(update.stored)

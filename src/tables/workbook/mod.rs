@@ -10,7 +10,7 @@ use zip::ZipArchive;
 
 use self::sheet::{Content, SheetReader};
 use super::format::Workbook;
-use super::{Layout, Report, Table};
+use super::{Layout, Table, TableDiagnostics};
 use crate::diagnostics::{Diagnostic, codes, messages};
 
 /// What the readers that load a whole sheet hold for each cell, even an empty one.
@@ -31,9 +31,9 @@ impl<E: std::error::Error> From<E> for Fault {
 }
 
 /// The remaining budget for a workbook's unpacked size, in bytes.
-struct Room(u64);
+struct SizeBudget(u64);
 
-impl Room {
+impl SizeBudget {
     fn take(&mut self, bytes: u64) -> Done {
         self.0 = self.0.checked_sub(bytes).ok_or(Fault::TooLarge)?;
         Ok(())
@@ -44,7 +44,7 @@ pub fn read(
     kind: Workbook,
     mut bytes: impl BufRead,
     layout: &mut dyn Layout,
-    report: &mut Report<'_>,
+    report: &mut TableDiagnostics<'_>,
 ) -> Result<(), Diagnostic> {
     let table = report.table;
     let mut whole = Vec::new();
@@ -134,7 +134,8 @@ fn read_xls(bytes: Bytes<'_>, table: &Table<'_>, sheets: &mut SheetReader<'_, '_
 
 fn read_ods(bytes: Bytes<'_>, table: &Table<'_>, sheets: &mut SheetReader<'_, '_>) -> Done {
     check_unpacked_size(bytes.clone(), table)?;
-    let mut merges = ods::survey(bytes.clone(), &mut Room(table.max_unpacked_bytes))?.into_iter();
+    let mut merges =
+        ods::survey(bytes.clone(), &mut SizeBudget(table.max_unpacked_bytes))?.into_iter();
     let mut workbook = Ods::new(bytes)?;
     for name in workbook.sheet_names() {
         sheets.start(&name, merges.next().unwrap_or_default());
@@ -157,7 +158,7 @@ fn read_range(range: &Range<Data>, sheets: &mut SheetReader<'_, '_>) -> Done {
 /// Zip bomb defence: unpacks every part to count its bytes, since the declared sizes can be false.
 fn check_unpacked_size(bytes: Bytes<'_>, table: &Table<'_>) -> Done {
     let mut archive = ZipArchive::new(bytes)?;
-    let mut room = Room(table.max_unpacked_bytes);
+    let mut room = SizeBudget(table.max_unpacked_bytes);
     for index in 0..archive.len() {
         let mut part = archive.by_index(index)?.take(room.0 + 1);
         room.take(io::copy(&mut part, &mut io::sink())?)?;

@@ -8,10 +8,10 @@ use calamine::Dimensions;
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
-use super::{BYTES_A_CELL, Bytes, Fault, Room};
+use super::{BYTES_A_CELL, Bytes, Fault, SizeBudget};
 
 /// The merged ranges of each sheet. Fails if the sheets would take more than `room`.
-pub fn survey(bytes: Bytes<'_>, room: &mut Room) -> Result<Vec<Vec<Dimensions>>, Fault> {
+pub fn survey(bytes: Bytes<'_>, room: &mut SizeBudget) -> Result<Vec<Vec<Dimensions>>, Fault> {
     let mut archive = ZipArchive::new(bytes)?;
     let mut xml = quick_xml::Reader::from_reader(BufReader::new(archive.by_name("content.xml")?));
     xml.config_mut().expand_empty_elements = true;
@@ -68,7 +68,7 @@ impl Sheet {
         Ok(())
     }
 
-    fn start_cell(&mut self, tag: &BytesStart<'_>, room: &mut Room) -> Result<(), Fault> {
+    fn start_cell(&mut self, tag: &BytesStart<'_>, room: &mut SizeBudget) -> Result<(), Fault> {
         self.column += self.columns;
         self.columns = count(tag, "table:number-columns-repeated")?;
         let is_content = |name: &str| name.starts_with("office:") || name == "table:formula";

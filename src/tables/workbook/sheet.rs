@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use calamine::{Data, Dimensions};
 
-use super::{Done, Fault, Room};
+use super::{Done, Fault, SizeBudget};
 use crate::tables::footer::is_footer;
-use crate::tables::{Layout, MAX_COLUMNS, Place, RawRow, Report, is_blank};
+use crate::tables::{Layout, MAX_COLUMNS, Place, RawRow, TableDiagnostics, is_blank};
 
 /// Excel keeps 15 digits of a number.
 const FIRST_ROUNDED_NUMBER: f64 = 1e15;
@@ -48,9 +48,9 @@ impl Content {
 
 pub struct SheetReader<'a, 'r> {
     layout: &'a mut dyn Layout,
-    report: &'a mut Report<'r>,
+    report: &'a mut TableDiagnostics<'r>,
     /// The size budget. One shared string can fill any number of cells, so the file's size is no bound.
-    room: Room,
+    room: SizeBudget,
     place: Place,
     cells: Vec<Content>,
     /// The merged ranges that start in later rows, in reverse order.
@@ -60,9 +60,9 @@ pub struct SheetReader<'a, 'r> {
 }
 
 impl<'a, 'r> SheetReader<'a, 'r> {
-    pub fn new(layout: &'a mut dyn Layout, report: &'a mut Report<'r>) -> Self {
+    pub fn new(layout: &'a mut dyn Layout, report: &'a mut TableDiagnostics<'r>) -> Self {
         Self {
-            room: Room(report.table.max_unpacked_bytes),
+            room: SizeBudget(report.table.max_unpacked_bytes),
             layout,
             report,
             place: Place::default(),

@@ -9,7 +9,7 @@ mod scans;
 use self::compare::Compared;
 use self::scans::{MAX_KEYWORD_BYTES, ScanDrafts};
 use super::lexer::Dialect;
-use super::program::{Branch, Condition, Node, Subject};
+use super::program::{Branch, Condition, Node, TestedName};
 use super::{Kind, Program, SearchCache, Site, Unknown, Vocabulary, ast, parser, patterns};
 use crate::diagnostics::{Code, Diagnostic, Diagnostics, Message, codes, messages};
 use crate::text::{Source, Span, closest};
@@ -46,7 +46,7 @@ pub fn compile<V: Vocabulary, D: Leaves<V>>(
         sources.extend(stage.sources);
         files_by_stage.push((first_file..sources.len(), stage.vocabulary));
     }
-    let mut tally = parser::Tally::default();
+    let mut tally = parser::SizeCounter::default();
     let mut parsed_files = Vec::new();
     for source in &sources {
         parsed_files.push(parser::parse(source, D::DIALECT, &mut tally, diagnostics));
@@ -118,9 +118,9 @@ pub struct Checker<'a, V: Vocabulary> {
     file: usize,
     /// Whether to tolerate what Bitrix24 tolerates, with a warning.
     is_lenient: bool,
-    subjects: Vec<Subject<V::Name>>,
+    subjects: Vec<TestedName<V::Name>>,
     scans: ScanDrafts<'a>,
-    tally: parser::Tally,
+    tally: parser::SizeCounter,
     /// The size of all the regexes so far, compiled.
     pattern_bytes: usize,
     pattern_cache_bytes: usize,
@@ -257,13 +257,13 @@ impl<'a, V: Vocabulary> Checker<'a, V> {
     /// Resolves the name that a test reads to its index in `subjects`. These are unrelated to FineChatBI's subjects.
     fn subject(&mut self, span: Span) -> usize {
         let subject = match self.vocabulary.name(self.source().slice(span)) {
-            Ok((name, kind)) => Subject {
+            Ok((name, kind)) => TestedName {
                 name: Some(name),
                 kind,
             },
             Err(why) => {
                 self.unknown(span, why);
-                Subject {
+                TestedName {
                     name: None,
                     kind: Kind::Scalar,
                 }

@@ -12,12 +12,12 @@ pub const MAX_KEYWORD_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub struct ScanDrafts<'v> {
-    drafts: Vec<Draft<'v>>,
+    drafts: Vec<ScanDraft<'v>>,
     /// An index into `drafts`, by the subject and the list's name if it is a list.
     indexes: HashMap<(usize, Option<String>), usize>,
 }
 
-struct Draft<'v> {
+struct ScanDraft<'v> {
     first_use: Site,
     list: Option<(String, &'v [String])>,
     spelt_out: Vec<Keyword>,
@@ -54,7 +54,7 @@ impl<'v> ScanDrafts<'v> {
 
     fn index(&mut self, subject: usize, list: Option<String>, site: Site) -> usize {
         *self.indexes.entry((subject, list)).or_insert_with(|| {
-            self.drafts.push(Draft {
+            self.drafts.push(ScanDraft {
                 first_use: site,
                 list: None,
                 spelt_out: Vec::new(),

@@ -3,7 +3,7 @@
 mod condition;
 mod tally;
 
-pub use self::tally::Tally;
+pub use self::tally::SizeCounter;
 use super::ast::{Arm, Condition, Node};
 use super::lexer::{Dialect, Directive, Lexer, Token, is_space};
 use super::value::is_ascii_space;
@@ -19,7 +19,7 @@ const MAX_INDENTATION: usize = 1024;
 pub fn parse(
     source: &Source,
     dialect: Dialect,
-    tally: &mut Tally,
+    tally: &mut SizeCounter,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Node> {
     let mut parser = Parser {
@@ -70,7 +70,7 @@ struct Parser<'a> {
     source: &'a Source,
     dialect: Dialect,
     lexer: Lexer<'a>,
-    tally: &'a mut Tally,
+    tally: &'a mut SizeCounter,
     diagnostics: &'a mut Diagnostics,
     open: Vec<&'static Block>,
     /// An opener whose closer is indented less than itself. If an enclosing block turns out unclosed, this opener

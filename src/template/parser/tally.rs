@@ -7,12 +7,12 @@ const MAX_PARTS: usize = 1_000_000;
 
 /// The counts for all the files of one program together.
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct SizeCounter {
     parts: usize,
     pub regexes: usize,
 }
 
-impl Tally {
+impl SizeCounter {
     /// Returns false if the part is past the limit. The first such part is reported.
     pub fn count(&mut self, source: &Source, span: Span, diagnostics: &mut Diagnostics) -> bool {
         self.parts += 1;

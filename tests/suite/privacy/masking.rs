@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::engine::llm::{knowing_mock, llm_settings};
 use crate::harness::*;
-use crate::llm::{knowing_mock, llm_settings};
 
 const QUESTION: &str =
     "查１３８ １２３４-５６７８和11010519491231002X在2026-01-05的退货原因，发给lilei@example.com";

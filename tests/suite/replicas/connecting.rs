@@ -1,7 +1,7 @@
 //! TLS, poolers, rights, and what `check --connect` says of each.
 
 use super::*;
-use crate::tls::Pki;
+use crate::proxy::tls::Pki;
 
 #[track_caller]
 fn refusal(site: &Site) -> String {

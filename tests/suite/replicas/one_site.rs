@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::history::start_redis;
+use crate::engine::conversations::start_redis;
 
 #[test]
 fn those_that_start_together_migrate_once_and_take_each_others_link_and_sessions() {
@@ -120,7 +120,7 @@ fn turns_that_come_to_two_replicas_at_once_are_both_kept() {
     let both_asked = std::sync::Barrier::new(2);
     let llm = Backend::answering(move |_, connection| {
         both_asked.wait();
-        connection.respond(200, &crate::llm::completion("Knowledge"));
+        connection.respond(200, &crate::engine::llm::completion("Knowledge"));
         true
     });
     let replicas = [(); 2].map(|()| {
@@ -129,7 +129,7 @@ fn turns_that_come_to_two_replicas_at_once_are_both_kept() {
         site.write("rules/llm.prompt", "{question}");
         Replica::of(postgres.hold(site.settings(&format!(
             "{}llm.timeout_ms = 20000",
-            crate::llm::llm_settings(&llm)
+            crate::engine::llm::llm_settings(&llm)
         ))))
     });
     std::thread::scope(|scope| {

@@ -5,19 +5,19 @@ use std::process::Command;
 use crate::harness::*;
 
 const MODULES: [&str; 13] = [
-    "accounts::",
-    "finding::",
-    "history::",
-    "learning::",
-    "marks::",
+    "admin::accounts::",
+    "admin::search::",
+    "engine::conversations::",
+    "model::learning::",
+    "rules::marks::",
     "privacy::",
-    "quality::",
-    "replay::",
-    "reports::",
+    "analysis::quality::",
+    "analysis::replay::",
+    "analysis::reports::",
     "revisions::",
     "store::",
     "teacher::",
-    "team::",
+    "admin::team::",
 ];
 const LEFT_OUT: [&str; 20] = [
     "store::on_postgres::",
@@ -25,8 +25,8 @@ const LEFT_OUT: [&str; 20] = [
     "teacher::runs::among_replicas",
     "teacher::llama_cpp::",
     // These open, damage or delete SQLite's file. `replicas` has the faults of PostgreSQL.
-    "accounts::losing_or_moving_the_accounts",
-    "accounts::one_command_makes_an_editor",
+    "admin::accounts::losing_or_moving_the_accounts",
+    "admin::accounts::one_command_makes_an_editor",
     "privacy::trail::nothing_is_shown_that_can_not_be_recorded",
     "revisions::guard::neither_an_early_backup_nor_a_lost_store",
     "store::backups::a_backup_writes_over",
@@ -39,12 +39,12 @@ const LEFT_OUT: [&str; 20] = [
     // A replica that starts without a file holds its deletion.
     "revisions::rollback::beside_other_later_directories",
     // A URL names a site, whatever the folder.
-    "accounts::in_a_folder_that_is_no_site",
+    "admin::accounts::in_a_folder_that_is_no_site",
     "store::backups::a_command_in_the_wrong_folder",
     // These need the keys that a site on SQLite has in Redis.
-    "history::redis_gets",
-    "history::redis_keeps",
-    "history::replicas_share_history",
+    "engine::conversations::redis_gets",
+    "engine::conversations::redis_keeps",
+    "engine::conversations::replicas_share_history",
 ];
 
 #[test]

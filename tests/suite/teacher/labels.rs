@@ -75,7 +75,9 @@ fn accepted_labels_are_one_change_that_is_the_llms_and_that_one_revert_takes_bac
     let site = shipped_site(&llm, "");
     let server = site.serve(&[]);
     let page = Page::of_editor(&site, &server);
-    let rows = crate::learning::HEALTH_SCORE_EXAMPLES.lines().skip(1);
+    let rows = crate::model::learning::HEALTH_SCORE_EXAMPLES
+        .lines()
+        .skip(1);
     server.route_all(rows.map(|row| about("", row.split(',').next().unwrap())));
     server.ask("上个月的销售额");
     page.start_labelling();
@@ -141,7 +143,9 @@ fn the_guard_counts_the_very_questions_that_a_bad_teacher_labels() {
 fn its_label_weighs_less_than_a_persons_and_never_overrules_one_or_a_sure_model() {
     let site = Site::ahead_of_shipped();
     let with_rows = |by_llm: &str, question: &str| {
-        let rows = crate::learning::HEALTH_SCORE_EXAMPLES.lines().skip(1);
+        let rows = crate::model::learning::HEALTH_SCORE_EXAMPLES
+            .lines()
+            .skip(1);
         let rows = rows
             .chain(["上个月的销售额是多少,问知识"])
             .map(|row| format!("{row},{by_llm}\n"));

@@ -6,8 +6,8 @@ mod runs;
 
 use serde_json::{Value, json};
 
+use crate::engine::llm::{completion, llm_settings};
 use crate::harness::*;
-use crate::llm::{completion, llm_settings};
 
 const FAST: &str = "llm.labels_per_minute = 60000\n";
 

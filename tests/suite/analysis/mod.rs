@@ -1,0 +1,5 @@
+//! Reports, audits and replay.
+
+mod quality;
+mod replay;
+mod reports;

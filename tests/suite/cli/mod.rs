@@ -1,0 +1,5 @@
+//! The commands.
+
+mod chinese;
+mod commands;
+mod render;

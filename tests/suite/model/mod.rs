@@ -1,0 +1,6 @@
+//! What the shipped rules and the models decide, and what they learn.
+
+mod accuracy;
+pub mod learning;
+mod picks;
+mod routing;

@@ -1,0 +1,10 @@
+//! The public listener.
+
+mod access_log;
+mod endpoint;
+pub mod gateway;
+mod java;
+pub mod streaming;
+pub mod tls;
+mod upstreams;
+mod wire;

@@ -1,0 +1,4 @@
+//! Edits to a server that is running.
+
+mod rules;
+mod settings;
