@@ -21,7 +21,7 @@ impl BlockingTask {
             return None;
         }
         let (sender, result) = mpsc::channel();
-        let thread = std::thread::Builder::new().name("errand".into());
+        let thread = std::thread::Builder::new().name("blocking-task".into());
         let thread = thread.spawn(move || _ = sender.send(job())).ok()?;
         let result = result.recv_timeout(timeout).ok();
         if result.is_none() {
