@@ -62,8 +62,6 @@ export function byline({ markedBy, markedAt, byLlm, checkedBy }) {
   );
 }
 
-export { itemSentence } from "./sentences.js";
-
 /** Such as "2 marks, 1 file". @param {Partial<Record<"marks" | "routes" | "subjects" | "terms" | "removals" | "files", number>>} counts */
 export function itemCounts(counts) {
   const kinds = /** @type {(keyof typeof counts)[]} */ (Object.keys(counts));

@@ -142,5 +142,3 @@ export function zoneNote() {
   const zone = otherZone();
   return zone !== null && el("p.zone", {}, say("zone", zone));
 }
-
-export { clock, day } from "./time.js";

@@ -41,7 +41,7 @@ export function itemClauses(author, changes) {
 }
 
 /** A mark with other limits, or a route with other words, has another key, and so comes as a removal and an addition. @param {ItemChange[]} changes */
-export function withReplacementsPaired(changes) {
+function withReplacementsPaired(changes) {
   const removals = new Set(changes.filter(({ after }) => !after));
   const paired = changes.map((change) => {
     const replaced = change.before ? undefined : [...removals].find((removal) => replaces(change, removal));

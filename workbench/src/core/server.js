@@ -56,8 +56,6 @@ const listing = new Query();
 /** The files, routes and names that serve. */
 export const siteFiles = () => listing.need(rulesState(), api.files);
 
-export { knownSubjects } from "./subjects.js";
-
 /** Why the files on disk aren't what serves, if so. @param {Status} status */
 export function diskState({ error, diagnostics }) {
   if (!error) return null;

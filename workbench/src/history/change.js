@@ -25,22 +25,16 @@ export function changeEntry(change, where) {
   const query = unfolded.get(key);
   const toggle = () => unfolded.delete(key) || unfolded.set(key, new Query());
   const standing = standingOf(change);
+  const when = [el(`span.tag.${standing}`, {}, say(standing)), el("span.number", {}, `#${id}`), el("time", { datetime: time }, clock(time))];
   return el(
     "li",
     { "data-key": id, "data-standing": standing },
     el(
       "div.heading",
       {},
-      el(
-        "p.who",
-        {},
-        el(`span.tag.${standing}`, {}, say(standing)),
-        el("span.number", {}, `#${id}`),
-        el("time", { datetime: time }, clock(time)),
-      ),
+      el("div", {}, el("p.when", {}, ...when), el("p.sentence", {}, ...sentence(change))),
       actions(linkButton(say(query ? "hideDiff" : "showDiff"), toggle, { "aria-expanded": Boolean(query) }), ...actionButtons(change)),
     ),
-    el("p.sentence", {}, ...sentence(change)),
     reason && (state === "held" || state === "refused") && el("p.reason", {}, ...withCode(reason)),
     state === "held" && !server.status?.mayApprove && whoApproves(id),
     query && details(change, query),
