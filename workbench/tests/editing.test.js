@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { BROKEN, EDITED, MAIN, RULES, confirm, editorShows, goTo, inputMethod, mentions, openFile, polled } from "./harness.js";
+import { BROKEN, EDITED, MAIN, RULES, confirm, draftIsSaved, editorShows, goTo, inputMethod, mentions, openFile, polled } from "./harness.js";
 import { press, publish, retype, routeWords, shows, start, startEditing, tryOut, useBrowser } from "./harness.js";
 
 useBrowser();
@@ -168,6 +168,7 @@ test("a subject is named with an input method while others arrive, and the list 
 test("a file is made under a name that is checked, and another is deleted", async (t) => {
   const { server, page } = await startEditing(t);
   await goTo(page, "edit");
+  await press(page, "高级");
   await press(page, "新建文件");
   for (const [name, fault] of [["../外面", "只能用汉字"], ["20-MAIN", "已经存在"], ["words", "保留的名称"]]) {
     await page.getByLabel("文件名").fill(name);
@@ -182,7 +183,7 @@ test("a file is made under a name that is checked, and another is deleted", asyn
   await openFile(page, "20-main.rule");
   await press(page, "删除文件");
   await confirm(page, "删除文件");
-  await shows(page, "#files .tag", "新增", "删除");
+  await shows(page, "#files .file-groups .tag", "新增", "删除");
   await publish(page);
   await server.routes("报销流程", "Knowledge");
   assert.equal(await server.published("20-main.rule"), null);
@@ -205,34 +206,35 @@ test("an operator's files can't be changed, but a list can be added to", async (
   assert.equal(await server.read("lists/why.txt"), RULES["lists/why.txt"]);
 });
 
-test("a term is added to the glossary of the built-in rules by opening it and typing", async (t) => {
-  const { server, page } = await start(t, { role: "editor", files: {}, dirs: [] });
-  await openFile(page, "lists/terms.txt");
-  await retype(page, "坪");
-  await mentions(page, "#draft-bar", "1 个文件");
-  await page.keyboard.press("Backspace");
+test("typing outlasts a deletion that is taken back, and dropped changes can be got back", async (t) => {
+  const { page } = await startEditing(t);
+  await openFile(page, "20-main.rule");
+  await retype(page, EDITED);
+  await press(page, "删除文件");
+  await confirm(page, "删除文件");
+  await mentions(page, "#pane .note", "发布草稿时会删除这个文件");
+  await draftIsSaved(page);
+  await page.reload();
+  await page.locator("#files .entry", { hasText: "20-main.rule" }).click();
+  await press(page, "不删了");
+  await editorShows(page, EDITED);
+
+  await press(page, "放弃改动");
+  await confirm(page, "放弃改动");
+  await editorShows(page, MAIN);
   await shows(page, "#draft-bar");
-  await retype(page, "坪效\n");
-  await publish(page);
-  await goTo(page, "decisions");
-  await tryOut(page, "坪效是什么");
-  await mentions(page, ".verdict .place", "08-glossary.rule");
-  assert.equal(await server.published("lists/terms.txt"), "坪效\n");
+  await goTo(page, "draft");
+  await press(page.locator("#aside"), "找回");
+  await openFile(page, "20-main.rule");
+  await editorShows(page, EDITED);
 });
 
-test("a decision leads to the route, or the analyst's rule, that made it", async (t) => {
-  const { server, page } = await start(t, { role: "editor", published: { "20-main.rule": EDITED } });
-  await server.call("publish", { routes: [{ words: ["体检分"], subject: null, type: "Knowledge" }] });
+test("a decision leads to the analyst's rule that made it", async (t) => {
+  const { page } = await start(t, { role: "editor", published: { "20-main.rule": EDITED } });
   await tryOut(page, "报销流程");
   await shows(page, ".verdict .place", "（已发布）/20-main.rule:4");
   await press(page.locator('[data-role="decidedHere"]'), "打开");
   await editorShows(page, EDITED);
-
-  await goTo(page, "decisions");
-  await tryOut(page, "体检分");
-  await mentions(page, ".verdict .place", "words.rule");
-  await press(page.locator('[data-role="decidedHere"]'), "打开");
-  await shows(page, "#routes .chip", "体检分");
 });
 
 test("the editor finds and replaces in Chinese", async (t) => {

@@ -6,11 +6,13 @@ import path from "node:path";
 import { test } from "node:test";
 
 import { EDITED, QUESTIONS, ROOT, RULES, VERDICT, WITH_LOG } from "./harness.js";
-import { inputMethod, mentions, openDecision, polled, press, shows, start, tryOut, useBrowser } from "./harness.js";
+import { goTo, inputMethod, mentions, openDecision, polled, press, shows, start, tryOut, useBrowser } from "./harness.js";
 
 useBrowser();
 
 const REQUEST = JSON.stringify({ sentence: { query: "年假几天", subjectId: "handbook" }, queryType: "AnalysisBreak" });
+
+const subjectField = (page) => page.getByPlaceholder("名称或 ID");
 
 test("a typed question shows its type, its path and the matched words", async (t) => {
   const { page } = await start(t);
@@ -38,7 +40,7 @@ test("the answer follows the user's choice, the subject id and the turn before a
   await page.getByLabel("用户所选").selectOption("AnalysisBreak");
   await shows(page, VERDICT, "问思路");
 
-  await page.getByLabel("主题 ID").fill("handbook");
+  await subjectField(page).fill("handbook");
   await page.keyboard.press("Tab");
   await shows(page, VERDICT, "问知识");
 
@@ -54,7 +56,7 @@ test("a pasted request has each token marked with its kind", async (t) => {
   await shows(page, '.token[data-label="字段"]', "退货原因");
   await shows(page, '.token[data-label="指标"]', "订单数");
   await shows(page, '#answer [data-key="incoming"] dd', "问思路");
-  assert.ok(await page.getByLabel("主题 ID").isDisabled());
+  assert.ok(await subjectField(page).isDisabled());
 });
 
 test("a keyword inside the name of the user's data is not lit, and the page says why", async (t) => {
@@ -174,6 +176,40 @@ test("a subject goes by its name, and a type that after/ changed shows what it w
   await shows(page, ".verdict .place", "after/site.rule:1");
   await shows(page, '#answer [data-key="subject"] dd', "门店运营");
   await shows(page, '[data-key="overruled"] dd', "问知识 20-main.rule:4");
+});
+
+test("the trial form offers subjects' names, and takes a name or an id", async (t) => {
+  const { server, page } = await start(t, { files: { ...RULES, "subjects.csv": "id,name\nhandbook,员工手册\n" } });
+  await server.ask("本月销售额", { subjectId: "s2" });
+  await page.locator('#known-subjects [value="s2"]').waitFor({ state: "attached" });
+  assert.deepEqual(await page.locator("#known-subjects option").evaluateAll((all) => all.map(({ value }) => value).sort()), ["s2", "员工手册"]);
+  for (const [subject, name, type] of [["员工手册", "员工手册", "问知识"], ["s2", "s2", "问数据"], ["HANDBOOK", "员工手册", "问知识"]]) {
+    await subjectField(page).fill(subject);
+    await tryOut(page, "年假几天");
+    await shows(page, '#answer [data-key="subject"] dd', name);
+    await shows(page, VERDICT, type);
+  }
+});
+
+test("a name that is only drafted is shown, offered and understood at once", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await server.ask("本月销售额", { subjectId: "handbook" });
+  await goTo(page, "edit");
+  await press(page, "给主题起名");
+  await page.getByLabel("handbook 的名称").fill("员工手册");
+  await press(page, "按关键词分流");
+  await page.getByLabel("并且属于主题").selectOption({ label: "员工手册" });
+
+  await goTo(page, "decisions");
+  await shows(page, "#decisions .subject, #subjects strong", "员工手册 ", "员工手册");
+  assert.equal(await page.getAttribute("#known-subjects option", "value"), "员工手册");
+  await subjectField(page).fill("员工手册");
+  await tryOut(page, "年假几天");
+  await shows(page, VERDICT, "问知识");
+  await shows(page, '#answer [data-key="subject"] dd', "员工手册");
+  await press(page, "筛选");
+  await page.locator(".filters").getByLabel(/^主题/).selectOption({ label: "员工手册" });
+  await mentions(page, ".list-state", "共 1 条");
 });
 
 test("a typed question is explained again after a save, and what is being typed is left alone", async (t) => {

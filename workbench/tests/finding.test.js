@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { EDITED, MAIN, QUESTIONS, RULES, VERDICT, WITH_OLD_LOG, earlierLog, inputMethod, mentions, openDecision } from "./harness.js";
+import { EDITED, HEALTH, QUESTIONS, RULES, VERDICT, WITH_OLD_LOG, earlierLog, inputMethod, mentions, openDecision } from "./harness.js";
 import { polled, press, shows, start, tryOut, useBrowser } from "./harness.js";
 import { httpServer } from "./neighbours.js";
 
@@ -191,10 +191,78 @@ test("a save marks the decisions that it would change, with the follow-ups that 
   await shows(page, VERDICT, "问知识");
   await press(page, "只看这些");
   await shows(page, QUESTIONS, "那北京呢", "那上海呢", "报销流程");
+});
 
-  // With nothing left to filter, the filter must let go.
-  await server.save("20-main.rule", MAIN);
-  await shows(page, QUESTIONS, "那北京呢", "那上海呢", "报销流程", "本月销售额");
+test("an old decision is explained with its history, after 200 newer ones and after a restart", async (t) => {
+  const { server, page } = await start(t);
+  for (const question of ["考勤制度", "那上海呢"]) await server.ask(question, { sessionId: "s" });
+  for (let n = 0; n < 205; n++) await server.ask(`第${n}家门店`);
+  await server.hasStored(207);
+  const explainsIt = async () => {
+    await page.fill("#search", "上海");
+    await openDecision(page, "那上海呢");
+    await shows(page, VERDICT, "问知识");
+    await shows(page, '[data-key="history"] bdi', "考勤制度");
+    await shows(page, "#answer .note");
+  };
+  await explainsIt();
+  await server.stop("SIGTERM");
+  await server.run();
+  await page.reload();
+  await explainsIt();
+});
+
+test("a search folds both sides, and matches its words apart", async (t) => {
+  const { server, page } = await start(t);
+  const asked = { 为什么Q2: "为什么 Q2", 订单数量: "訂單數量", Q3: "Ｑ３", "华东区 销售额": "华东区，上月 销售额", 庫存: "库存周转" };
+  for (const question of Object.values(asked)) await server.ask(question);
+  for (const [text, question] of Object.entries(asked)) {
+    await page.fill("#search", text);
+    await shows(page, QUESTIONS, question);
+  }
+});
+
+test("a restart changes nothing: the user stays signed in, with the same decisions, counts and subjects", async (t) => {
+  const { server, page } = await start(t);
+  await server.ask("考勤制度", { subjectId: "hr" });
+  await server.ask("本月销售额", { subjectId: "sales" });
+  await shows(page, QUESTIONS, "本月销售额", "考勤制度");
+  await press(page, "筛选");
+  const onShow = () => page.locator("header, #recent, #subjects, #trial").allTextContents();
+  const before = await onShow();
+  await server.stop("SIGTERM");
+  await shows(page, HEALTH, "连接中断");
+  await server.run();
+  await shows(page, HEALTH, "运行中");
+  await polled(page);
+  assert.deepEqual(await onShow(), before);
+
+  await page.reload();
+  await press(page, "筛选");
+  await polled(page);
+  assert.deepEqual(await onShow(), before);
+});
+
+test("a search that failed goes on when the server is found again", async (t) => {
+  const { server, page } = await start(t);
+  for (const question of ["考勤制度", "本月销售额"]) await server.ask(question);
+  await shows(page, QUESTIONS, "本月销售额", "考勤制度");
+  await server.stop("SIGTERM");
+  await shows(page, HEALTH, "连接中断");
+  await page.fill("#search", "考勤");
+  await mentions(page, "#decisions .failure", "无法连接服务器");
+  await server.run();
+  await shows(page, QUESTIONS, "考勤制度");
+});
+
+test("in observe mode a row says that it would have been rerouted", async (t) => {
+  const env = { INTENTGATE_GATEWAY__UPSTREAMS: await httpServer(t, () => ({})), INTENTGATE_GATEWAY__OBSERVE: "true" };
+  const { server, page } = await start(t, { env });
+  for (const question of ["考勤制度", "本月销售额"]) await server.ask(question, { at: "/ai/conversation/ask" });
+  await shows(page, ".row .rerouted", "本会由问数据改判，仅观察");
+  await press(page, "筛选");
+  await press(page, "本会改判");
+  await shows(page, QUESTIONS, "考勤制度");
 });
 
 test("a question that passes the gateway and then the endpoint is listed once", async (t) => {

@@ -10,6 +10,7 @@ import { makeFirstEditor, openDecision, press, retype, shows, start, startEditin
 
 useBrowser();
 
+const CHINESE_OR_UNFILLED = /[\p{Script=Han}，。：]|undefined|\{\d/u;
 const LONG_RULE = `${"@# 一行注释\n".repeat(80)}${MAIN}`;
 
 async function assertFitsWidth(page, view) {
@@ -28,6 +29,8 @@ for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE }
     await server.call("publish", {
       marks: [{ cells: { query: question }, expected: "DataQuery" }],
       routes: [{ words: ["w".repeat(100)], subject, type: "Knowledge" }],
+      subjects: [{ id: subject, name: "n".repeat(60) }],
+      files: [{ name: "lists/terms.txt", base: null, text: `${"t".repeat(100)}\n` }],
     });
     await openDecision(page, question);
     await press(page.locator("#answer"), "问知识");
@@ -41,9 +44,11 @@ for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE }
       await assertFitsWidth(page, view);
     }
     await goTo(page, "edit");
-    await press(page, "已发布的标注");
-    await page.locator("#published-marks li").waitFor();
-    await assertFitsWidth(page, "published marks");
+    for (const [list, content] of Object.entries({ marks: "#published-marks", terms: "#terms", subjects: "#subject-names" })) {
+      await page.click(`#files [data-key="${list}"] button`);
+      await page.locator(`${content} li`).waitFor();
+      await assertFitsWidth(page, list);
+    }
     assert.ok(await page.locator("#alerts .diagnostics").evaluate((list) => list.scrollWidth <= list.clientWidth));
   });
 
@@ -141,6 +146,12 @@ test("in English, no view has any Chinese of its own", async (t) => {
     await goTo(page, view);
     await page.locator(content).waitFor();
     const texts = await page.locator("#view, #dock").allTextContents();
-    assert.doesNotMatch(texts.join("").replace(/小王|小李/g, ""), /[\p{Script=Han}，。：]|undefined|\{\d/u);
+    assert.doesNotMatch(texts.join("").replace(/小王|小李/g, ""), CHINESE_OR_UNFILLED);
+  }
+  await goTo(page, "edit");
+  for (const [list, content] of Object.entries({ marks: "#published-marks", secondLook: "#pane .quiet", terms: "#new-terms", subjects: "#subject-names" })) {
+    await page.click(`#files [data-key="${list}"] button`);
+    await page.locator(content).waitFor({ state: "attached" });
+    assert.doesNotMatch(await page.textContent("#view"), CHINESE_OR_UNFILLED);
   }
 });

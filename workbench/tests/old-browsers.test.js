@@ -17,7 +17,7 @@ function proxy(t, server, lines) {
   return nginx(t, (port) => `server { listen 127.0.0.1:${port}; location / { proxy_pass ${server.admin}; ${lines} } }`);
 }
 
-test("in Firefox 91 an analyst signs in, marks, publishes, undoes, reads a file and opens every tab", needs("INTENTGATE_TEST_FIREFOX_91"), async (t) => {
+test("in Firefox 91 an analyst signs in, marks, publishes, undoes, adds terms, reads a file and opens every tab", needs("INTENTGATE_TEST_FIREFOX_91"), async (t) => {
   const server = await Server.start(t, RULES, { INTENTGATE_ADMIN__HOSTS: "listed.test" });
   server.addUser("小王", "editor");
   await server.ask("门店健康分");
@@ -42,8 +42,14 @@ test("in Firefox 91 an analyst signs in, marks, publishes, undoes, reads a file 
   await page.click('#history [data-key="2"] button', "撤销");
   await page.click("[role=alertdialog] button", "撤销");
   await server.routes("门店健康分", "DataQuery");
+  await page.sees("#history .sentence", "小王 撤销了 #2");
 
   await page.click('header a[href="#/edit"]');
+  await page.click("#files .entry", "术语表");
+  await page.type("#new-terms textarea", "坪效、人效");
+  await page.click("#new-terms button");
+  await page.sees("#terms li", "人效");
+  await page.click("#files .fold");
   await page.click("#files .entry", "20-main.rule");
   await page.sees("#editor");
   const editor = await page.run(() => {

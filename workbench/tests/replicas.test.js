@@ -52,7 +52,7 @@ test("an analyst signs in, finds a miss, marks it, approves a change and undoes 
   await shows(page, "#replicas code", revision, revision);
   await shows(page, "#replicas td:last-child", "已同步", "已同步");
   await polled(page);
-  await mentions(page, "#dock", `新版本 ${revision} 已生效`);
+  await mentions(page, "#dock", "修改 #4 已生效");
   assert.deepEqual(failed, []);
 });
 

@@ -14,13 +14,12 @@ const SAVED = '#dock [data-verdict="live"]';
 
 test("a broken save is announced with its place until it is mended, and the old sources are labelled", async (t) => {
   const { server, page } = await start(t);
-  const revision = await server.revision();
   await server.save("20-main.rule", BROKEN);
-  await mentions(page, "#alerts", `版本 ${revision} 仍在运行`);
+  await mentions(page, "#alerts", "之前的规则仍在运行");
   await shows(page, "#alerts .excerpt mark", "wordin");
   await mentions(page, "#alerts .where", "20-main.rule 第 1 行");
   await mentions(page, "#alerts .help", "wording");
-  await mentions(page, "#rules .note", `仍在运行的版本 ${revision}`);
+  await mentions(page, "#rules .note", "仍在运行的规则");
   await shows(page, HEALTH, "修改被拒绝");
   assert.match(await page.title(), /修改被拒绝/);
 

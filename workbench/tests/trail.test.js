@@ -3,8 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { acceptLlmLabels, mark, withTeacher } from "./colleagues.js";
 import { EDITED, RULES, downloaded, goTo, mentions, openDecision, press, publish, shows, signIn, start } from "./harness.js";
-import { statusOf, useBrowser } from "./harness.js";
+import { statusOf, upload, useBrowser } from "./harness.js";
+import { mockLlm } from "./neighbours.js";
 
 useBrowser();
 
@@ -58,6 +60,25 @@ test("the trail says in words who read and changed what, in both languages", asy
   await press(page, "English");
   await mentions(page, row("search"), "Searchedwords: 在职subject: 人事type: DataQuery");
   await mentions(page, row("change"), "change #2went livefrom the workbench");
+});
+
+test("the trail has words for the LLM's labelling, and for the history, the second look and an upload", async (t) => {
+  const { env, prompt } = withTeacher(await mockLlm(t));
+  const { server, page } = await start(t, { role: "editor", env, files: { ...RULES, ...prompt } });
+  await acceptLlmLabels(server, ["报销流程"]);
+  await server.call("labelling/discard", {});
+  await goTo(page, "review");
+  await upload(page, "记录.csv", "查询语句\n库存周转\n");
+  await mentions(page, ".queue", "库存周转");
+  await server.call("publish", { marks: [mark("昨天的销售额是多少", "Knowledge")] });
+  for (const list of ["changes", "second-look"]) await server.call(list);
+  await page.reload();
+  await mentions(page, ".queue", "库存周转");
+
+  await goTo(page, "trail");
+  for (const text of [/小李大模型标注开始问题数：1/, /小李大模型标注丢弃标注结果/]) await mentions(page, row("labelling"), text);
+  for (const text of ["修改历史", "存疑的标注", "上传的问题"]) await mentions(page, row("list"), text);
+  assert.doesNotMatch((await page.locator(".trail .details").allTextContents()).join(""), /=/);
 });
 
 test("the trail is filtered by user and by action, and read a page at a time", async (t) => {
