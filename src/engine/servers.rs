@@ -38,7 +38,7 @@ impl Runtime {
     }
 
     pub fn redis_state(&self) -> Option<ServerState> {
-        self.history.redis_state()
+        self.conversations.redis_state()
     }
 
     /// For a runtime that is never started. Each failure is also an error in `diagnostics`.
@@ -80,7 +80,7 @@ impl Runtime {
             });
             note("llm.url", "LLM".to_owned(), fault);
         }
-        if let Some(result) = self.history.try_redis().await {
+        if let Some(result) = self.conversations.try_redis().await {
             let fault = result
                 .err()
                 .map(|cause| (Message::verbatim(&cause), messages::check_redis()));

@@ -20,7 +20,7 @@ use super::values::Statement;
 use crate::question::{ConversationKey, StoredConversation, Update};
 use crate::settings::PostgresServer;
 use crate::store::transaction::hex;
-use crate::store::{Result, StoreError, schema};
+use crate::store::{Result, schema};
 
 const WORKERS: usize = 4;
 const MAX_QUEUED: usize = 1024;
