@@ -117,7 +117,7 @@ fn a_question_that_passes_the_gateway_and_then_the_endpoint_counts_once() {
     assert_eq!(found(&page, ""), ["销售额", "为什么"]);
     assert_eq!(
         page.get("report")["total"],
-        json!({"questions": 2, "rerouted": 1, "askedAgain": 0, "observed": 0})
+        json!({"questions": 2, "rerouted": 1, "askedAgain": 0, "observed": 0, "unsure": 0})
     );
 }
 
@@ -174,8 +174,7 @@ fn the_queue_puts_first_what_was_asked_again_spreads_what_is_alike_and_leaves_ou
             "为什么？",
             "华东区上个月的销售额是多少",
             "库存周转",
-            "华南区上个月的销售额是多少",
-            "为什么"
+            "华南区上个月的销售额是多少"
         ])
     );
 }

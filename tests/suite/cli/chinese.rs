@@ -9,12 +9,14 @@ use crate::harness::*;
 const RULE: &str = "@if (contains(question, 为什么)) 问思路 @endif";
 const LOG: &str = include_str!("../../fixtures/decisions-format-1.jsonl");
 /// These are only gaps and punctuation.
-const MESSAGES_WITHOUT_WORDS: [&str; 5] = [
+const MESSAGES_WITHOUT_WORDS: [&str; 7] = [
     "at_row",
+    "both_declines",
     "caused_by",
     "hint_and_cause",
     "llm_cause_line",
     "replayed_change",
+    "with_cause",
 ];
 
 fn is_chinese(c: char) -> bool {

@@ -112,13 +112,13 @@ fn a_limited_account_sees_all_of_its_own_subject_and_counts_nothing_else() {
         page.post("audits", &json!({"size": 20}))["score"]["population"],
         2
     );
-    for who in ["销售编辑", "李雷"] {
+    for (who, audits) in [("销售编辑", 1), ("李雷", 2)] {
         assert_eq!(
             Page::signed_in(server, who).get("audits")["audits"]
                 .as_array()
                 .unwrap()
                 .len(),
-            1
+            audits
         );
     }
     assert_has(

@@ -99,7 +99,7 @@ fn a_mark_that_fails_a_test_is_named_as_the_cause() {
     assert_eq!(preview["ok"], false);
     assert_has(
         &preview["diagnostics"].to_string(),
-        &["your mark or example at (published)/examples/marks.csv:2"],
+        &["the marks of Knowledge on “销售额”"],
     );
 }
 
@@ -143,10 +143,9 @@ fn two_edits_to_one_file_are_merged_and_only_the_same_lines_conflict() {
         &file_draft("1.rule", &opened, &text("别的", "四")),
     );
     assert_eq!(conflict.status(), 409);
-    assert_eq!(
-        conflict.json()["conflicts"][0]["text"],
-        text("他的", "她的")
-    );
+    let conflict = conflict.json()["conflicts"][0].take();
+    assert_eq!(conflict["withTheirs"], text("他的", "她的"));
+    assert_eq!(conflict["withMine"], text("别的", "她的"));
     page.act(his, "revert");
     assert_eq!(page.get("file?name=1.rule")["text"], text("一", "她的"));
 
