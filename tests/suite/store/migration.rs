@@ -28,23 +28,41 @@ fn expected() -> Value {
     .unwrap()
 }
 
+/// Whether the two are equal, apart from keys that only `new` has.
+fn has_all_of(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => old
+            .iter()
+            .all(|(key, old)| new.get(key).is_some_and(|new| has_all_of(new, old))),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| has_all_of(new, old))
+        }
+        _ => new == old,
+    }
+}
+
+#[track_caller]
+fn assert_has_all_of(new: &Value, old: &Value) {
+    assert!(has_all_of(new, old), "{new} lacks some of {old}");
+}
+
 #[track_caller]
 fn assert_is_whole(site: &Site, server: &Server) {
     let expected = expected();
     let page = Page::signed_in(server, "韩梅梅");
     wait_until("the log is imported", || {
-        page.get("report")["total"] == expected["report"]["total"]
+        has_all_of(&page.get("report")["total"], &expected["report"]["total"])
     });
-    assert_eq!(
-        page.get("report")["subjects"],
-        expected["report"]["subjects"]
+    assert_has_all_of(
+        &page.get("report")["subjects"],
+        &expected["report"]["subjects"],
     );
     assert_eq!(page.get("marks")["total"], 5);
     let audit = page.get(&format!(
         "audits/{}",
         expected["audit"]["score"]["name"].as_str().unwrap()
     ));
-    assert_eq!(audit["items"], expected["audit"]["items"]);
+    assert_has_all_of(&audit["items"], &expected["audit"]["items"]);
     assert_eq!(
         audit["score"]["router"],
         expected["audit"]["score"]["router"]

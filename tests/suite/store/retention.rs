@@ -19,7 +19,7 @@ fn with_no_setting_a_kill_loses_no_decision_draft_or_session() {
     let server = site.serve(&[]);
     let page = Page::of_editor(&site, &server);
     server.route(&about("S1", "為什麼 Ｑ３ 訂單數量下降"));
-    page.post("draft", &json!({"entries": {"a": {"mark": 1}, "b": 2}}));
+    page.post("draft", &json!({"entries": {"a": {"text": 1}, "b": 2}}));
     page.post("draft", &json!({"entries": {"b": null}}));
     page.publish(&marks(&[("人效", "Knowledge")]), "live");
     let headers = page.headers.clone();
@@ -29,7 +29,7 @@ fn with_no_setting_a_kill_loses_no_decision_draft_or_session() {
     let server = site.serve(&[]);
     let mut page = Page::open(&server);
     page.headers = headers;
-    assert_eq!(page.get("draft")["entries"], json!({"a": {"mark": 1}}));
+    assert_eq!(page.get("draft")["entries"], json!({"a": {"text": 1}}));
     assert_eq!(
         Page::signed_in(&server, "韩梅梅").get("draft")["entries"],
         json!({})

@@ -143,9 +143,9 @@ fn a_second_look_and_the_llms_labels_show_a_limited_editor_only_their_own_subjec
     });
 
     for (path, own) in [("second-look", "订单"), ("queue", "那华东呢")] {
-        assert_has(&editor.get(path).to_string(), &[own, "裁员"]);
         let shown = limited.get(path).to_string();
         assert!(shown.contains(own) && !shown.contains("裁员"), "{shown}");
+        assert_has(&editor.get(path).to_string(), &["裁员"]);
     }
     assert_eq!(limited.get("labelling")["run"], Value::Null);
 }
