@@ -1,5 +1,6 @@
 //! The public listener's proxy: the endpoint on its path, and the backend on every other.
 
+use std::any::Any;
 use std::os::fd::RawFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -21,8 +22,9 @@ use tracing::warn;
 use super::access::PendingAccess;
 use super::endpoint::Endpoint;
 use super::router::{Router, Routing};
-use super::workarounds::connection::{self, Counted};
-use super::workarounds::{header_memory, stages};
+use super::workarounds::connection::{Client, Counted};
+use super::workarounds::deadline::Deadline;
+use super::workarounds::stages;
 use super::{forwarding, redirects};
 use crate::bounds::open_files;
 use crate::engine::Engine;
@@ -46,6 +48,8 @@ pub struct Exchange {
     configuration: Arc<Configuration>,
     upstreams: Option<Arc<Upstreams>>,
     routing: Routing,
+    /// Missing in HTTP/2.
+    client: Option<Arc<Client>>,
     upstream: Option<SocketAddr>,
     access: Option<Box<PendingAccess>>,
     /// Upstreams that this request failed to connect to, which a retry skips.
@@ -58,13 +62,18 @@ impl Exchange {
     fn settings(&self) -> &Settings {
         &self.configuration.settings
     }
+}
 
-    /// Sets a deadline for the next piece of an HTTP/2 body, for which Pingora has no read timeout.
-    fn time_http2_body(&self, session: &mut Session) {
-        if session.is_http2() {
-            let timeout = self.settings().server.client_timeout_ms.get();
-            connection::set_client_deadline((!session.is_body_done()).then_some(timeout));
-        }
+fn http2_deadline(session: &Session) -> Option<Arc<Deadline>> {
+    session.req_header().extensions.get().cloned()
+}
+
+/// Sets a deadline for the next piece of an HTTP/2 body, for which Pingora has no read timeout.
+fn time_http2_body(session: &mut Session) {
+    match http2_deadline(session) {
+        Some(deadline) if session.is_body_done() => deadline.clear(),
+        Some(deadline) => deadline.restart(),
+        None => {}
     }
 }
 
@@ -95,17 +104,29 @@ impl ProxyHttp for Gateway {
 
     /// Runs once a request's header has been read.
     fn new_ctx(&self) -> Exchange {
-        connection::set_client_deadline(None);
-        header_memory::header_is_whole();
         let live = self.engine.live();
         Exchange {
             configuration: live.configuration.clone(),
             upstreams: live.upstreams.clone(),
             routing: Routing::default(),
+            client: None,
             upstream: None,
             access: None,
             unreachable: Vec::new(),
             in_flight: Some(Counted::new(&self.engine.metrics.in_flight)),
+        }
+    }
+
+    /// Runs next for every HTTP/1 request, since `Connections` gives each a user context.
+    fn on_connection_reuse(
+        &self,
+        _: &mut Session,
+        exchange: &mut Exchange,
+        user_context: Box<dyn Any + Send + Sync>,
+    ) {
+        exchange.client = Client::after_header(user_context);
+        if let Some(client) = &exchange.client {
+            client.deadline.clear();
         }
     }
 
@@ -182,8 +203,8 @@ impl ProxyHttp for Gateway {
                 "out of file descriptors",
             );
         }
-        if session.is_http2() {
-            connection::pass_body_to(socket);
+        if let Some(deadline) = http2_deadline(session) {
+            deadline.pass_body_to(socket);
         }
         Ok(())
     }
@@ -211,10 +232,14 @@ impl ProxyHttp for Gateway {
         request: &mut RequestHeader,
         exchange: &mut Exchange,
     ) -> Result<()> {
-        exchange.time_http2_body(session);
+        time_http2_body(session);
         forwarding::set_headers(session, request, exchange.settings())?;
         self.router
-            .upstream_request_filter(request, &exchange.routing)
+            .upstream_request_filter(request, &exchange.routing)?;
+        if let (Some(client), Some(handshake)) = (&exchange.client, &exchange.routing.handshake) {
+            client.uncorker.release_at_next_yield(handshake.clone());
+        }
+        Ok(())
     }
 
     async fn request_body_filter(
@@ -224,7 +249,7 @@ impl ProxyHttp for Gateway {
         end: bool,
         exchange: &mut Exchange,
     ) -> Result<()> {
-        exchange.time_http2_body(session);
+        time_http2_body(session);
         self.router
             .request_body_filter(session, chunk, end, &mut exchange.routing)
             .await

@@ -53,7 +53,7 @@ pub struct Router {
 pub struct Routing {
     body: Body,
     memory: Share,
-    handshake: Option<Handshake>,
+    pub(super) handshake: Option<Handshake>,
     pub(super) decision: Option<DecisionId>,
 }
 

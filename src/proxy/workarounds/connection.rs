@@ -1,10 +1,6 @@
-//! Counts connections, and drops slow clients (the Slowloris defence).
-//!
-//! Pingora's timeout is per read, so a header sent byte by byte can take for ever, and it has no timeout for HTTP/2's
-//! preface or bodies. Here each task has one deadline, and one timer that enforces it.
+//! Serves each connection with the limits that Pingora lacks, and counts the open ones.
 
-use std::cell::Cell;
-use std::os::fd::RawFd;
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -15,14 +11,14 @@ use pingora::apps::{HttpServerApp, HttpServerOptions, ReusedHttpStream, ServerAp
 use pingora::protocols::Stream;
 use pingora::protocols::http::ServerSession;
 use pingora::protocols::http::v2::server::{H2Options, default_h2_options};
-use pingora::protocols::l4::ext::get_tcp_info;
 use pingora::server::ShutdownWatch;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep};
 use tracing::info;
 
-use super::header_memory::{self, HeaderMemory};
-use super::websocket;
+use super::deadline::Deadline;
+use super::header_memory::{HeaderMemory, HeaderMeter};
+use super::websocket::Uncorker;
 use crate::bounds::open_files;
 use crate::engine::Engine;
 
@@ -36,46 +32,22 @@ const HTTP2_CONNECTION_WINDOW_BYTES: u32 = 8 << 20;
 const IDLE_GRACE: Duration = Duration::from_secs(2);
 const IDLE_POLL: Duration = Duration::from_millis(100);
 
-tokio::task_local! {
-    static WAIT: Cell<Wait>;
+/// What an HTTP/1 connection's task shares with the handlers of its requests.
+///
+/// A handler gets it as the session's user context. An HTTP/2 request has only a [`Deadline`], in its extensions.
+pub struct Client {
+    pub deadline: Deadline,
+    pub uncorker: Uncorker,
+    header: Arc<HeaderMeter>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Wait {
-    deadline: Option<Instant>,
-    /// The socket that an HTTP/2 body is being passed on to.
-    upstream: Option<RawFd>,
-}
-
-impl Wait {
-    /// Whether the body has stalled from the backend's backpressure, and so not through the client's fault.
-    fn is_for_backend(self, timeout: Duration) -> bool {
-        let info = self.upstream.and_then(|socket| get_tcp_info(socket).ok());
-        info.is_some_and(|info| {
-            let since_last_sent = Duration::from_millis(info.tcpi_last_data_sent.into());
-            info.tcpi_notsent_bytes > 0 || since_last_sent < timeout / 10
-        })
+impl Client {
+    /// Call this as soon as a request's header has been read, so that its body isn't counted as header.
+    pub fn after_header(user_context: Box<dyn Any + Send + Sync>) -> Option<Arc<Self>> {
+        let client = *user_context.downcast::<Arc<Self>>().ok()?;
+        client.header.stop();
+        Some(client)
     }
-}
-
-pub fn pass_body_to(upstream: RawFd) {
-    _ = WAIT.try_with(|wait| {
-        wait.set(Wait {
-            upstream: Some(upstream),
-            ..wait.get()
-        })
-    });
-}
-
-/// Sets the deadline for the current request's client to send more. `None` clears it.
-pub fn set_client_deadline(within: Option<Duration>) {
-    let deadline = within.map(|within| Instant::now() + within);
-    _ = WAIT.try_with(|wait| {
-        wait.set(Wait {
-            deadline,
-            ..wait.get()
-        })
-    });
 }
 
 /// Adds one to a gauge for as long as it lives.
@@ -94,10 +66,7 @@ impl Drop for Counted {
     }
 }
 
-/// Serves `app`, which must call [`header_is_whole`] once it has a header, and [`set_client_deadline`]
-/// if it may take long.
-///
-/// [`header_is_whole`]: header_memory::header_is_whole
+/// Serves `app`, which must call [`Client::after_header`], and clear the deadline if it may take long.
 pub struct Connections<A> {
     app: Arc<A>,
     engine: Arc<Engine>,
@@ -147,38 +116,43 @@ impl<A: HttpServerApp + Send + Sync + 'static> ServerApp for Connections<A> {
             .get();
         let mut options = HttpServerOptions::default();
         options.h2_idle_timeout = Some(timeout);
+        let client = Arc::new(Client {
+            deadline: Deadline::new(timeout),
+            uncorker: Uncorker::default(),
+            header: Arc::new(HeaderMeter::new(self.headers.clone())),
+        });
         let connection = Arc::new(Connection {
             app: self.app.clone(),
+            client: client.clone(),
             headers: self.headers.clone(),
             timeout,
             options,
             has_streams: AtomicBool::new(false),
         });
-        let serve = async {
-            set_client_deadline(Some(timeout));
-            let stream = self.headers.meter(stream);
-            let until_idle = async {
-                tokio::select! {
-                    biased;
-                    reused = connection.process_new(stream, shutdown) => reused,
-                    () = idle_after_stop(shutdown.clone()) => None,
-                }
-            };
-            header_memory::counting(websocket::releasing(until_idle)).await
+        client.deadline.restart();
+        let stream = client.header.wrap(stream);
+        let until_idle = async {
+            tokio::select! {
+                biased;
+                reused = connection.process_new(stream, shutdown) => reused,
+                () = idle_after_stop(shutdown.clone(), &client.header) => None,
+            }
         };
         // Once HTTP/2 has a stream, its idle timeout and the streams' own deadlines take over.
-        watched(serve, timeout, || connection.has_streams.load(Relaxed)).await
+        let is_exempt = || connection.has_streams.load(Relaxed);
+        let serve = client.uncorker.run(until_idle);
+        client.deadline.enforce(serve, is_exempt).await
     }
 }
 
 /// Resolves once shutdown has begun and the connection has been idle for [`IDLE_GRACE`]. Pingora would close it as soon
 /// as it is idle, racing with the client's next request.
-async fn idle_after_stop(mut stop: ShutdownWatch) {
+async fn idle_after_stop(mut stop: ShutdownWatch, header: &HeaderMeter) {
     _ = stop.wait_for(|is_stopping| *is_stopping).await;
     let mut last_busy = Instant::now();
     while last_busy.elapsed() < IDLE_GRACE {
         sleep(IDLE_POLL).await;
-        if !header_memory::is_between_requests() {
+        if !header.is_between_requests() {
             last_busy = Instant::now();
         }
     }
@@ -186,6 +160,7 @@ async fn idle_after_stop(mut stop: ShutdownWatch) {
 
 struct Connection<A> {
     app: Arc<A>,
+    client: Arc<Client>,
     headers: HeaderMemory,
     timeout: Duration,
     options: HttpServerOptions,
@@ -202,11 +177,14 @@ impl<A: HttpServerApp + Send + Sync + 'static> Connection<A> {
             _ = session.respond_error(503).await;
             return None;
         };
+        let deadline = Arc::new(Deadline::new(self.timeout));
+        let extensions = session.req_header_mut().extensions_mut();
+        extensions.insert(deadline.clone());
         let serve = async {
             self.app.process_new_http(session, shutdown).await;
             Some(())
         };
-        if watched(serve, self.timeout, || false).await.is_none() {
+        if deadline.enforce(serve, || false).await.is_none() {
             info!(
                 "an HTTP/2 request was reset, since its body stopped coming for server.client_timeout_ms"
             );
@@ -228,8 +206,9 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
         }
         // 0 disables Pingora's own timeout for the next header.
         session.set_keepalive(Some(0));
-        header_memory::await_header();
-        set_client_deadline(Some(self.timeout));
+        self.client.header.restart();
+        self.client.deadline.restart();
+        session.set_connection_user_context(Some(Box::new(self.client.clone())));
         self.app.process_new_http(session, shutdown)
     }
 
@@ -243,34 +222,4 @@ impl<A: HttpServerApp + Send + Sync + 'static> HttpServerApp for Connection<A> {
     fn server_options(&self) -> Option<&HttpServerOptions> {
         Some(&self.options)
     }
-}
-
-/// Runs `work`, and cancels it if a deadline set by [`set_client_deadline`] passes. Deadlines are always at least `timeout`
-/// ahead, so checking at that interval misses none.
-async fn watched<T>(
-    work: impl Future<Output = Option<T>>,
-    timeout: Duration,
-    is_exempt: impl Fn() -> bool,
-) -> Option<T> {
-    let overdue = async {
-        loop {
-            let now = Instant::now();
-            let wait = WAIT.get().get();
-            match wait.deadline.filter(|_| !is_exempt()) {
-                Some(deadline) if deadline <= now && wait.is_for_backend(timeout) => {
-                    set_client_deadline(Some(timeout))
-                }
-                Some(deadline) if deadline <= now => return,
-                deadline => sleep_until(deadline.unwrap_or(now + timeout)).await,
-            }
-        }
-    };
-    let race = async {
-        tokio::select! {
-            biased;
-            result = work => result,
-            () = overdue => None,
-        }
-    };
-    WAIT.scope(Cell::default(), race).await
 }

@@ -3,13 +3,13 @@
 //! Pingora lets each grow to 1 MiB and tells us nothing until it is whole. So an HTTP/1 connection's
 //! bytes are counted as they are read, for as long as a header is awaited.
 
-use std::cell::RefCell;
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use pingora::http::RequestHeader;
 use pingora::protocols::raw_connect::ProxyDigest;
 use pingora::protocols::tls::{SslDigest, TlsRef};
@@ -26,12 +26,8 @@ use crate::bounds::{Budget, Share};
 const UNCOUNTED_BYTES: usize = 16 << 10;
 const MAX_TOTAL_BYTES: usize = 32 << 20;
 
-tokio::task_local! {
-    static CURRENT: RefCell<Header>;
-}
-
 /// The header of the request that an HTTP/1 connection is on.
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Header {
     is_awaited: bool,
     bytes: usize,
@@ -53,14 +49,6 @@ impl HeaderMemory {
         }
     }
 
-    /// Wraps a stream so that its header bytes are counted. Read it only inside [`counting`].
-    pub fn meter(&self, stream: Stream) -> Stream {
-        Box::new(Metered {
-            stream,
-            memory: self.clone(),
-        })
-    }
-
     /// Reserves memory for an HTTP/2 header, which we see only when complete. Returns `None` if over the budget.
     pub fn admit(&self, request: &RequestHeader) -> Option<Share> {
         let fields = request.headers.iter();
@@ -79,50 +67,64 @@ impl HeaderMemory {
         }
         has_room
     }
+}
 
-    fn count_if_header(&self, bytes: usize) -> bool {
-        let count = |header: &RefCell<Header>| {
-            let header = &mut *header.borrow_mut();
-            if !header.is_awaited {
-                return true;
-            }
-            header.bytes += bytes;
-            self.grow(&mut header.share, header.bytes)
-        };
-        CURRENT.try_with(count).unwrap_or(true)
+/// Counts the header bytes of one HTTP/1 connection.
+#[derive(Debug)]
+pub struct HeaderMeter {
+    memory: HeaderMemory,
+    current: Mutex<Header>,
+}
+
+impl HeaderMeter {
+    pub fn new(memory: HeaderMemory) -> Self {
+        Self {
+            memory,
+            current: Mutex::default(),
+        }
     }
-}
 
-/// Runs one connection with its own task-local header count.
-pub async fn counting<T>(connection: impl Future<Output = T>) -> T {
-    CURRENT.scope(RefCell::default(), connection).await
-}
+    pub fn wrap(self: &Arc<Self>, stream: Stream) -> Stream {
+        Box::new(Metered {
+            stream,
+            meter: self.clone(),
+        })
+    }
 
-/// Starts counting for the next request's header, and releases the previous request's share.
-pub fn await_header() {
-    let next = Header {
-        is_awaited: true,
-        ..Header::default()
-    };
-    _ = CURRENT.try_with(|header| header.replace(next));
-}
+    /// Starts counting for the next request's header, and releases the previous request's share.
+    pub fn restart(&self) {
+        *self.current.lock() = Header {
+            is_awaited: true,
+            ..Header::default()
+        };
+    }
 
-/// Whether the connection is idle: no byte of the next request has arrived.
-pub fn is_between_requests() -> bool {
-    let is_idle =
-        |header: &RefCell<Header>| header.borrow().is_awaited && header.borrow().bytes == 0;
-    CURRENT.try_with(is_idle).unwrap_or(false)
-}
+    pub fn stop(&self) {
+        self.current.lock().is_awaited = false;
+    }
 
-pub fn header_is_whole() {
-    _ = CURRENT.try_with(|header| header.borrow_mut().is_awaited = false);
+    /// Whether the connection is idle: no byte of the next request has arrived.
+    pub fn is_between_requests(&self) -> bool {
+        let header = self.current.lock();
+        header.is_awaited && header.bytes == 0
+    }
+
+    /// Returns whether there is room for bytes that were just read.
+    fn count(&self, bytes: usize) -> bool {
+        let header = &mut *self.current.lock();
+        if !header.is_awaited {
+            return true;
+        }
+        header.bytes += bytes;
+        self.memory.grow(&mut header.share, header.bytes)
+    }
 }
 
 /// A stream that fails a read if its header bytes exceed the budget. Everything else is delegated.
 #[derive(Debug)]
 struct Metered {
     stream: Stream,
-    memory: HeaderMemory,
+    meter: Arc<HeaderMeter>,
 }
 
 impl AsyncRead for Metered {
@@ -133,7 +135,7 @@ impl AsyncRead for Metered {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
-        if !self.memory.count_if_header(buffer.filled().len() - before) {
+        if !self.meter.count(buffer.filled().len() - before) {
             buffer.set_filled(before);
             return Poll::Ready(Err(io::ErrorKind::OutOfMemory.into()));
         }

@@ -1,6 +1,7 @@
 //! Workarounds for Pingora's missing limits and unsuitable behaviour.
 
 pub mod connection;
+pub mod deadline;
 pub mod header_memory;
 pub mod stages;
 pub mod websocket;

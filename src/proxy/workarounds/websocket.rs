@@ -5,7 +5,6 @@
 //! WebSocket, and closes it. So the socket stays corked until the task next yields, when Pingora has handled the end of
 //! the body. In a site's own proxy we don't run the task, and the kernel uncorks after 200 ms.
 
-use std::cell::Cell;
 use std::future::poll_fn;
 use std::os::fd::{AsFd, OwnedFd};
 use std::pin::pin;
@@ -21,10 +20,6 @@ use rustix::net::sockopt::set_tcp_cork;
 
 /// Other requests' connections are pooled under 0.
 const POOL: u64 = 1;
-
-tokio::task_local! {
-    static CORKED: Cell<Option<Handshake>>;
-}
 
 /// Whether this is a WebSocket upgrade, the only kind that Pingora forwards.
 pub fn is_handshake(request: &RequestHeader) -> bool {
@@ -60,7 +55,6 @@ impl Handshake {
             return Ok(());
         };
         set_tcp_cork(socket, true).or_err(ErrorType::SocketError, "corking the socket")?;
-        _ = CORKED.try_with(|corked| corked.set(Some(self.clone())));
         Ok(())
     }
 
@@ -73,15 +67,24 @@ impl Handshake {
     }
 }
 
-/// Runs a connection, and uncorks any pending handshake after each poll.
-pub async fn releasing<T>(connection: impl Future<Output = T>) -> T {
-    let mut connection = pin!(connection);
-    let step = poll_fn(|context| {
-        let progress = connection.as_mut().poll(context);
-        if let Some(handshake) = CORKED.with(Cell::take) {
-            handshake.release();
-        }
-        progress
-    });
-    CORKED.scope(Cell::default(), step).await
+/// Uncorks a connection's handshake when its task next yields.
+#[derive(Default)]
+pub struct Uncorker(Mutex<Option<Handshake>>);
+
+impl Uncorker {
+    pub fn release_at_next_yield(&self, handshake: Handshake) {
+        *self.0.lock() = Some(handshake);
+    }
+
+    pub async fn run<T>(&self, connection: impl Future<Output = T>) -> T {
+        let mut connection = pin!(connection);
+        poll_fn(|context| {
+            let progress = connection.as_mut().poll(context);
+            if let Some(handshake) = self.0.lock().take() {
+                handshake.release();
+            }
+            progress
+        })
+        .await
+    }
 }
