@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tracing::{error, info, warn};
 
-use super::service::Owner;
+use super::service::RulesState;
 use super::watch::{self, Reading, Wake, Watched};
 use super::{PeriodicTask, Service, TICK};
 use crate::bounds::{BlockingTask, Heartbeat, STALL_TIMEOUT};
@@ -172,25 +172,25 @@ impl RuleReloader {
         _ = this
             .service
             .clone()
-            .with_owner(TICK, |owner| start.has_store && this.follow(owner).is_ok());
+            .update_and_swap(TICK, |state| start.has_store && this.follow(state).is_ok());
         if start.has_store {
             this.save_last_good();
         }
         this
     }
 
-    fn follow(&mut self, owner: &mut Owner) -> revisions::Result<()> {
+    fn follow(&mut self, state: &mut RulesState) -> revisions::Result<()> {
         let runtime = self.service.engine.runtime();
         let settings = runtime.settings();
         let on_disk = self.files.snapshot();
-        if owner.revisions.version().is_none()
+        if state.revisions.version().is_none()
             && let Err(faults) = migration::start_history(&self.service.store, settings, &on_disk)?
         {
             return Err(revisions::Error::Invalid(messages::rules_refused(
                 faults.to_string(),
             )));
         }
-        owner.revisions.catch_up()?;
+        state.revisions.catch_up()?;
 
         // Retry a refused save when the settings or the live revision change, since it may pass now.
         let options = settings.rule_options();
@@ -199,40 +199,40 @@ impl RuleReloader {
             .as_ref()
             .is_some_and(|(earlier_options, content)| {
                 let has_same_content =
-                    std::ptr::eq(content.as_ptr(), Arc::as_ptr(owner.revisions.content()));
+                    std::ptr::eq(content.as_ptr(), Arc::as_ptr(state.revisions.content()));
                 *earlier_options == options
-                    && (has_same_content || !owner.revisions.has_refused_saves())
+                    && (has_same_content || !state.revisions.has_refused_saves())
             });
         if is_settled || self.files.dirs != options.dirs {
             return Ok(());
         }
-        owner.scan = on_disk.diagnostics.clone();
-        owner.is_status_stale = true;
-        let mut is_accepted = owner.scan.errors() == 0;
+        state.scan = on_disk.diagnostics.clone();
+        state.is_status_stale = true;
+        let mut is_accepted = state.scan.errors() == 0;
         if is_accepted {
             revisions::note_servers_dirs(&self.service.store, settings)?;
             self.service.flush_questions();
-            let verdict = owner
+            let verdict = state
                 .revisions
                 .propose_files(&on_disk)?
                 .map(|judgement| judgement.verdict);
-            is_accepted = verdict.map_or(!owner.revisions.has_refused_saves(), |verdict| {
+            is_accepted = verdict.map_or(!state.revisions.has_refused_saves(), |verdict| {
                 matches!(verdict, Verdict::Live)
             });
         } else {
             error!(
                 "the files can't be read, so the last good rules serve on\n{}",
-                owner.scan
+                state.scan
             );
         }
         if std::mem::replace(&mut self.has_proposed, true) {
             self.service.engine.metrics.rules_reloaded(is_accepted);
-        } else if let Some(faults) = owner.revisions.disk_fault()? {
+        } else if let Some(faults) = state.revisions.disk_fault()? {
             error!(
                 "the files are broken or held, so the last good rules in the store serve\n{faults}"
             );
         }
-        self.proposed = Some((options, Arc::downgrade(owner.revisions.content())));
+        self.proposed = Some((options, Arc::downgrade(state.revisions.content())));
         Ok(())
     }
 
@@ -296,7 +296,7 @@ impl PeriodicTask for RuleReloader {
         let Ok(followed) = self
             .service
             .clone()
-            .with_owner(TICK, |owner| self.follow(owner))
+            .update_and_swap(TICK, |state| self.follow(state))
         else {
             return;
         };

@@ -28,7 +28,7 @@ const MAX_HELD_LISTED: usize = 50;
 pub struct Service {
     pub engine: Arc<Engine>,
     pub store: Arc<Store>,
-    owner: Mutex<Owner>,
+    state: Mutex<RulesState>,
     /// The engine's rules are swapped under this lock, so that a reader sees the rules and their status change
     /// together.
     rules_status: RwLock<Arc<RulesStatus>>,
@@ -44,7 +44,7 @@ pub struct Service {
     pub decline: Mutex<Option<Message>>,
 }
 
-pub(super) struct Owner {
+pub(super) struct RulesState {
     pub revisions: Revisions,
     /// The diagnostics from the last scan of the rules directories.
     pub scan: Diagnostics,
@@ -122,7 +122,7 @@ impl Service {
         Self {
             engine,
             store,
-            owner: Mutex::new(Owner {
+            state: Mutex::new(RulesState {
                 revisions,
                 scan: Diagnostics::default(),
                 is_status_stale: true,
@@ -153,9 +153,9 @@ impl Service {
         work: impl FnOnce(&mut Revisions) -> revisions::Result<T>,
     ) -> revisions::Result<T> {
         self.flush_questions();
-        self.with_owner(MAX_WAIT, |owner| {
-            owner.revisions.requester = requester;
-            work(&mut owner.revisions)
+        self.update_and_swap(MAX_WAIT, |state| {
+            state.revisions.requester = requester;
+            work(&mut state.revisions)
         })?
     }
 
@@ -167,7 +167,7 @@ impl Service {
             .is_some_and(|own| own != version)
         {
             // A timeout is harmless: whoever holds the lock catches up too.
-            _ = self.with_owner(CATCH_UP_WAIT, |owner| owner.revisions.catch_up());
+            _ = self.update_and_swap(CATCH_UP_WAIT, |state| state.revisions.catch_up());
         }
     }
 
@@ -192,12 +192,12 @@ impl Service {
             in_memory.survey(erasure)?;
         }
         let keys = erasure.conversations();
-        let history = self.engine.runtime().conversations.clone();
-        history.forget(|key, turns| keys.contains(&key) || erasure.is_in_turns(turns));
+        let conversations = self.engine.runtime().conversations.clone();
+        conversations.forget(|key, turns| keys.contains(&key) || erasure.is_in_turns(turns));
         self.flush_all()?;
-        self.with_owner(MAX_WAIT, |owner| {
-            owner.revisions.forget_examples();
-            owner.is_status_stale = true;
+        self.update_and_swap(MAX_WAIT, |state| {
+            state.revisions.forget_examples();
+            state.is_status_stale = true;
         })?;
         let erased = self
             .store
@@ -206,45 +206,46 @@ impl Service {
         Ok(erased.transpose()?.unwrap_or_default().decisions)
     }
 
-    pub(super) fn with_owner<T>(
+    /// Runs `work` under the lock, and then swaps in whichever rules it has made live.
+    pub(super) fn update_and_swap<T>(
         &self,
         max_wait: Duration,
-        work: impl FnOnce(&mut Owner) -> T,
+        work: impl FnOnce(&mut RulesState) -> T,
     ) -> revisions::Result<T> {
-        let owner = self.owner.try_lock_for(max_wait);
-        let mut owner = owner.ok_or_else(|| revisions::Error::Mismatch(messages::too_busy()))?;
+        let state = self.state.try_lock_for(max_wait);
+        let mut state = state.ok_or_else(|| revisions::Error::Mismatch(messages::too_busy()))?;
         let runtime = self.engine.runtime();
-        owner.revisions.configure(runtime.settings());
-        owner.revisions.requester = Requester::default();
-        owner
+        state.revisions.configure(runtime.settings());
+        state.revisions.requester = Requester::default();
+        state
             .revisions
             .encoder
             .clone_from(&runtime.evaluator.encoder);
-        let result = work(&mut owner);
-        self.serve(&mut owner);
+        let result = work(&mut state);
+        self.swap_in_rules(&mut state);
         // Unlock fairly, so that a stream of previews can't starve a save.
-        MutexGuard::unlock_fair(owner);
+        MutexGuard::unlock_fair(state);
         Ok(result)
     }
 
     /// Loads the conversations that other processes have stored after `since`.
     pub fn adopt_conversations(&self, since: Timestamp) {
-        let history = self.engine.runtime().conversations.clone();
-        if history.is_shared() {
+        let conversations = self.engine.runtime().conversations.clone();
+        if conversations.is_shared() {
             return;
         }
         // A failed store read raises its own alert.
         _ = self.store.read(|transaction| {
-            transaction.conversations_since(since, |key, turns| history.adopt(key, turns))
+            transaction.conversations_since(since, |key, turns| conversations.adopt(key, turns))
         });
     }
 
-    fn serve(&self, owner: &mut Owner) {
+    fn swap_in_rules(&self, state: &mut RulesState) {
         let before = self.rules_status();
-        let revisions = &owner.revisions;
+        let revisions = &state.revisions;
         let rules = revisions.rules().unwrap_or(&before.rules);
         let has_new_rules = !Arc::ptr_eq(rules, &before.rules);
-        if !has_new_rules && revisions.version() == before.version && !owner.is_status_stale {
+        if !has_new_rules && revisions.version() == before.version && !state.is_status_stale {
             return;
         }
 
@@ -257,10 +258,10 @@ impl Service {
         };
         let is_read =
             revisions.version().is_none() || self.read_changes(revisions, &mut status).is_ok();
-        if owner.scan.errors() > 0 {
-            status.fault = Some(owner.scan.clone());
+        if state.scan.errors() > 0 {
+            status.fault = Some(state.scan.clone());
         } else {
-            status.warnings.extend(&owner.scan);
+            status.warnings.extend(&state.scan);
         }
         if let Some(faults) = revisions.rules().err().filter(|faults| !faults.is_empty()) {
             status.fault = Some(faults.clone());
@@ -287,7 +288,7 @@ impl Service {
         self.engine
             .replace_runtime(|runtime| runtime.with_rules(rules));
         *current = Arc::new(status);
-        owner.is_status_stale = !is_read;
+        state.is_status_stale = !is_read;
     }
 
     fn read_changes(

@@ -10,7 +10,7 @@ use tracing::info;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::alerts::AlertCounters;
-use super::service::{Owner, SettingsStatus};
+use super::service::{RulesState, SettingsStatus};
 use super::upstream_check::UpstreamCheck;
 use super::watch::{Content, Reading, Wake, Watched};
 use super::{PeriodicTask, Service, check_listeners};
@@ -187,9 +187,9 @@ impl SettingsReloader {
         if next.settings().rule_options() == running.settings().rule_options() {
             take_effect()?;
         } else {
-            self.service.with_owner(MAX_WAIT, |owner| {
-                let done = compile_under(next.settings(), owner).and_then(|()| take_effect());
-                owner.revisions.configure(engine.runtime().settings());
+            self.service.update_and_swap(MAX_WAIT, |state| {
+                let done = compile_under(next.settings(), state).and_then(|()| take_effect());
+                state.revisions.configure(engine.runtime().settings());
                 done
             })??;
         }
@@ -224,8 +224,8 @@ impl SettingsReloader {
 }
 
 /// Compiles the live rules under new settings. If that fails, proposes the files, which may have been edited to match.
-fn compile_under(settings: &Settings, owner: &mut Owner) -> Result<()> {
-    let revisions = &mut owner.revisions;
+fn compile_under(settings: &Settings, state: &mut RulesState) -> Result<()> {
+    let revisions = &mut state.revisions;
     revisions.configure(settings);
     if revisions.rules().is_err() {
         let dirs = settings.rules.dir.clone();

@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 
 use super::arrivals::{Arrivals, SavedFiles, sort_at_start};
+use super::judge::ApprovalStatus;
 use super::marks_table::without_adopted;
 use super::merge::Rebased;
-use super::owner::ApprovalStatus;
 use super::seen_files::{SeenFiles, hash_of};
 use super::{Comparison, Content, FileChange, Judgement, Result, Revisions, Verdict};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};

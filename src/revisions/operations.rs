@@ -2,8 +2,8 @@
 //! change, and leaves the others alone.
 
 use super::import::draft_of_import;
+use super::judge::ApprovalStatus;
 use super::merge::{Rebased, rebase};
-use super::owner::ApprovalStatus;
 use super::{Draft, Error, Judgement, Result, Revisions, Verdict, scope_of_change};
 use crate::diagnostics::messages;
 use crate::revisions::Content;
