@@ -335,7 +335,7 @@ impl Opinions {
 impl Routed {
     /// A question with zero counts.
     fn new(rules: &RuleSet, scope: &QuestionScope<'_>, outcome: &Outcome, label_key: u64) -> Self {
-        let example = scope.example().filter(|example| !example.by_llm);
+        let example = scope.example();
         Self {
             question: scope.question.text().to_owned(),
             count: 0,

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::export::{MAX_BYTES, MAX_ROWS};
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
 use crate::question::{Context, Name, OfflineQuestion, Question, TableConversations};
 use crate::rules::{QuestionScope, RuleSet};
 use crate::store::{SavedQuestion, SubjectScope, Upload};
@@ -45,6 +45,7 @@ impl UploadReader<'_> {
         };
         let mut positions = HashMap::<_, usize>::default();
         let mut text_bytes = 0;
+        let mut of_other_subjects: usize = 0;
         let mut conversations = TableConversations::default();
         table.read_unlabelled(bytes, diagnostics, |row, _| {
             upload.is_partial |= self
@@ -58,6 +59,7 @@ impl UploadReader<'_> {
             let mut saved = self.masked(row.trial);
             saved.expected = row.expected;
             if !self.admits(&saved) {
+                of_other_subjects += 1;
                 return;
             }
             conversations.recall(&saved.question, &mut saved.context);
@@ -88,6 +90,10 @@ impl UploadReader<'_> {
                 }
             }
         });
+        if of_other_subjects > 0 {
+            let message = messages::rows_of_other_subjects(of_other_subjects);
+            diagnostics.push(Diagnostic::in_file(codes::PASSED_OVER, name, message).warning());
+        }
         upload
     }
 

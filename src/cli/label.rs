@@ -18,7 +18,7 @@ use crate::diagnostics::{Diagnostics, messages};
 use crate::rules::RuleSet;
 use crate::settings::{Configuration, Purpose, Settings};
 use crate::store::{LabellingState, Store, SubjectScope, TrailAction, TrailEntry, Upload};
-use crate::teacher::{self, Labelling, LlmLabels, Tasks, Worker, WorkerContext};
+use crate::teacher::{self, Labelling, LlmLabels, Proposals, Tasks, Worker, WorkerContext};
 
 /// How long to let a running server claim the work. A server is preferred, since it can yield to users' LLM calls.
 const SERVER_WAIT: Duration = Duration::from_secs(3);
@@ -64,7 +64,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let store = site::open_store(&settings, common)?;
     begin(args, &store, &settings, &rules, common)?;
     let labelling = follow(&store, &configuration, &rules, common)?;
-    let labels = LlmLabels::count(store.read(|transaction| transaction.llm_labels())?, &rules);
+    let labels = Proposals::read(&store, &store.database)?.count(&rules);
     if args.json {
         output::json(
             &json!({"run": labelling.run, "agreement": labelling.agreement, "labels": labels}),

@@ -334,6 +334,7 @@ impl Writer {
                 transaction.probe()?;
             }
             transaction.expire_receipts(now)?;
+            transaction.expire_discarded_work(now)?;
             let history = &settings.history;
             transaction
                 .expire_conversations(now - history.ttl_ms.get(), history.max_conversations)?;

@@ -113,7 +113,7 @@ impl Decided {
                 decided_by: outcome.site.map(|site| rules.locate(site)),
                 mark: scope
                     .example()
-                    .filter(|found| found.is_mark && !found.by_llm)
+                    .filter(|found| found.is_mark)
                     .map(|found| found.label),
             })
         };

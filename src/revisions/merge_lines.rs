@@ -1,7 +1,13 @@
 //! A three-way merge in which only edits to the same lines conflict. Plain diff3 also conflicts on adjacent lines, and
 //! on two insertions at one place, such as a file's end.
 
-use diffy::{ConflictStyle, MergeOptions};
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+
+/// After this the diff is coarser, which can only make more lines conflict.
+const DIFF_TIME: Duration = Duration::from_secs(1);
 
 /// The merged text twice, with every conflict resolved for one side or the other.
 #[derive(Debug, Default, PartialEq)]
@@ -10,43 +16,120 @@ pub struct Sides {
     pub theirs: String,
 }
 
-/// The lines of one of diff3's conflicts.
-#[derive(Default)]
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Ours,
+    Theirs,
+}
+
+/// One side's replacement of some of the base's lines. An insertion replaces none.
 struct Hunk<'t> {
-    ours: Vec<&'t str>,
-    base: Vec<&'t str>,
-    theirs: Vec<&'t str>,
+    side: Side,
+    replaced: Range<usize>,
+    lines: &'t [&'t str],
 }
 
 pub fn merge_lines(base: &str, ours: &str, theirs: &str) -> Result<String, Sides> {
-    let [base, ours, theirs] = [base, ours, theirs].map(with_final_newline);
-    // Make the conflict markers longer than any line, so that length alone identifies them.
-    let lines = [&base, &ours, &theirs]
-        .into_iter()
-        .flat_map(|text| text.lines());
-    let marker_length = lines.map(str::len).max().unwrap_or_default() + 2;
-    let merged = MergeOptions::new()
-        .set_conflict_style(ConflictStyle::Diff3)
-        .set_conflict_marker_length(marker_length)
-        .merge(&base, &ours, &theirs);
-    let marked = merged.unwrap_or_else(|with_markers| with_markers);
+    let texts = [base, ours, theirs].map(with_final_newline);
+    let [base, ours, theirs] = texts
+        .each_ref()
+        .map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let mut hunks = hunks_of(Side::Theirs, &base, &theirs);
+    hunks.extend(hunks_of(Side::Ours, &base, &ours));
+    // The sort is stable, so of two insertions at one place theirs is first, as it was published first.
+    hunks.sort_by_key(|hunk| (hunk.replaced.start, hunk.replaced.end));
 
     let mut sides = Sides::default();
-    let mut lines = marked.split_inclusive('\n').peekable();
-    while lines.peek().is_some() {
-        let mut until_marker =
-            || Vec::from_iter(lines.by_ref().take_while(|line| line.len() < marker_length));
-        sides.push_both(&until_marker().concat());
-        sides.push_hunk(&Hunk {
-            ours: until_marker(),
-            base: until_marker(),
-            theirs: until_marker(),
-        });
+    let mut done = 0;
+    let mut rest = &hunks[..];
+    while !rest.is_empty() {
+        let (group, range) = first_group(rest);
+        rest = &rest[group.len()..];
+        sides.push_both(&base[done..range.start].concat());
+        done = range.end;
+        let [ours, theirs] =
+            [Side::Ours, Side::Theirs].map(|side| applied(group, side, &base, &range));
+        match group {
+            [only] => sides.push_both(&only.lines.concat()),
+            // Both inserted here, and one's lines include the other's.
+            _ if range.is_empty() => {
+                sides.push_both(std::cmp::max_by_key(&ours, &theirs, |text| text.len()))
+            }
+            _ => {
+                sides.ours.push_str(&ours);
+                sides.theirs.push_str(&theirs);
+            }
+        }
     }
+    sides.push_both(&base[done..].concat());
     if sides.ours == sides.theirs {
         return Ok(sides.ours);
     }
     Err(sides)
+}
+
+/// Lines that were replaced one for one are a hunk each, so that only the shared ones conflict.
+fn hunks_of<'t>(side: Side, base: &[&str], edited: &'t [&'t str]) -> Vec<Hunk<'t>> {
+    let deadline = Some(Instant::now() + DIFF_TIME);
+    let hunk = |replaced, new: Range<usize>| Hunk {
+        side,
+        replaced,
+        lines: &edited[new],
+    };
+    let mut hunks = Vec::new();
+    // Positions are counted here, since the diff's own are inexact for the side that an operation doesn't touch.
+    let (mut old, mut new) = (0..0, 0..0);
+    for operation in capture_diff_slices_deadline(Algorithm::Myers, base, edited, deadline) {
+        old = old.end..old.end + operation.old_range().len();
+        new = new.end..new.end + operation.new_range().len();
+        if operation.tag() == DiffTag::Equal {
+            continue;
+        }
+        if old.len() == new.len() {
+            let pairs = old.clone().zip(new.clone());
+            hunks.extend(pairs.map(|(old, new)| hunk(old..old + 1, new..new + 1)));
+        } else {
+            hunks.push(hunk(old.clone(), new.clone()));
+        }
+    }
+    hunks
+}
+
+/// The leading hunks that must be merged together, and the lines of the base that they cover.
+fn first_group<'h, 't>(hunks: &'h [Hunk<'t>]) -> (&'h [Hunk<'t>], Range<usize>) {
+    let mut range = hunks[0].replaced.clone();
+    let mut count = 1;
+    for (before, hunk) in hunks.iter().zip(&hunks[1..]) {
+        let overlaps = hunk.replaced.start < range.end;
+        let adjoins = hunk.replaced.start == range.end && hunk.side != before.side;
+        let repeats = hunk.inserts_lines_of(before) || before.inserts_lines_of(hunk);
+        if !(overlaps || (adjoins && repeats)) {
+            break;
+        }
+        range.end = range.end.max(hunk.replaced.end);
+        count += 1;
+    }
+    (&hunks[..count], range)
+}
+
+/// These lines of the base, with one side's hunks applied.
+fn applied(group: &[Hunk<'_>], side: Side, base: &[&str], range: &Range<usize>) -> String {
+    let mut text = String::new();
+    let mut done = range.start;
+    for hunk in group.iter().filter(|hunk| hunk.side == side) {
+        text += &base[done..hunk.replaced.start].concat();
+        text += &hunk.lines.concat();
+        done = hunk.replaced.end;
+    }
+    text + &base[done..range.end].concat()
+}
+
+impl Hunk<'_> {
+    /// Whether this is an insertion of lines with which `other` starts or ends, so that keeping both would repeat them.
+    fn inserts_lines_of(&self, other: &Self) -> bool {
+        self.replaced.is_empty()
+            && (other.lines.starts_with(self.lines) || other.lines.ends_with(self.lines))
+    }
 }
 
 fn with_final_newline(text: &str) -> String {
@@ -61,36 +144,6 @@ impl Sides {
         self.ours.push_str(text);
         self.theirs.push_str(text);
     }
-
-    fn push_hunk(&mut self, Hunk { ours, base, theirs }: &Hunk<'_>) {
-        if base.is_empty() {
-            // Both sides only inserted. Theirs goes first, since it was published first.
-            self.push_both(&theirs.concat());
-            self.push_both(&ours.concat());
-        } else if ours.len() == base.len() && theirs.len() == base.len() {
-            for ((ours, base), theirs) in ours.iter().zip(base).zip(theirs) {
-                self.ours.push_str(if ours == base { theirs } else { ours });
-                self.theirs
-                    .push_str(if theirs == base { ours } else { theirs });
-            }
-        } else if let Some(merged) =
-            beside(base, ours, theirs).or_else(|| beside(base, theirs, ours))
-        {
-            self.push_both(&merged);
-        } else {
-            self.ours.push_str(&ours.concat());
-            self.theirs.push_str(&theirs.concat());
-        }
-    }
-}
-
-/// If `extended` only adds lines around `base`, returns `edited` with the same lines around it.
-fn beside(base: &[&str], extended: &[&str], edited: &[&str]) -> Option<String> {
-    let start = extended
-        .windows(base.len())
-        .position(|lines| lines == base)?;
-    let parts = [&extended[..start], edited, &extended[start + base.len()..]];
-    Some(parts.concat().concat())
 }
 
 #[cfg(test)]
@@ -111,7 +164,18 @@ mod tests {
             ("a b c", "A b c", "a B c", "A B c"),
             ("a b", "a b x y", "a b z", "a b z x y"),
             ("a b", "a b x", "a b x", "a b x"),
+            ("a b", "a b x y", "a b x", "a b x y"),
             ("a b", "a B", "a b z", "a B z"),
+            ("a b c d", "a c d", "a b C d", "a C d"),
+            ("a b c d", "a c d", "a b d", "a d"),
+            ("a b c d", "a B1 B2 c d", "a b C d", "a B1 B2 C d"),
+            ("a b c d", "a X b d", "a B c d", "a X B d"),
+            (
+                "longest\r b c",
+                "longest\r B c",
+                "longest\r b C",
+                "longest\r B C",
+            ),
             ("a b c", "a c", "a z b c", "a z c"),
             (
                 "<<<<<<< b",
@@ -133,7 +197,15 @@ mod tests {
     }
 
     #[test]
-    fn no_line_that_either_side_added_is_lost() {
+    fn a_line_that_both_wrote_side_by_side_is_a_conflict_and_is_not_repeated() {
+        assert_eq!(
+            merged("a b c", "a b x c", "a x c"),
+            Err(["a b x c".to_owned(), "a x c".to_owned()])
+        );
+    }
+
+    #[test]
+    fn no_line_is_lost_repeated_or_brought_back() {
         let mut chance = fastrand::Rng::with_seed(0);
         for _ in 0..2000 {
             let mut edit = |name: &str| {
@@ -149,6 +221,17 @@ mod tests {
             let sides = merged("base0 base1 base2 base3 base4 base5", &ours, &theirs);
             let sides = sides.map_or_else(|sides| sides, |text| [text.clone(), text]);
             for (own, side) in [&ours, &theirs].into_iter().zip(sides) {
+                let mut kept = side.split(' ').filter(|line| line.starts_with("base"));
+                assert!(
+                    kept.all(|line| own.contains(line)),
+                    "{ours} | {theirs} | {side}"
+                );
+                let lines = Vec::from_iter(side.split(' '));
+                assert_eq!(
+                    foldhash::HashSet::from_iter(&lines).len(),
+                    lines.len(),
+                    "{side}"
+                );
                 let mut added = own.split(' ').filter(|line| !line.starts_with("base"));
                 assert!(
                     added.all(|line| side.contains(line)),

@@ -2,31 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::transaction::{hash_of, hex, text_in};
+use super::transaction::{hash_of, hex, text_in, time_in};
 use super::{Result, Transaction};
 use crate::rules::Mark;
+
+/// How long discarded work can be brought back. The page states this too.
+const ASIDE_TIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Deserialize)]
 struct MarkEntry {
     mark: Mark,
-    /// In milliseconds, by the browser's clock.
-    time: i64,
 }
 
 impl Transaction<'_> {
     /// The marks in everyone's drafts, each with its account and its time.
     pub fn drafted_marks(&self) -> Result<Vec<(String, Timestamp, Mark)>> {
-        let sql = "SELECT account, entry FROM draft_entries WHERE name LIKE 'mark:%'";
+        let sql = "SELECT account, entry, saved_at FROM draft_entries WHERE name LIKE 'mark:%'";
         let marks = self.all(sql, [], |row| {
-            let Ok(MarkEntry { mark, time }) = serde_json::from_slice(text_in(row, 1)?) else {
+            let Ok(MarkEntry { mark }) = serde_json::from_slice(text_in(row, 1)?) else {
                 return Ok(None);
             };
-            let time = Timestamp::from_millisecond(time).unwrap_or_default();
-            Ok(Some((row.get(0)?, time, mark)))
+            Ok(Some((row.get(0)?, time_in(row, 2)?, mark)))
         })?;
         Ok(marks.into_iter().flatten().collect())
     }
@@ -53,6 +53,14 @@ impl Transaction<'_> {
             .map(drop)
     }
 
+    pub fn expire_discarded_work(&self, now: Timestamp) -> Result<()> {
+        let sql = "DELETE FROM draft_entries WHERE name LIKE 'aside:%' AND saved_at < ?1";
+        if self.execute(sql, [(now - ASIDE_TIME).as_microsecond()])? > 0 {
+            self.repack("draft_entries")?;
+        }
+        Ok(())
+    }
+
     /// With no entry, removes the one of that name.
     pub fn set_draft_entry(
         &self,
@@ -63,9 +71,9 @@ impl Transaction<'_> {
         let hash = hex(hash_of(name.as_bytes()));
         match entry {
             Some(entry) => self.execute(
-                "INSERT INTO draft_entries (account, hash, name, entry) VALUES (?1, ?2, ?3, ?4)
-                 ON CONFLICT (account, hash) DO UPDATE SET entry = ?4",
-                (account, hash, name, entry.get()),
+                "INSERT INTO draft_entries (account, hash, name, entry, saved_at) VALUES (?1, ?2, ?3, ?4, ?5)
+                 ON CONFLICT (account, hash) DO UPDATE SET entry = ?4, saved_at = ?5",
+                (account, hash, name, entry.get(), Timestamp::now().as_microsecond()),
             ),
             None => self.execute(
                 "DELETE FROM draft_entries WHERE account = ?1 AND hash = ?2",

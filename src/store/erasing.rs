@@ -174,6 +174,11 @@ impl Transaction<'_> {
             self.delete_all(table, "position", &positions)?;
             erased.saved_questions += positions.len();
         }
+        for name in self.column::<String>("SELECT name FROM uploads", [])? {
+            if erasure.is_in(&name) {
+                self.execute("UPDATE uploads SET name = '…' WHERE name = ?1", [name])?;
+            }
+        }
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::row::Params;
 use super::transaction::{name_of, time_in, variant_in};
-use super::{Result, SavedQuestion, Transaction};
+use super::{Kind, Origin, Result, SavedQuestion, State, Transaction};
 use crate::diagnostics::{Language, Message};
 use crate::question::Label;
 
@@ -184,6 +184,20 @@ impl Transaction<'_> {
                 label: variant_in(row, 2)?,
             })
         })
+    }
+
+    /// The keys of the marks that analysts have removed. Undoing a change doesn't count.
+    pub fn removed_marks(&self) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM edits JOIN changes ON changes.id = edits.change
+                   WHERE kind = ?1 AND new_hash IS NULL AND origin = ?2 AND state = ?3";
+        self.column(
+            sql,
+            [
+                String::from(Kind::Mark),
+                name_of(Origin::Workbench)?,
+                name_of(State::Live)?,
+            ],
+        )
     }
 
     pub fn llm_label_keys(&self) -> Result<HashSet<u64>> {

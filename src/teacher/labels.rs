@@ -1,11 +1,19 @@
 //! What the LLM's labels come to under the live rules, and the marks that accepting them makes.
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::analysis::cells_with_subject;
-use crate::rules::{Mark, QuestionScope, RuleSet};
-use crate::store::{Agreement, LlmLabel};
+use crate::rules::{Mark, Outcome, QuestionScope, RuleSet, question_key};
+use crate::store::{self, Agreement, LlmLabel, SavedQuestion, Store};
+
+/// The labels that the LLM has given.
+pub struct Proposals {
+    labels: Vec<LlmLabel>,
+    /// The keys of the questions from which an analyst has removed a mark.
+    unmarked: HashSet<u64>,
+}
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -17,19 +25,30 @@ pub struct LlmLabels {
     settled: Agreement,
 }
 
-impl LlmLabels {
-    pub fn count(labels: Vec<LlmLabel>, rules: &RuleSet) -> Self {
-        let mut counts = Self::default();
+impl Proposals {
+    /// `questions` is where the labels are, which is in memory if `store.keep_days` is 0.
+    pub fn read(store: &Store, questions: &store::Database) -> store::Result<Self> {
+        let removed = store.read(|transaction| transaction.removed_marks())?;
+        Ok(Self {
+            labels: questions.read(|transaction| transaction.llm_labels())?,
+            unmarked: HashSet::from_iter(
+                removed.iter().filter_map(|key| Mark::question_in_key(key)),
+            ),
+        })
+    }
+
+    pub fn count(mut self, rules: &RuleSet) -> LlmLabels {
+        let mut counts = LlmLabels::default();
         for LlmLabel {
             mut saved, label, ..
-        } in labels
+        } in std::mem::take(&mut self.labels)
         {
             let outcome = rules.decide_offline(&saved.question, &mut saved.context);
             let scope = QuestionScope::new(rules, &saved.question, &saved.context);
-            if let Some(example) = scope.example().filter(|example| !example.by_llm) {
+            if let Some(example) = scope.example() {
                 counts.settled.asked += 1;
                 counts.settled.agreed += usize::from(example.label == label);
-            } else if is_acceptable(&scope, rules) {
+            } else if self.is_acceptable(&saved, &outcome, rules) {
                 counts.acceptable += 1;
                 let pick = saved.question.request().incoming_type();
                 counts.disagreements += usize::from(label.or(pick) != outcome.kind);
@@ -37,28 +56,36 @@ impl LlmLabels {
         }
         counts
     }
-}
 
-/// A question that has any example is left out, even if that is for other circumstances.
-fn is_acceptable(scope: &QuestionScope<'_>, rules: &RuleSet) -> bool {
-    !rules.examples.has(scope.question)
-}
-
-pub fn marks_to_accept(labels: Vec<LlmLabel>, rules: &RuleSet, editor: &str) -> Vec<Mark> {
-    let now = format!("{:.0}", Timestamp::now());
-    let as_mark = |LlmLabel { saved, label, .. }| {
-        let scope = QuestionScope::new(rules, &saved.question, &saved.context);
-        let cells = cells_with_subject(&scope).into_iter();
-        let mark = Mark {
-            marked_by: Some(editor.to_owned()),
-            marked_at: Some(now.clone()),
-            by_llm: true,
-            ..Mark::new(
-                cells.filter(|(header, _)| Mark::reads(header)).collect(),
-                label,
-            )
+    pub fn into_marks(mut self, rules: &RuleSet, editor: &str) -> Vec<Mark> {
+        let now = format!("{:.0}", Timestamp::now());
+        let labels = std::mem::take(&mut self.labels);
+        let as_mark = |LlmLabel {
+                           mut saved, label, ..
+                       }| {
+            let outcome = rules.decide_offline(&saved.question, &mut saved.context);
+            let scope = QuestionScope::new(rules, &saved.question, &saved.context);
+            let cells = cells_with_subject(&scope).into_iter();
+            let mark = Mark {
+                marked_by: Some(editor.to_owned()),
+                marked_at: Some(now.clone()),
+                by_llm: true,
+                ..Mark::new(
+                    cells.filter(|(header, _)| Mark::reads(header)).collect(),
+                    label,
+                )
+            };
+            (self.is_acceptable(&saved, &outcome, rules) && mark.row().is_ok()).then_some(mark)
         };
-        (is_acceptable(&scope, rules) && mark.row().is_ok()).then_some(mark)
-    };
-    labels.into_iter().filter_map(as_mark).collect()
+        labels.into_iter().filter_map(as_mark).collect()
+    }
+
+    /// A question is left out if people have had their say on it: by an example, even one for other circumstances,
+    /// by removing a mark, or by a rule that decides it without the model.
+    fn is_acceptable(&self, saved: &SavedQuestion, outcome: &Outcome, rules: &RuleSet) -> bool {
+        let is_decided_by_rule = outcome.site.is_some() && !outcome.read_guess;
+        !is_decided_by_rule
+            && !rules.examples.has(&saved.question)
+            && !self.unmarked.contains(&question_key(&saved.question))
+    }
 }

@@ -10,7 +10,7 @@ mod run;
 mod tasks;
 mod worker;
 
-pub use self::labels::{LlmLabels, marks_to_accept};
+pub use self::labels::{LlmLabels, Proposals};
 pub use self::run::{Labelling, require_llm, set_state, start};
 pub use self::tasks::Tasks;
 pub use self::worker::{Worker, WorkerContext};

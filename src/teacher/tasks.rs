@@ -9,7 +9,7 @@ use jiff::{Span, Timestamp};
 use crate::analysis::Period;
 use crate::protocol::{ChatRequest, QueryType};
 use crate::question::{Context, Question};
-use crate::rules::{QuestionScope, Quoted, RuleSet, label_key};
+use crate::rules::{Quoted, RuleSet, label_key};
 use crate::store::{self, Filter, LlmTask, SavedQuestion, Transaction, Upload};
 
 pub(super) const MAX_QUESTIONS: usize = 20_000;
@@ -70,6 +70,9 @@ impl<'r> Tasks<'r> {
     }
 
     pub fn add_upload(&mut self, upload: Upload) {
+        let labelled = upload.rows.iter().filter(|row| row.expected.is_some());
+        self.labelled
+            .extend(labelled.map(|row| label_key(&row.question, &row.context)));
         let mut unlabelled = upload.rows.into_iter().filter(|row| row.expected.is_none());
         _ = unlabelled.try_for_each(|row| self.add(row, upload.time));
     }
@@ -90,9 +93,7 @@ impl<'r> Tasks<'r> {
         let is_wanted = question.request().is_routable()
             && question.text().len() <= MAX_QUESTION_BYTES
             && !self.labelled.contains(&label_key)
-            && QuestionScope::new(self.rules, question, context)
-                .example()
-                .is_none();
+            && !self.rules.examples.has(question);
         if is_wanted {
             self.positions.insert(label_key, self.questions.len());
             self.questions.push(LlmTask {

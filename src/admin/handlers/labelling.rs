@@ -13,7 +13,7 @@ use crate::analysis::Period;
 use crate::diagnostics::messages;
 use crate::revisions::Draft;
 use crate::store::{LabellingState, TrailAction, TrailEntry};
-use crate::teacher::{self, Labelling, LlmLabels, Tasks, marks_to_accept};
+use crate::teacher::{self, Labelling, LlmLabels, Proposals, Tasks};
 
 #[derive(Deserialize)]
 pub struct Start {
@@ -89,18 +89,14 @@ pub async fn discard(call: Call) -> Reply<Labelling> {
 }
 
 pub async fn labels(call: Call) -> Reply<LlmLabels> {
-    let labels = call
-        .questions()
-        .read(|transaction| transaction.llm_labels())?;
-    Ok(Json(LlmLabels::count(labels, &call.runtime().rules)))
+    let proposals = Proposals::read(&call.service().store, call.questions())?;
+    Ok(Json(proposals.count(&call.runtime().rules)))
 }
 
 pub async fn accept(call: Call) -> Result<Response, Failure> {
-    let labels = call
-        .questions()
-        .read(|transaction| transaction.llm_labels())?;
+    let proposals = Proposals::read(&call.service().store, call.questions())?;
     let draft = Draft {
-        marks: marks_to_accept(labels, &call.runtime().rules, &call.author()),
+        marks: proposals.into_marks(&call.runtime().rules, &call.author()),
         ..Draft::default()
     };
     let judgement = call.revise(|revisions| revisions.publish(&draft, &call.author()))?;

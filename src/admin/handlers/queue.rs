@@ -84,7 +84,7 @@ pub async fn of_traffic(call: Call, Query(query): Query<QueueQuery>) -> Reply<Qu
     }))
 }
 
-/// Questions are reserved only for editors, so that a viewer doesn't keep them from anyone.
+/// Questions are reserved only for editors, so that a viewer keeps none from anyone by merely looking.
 pub fn assign(survey: &Survey, call: &Call) -> store::Result<Assignment> {
     let reviewer = call.author();
     let store = &call.service().store;

@@ -1,6 +1,10 @@
 //! The admin listener, its accounts, and drafts.
 
 super::messages! {
+    rows_of_other_subjects(count) {
+        "rows that were left out, since their subjects aren't yours: {count}",
+        "有 {count} 行不属于你负责的主题，已略过"
+    }
     host_not_allowed() {
         "the Host header must be localhost, a loopback address, or a name in admin.hosts",
         "请通过 localhost、本机回环地址或 admin.hosts 里的域名访问"

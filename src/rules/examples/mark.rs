@@ -75,6 +75,11 @@ impl Mark {
         format!("{question_key:016x}")
     }
 
+    /// The inverse of [`key_start`](Self::key_start).
+    pub fn question_in_key(name: &str) -> Option<u64> {
+        u64::from_str_radix(name.get(..16)?, 16).ok()
+    }
+
     /// The subject that a mark is limited to, parsed from its store key.
     pub fn subject_in_key(name: &str) -> Option<&str> {
         name.splitn(4, '/')

@@ -46,7 +46,6 @@ pub struct MatchedExample<'e> {
     pub location: Location,
     pub is_doubtful: bool,
     pub is_mark: bool,
-    pub by_llm: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -191,8 +190,8 @@ impl Examples {
         self.counted.len()
     }
 
-    /// The example with exactly this question whose limits admit the request: the narrowest, and then the first. A
-    /// doubtful label from the LLM is skipped, since it is more likely wrong than right.
+    /// The example with exactly this question whose limits admit the request: the narrowest, and then the first.
+    /// The LLM's labels only teach the model, so that they can't overrule a person's word route, term or rule.
     pub fn find(
         &self,
         question: &Question,
@@ -200,8 +199,7 @@ impl Examples {
     ) -> Option<MatchedExample<'_>> {
         let (position, example) = self
             .rows_of(key(question))
-            .filter(|(_, example)| example.limits.admit(asked))
-            .filter(|(position, example)| !(example.by_llm && self.is_doubtful(*position)))
+            .filter(|(_, example)| !example.by_llm && example.limits.admit(asked))
             .min_by_key(|(_, example)| Reverse(example.limits.narrowness()))?;
         Some(MatchedExample {
             label: example.label,
@@ -209,7 +207,6 @@ impl Examples {
             location: self.location(self.counted[position]),
             is_mark: self.counted[position].table == 0,
             is_doubtful: self.is_doubtful(position),
-            by_llm: example.by_llm,
         })
     }
 

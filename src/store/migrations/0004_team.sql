@@ -1,4 +1,5 @@
 ALTER TABLE daily_counts ADD COLUMN unsure INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE draft_entries ADD COLUMN saved_at INTEGER NOT NULL DEFAULT 0;
 
 -- Who is working on which question of the review queue, or of an audit.
 CREATE TABLE reservations (

@@ -19,7 +19,7 @@ const MODULES: [&str; 13] = [
     "teacher::",
     "admin::team::",
 ];
-const LEFT_OUT: [&str; 20] = [
+const LEFT_OUT: [&str; 21] = [
     "store::on_postgres::",
     // One has a PostgreSQL of its own, and the other isn't about the store.
     "teacher::runs::among_replicas",
@@ -36,6 +36,7 @@ const LEFT_OUT: [&str; 20] = [
     "store::faults::one_that_",
     "store::faults::the_write_ahead_log",
     "store::faults::while_it_is_locked",
+    "store::retention::discarded_work_expires",
     // A replica that starts without a file holds its deletion.
     "revisions::rollback::beside_other_later_directories",
     // A URL names a site, whatever the folder.

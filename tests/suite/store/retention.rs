@@ -150,3 +150,20 @@ fn a_change_to_keep_days_0_takes_the_questions_off_the_disk() {
     let _server = site.serve(&[]);
     wait_until("no file has it", || !site.has_on_disk(SECRET));
 }
+
+#[test]
+fn discarded_work_expires_though_its_user_never_comes_back() {
+    let site = Site::empty();
+    let server = site.serve(&[]);
+    let entries = json!({"aside:1:0": "上周的", "aside:2:0": "今天的", "file:a.rule": "旧草稿"});
+    Page::of_editor(&site, &server).post("draft", &json!({"entries": entries}));
+    drop(server);
+    let database = rusqlite::Connection::open(site.database()).unwrap();
+    let age = "UPDATE draft_entries SET saved_at = 0 WHERE name <> 'aside:2:0'";
+    assert_eq!(database.execute(age, []), Ok(2));
+    drop(database);
+
+    let _server = site.serve(&[]);
+    wait_until("it has expired", || !site.has_on_disk("上周的"));
+    assert!(site.has_on_disk("今天的") && site.has_on_disk("旧草稿"));
+}

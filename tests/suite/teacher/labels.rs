@@ -129,7 +129,7 @@ fn accepted_labels_are_one_change_that_is_the_llms_and_that_one_revert_takes_bac
 #[test]
 fn the_guard_counts_the_very_questions_that_a_bad_teacher_labels() {
     let llm = teacher(|_| "Knowledge");
-    let site = site_with(&llm, FAST);
+    let site = shipped_site(&llm, "");
     let server = site.serve(&[]);
     let page = Page::of_editor(&site, &server);
     server.send_traffic();
@@ -172,6 +172,32 @@ fn its_label_weighs_less_than_a_persons_and_never_overrules_one_or_a_sure_model(
 }
 
 #[test]
+fn its_labels_give_way_to_word_routes_to_a_tables_labels_and_to_a_removal() {
+    let llm = teacher(|_| "AnalysisBreak");
+    let site = shipped_site(&llm, "");
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    let route = |word: &str| json!({"routes": [{"words": [word], "type": "Knowledge"}]});
+    page.publish(&route("返点"), "live");
+    let table = "问题,类型\n返点情况怎么样,\n坪效情况怎么样,\n区域人效情况,问数据\n区域人效情况,\n";
+    page.send("classify?name=t.csv", Some(table.as_bytes()));
+    page.post("labelling/start", &json!({"source": "upload"}));
+    page.wait_for_labels();
+    assert_eq!(page.post("labelling/accept", &json!({}))["verdict"], "live");
+    let accepted = page.get("marks")["marks"].take();
+    assert_eq!(each(&accepted, "cells")[0]["query"], "坪效情况怎么样");
+    assert_eq!(page.get("marks")["total"], 1);
+    assert_eq!(server.ask("返点情况怎么样"), "Knowledge");
+
+    let later_route = page.publish(&route("坪效"), "live");
+    assert_eq!(server.ask("坪效情况怎么样"), "Knowledge");
+    page.act(later_route, "revert");
+    let removal = json!({"remove": [{"kind": "mark", "key": accepted[0]["key"]}]});
+    page.publish(&removal, "live");
+    assert_eq!(page.get("labelling/labels")["acceptable"], 0);
+}
+
+#[test]
 fn nobody_can_pass_a_mark_off_as_the_llms() {
     let site = Site::with_marks();
     let server = site.serve(&[]);
@@ -192,7 +218,7 @@ fn the_questions_of_uploads_and_of_labels_are_erased_and_expire_like_any_others(
     page.wait_for_labels();
     let table = "问题,会话\n张三的工资,\n李四的奖金,hers\n王五的电话13812345678,\n";
     assert_eq!(
-        page.send("classify?name=t.csv", Some(table.as_bytes()))
+        page.send("classify?name=赵六的表.csv", Some(table.as_bytes()))
             .status(),
         200
     );
@@ -206,6 +232,8 @@ fn the_questions_of_uploads_and_of_labels_are_erased_and_expire_like_any_others(
     );
     site.succeed(&["erase", "--conversation", "hers"]);
     assert!(!site.has_on_disk("张三") && !site.has_on_disk("李四") && site.has_on_disk("王五"));
+    site.succeed(&["erase", "--text", "赵六的表"]);
+    assert!(!site.has_on_disk("赵六"));
     server.force_settings(&site, "store.keep_days = 0");
     wait_until("they have expired", || !site.has_on_disk("王五"));
 }

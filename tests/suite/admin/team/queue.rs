@@ -176,3 +176,20 @@ fn a_subjects_name_works_wherever_its_id_does() {
         );
     }
 }
+
+#[test]
+fn an_upload_says_how_many_rows_were_of_other_subjects() {
+    let site = Site::with_marks();
+    site.add_user(&["销售编辑", "--editor", "--subject", "sales"]);
+    let server = site.serve(&[]);
+    let page = Page::signed_in(&server, "销售编辑");
+    let table = "问题,主题ID\n销售额,sales\n裁员名单,hr\n期权,hr\n";
+    let summary = page
+        .send("classify?name=t.csv", Some(table.as_bytes()))
+        .json();
+    assert_eq!(summary["rows"], 1);
+    assert_has(
+        &summary["diagnostics"].to_string(),
+        &["IG406", "aren't yours: 2"],
+    );
+}
