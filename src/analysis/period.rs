@@ -25,13 +25,20 @@ impl Period {
             return Err(messages::period_backwards());
         }
         let zone = TimeZone::system();
-        let midnight = |day: Date| zone.to_timestamp(day.at(0, 0, 0, 0)).ok();
+        let midnight = |day: Date| {
+            let beyond = if day.year() > 0 {
+                Timestamp::MAX
+            } else {
+                Timestamp::MIN
+            };
+            zone.to_timestamp(day.at(0, 0, 0, 0)).unwrap_or(beyond)
+        };
         let day_after = until.and_then(|day| day.tomorrow().ok());
         Ok(Self {
             since,
             until,
-            start: since.and_then(midnight).unwrap_or(Timestamp::MIN),
-            end: day_after.and_then(midnight).unwrap_or(Timestamp::MAX),
+            start: since.map_or(Timestamp::MIN, midnight),
+            end: day_after.map_or(Timestamp::MAX, midnight),
             zone,
         })
     }

@@ -55,6 +55,13 @@ impl Limits {
         )
     }
 
+    /// Whether every question within `other` is within these too.
+    pub fn cover(&self, other: &Self) -> bool {
+        (self.subject.is_none() || self.subject == other.subject)
+            && (self.previous.is_none() || self.previous == other.previous)
+            && (self.incoming.is_none() || self.incoming == other.incoming)
+    }
+
     /// Whether some question could be within both.
     pub fn overlap(&self, other: &Self) -> bool {
         fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {

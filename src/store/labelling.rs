@@ -159,10 +159,12 @@ impl Transaction<'_> {
         self.two_counts(sql, [MAX_FAILURES])
     }
 
+    /// A check that got no usable answer counts against the LLM.
     pub fn llm_agreement(&self) -> Result<Agreement> {
-        let sql = "SELECT COUNT(label), COUNT(*) FILTER (WHERE label = known_label)
+        let sql = "SELECT COUNT(*) FILTER (WHERE label IS NOT NULL OR failures >= ?1),
+                          COUNT(*) FILTER (WHERE label = known_label)
                    FROM llm_labels WHERE known_label IS NOT NULL";
-        let (asked, agreed) = self.two_counts(sql, [])?;
+        let (asked, agreed) = self.two_counts(sql, [MAX_FAILURES])?;
         Ok(Agreement { asked, agreed })
     }
 

@@ -249,8 +249,14 @@ impl Preamble {
 
     pub fn missing_header(&self, table: &Table<'_>, labels: Labels) -> Diagnostic {
         let error = |message| Diagnostic::in_file(codes::BAD_HEADER, table.path, message);
+        let no_header = || match labels {
+            Labels::Optional => {
+                error(messages::no_question_column()).help(messages::start_with_question_header())
+            }
+            _ => error(messages::no_header()).help(messages::start_with_header()),
+        };
         let Some((place, cells, _)) = &self.nearest else {
-            return error(messages::no_header()).help(messages::start_with_header());
+            return no_header();
         };
         let line = cells.join(", ");
         let parts: Vec<_> = line.split(['，', '；', '、']).collect();
@@ -260,7 +266,7 @@ impl Preamble {
         } else if Header::new(place, &cells, Labels::Optional).is_some() {
             error(messages::no_label_column()).help(messages::add_label_column())
         } else {
-            error(messages::no_header()).help(messages::start_with_header())
+            no_header()
         };
         error
             .on_line(place.row)

@@ -5,8 +5,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::analysis::cells_with_subject;
-use crate::rules::{Mark, Outcome, QuestionScope, RuleSet, question_key};
-use crate::store::{self, Agreement, LlmLabel, SavedQuestion, Store};
+use crate::question::Question;
+use crate::rules::{Mark, QuestionScope, RuleSet, question_key};
+use crate::store::{self, Agreement, LlmLabel, Store};
 
 /// The labels that the LLM has given.
 pub struct Proposals {
@@ -48,7 +49,7 @@ impl Proposals {
             if let Some(example) = scope.example() {
                 counts.settled.asked += 1;
                 counts.settled.agreed += usize::from(example.label == label);
-            } else if self.is_acceptable(&saved, &outcome, rules) {
+            } else if self.is_acceptable(&saved.question, rules) {
                 counts.acceptable += 1;
                 let pick = saved.question.request().incoming_type();
                 counts.disagreements += usize::from(label.or(pick) != outcome.kind);
@@ -60,10 +61,7 @@ impl Proposals {
     pub fn into_marks(mut self, rules: &RuleSet, editor: &str) -> Vec<Mark> {
         let now = format!("{:.0}", Timestamp::now());
         let labels = std::mem::take(&mut self.labels);
-        let as_mark = |LlmLabel {
-                           mut saved, label, ..
-                       }| {
-            let outcome = rules.decide_offline(&saved.question, &mut saved.context);
+        let as_mark = |LlmLabel { saved, label, .. }| {
             let scope = QuestionScope::new(rules, &saved.question, &saved.context);
             let cells = cells_with_subject(&scope).into_iter();
             let mark = Mark {
@@ -75,17 +73,13 @@ impl Proposals {
                     label,
                 )
             };
-            (self.is_acceptable(&saved, &outcome, rules) && mark.row().is_ok()).then_some(mark)
+            (self.is_acceptable(&saved.question, rules) && mark.row().is_ok()).then_some(mark)
         };
         labels.into_iter().filter_map(as_mark).collect()
     }
 
-    /// A question is left out if people have had their say on it: by an example, even one for other circumstances,
-    /// by removing a mark, or by a rule that decides it without the model.
-    fn is_acceptable(&self, saved: &SavedQuestion, outcome: &Outcome, rules: &RuleSet) -> bool {
-        let is_decided_by_rule = outcome.site.is_some() && !outcome.read_guess;
-        !is_decided_by_rule
-            && !rules.examples.has(&saved.question)
-            && !self.unmarked.contains(&question_key(&saved.question))
+    /// A question is left out if it has any example, even one for other circumstances, or if a mark was removed from it.
+    fn is_acceptable(&self, question: &Question, rules: &RuleSet) -> bool {
+        !rules.examples.has(question) && !self.unmarked.contains(&question_key(question))
     }
 }

@@ -40,6 +40,11 @@ pub fn prompt_for(saved: &SavedQuestion, rules: &RuleSet, settings: &Settings) -
         _ = writeln!(preface, "{question} → {}", example.expected);
     }
     prompt.text = format!("{preface}\n{}", prompt.text);
+    // A pattern may have been added since the question was stored.
+    settings.masking.mask_in_place(&mut prompt.text);
+    if let Some(role) = &mut prompt.role {
+        settings.masking.mask_in_place(role);
+    }
     Some(prompt)
 }
 

@@ -24,6 +24,7 @@ const YIELD_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
 const FAILURES_TO_ALERT: u32 = 5;
+const YIELDS_TO_REPORT: u32 = 3;
 
 pub struct Worker {
     id: String,
@@ -55,6 +56,7 @@ struct Session {
     call: Option<(i64, JoinHandle<Option<Result<Label, LlmFailure>>>)>,
     next_call: Instant,
     failures_in_a_row: u32,
+    yields_in_a_row: u32,
     fault: Option<Message>,
 }
 
@@ -129,6 +131,16 @@ impl Worker {
             else {
                 return Ok(false);
             };
+            // The agreement that was measured for one model says nothing about another.
+            if settings.llm.model.as_ref() != Some(&run.model) {
+                let fault = messages::labelling_model_changed(&run.model);
+                warn!("{fault}");
+                run.state = LabellingState::Stopped;
+                run.worker = None;
+                run.fault = Some(fault);
+                transaction.save_labelling_run(&run)?;
+                return Ok(false);
+            }
             if run.worker.as_ref() != Some(&self.id) {
                 info!(
                     by = run.started_by,
@@ -169,7 +181,12 @@ impl Worker {
             let position = *position;
             session.call = None;
             match answer {
-                Ok(None) => {}
+                Ok(None) => {
+                    session.yields_in_a_row += 1;
+                    if session.yields_in_a_row == YIELDS_TO_REPORT {
+                        self.report_yielding(context.database)?;
+                    }
+                }
                 Ok(Some(answer)) => self.record(position, answer, context.database)?,
                 Err(_) => {
                     self.record(position, Err(NoAnswer::Malformed.into()), context.database)?
@@ -189,6 +206,14 @@ impl Worker {
             None => self.finish(context.database)?,
         }
         Ok(true)
+    }
+
+    fn report_yielding(&self, database: &Database) -> store::Result<()> {
+        let fault = messages::labelling_waits_for_users();
+        info!("{fault}");
+        database.write_in_background(|transaction| {
+            self.update_own_run(transaction, |run| run.fault = Some(fault))
+        })
     }
 
     fn record(
@@ -265,6 +290,7 @@ impl Session {
             call: None,
             next_call: Instant::now(),
             failures_in_a_row: 0,
+            yields_in_a_row: 0,
             fault: None,
         }))
     }
@@ -291,6 +317,7 @@ impl Session {
     }
 
     fn note_outcome(&mut self, fault: Option<Message>, is_outage: bool) {
+        self.yields_in_a_row = 0;
         self.failures_in_a_row = if fault.is_some() {
             self.failures_in_a_row + 1
         } else {

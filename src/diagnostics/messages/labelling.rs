@@ -5,6 +5,14 @@ super::messages! {
         "no LLM is set up; an operator must set llm.url and llm.model",
         "还没有配置大模型；请运维人员设置 llm.url 和 llm.model"
     }
+    labelling_waits_for_users() {
+        "the labelling is waiting, since users' questions keep the LLM busy; it goes on when they let up",
+        "大模型一直在处理用户的问题，标注正在等待；空闲后会自动继续"
+    }
+    labelling_model_changed(model) {
+        "the labelling has stopped, since llm.model is no longer {model}; accept or discard its labels, and start again",
+        "llm.model 已不是 {model}，标注已停止；请先采纳或丢弃已有的标注，再重新开始"
+    }
     no_prompt_to_label_with() {
         "the rules have no llm.prompt; an operator can copy the one in the shipped rules",
         "规则里没有提示词 llm.prompt；请运维人员从自带的规则里复制一份"

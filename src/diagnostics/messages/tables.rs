@@ -7,6 +7,8 @@ super::messages! {
     mend_the_row() { "mend the row, or delete it", "请修改或删除这一行" }
 
     no_header() { "no header names both a question and an expected type", "找不到同时包含问题和期望类型的表头" }
+    no_question_column() { "no header names a column of questions", "找不到问题所在列的表头" }
+    start_with_question_header() { "write `query` (问题) above the questions", "请在问题的上方写上表头“问题”（query）" }
     start_with_header() {
         "start with the columns `query` and `expected` (问题, 类型); `query_type` is the user's choice, not a label",
         "表头应包含“问题”和“类型”（query、expected）；`query_type` 是用户所选的模式，不是标注"

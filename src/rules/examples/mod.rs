@@ -129,7 +129,7 @@ impl Examples {
             for (row, label) in (0..).zip(&rows.rows).filter(|(_, row)| row.by_llm) {
                 let is_overruled = self.rows_of(label.key).any(|(_, other)| {
                     other.limits == label.limits
-                        || (!other.by_llm && other.limits.overlap(&label.limits))
+                        || (!other.by_llm && other.limits.cover(&label.limits))
                 });
                 if !is_overruled {
                     self.count_row(Place { table, row });

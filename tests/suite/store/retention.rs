@@ -153,7 +153,7 @@ fn a_change_to_keep_days_0_takes_the_questions_off_the_disk() {
 
 #[test]
 fn discarded_work_expires_though_its_user_never_comes_back() {
-    let site = Site::empty();
+    let site = Site::with_marks();
     let server = site.serve(&[]);
     let entries = json!({"aside:1:0": "上周的", "aside:2:0": "今天的", "file:a.rule": "旧草稿"});
     Page::of_editor(&site, &server).post("draft", &json!({"entries": entries}));

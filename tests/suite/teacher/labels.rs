@@ -184,17 +184,35 @@ fn its_labels_give_way_to_word_routes_to_a_tables_labels_and_to_a_removal() {
     page.post("labelling/start", &json!({"source": "upload"}));
     page.wait_for_labels();
     assert_eq!(page.post("labelling/accept", &json!({}))["verdict"], "live");
-    let accepted = page.get("marks")["marks"].take();
-    assert_eq!(each(&accepted, "cells")[0]["query"], "坪效情况怎么样");
-    assert_eq!(page.get("marks")["total"], 1);
+    assert_eq!(page.get("marks?text=人效")["total"], 0);
+    let accepted = page.get("marks?text=坪效")["marks"].take();
     assert_eq!(server.ask("返点情况怎么样"), "Knowledge");
 
-    let later_route = page.publish(&route("坪效"), "live");
+    page.publish(&route("坪效"), "live");
     assert_eq!(server.ask("坪效情况怎么样"), "Knowledge");
-    page.act(later_route, "revert");
     let removal = json!({"remove": [{"kind": "mark", "key": accepted[0]["key"]}]});
     page.publish(&removal, "live");
     assert_eq!(page.get("labelling/labels")["acceptable"], 0);
+}
+
+#[test]
+fn a_mark_that_is_limited_to_one_subject_leaves_its_labels_teaching_in_the_others() {
+    let site = Site::ahead_of_shipped();
+    let rows = Vec::from_iter(
+        crate::model::learning::HEALTH_SCORE_EXAMPLES
+            .lines()
+            .skip(1),
+    );
+    let of_llm = String::from_iter(rows.iter().map(|row| format!("{row},true\n")));
+    site.write("rules/examples/a.csv", format!("问题,类型,byLlm\n{of_llm}"));
+    let questions = rows.iter().map(|row| row.split(',').next().unwrap());
+    let limited =
+        String::from_iter(questions.map(|question| format!("{question},问知识,s1,subject\n")));
+    site.write(
+        "rules/examples/b.csv",
+        format!("问题,类型,主题ID,only\n{limited}"),
+    );
+    assert_eq!(site.decide("华西片区的门店健康分是多少"), "AnalysisBreak");
 }
 
 #[test]

@@ -309,3 +309,51 @@ fn the_command_names_what_it_lacks() {
         &["Invalid API Key", "The run is kept"],
     );
 }
+
+#[test]
+fn a_run_that_keeps_giving_way_says_so_and_one_whose_model_is_changed_stops() {
+    let (llm, _) = rationed_teacher(0);
+    let site = site_with(
+        &llm,
+        &format!("{FAST}llm.timeout_ms = 20000\nllm.cache_entries = 0\n"),
+    );
+    let mut server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    server.ask("库存");
+    page.start_labelling();
+    wait_until("it says that it waits", || {
+        server.ask("急问");
+        let fault = page.get("labelling")["run"]["fault"].to_string();
+        fault.contains("keep the LLM busy")
+    });
+    server.stop();
+
+    let site = site.env("INTENTGATE_LLM__MODEL", "another");
+    let server = site.serve(&[]);
+    let page = Page::signed_in(&server, "李雷");
+    wait_until("it has stopped", || {
+        page.get("labelling")["run"]["state"] == "stopped"
+    });
+    assert_has(
+        &page.get("labelling")["run"]["fault"].to_string(),
+        &["llm.model is no longer"],
+    );
+}
+
+#[test]
+fn a_pattern_that_was_added_after_a_question_masks_it_for_the_llm() {
+    let llm = teacher(|_| "Knowledge");
+    let site = site_with(&llm, FAST);
+    let mut server = site.serve(&[]);
+    server.ask("工号E654321的考勤");
+    server.stop();
+    let site = site.settings(&format!(
+        "{}{FAST}masking.patterns = ['E\\d{{6}}']",
+        llm_settings(&llm)
+    ));
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    page.start_labelling();
+    page.wait_for_labels();
+    assert_eq!(asked(&llm), ["工号***的考勤"]);
+}

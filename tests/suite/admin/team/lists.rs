@@ -142,6 +142,8 @@ fn a_second_look_and_the_llms_labels_show_a_limited_editor_only_their_own_subjec
         editor.get("labelling")["run"]["state"] == "finished"
     });
 
+    // This frees the uploaded questions of the other subject, which were reserved for the editor.
+    editor.get("queue?subject=hr");
     for (path, own) in [("second-look", "订单"), ("queue", "那华东呢")] {
         let shown = limited.get(path).to_string();
         assert!(shown.contains(own) && !shown.contains("裁员"), "{shown}");
