@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { EDITED, MAIN, PHONE, QUESTIONS, RULES, WITH_OLD_LOG, earlierLog, goTo, mentions, polled, press, publish } from "./harness.js";
+import { EDITED, MAIN, PHONE, QUESTIONS, RULES, WITH_OLD_LOG, earlierLog, goTo, markQuestion, mentions, polled, press, publish } from "./harness.js";
 import { routeWords, shows, start, useBrowser } from "./harness.js";
 
 useBrowser();
@@ -66,6 +66,18 @@ test("search results say what would change now, and keep their loaded pages when
   await shows(page, QUESTIONS, "门店报销流程", "门店考勤制度");
   await mentions(page, ".list-state", "共 62 条，显示其中 2 条");
   assert.deepEqual(searches, []);
+});
+
+test("a question that a mark changes says so in words, in the draft and in its row", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await server.ask("门店健康分");
+  await shows(page, QUESTIONS, "门店健康分");
+  await markQuestion(page, "门店健康分");
+  await goTo(page, "draft");
+  await shows(page, "#trial-result .changes .place", "标注或示例");
+  await publish(page);
+  await goTo(page, "decisions");
+  await shows(page, '.row.changed .place[title="05-examples.rule:1"]', "标注或示例");
 });
 
 test("if the live rules can't be tried on the results, the page says so in place of a count", async (t) => {

@@ -36,7 +36,7 @@ test("the answer follows the user's choice, the subject id and the turn before a
   const { page } = await start(t);
   await tryOut(page, "上海呢，北京呢");
   await shows(page, VERDICT, "问数据");
-  await mentions(page, ".verdict", "没有规则写出类型");
+  await mentions(page, ".verdict", "没有规则写出模式");
   await page.getByLabel("用户所选").selectOption("AnalysisBreak");
   await shows(page, VERDICT, "问思路");
 

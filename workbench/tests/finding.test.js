@@ -103,7 +103,7 @@ test("decisions are found by text, subject, type, and by being rerouted or asked
 
   await filters.getByLabel(/^主题/).selectOption({ label: "人事" });
   await shows(page, QUESTIONS, "考勤制度？", "考勤制度", "在职人数");
-  await filters.getByLabel(/^类型/).selectOption({ label: "问知识" });
+  await filters.getByLabel(/^模式/).selectOption({ label: "问知识" });
   await shows(page, QUESTIONS, "考勤制度？", "考勤制度");
   await press(filters, "重复提问");
   await shows(page, QUESTIONS, "考勤制度？");

@@ -188,7 +188,7 @@ test("files are folded away under Advanced, unless one is open or drafted", asyn
 test("a revision's hash is only among the facts about the server, and in an unfolded change", async (t) => {
   const { server, page } = await start(t, { role: "editor" });
   const { change, revision } = await server.call("publish", { routes: [route(["返点"], "Knowledge")] });
-  await shows(page, "#dock strong", `修改 #${change} 已生效。`);
+  await shows(page, "#dock strong", `小李的修改 #${change} 已生效。`);
   await shows(page, "#site #revision", revision);
   assert.doesNotMatch(await page.innerText("body"), /[0-9a-f]{12}/);
   await goTo(page, "history");

@@ -169,6 +169,26 @@ test("publishing over a colleague's mark says whose it is, and asks first", asyn
   await shows(page, "#unforeseen");
 });
 
+test("a colleague's mark that gives way to one for the user's pick alone is said to be changed, and not removed", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  await colleagueMarks(server, "库存周转");
+  await seesLiveRules(page, server);
+  await markQuestion(page, "库存周转", "问数据");
+  await shows(page, ".mark-effect .overwrites li", "小王 把小李对“库存周转”的标注从问知识改为问数据");
+});
+
+test("an undo that later changes have left nothing to do doesn't claim that the rules are already so", async (t) => {
+  const { server, page } = await start(t, { role: "editor" });
+  const mark = (expected) => server.call("publish", { marks: [{ cells: { query: "库存周转" }, expected }] });
+  const { change } = await mark("Knowledge");
+  await mark("AnalysisBreak");
+  await seesLiveRules(page, server);
+  await goTo(page, "history");
+  await press(page.locator(`#history .history > [data-key="${change}"]`), "撤销");
+  await confirm(page, "撤销");
+  await shows(page, '#dock [data-key="news"] p', "没有变化。 有 1 项后来又被改过，这次没有动。");
+});
+
 test("a colleague's mark that came after the preview is said to have been replaced", async (t) => {
   const { server, page } = await start(t, { role: "editor" });
   await markQuestion(page, "库存周转");

@@ -20,7 +20,7 @@ test("the trail says in words who read and changed what, in both languages", asy
   await page.fill("#search", "在职");
   await press(page, "筛选");
   await page.locator(".filters").getByLabel(/^主题/).selectOption("hr");
-  await page.locator(".filters").getByLabel(/^类型/).selectOption("DataQuery");
+  await page.locator(".filters").getByLabel(/^模式/).selectOption("DataQuery");
   await page.press("#search", "Enter");
   await openDecision(page, "在职人数");
   await page.keyboard.press("3");
@@ -44,7 +44,7 @@ test("the trail says in words who read and changed what, in both languages", asy
     ["signOut", /小王退出/],
     ["signInRefused", /不存在的账号登录被拒绝/],
     ["list", /小王查看列表最近的问题/],
-    ["search", /小王搜索搜索词：在职主题：人事类型：问数据/],
+    ["search", /小王搜索搜索词：在职主题：人事模式：问数据/],
     ["openDecision", /小王查看判定判定：[0-9a-f]+/],
     ["openConversation", /小王查看对话对话：talk-1/],
     ["change", /小王修改规则修改 #2已生效来自工作台/],

@@ -3,7 +3,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { ChangedQuestion, Comparison, FileChange } from "./replies.js" */
 import { el } from "./dom.js";
-import { hint, linkButton, place, shift, userText } from "./parts.js";
+import { ground, hint, linkButton, shift, userText } from "./parts.js";
 import { say } from "./words.js";
 
 const FIRST_LINES = 200;
@@ -63,6 +63,6 @@ export function trialResult(trial) {
 /** @param {Comparison} trial @param {ChangedQuestion[]} [changes] Some of its examples. @param {number} [limit] */
 export function changeList(trial, changes = trial.examples, limit = FIRST_QUESTIONS) {
   const row = (/** @type {ChangedQuestion} */ { question, from, to, decidedBy }) =>
-    el("li", {}, userText(question), el("span.outcome", {}, shift(from, to), place(decidedBy)));
+    el("li", {}, userText(question), el("span.outcome", {}, shift(from, to), ground(decidedBy)));
   return el("ul.changes", {}, ...firstOf(trial, changes, limit, row));
 }

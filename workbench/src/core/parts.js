@@ -55,6 +55,21 @@ export function placeLabel({ file, line }) {
 /** @param {Location | null} at */
 export const place = (at) => el("span.place", {}, at ? placeLabel(at) : say("noRule"));
 
+/** What the shipped rule files go by, in an analyst's words. */
+const SHIPPED_GROUNDS = /** @type {const} */ ({
+  "05-examples.rule": "byExample",
+  "08-glossary.rule": "byTerm",
+  "10-follow-up.rule": "byTurnBefore",
+  "30-guess.rule": "byModel",
+  "40-unsure.rule": "byModelOrLlm",
+});
+
+/** As `place`, where no rule is on show to make sense of a file's name. @param {Location | null} at */
+export function ground(at) {
+  const word = Object.entries(SHIPPED_GROUNDS).find(([file]) => file === at?.file)?.[1];
+  return at && word ? el("span.place", { title: placeLabel(at) }, say(word)) : place(at);
+}
+
 /** Isolated, so that a direction mark in it can't reorder what stands around it. @param {Child[]} text */
 export const userText = (...text) => el("bdi", { lang: "zh-CN" }, ...text);
 

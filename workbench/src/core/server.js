@@ -18,7 +18,7 @@ export const server = {
   /** Why the last poll failed. */
   fault: /** @type {unknown} */ (null),
   /** What became of the latest change while the page was open, until anything else happens to the rules. */
-  news: /** @type {Pick<Outcome, "verdict" | "change" | "revision" | "skipped"> | null} */ (null),
+  news: /** @type {Pick<Outcome, "verdict" | "change" | "revision" | "skipped"> & {colleague?: string | null} | null} */ (null),
 };
 
 /** Rises when the server is found again, when someone signs in, and when this page makes a change. */
@@ -133,6 +133,7 @@ function noteChanges({ session, status }) {
   else if (news?.verdict !== "live" || news.revision !== status.revision) {
     const { revision, lastEdit } = status;
     const change = lastEdit?.revision === revision && lastEdit.held === null ? lastEdit.change : null;
-    server.news = { verdict: "live", change, revision, skipped: 0 };
+    const colleague = change !== null && lastEdit?.author !== session.user ? lastEdit?.author : null;
+    server.news = { verdict: "live", change, revision, skipped: 0, colleague };
   }
 }

@@ -7,7 +7,7 @@ import { isGuest } from "../core/access.js";
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isRefusal, reason } from "../core/http.js";
-import { TYPES, badge, busy, fact, hint, itemKindOf, linkButton, maskHint, note, place } from "../core/parts.js";
+import { TYPES, badge, busy, fact, ground, hint, itemKindOf, linkButton, maskHint, note, place } from "../core/parts.js";
 import { subjectName, typeName, userText } from "../core/parts.js";
 import { clock, otherZone } from "../core/time.js";
 import { markButtons, markEffect } from "../draft/marking.js";
@@ -87,7 +87,7 @@ function facts({ explanation, open: { decision } }) {
     "dl.facts",
     {},
     marks.length > 0 && row("publishedMark", el("ul.lines.items", {}, ...marks.map((mark) => markRow(mark)))),
-    isFromEarlierRules && row("atTheTime", badge(decision.type), " ", place(decision.decidedBy)),
+    isFromEarlierRules && row("atTheTime", badge(decision.type), " ", ground(decision.decidedBy)),
     decision && row("askedAt", clock(decision.time), zone && el("span.quiet", {}, " ", zone), decision.observed && el("span.quiet", {}, " ", say("notSent"))),
     row("incoming", badge(incoming)),
     subject && row("subject", userText(subjectName(subject))),

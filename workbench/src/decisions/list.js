@@ -4,7 +4,7 @@
 /** @import { Decision, Recent } from "../core/replies.js" */
 /** @import { Pages } from "./pages.js" */
 import { el } from "../core/dom.js";
-import { badge, button, hint, linkButton, maskHint, place, subjectName, typeName, userText, zoneNote } from "../core/parts.js";
+import { badge, button, ground, hint, linkButton, maskHint, subjectName, typeName, userText, zoneNote } from "../core/parts.js";
 import { clock } from "../core/time.js";
 import { markOf } from "../draft/store.js";
 import { open, showDecision } from "./open.js";
@@ -95,7 +95,7 @@ function row(decision, isTabStop) {
       subject && el("span.subject", {}, userText(subjectName(subject))),
       el("time", { datetime: time }, clock(time)),
     ),
-    change && el("span.outcome.now", {}, say("nowGets"), badge(change.type), place(change.decidedBy)),
+    change && el("span.outcome.now", {}, say("nowGets"), badge(change.type), ground(change.decidedBy)),
     now?.lacksLlmAnswer && el("span.outcome", {}, say("lacksLlm")),
   );
   return el("li", { "data-key": id }, content);

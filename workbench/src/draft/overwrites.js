@@ -1,6 +1,6 @@
 // Colleagues' published work that the draft changes or removes.
 
-/** @import { ItemChange, Preview } from "../core/replies.js" */
+/** @import { ItemChange, Mark, MarkEffect, Preview } from "../core/replies.js" */
 import { firstOf } from "../core/changes.js";
 import { confirmed } from "../core/confirm.js";
 import { el } from "../core/dom.js";
@@ -26,13 +26,21 @@ export function whoseWork({ overwrites }) {
   return names.size > 0 ? [...names].join(say("separator")) : say("aColleague");
 }
 
-/** @param {Overwrites} result */
+/** A mark that gives way to one with other limits comes as a removal. @param {ItemChange} change @param {MarkEffect[]} drafted */
+function withReplacement(change, drafted) {
+  if (change.kind !== "mark" || change.after) return change;
+  const before = /** @type {Mark} */ (change.before);
+  const mark = drafted.find(({ question, expected }) => question === before.cells.query && expected !== before.expected);
+  return mark ? { ...change, after: { ...before, expected: mark.expected } } : change;
+}
+
+/** @param {Overwrites & Partial<Pick<Preview, "marks">>} result */
 function sentences(result) {
-  const row = (/** @type {ItemChange} */ change) => el("li", {}, ...itemSentence(server.session?.user, change));
+  const row = (/** @type {ItemChange} */ change) => el("li", {}, ...itemSentence(server.session?.user, withReplacement(change, result.marks ?? [])));
   return el("ul.overwrites.tall", {}, ...firstOf(result.overwrites, result.overwrites, FIRST_OVERWRITES, row));
 }
 
-/** @param {Overwrites} result */
+/** @param {Preview} result */
 export function overwritesNote(result) {
   return result.overwritten > 0 && note("warn", el("p.whose", {}, say("overwritesNote", whoseWork(result), result.overwritten)), sentences(result));
 }

@@ -20,8 +20,8 @@ export const WORDS = /** @type {const} */ ({
   onlyInSubject: ["Only in this subject", "仅限本主题"],
   onlyAfter: ["Only after {0}", "仅限上一轮是{0}时"],
   doubtful: [
-    "“{0}” is doubtful: the model is sure of another type. The mark holds for this question alone, until you mark similar ones the same way.",
-    "“{0}”的标注存疑：模型对另一个类型很有把握。这条标注只对这个问题生效；再这样标注几个相似的问题，模型才会跟着学。",
+    "“{0}” is doubtful: the model is sure of another mode. The mark holds for this question alone, until you mark similar ones the same way.",
+    "“{0}”的标注存疑：模型对另一个模式很有把握。这条标注只对这个问题生效；再这样标注几个相似的问题，模型才会跟着学。",
   ],
   holdsAfter: ["The mark on “{0}” holds only after a turn in {1}.", "“{0}”的标注只在上一轮是{1}时生效。"],
   confirmsPick: [

@@ -59,9 +59,10 @@ export function notices() {
 export function news() {
   // A refused change comes as a failed call instead.
   if (!server.news || server.news.verdict === "refused") return null;
-  const { verdict, change, skipped } = server.news;
-  const live = change === null ? say("liveSince", clock(server.status?.loadedAt ?? new Date().toISOString())) : say("nowLive", String(change));
-  const outcome = { live, held: say("nowHeld", String(change)), unchanged: say("unchanged") }[verdict];
+  const { verdict, change, skipped, colleague } = server.news;
+  const numbered = colleague ? say("theirsNowLive", String(change), colleague) : say("nowLive", String(change));
+  const live = change === null ? say("liveSince", clock(server.status?.loadedAt ?? new Date().toISOString())) : numbered;
+  const outcome = { live, held: say("nowHeld", String(change)), unchanged: say(skipped > 0 ? "allSkipped" : "unchanged") }[verdict];
   return el(
     "div.bar",
     { "data-key": "news", "data-verdict": verdict, role: "status" },

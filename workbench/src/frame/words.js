@@ -119,9 +119,11 @@ export const WORDS = /** @type {const} */ ({
   rolloutText: ["The rest are only decided and counted.", "其余问题只判定和统计，不做改动。"],
   warnings: ["The live rules have {0} {0:warning|warnings}", "当前规则有 {0} 条警告"],
   nowLive: ["Change #{0} is now live.", "修改 #{0} 已生效。"],
+  theirsNowLive: ["{1}'s change #{0} is now live.", "{1}的修改 #{0} 已生效。"],
   liveSince: ["New rules are live, since {0}.", "新的规则已生效（{0}）。"],
   nowHeld: ["Change #{0} is waiting for approval, and is not live.", "修改 #{0} 正等待批准，尚未生效。"],
   unchanged: ["Nothing changed: the live rules are already so.", "没有变化：当前规则已经是这样。"],
+  allSkipped: ["Nothing changed.", "没有变化。"],
   skipped: ["{0} {0:item was|items were} left alone, having been changed since.", "有 {0} 项后来又被改过，这次没有动。"],
   dismiss: ["Dismiss", "知道了"],
 });

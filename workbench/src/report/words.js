@@ -97,7 +97,7 @@ export const WORDS = /** @type {const} */ ({
     "随机抽样并人工标注至少 20 个问题，才能得出准确率。复核页专挑难题，不能用来估计。",
   ],
   router: ["As intentgate decided", "intentgate 的判定"],
-  usersChoice: ["Had we left the user's choice", "假如沿用用户所选"],
+  usersChoice: ["Had we left the user's pick", "假如沿用用户所选"],
   interval: [" (95% interval: {0} to {1})", "（95% 置信区间 {0} ～ {1}）"],
   picks: [
     "Right picks that we overruled: {0} of {1}. Wrong picks that we mended: {2} of {3}.",

@@ -57,7 +57,7 @@ export const WORDS = /** @type {const} */ ({
   "size=": ["sample: ", "抽样数量："],
   "subject=": ["subject: ", "主题："],
   "subjects=": ["only in: ", "仅限主题："],
-  "type=": ["type: ", "类型："],
+  "type=": ["mode: ", "模式："],
   "until=": ["to: ", "结束日期："],
 
   // Whole pairs.
