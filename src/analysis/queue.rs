@@ -114,7 +114,16 @@ impl<'s> OpenQuestions<'s> {
     /// Questions with conflicting labels in the table come first, and then those on which the LLM disagrees with us.
     pub fn of(survey: &'s Survey) -> Self {
         let mut in_order = survey.ranked();
-        in_order.retain(|routed| survey.wants_a_label(routed));
+        let is_settled_by_llm = |routed: &Routed| {
+            let opinions = &survey.opinions[&routed.label_key];
+            routed.has_llm_mark
+                && opinions
+                    .llm
+                    .is_some_and(|label| !routed.differs_from(label))
+                && opinions.user.is_none()
+                && !opinions.is_conflict()
+        };
+        in_order.retain(|routed| survey.wants_a_label(routed) && !is_settled_by_llm(routed));
         in_order.sort_by_key(|routed| {
             let opinions = &survey.opinions[&routed.label_key];
             let is_disputed = opinions.llm.is_some_and(|label| routed.differs_from(label));

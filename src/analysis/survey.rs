@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::export::{Cells, MAX_BYTES, MAX_ROWS, cells};
 use super::ranking;
-use crate::protocol::QueryType;
+use crate::protocol::{Incoming, QueryType};
 use crate::question::{Context, Label, Question, Turn};
 use crate::rules::{
     Location, Mark, Outcome, QuestionScope, RuleSet, Subject, label_key, question_key,
@@ -98,6 +98,9 @@ pub struct Routed {
     pick: QueryType,
     #[serde(skip)]
     has_several_picks: bool,
+    /// Whether the LLM's label has been accepted for it.
+    #[serde(skip)]
+    pub(super) has_llm_mark: bool,
 }
 
 pub struct Labelled {
@@ -178,6 +181,11 @@ impl Survey {
         // Use the context of the first attempt, since a mark must fix that and not just the repeat.
         let first_context = context.before_repeats(question.text());
         let label_key = label_key(question, &first_context);
+        // A pick that was changed is obeyed, so list what the question gets without it.
+        let has_new_mode = context.repeat.is_some_and(|repeat| repeat.new_mode);
+        let without_pick =
+            has_new_mode.then(|| decide_without_pick(rules, question, &first_context));
+        let outcome = without_pick.as_ref().unwrap_or(outcome);
         let is_full = self.questions.len() == MAX_ROWS || self.bytes >= MAX_BYTES;
         let routed = match self.questions.entry((label_key, outcome.kind)) {
             Entry::Occupied(listed) => listed.into_mut(),
@@ -194,7 +202,6 @@ impl Survey {
             }
         };
         let pick = question.request().incoming_type();
-        let has_new_mode = context.repeat.is_some_and(|repeat| repeat.new_mode);
         routed.count += rows;
         routed.asked_again += if context.is_asked_again() { rows } else { 0 };
         routed.has_several_picks |= has_new_mode || pick != routed.pick;
@@ -353,6 +360,8 @@ impl Routed {
             taught: example.map(|example| example.label),
             pick: scope.question.request().incoming_type(),
             has_several_picks: false,
+            has_llm_mark: rules.examples.has(scope.question)
+                && !rules.examples.has_from_a_person(scope.question),
         }
     }
 
@@ -369,6 +378,16 @@ impl Routed {
         }
         cells
     }
+}
+
+fn decide_without_pick(rules: &RuleSet, question: &Question, context: &Context) -> Outcome {
+    let mut request = question.request().clone();
+    request.incoming = Incoming::Absent;
+    let mut context = Context {
+        pick_changed: false,
+        ..context.clone()
+    };
+    rules.decide_offline(&request.into(), &mut context)
 }
 
 /// The question's cells, plus its subject, which a table's row can give outside the request.

@@ -1,4 +1,4 @@
-//! A question and its history become a [`Decision`], which is then remembered, counted and logged.
+//! A question and its conversation become a [`Decision`], which is then remembered, counted and logged.
 //!
 //! The [`Engine`] lasts as long as the process. All that settings and rules can change is in its
 //! [`Runtime`], which is replaced whole.
@@ -253,7 +253,7 @@ impl Engine {
         if let Some(log) = &runtime.decision_log {
             log.write(&record);
         }
-        self.recorder.push(record, question.clone(), conversation);
+        self.recorder.push(record, question, conversation);
         Some(Decision { id, kind })
     }
 

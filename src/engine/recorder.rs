@@ -16,7 +16,7 @@ use crate::bounds::Heartbeat;
 use crate::monitoring::Metrics;
 use crate::question::{ConversationKey, Question, StoredConversation};
 use crate::settings::{Configuration, Settings};
-use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store, Variety};
+use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store, Tally, Variety};
 
 const MAX_QUEUED_BYTES: usize = 32 << 20;
 const MAX_BATCH: usize = 2000;
@@ -57,8 +57,9 @@ struct Queue {
 }
 
 struct Entry {
-    record: Arc<Record>,
-    question: Arc<Question>,
+    /// Missing if the settings have no use for it, so that its memory is reused while it is still in the CPU's cache.
+    decision: Option<(Arc<Record>, Arc<Question>)>,
+    tally: Option<Tally>,
     /// As the decision left it.
     conversation: Option<(ConversationKey, StoredConversation)>,
 }
@@ -66,7 +67,11 @@ struct Entry {
 impl Entry {
     /// About how much memory it keeps alive. The parsed question takes less than its body.
     fn weight(&self) -> usize {
-        self.record.weight() + size_of::<Question>() + self.record.body.len()
+        let decision = self.decision.as_ref();
+        size_of::<Self>()
+            + decision.map_or(0, |(record, _)| {
+                record.weight() + size_of::<Question>() + record.body.len()
+            })
     }
 }
 
@@ -106,12 +111,13 @@ impl Recorder {
     pub(super) fn push(
         &self,
         record: Arc<Record>,
-        question: Arc<Question>,
+        question: &Arc<Question>,
         conversation: Option<(ConversationKey, StoredConversation)>,
     ) {
+        let is_wanted = self.0.configuration.load().settings.has_use_for_questions();
         let entry = Entry {
-            record,
-            question,
+            tally: Tally::of(&record, question),
+            decision: is_wanted.then(|| (record, question.clone())),
             conversation,
         };
         let weight = entry.weight();
@@ -258,7 +264,7 @@ impl Writer {
         for entry in self.batch.drain(..) {
             bytes += entry.weight();
             self.totals.decisions += 1;
-            self.totals.counts.add(&entry.record, &entry.question);
+            self.totals.counts.extend(entry.tally);
             if let Some((key, mut turns)) = entry.conversation {
                 if !stores_turns(settings) {
                     turns.forget_text();
@@ -275,7 +281,8 @@ impl Writer {
         let decisions = self
             .batch
             .iter()
-            .map(|entry| NewDecision::new(&entry.record, entry.question.clone()));
+            .filter_map(|entry| entry.decision.as_ref())
+            .map(|(record, question)| NewDecision::new(record, question.clone()));
         let decisions = decisions.collect::<Result<Vec<_>>>()?;
         let keeps_text = settings.store.keep_days > 0;
         let max_bytes = if keeps_text {

@@ -166,7 +166,7 @@ impl Runtime {
             .as_ref()
             .and_then(|llm| llm.condition.lasting_failure())
         {
-            alerts.push(AlertKind::Llm.saying(messages::llm_failing(failure.to_string())));
+            alerts.push(AlertKind::Llm.saying(messages::llm_failing(failure.message())));
         }
         if let Some(fault) = rollout::unknown_subjects(self) {
             alerts.push(AlertKind::Rollout.saying(fault));

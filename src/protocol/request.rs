@@ -18,7 +18,7 @@ use crate::text::Masker;
 const MAX_JSON_NESTING: usize = 128;
 
 /// All of a request that rules can read. Only `query` is required.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ChatRequest {
     pub query: String,
     pub incoming: Incoming,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -26,6 +27,14 @@ pub struct Counts {
     pub asked_again: usize,
     pub observed: usize,
     pub unsure: usize,
+}
+
+/// What one decision adds to the counts.
+pub struct Tally {
+    time: Timestamp,
+    subject: String,
+    kind: QueryType,
+    counts: Counts,
 }
 
 /// By the day in the system's time zone, the subject's id or "", and the type that was decided.
@@ -59,21 +68,39 @@ impl Default for DailyCounts {
     }
 }
 
-impl DailyCounts {
+impl Tally {
     /// An echo isn't counted.
+    pub fn of(record: &Record, question: &Question) -> Option<Self> {
+        (!record.is_echo).then(|| Self {
+            time: record.time,
+            subject: subject_column(question.request().subject_id.as_deref()),
+            kind: record.kind,
+            counts: Counts {
+                questions: 1,
+                rerouted: record.is_rerouted().into(),
+                asked_again: record.is_asked_again().into(),
+                observed: record.observed.into(),
+                unsure: record.is_unsure().into(),
+            },
+        })
+    }
+}
+
+impl DailyCounts {
     pub fn add(&mut self, record: &Record, question: &Question) {
-        if record.is_echo {
-            return;
+        self.extend(Tally::of(record, question));
+    }
+}
+
+impl Extend<Tally> for DailyCounts {
+    fn extend<T: IntoIterator<Item = Tally>>(&mut self, tallies: T) {
+        for tally in tallies {
+            let day = self.zone.to_datetime(tally.time).date();
+            *self
+                .rows
+                .entry((day, tally.subject, tally.kind))
+                .or_default() += tally.counts;
         }
-        let day = self.zone.to_datetime(record.time).date();
-        let subject = subject_column(question.request().subject_id.as_deref());
-        *self.rows.entry((day, subject, record.kind)).or_default() += Counts {
-            questions: 1,
-            rerouted: record.is_rerouted().into(),
-            asked_again: record.is_asked_again().into(),
-            observed: record.observed.into(),
-            unsure: record.is_unsure().into(),
-        };
     }
 }
 

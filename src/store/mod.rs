@@ -41,7 +41,7 @@ pub use self::accounts::{Account, Permission};
 pub use self::adoption::UnreadLog;
 pub use self::audits::{Audit, AuditAnswer, AuditItem};
 pub use self::changes::{Blob, Change, Edit, HistoryVersion, Key, Kind, Origin, State};
-pub use self::counts::{Counts, DailyCounts};
+pub use self::counts::{Counts, DailyCounts, Tally};
 pub use self::database::{Database, Populate};
 pub use self::decisions::{NewDecision, Series, StoredDecision};
 pub use self::erasing::Erased;

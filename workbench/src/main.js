@@ -11,7 +11,6 @@ import { keepToTabs, navigation } from "./core/navigation.js";
 import { drawWith, redraw } from "./core/redraw.js";
 import { poll, server } from "./core/server.js";
 import * as decisions from "./decisions/view.js";
-import { pruneAside } from "./draft/aside.js";
 import { draftBar } from "./draft/bar.js";
 import { followAccount } from "./draft/entries.js";
 import { moveLeftovers } from "./draft/leftovers.js";
@@ -44,7 +43,6 @@ const content = () => (showsTab() ? el(`div.${navigation.tab}-view`, {}, ...VIEW
 drawWith(() => {
   followAccount();
   moveLeftovers();
-  pruneAside();
   if (server.status) keepToTabs(offeredTabs());
   publishIfAwaited();
   document.documentElement.lang = language;

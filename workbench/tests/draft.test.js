@@ -10,7 +10,6 @@ import { start, startEditing, until, upload, useBrowser } from "./harness.js";
 useBrowser();
 
 const MARKS = "#marks li > :not(button)";
-const DAY_MS = 86_400_000;
 
 async function discard(page) {
   await goTo(page, "draft");
@@ -188,22 +187,6 @@ test("a file's dropped changes are brought back", async (t) => {
   await shows(page, "#aside");
   await publish(page);
   assert.equal(await server.published("20-main.rule"), EDITED);
-});
-
-test("what was put aside is pruned from the server after 7 days", async (t) => {
-  const { server, page } = await start(t);
-  await markQuestion(page, "库存周转");
-  await discard(page);
-  await page.clock.setFixedTime(Date.now() + 2 * DAY_MS);
-  await markQuestion(page, "年假天数");
-  await discard(page);
-  await shows(page, "#aside bdi", "年假天数", "库存周转");
-  await page.clock.setFixedTime(Date.now() + 7.5 * DAY_MS);
-  await shows(page, "#aside bdi", "年假天数");
-  await draftIsSaved(page);
-  const elsewhere = await signedInElsewhere(t, server, "小王");
-  await goTo(elsewhere, "draft");
-  await shows(elsewhere, "#aside bdi", "年假天数");
 });
 
 test("a change of the glossary shows as terms, also once it has been downloaded and loaded", async (t) => {

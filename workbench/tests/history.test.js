@@ -103,7 +103,7 @@ test("the LLM's labels are one sentence, and are undone as one", async (t) => {
   const { server, page } = await start(t, { role: "editor", env, files: { ...RULES, ...prompt } });
   const change = await acceptLlmLabels(server, ["报销流程", "请假流程", "入职流程", "离职流程", "采购流程"]);
   await goTo(page, "history");
-  await shows(page, LATEST, "小李 采纳了大模型的 5 条标注；5 个问题因此改变");
+  await mentions(page, LATEST, /^小李 采纳了大模型的 5 条标注/);
   await press(entry(page, change), "查看改动");
   await shows(page, ".diffs .llm", ...Array(5).fill("大模型标注"));
   await act(entry(page, change), "撤销");

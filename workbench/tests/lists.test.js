@@ -110,10 +110,8 @@ test("marks are narrowed to people's or the LLM's, and the LLM's are shown as su
   await server.call("publish", { marks: [mark("库存周转", "AnalysisBreak")] });
   await tryOut(page, "报销流程");
   await mentions(page, `${ON_QUESTION} .byline`, /^大模型标注 小李 采纳 \d\d:\d\d/);
-  await press(page.locator(".verdict"), "一条大模型标注");
-  await shows(page, `${MARKS} .item-text`, "报销流程 → 问知识");
-
-  await page.fill("#mark-search", "");
+  await goTo(page, "edit");
+  await press(page, "已发布的标注");
   await page.getByLabel("来源").selectOption({ label: "人工" });
   await shows(page, `${MARKS} :is(.item-text, .llm)`, "库存周转 → 问思路");
   await page.getByLabel("来源").selectOption({ label: "大模型" });

@@ -84,7 +84,7 @@ test("accepting in bulk repeats a low agreement, advises settling first, and is 
   await goTo(page, "history");
   await press(page.locator('[data-standing="current"]'), "撤销");
   await confirm(page, "撤销");
-  await server.routes("报销流程", "DataQuery");
+  await page.locator('[data-standing="reverted"]').waitFor();
   assert.equal((await server.call("marks?by=llm")).total, 0);
 });
 

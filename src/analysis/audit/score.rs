@@ -29,6 +29,8 @@ pub struct Score {
     /// How many marks count towards the score. Those in `unclear` don't.
     pub marked: usize,
     pub unclear: usize,
+    /// The marks that come after an unmarked question, and so don't count yet.
+    waiting: usize,
     /// `router` and `users_choice` are `None` until a mark counts.
     pub router: Option<Rate>,
     pub users_choice: Option<Rate>,
@@ -99,6 +101,13 @@ impl Score {
             size: audit.items.len(),
             marked: picks.count(),
             unclear,
+            waiting: audit
+                .items
+                .iter()
+                .filter(|item| item.mark.is_some())
+                .count()
+                - picks.count()
+                - unclear,
             router: Rate::of(picks.right_with_us(), picks.count()),
             users_choice: Rate::of(picks.right, picks.count()),
             picks,

@@ -86,7 +86,7 @@ super::messages! {
         "Redis can't be used, so questions are decided without their history: {cause}",
         "Redis 无法使用，判定时没有对话历史：{cause}"
     }
-    llm_failing(cause) { "the LLM keeps failing, so llm.type is null: {cause}", "大模型连续出错，llm.type 为空：{cause}" }
+    llm_failing(cause) { "the LLM keeps failing, so llm.type is null: {cause}", "大模型连续出错，判定时暂不使用它：{cause}" }
     access_log_unwritable(file, cause) {
         "the access log can't be written to log.access ({file}), so its lines are dropped: {cause}",
         "无法写入访问日志 log.access（{file}），记录会被丢弃：{cause}"

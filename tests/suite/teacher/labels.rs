@@ -33,6 +33,10 @@ fn a_disagreement_tops_the_queue_and_an_audit_stays_blind_to_it() {
         queue[0]["suggestions"],
         json!([{"label": "Knowledge", "from": "user"}])
     );
+    assert_eq!(
+        [&queue[0]["type"], &queue[0]["count"]],
+        [&json!("DataQuery"), &json!(2)]
+    );
 
     page.start_labelling();
     page.wait_for_labels();
@@ -99,6 +103,10 @@ fn accepted_labels_are_one_change_that_is_the_llms_and_that_one_revert_takes_bac
         json!([true; 5].to_vec())
     );
     assert_eq!(page.get("marks?by=people")["total"], 1);
+    assert_eq!(
+        each(&page.get("queue")["questions"], "question"),
+        json!([similar])
+    );
     assert_eq!(
         page.post("labelling/accept", &json!({}))["verdict"],
         "unchanged"

@@ -64,6 +64,9 @@ const SHIPPED_GROUNDS = /** @type {const} */ ({
   "40-unsure.rule": "byModelOrLlm",
 });
 
+/** Whether a shipped rule passed on the model's guess, so that its source explains nothing. @param {Location | null} at */
+export const isByModel = (at) => at?.file === "30-guess.rule" || at?.file === "40-unsure.rule";
+
 /** As `place`, where no rule is on show to make sense of a file's name. @param {Location | null} at */
 export function ground(at) {
   const word = Object.entries(SHIPPED_GROUNDS).find(([file]) => file === at?.file)?.[1];

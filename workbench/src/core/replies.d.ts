@@ -152,7 +152,7 @@ export type Route = { words: Array<string>, subject: string | null, type: QueryT
 
 export type RunProgress = { state: LabellingState, startedBy: string, startedAt: string, model: string, total: number, done: number, failed: number, fault: string | null, secondsLeft: number, };
 
-export type Score = { name: string, since: string, until: string, population: number, size: number, marked: number, unclear: number, router: Rate | null, usersChoice: Rate | null, picks: Picks, onlyIn: Array<Subject> | null, };
+export type Score = { name: string, since: string, until: string, population: number, size: number, marked: number, unclear: number, waiting: number, router: Rate | null, usersChoice: Rate | null, picks: Picks, onlyIn: Array<Subject> | null, };
 
 export type SecondLook = { total: number, marks: Array<DoubtedMark>, };
 

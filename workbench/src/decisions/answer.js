@@ -7,7 +7,7 @@ import { isGuest } from "../core/access.js";
 import { withCode } from "../core/diagnostics.js";
 import { el } from "../core/dom.js";
 import { isRefusal, reason } from "../core/http.js";
-import { TYPES, badge, busy, fact, ground, hint, itemKindOf, linkButton, maskHint, note, place } from "../core/parts.js";
+import { TYPES, badge, busy, fact, ground, hint, isByModel, itemKindOf, linkButton, maskHint, note, place } from "../core/parts.js";
 import { subjectName, typeName, userText } from "../core/parts.js";
 import { clock, otherZone } from "../core/time.js";
 import { markButtons, markEffect } from "../draft/marking.js";
@@ -50,10 +50,10 @@ function answer(result) {
         { "aria-live": "polite" },
         badge(type),
         el("span.quiet", {}, say(reason)),
-        item ? itemLink(item, explanation) : decidedBy && linkButton(place(decidedBy), () => revealDecidingLine(decidedBy.file)),
+        item ? itemLink(item, explanation) : decidedBy && linkButton((isByModel(decidedBy) ? ground : place)(decidedBy), () => revealDecidingLine(decidedBy.file)),
       ),
       pick && el("p.pick", {}, say(`pick ${pick.reason}`, typeName(pick.reason === "notPlain" ? pick.leansTo : type))),
-      item ? decidingRoute(item) : decidingLines(result),
+      item ? decidingRoute(item) : !isByModel(decidedBy) && decidingLines(result),
       leftOut(result),
       !isGuest() && Boolean(cells.query?.trim()) && markButtons(cells),
     ),
@@ -63,7 +63,7 @@ function answer(result) {
   ];
 }
 
-/** What a trial lacks that the real question had. @param {Result} result */
+/** What a tried question lacks that the real question had. @param {Result} result */
 function leftOut({ open: { origin, sessionId }, isFromCells }) {
   if (isFromCells) return note("info", say("gone"));
   if (origin === "sample") return note("info", say("sampleLacks"));

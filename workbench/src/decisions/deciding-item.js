@@ -11,7 +11,6 @@ import { Query } from "../core/query.js";
 import { rulesState, server, siteFiles } from "../core/server.js";
 import { searchMarks } from "../edit/mark-list.js";
 import { searchRoutes } from "../edit/route-list.js";
-import { say } from "./words.js";
 
 /** In the rule file that the server makes of them. */
 const LINES_PER_ROUTE = 3;
@@ -42,8 +41,7 @@ export function itemLink(at, { question }) {
     searchRoutes(routeAt(at)?.words[0] ?? "");
     goToFile(at.file, null);
   };
-  const isLlms = marks.length > 0 && marks.every(({ byLlm }) => byLlm);
-  return linkButton(isLlms ? el("span.place", {}, say("llmsMark")) : place(at), showList);
+  return linkButton(place(at), showList);
 }
 
 /** A limited account isn't sent every route, so it can't count its way to one. @param {Location} at */

@@ -45,7 +45,6 @@ export const WORDS = /** @type {const} */ ({
   findConversation: ["Find the real conversation", "查找实际的对话"],
 
   rule: ["decided by", "判定依据"],
-  llmsMark: ["a mark of the LLM's", "一条大模型标注"],
   nothingWritten: ["No rule wrote a mode, so the user's pick stands.", "没有规则写出模式，沿用用户所选。"],
   modeOff: [
     "The user's pick stands: rules.modes leaves out the mode written at",

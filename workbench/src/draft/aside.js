@@ -1,11 +1,10 @@
-// Work that has left the draft unpublished. It is kept for some days, and can be brought back.
+// Work that has left the draft unpublished. The server keeps it for some days, and it can be brought back.
 
 /** @import { AsideCause, DraftEntry, EntryContent } from "../core/types.js" */
 import { ASIDE, entries, nextTime } from "./entries.js";
 import { keyOf } from "./entry-keys.js";
 
 export const KEPT_DAYS = 7;
-const KEPT_MS = KEPT_DAYS * 86_400_000;
 
 /** @typedef {{time: number, cause: AsideCause, entries: [string, DraftEntry][]}} Bundle What one click put aside. */
 
@@ -58,11 +57,4 @@ export function bundles() {
 export function bringBack(bundle) {
   addEntries(bundle.entries.map(([, entry]) => entry).sort((a, b) => a.time - b.time));
   for (const [key] of bundle.entries) entries.put(key, null);
-}
-
-export function pruneAside() {
-  const oldest = Date.now() - KEPT_MS;
-  for (const [key, { aside }] of entries.aside) {
-    if (aside && aside.time < oldest) entries.put(key, null);
-  }
 }

@@ -62,12 +62,12 @@ function drawForm() {
 
 /** @param {Score} score */
 function auditRow(score) {
-  const { name, marked, unclear, size, router } = score;
+  const { name, marked, unclear, waiting, size, router } = score;
   const isFinished = marked + unclear >= size;
   return el(
     "li",
     { "data-key": name },
-    el("span", {}, userText(auditScope(score)), el("span.quiet", {}, " · ", say("progress", marked + unclear, size))),
+    el("span", {}, userText(auditScope(score)), el("span.quiet", {}, " · ", say("progress", marked + unclear + waiting, size))),
     isFinished && router && el("strong", {}, percent(router.share)),
     isEditor() && linkButton(say(isFinished ? "lookOver" : "goOn"), () => openAudit(name)),
   );

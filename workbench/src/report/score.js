@@ -19,12 +19,12 @@ export function scoreChart(score) {
   if (!score?.router || !score.usersChoice) {
     return [el("p.not-measured", {}, say("notMeasured")), hint(say("whyNotMeasured"))];
   }
-  const { router, usersChoice, marked, size, unclear, population, picks } = score;
+  const { router, usersChoice, marked, size, unclear, waiting, population, picks } = score;
   return [
     el("dl.rates", {}, rate("router", router), rate("usersChoice", usersChoice)),
     el("p.picks", {}, say("picks", picks.overruled, picks.right, picks.mended, picks.wrong)),
     hint(say("basis", marked, population, auditScope(score)), unclear > 0 && say("leftOut", unclear)),
-    marked + unclear < size && note("info", say("unfinished")),
+    marked + unclear < size && note("info", say("unfinished"), waiting > 0 && say("waitingMarks", waiting)),
   ];
 }
 

@@ -105,6 +105,7 @@ export const WORDS = /** @type {const} */ ({
   ],
   basis: ["From {0} marked questions, drawn at random from the {1} of {2}. ", "从 {2} 的 {1} 个提问中随机抽取，按已标注的 {0} 个计算。"],
   leftOut: ["{0} unclear {0:one is|ones are} left out.", "另有 {0} 个说不清，没有计入。"],
+  waitingMarks: [" Marks that count once the questions before them are marked: {0}.", "另有 {0} 个已标注，等排在前面的问题标完才计入。"],
   unfinished: ["This audit isn't finished. Marking the rest narrows the interval.", "这次抽检还没标完，标完后区间会更窄。"],
   fromTo: ["{0} to {1}", "{0} 至 {1}"],
   onlyIn: ["{0} (only {1})", "{0}（仅{1}）"],

@@ -26,6 +26,12 @@ fn they_get_different_questions_and_neither_replaces_the_others_mark() {
     for turn in 0..30 {
         let next = json!({"id": own_open_ids(&seen[turn % 2])[0], "mark": "DataQuery"});
         seen[turn % 2] = editors[turn % 2].post(&path, &next);
+        if turn == 1 {
+            assert_eq!(
+                [&seen[1]["score"]["marked"], &seen[1]["score"]["waiting"]],
+                [1, 1]
+            );
+        }
     }
     assert_eq!(seen[1]["score"]["marked"], 30);
     let refusal = editors[1].try_post(&path, &first);
