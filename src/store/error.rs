@@ -100,7 +100,7 @@ impl From<anyhow::Error> for StoreError {
     }
 }
 
-/// As a [`Message`], so that a command prints it in the user's language.
+/// As a `Message`, so that a command prints it in the user's language.
 impl From<StoreError> for anyhow::Error {
     fn from(error: StoreError) -> Self {
         error.message().into()

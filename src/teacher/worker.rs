@@ -47,13 +47,16 @@ pub struct WorkerContext<'a> {
     pub live_llm: Option<&'a Arc<Llm>>,
 }
 
+/// Gives `None` if it yielded to a user's call.
+type LlmCall = JoinHandle<Option<Result<Label, LlmFailure>>>;
+
 struct Session {
     tokio: tokio::runtime::Runtime,
     /// Its own, so that it shares no connection, limit, cache or breaker with users' calls.
     llm: Arc<Llm>,
     configuration: Arc<Configuration>,
-    /// With its question's position. It comes to nothing if it gave way to a user's call.
-    call: Option<(i64, JoinHandle<Option<Result<Label, LlmFailure>>>)>,
+    /// With its question's position.
+    call: Option<(i64, LlmCall)>,
     next_call: Instant,
     failures_in_a_row: u32,
     yields_in_a_row: u32,
