@@ -219,6 +219,7 @@ test("the key p publishes from each tab that offers it, and not while typing or 
   await shows(page, `${PUBLISH}:enabled kbd`, "p");
   await page.press("#query", "p");
   await goTo(page, "edit");
+  await page.locator(".edit-view").waitFor();
   await page.keyboard.press("p");
   await polled(page);
   assert.deepEqual(await server.marks(), []);
@@ -226,6 +227,7 @@ test("the key p publishes from each tab that offers it, and not while typing or 
   for (const [done, tab] of ["decisions", "review", "draft", "history", "report", "trail"].entries()) {
     if (done > 0) await markQuestion(page, `库存周转${done}`);
     await goTo(page, tab);
+    await page.locator(`.${tab}-view`).waitFor();
     await page.keyboard.press("p");
     await shows(page, "#draft-bar");
     assert.equal((await server.marks()).length, done + 1, tab);

@@ -58,7 +58,7 @@ test("the trail says in words who read and changed what, in both languages", asy
   assert.doesNotMatch((await page.locator(".trail .details").allTextContents()).join("").replace("role=editor", ""), /=/);
 
   await press(page, "English");
-  await mentions(page, row("search"), "Searchedwords: 在职subject: 人事type: DataQuery");
+  await mentions(page, row("search"), "Searchedwords: 在职subject: 人事mode: DataQuery");
   await mentions(page, row("change"), "change #2went livefrom the workbench");
 });
 
