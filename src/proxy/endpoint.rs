@@ -11,7 +11,6 @@ use pingora_proxy::Session;
 use subtle::ConstantTimeEq;
 
 use super::body::{self, BodyLimits, BodyRefusal};
-use super::workarounds::stages;
 use super::{arrival, forwarding};
 use crate::bounds::Share;
 use crate::engine::Engine;
@@ -66,7 +65,6 @@ impl Endpoint<'_> {
             None => self.reply_to_body(session).await?,
         };
         let decision = reply.decision;
-        stages::next().await;
         self.send(session, reply).await?;
         Ok(decision)
     }
@@ -161,7 +159,6 @@ impl Endpoint<'_> {
     }
 
     async fn decide(&self, session: &Session, body: &Bytes) -> Reply {
-        stages::next().await;
         let question = match self.engine.read_question(body).await {
             Ok(question) => question,
             Err(why) => return Reply::failure(StatusCode::BAD_REQUEST, &why.message().to_string()),

@@ -24,7 +24,6 @@ use super::endpoint::Endpoint;
 use super::router::{Router, Routing};
 use super::workarounds::connection::{Client, Counted};
 use super::workarounds::deadline::Deadline;
-use super::workarounds::stages;
 use super::{forwarding, redirects};
 use crate::bounds::open_files;
 use crate::engine::Engine;
@@ -160,8 +159,6 @@ impl ProxyHttp for Gateway {
         self.router
             .request_filter(session, &mut exchange.routing)
             .await?;
-        // Yield here and no later: a pooled connection must be used as soon as it has been found open.
-        stages::next().await;
         Ok(false)
     }
 
@@ -261,7 +258,6 @@ impl ProxyHttp for Gateway {
         response: &mut ResponseHeader,
         exchange: &mut Exchange,
     ) -> Result<()> {
-        stages::next().await;
         if response.status == StatusCode::SWITCHING_PROTOCOLS {
             session.set_read_timeout(None);
             // A WebSocket never finishes, and every browser has one, so a graceful shutdown can't wait for it.

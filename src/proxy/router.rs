@@ -14,7 +14,6 @@ use pingora_proxy::Session;
 
 use super::arrival;
 use super::body::{self, BodyLimits};
-use super::workarounds::stages;
 use super::workarounds::websocket::{self, Handshake};
 use crate::bounds::Share;
 use crate::engine::Engine;
@@ -128,7 +127,6 @@ impl Router {
             && body::can_read_ahead(session, length)
         {
             let body = limits.read_ahead(session, length).await?;
-            stages::next().await;
             routing.body = Body::Read(self.route(session, body, routing).await);
         } else {
             body::answer_expect(session).await?;

@@ -3,5 +3,4 @@
 pub mod connection;
 pub mod deadline;
 pub mod header_memory;
-pub mod stages;
 pub mod websocket;
