@@ -55,14 +55,14 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let (settings, rules) = common.load()?;
-    teacher::require_llm(&settings, &rules)?;
+    let model = teacher::require_llm(&settings, &rules)?;
     ensure!(
         settings.store.keep_days > 0,
         messages::labelling_needs_stored_questions()
     );
     let configuration = Arc::new(Configuration::complete(settings.clone(), Purpose::Command)?);
     let store = site::open_store(&settings, common)?;
-    begin(args, &store, &settings, &rules, common)?;
+    begin(args, model, &store, &settings, &rules, common)?;
     let labelling = follow(&store, &configuration, &rules, common)?;
     let labels = Proposals::read(&store, &store.database)?.count(&rules);
     if args.json {
@@ -107,6 +107,7 @@ fn end_run(args: &Args, common: &Common) -> Result<()> {
 /// Starts a run. Without a table or a period, resumes an unfinished run if there is one.
 fn begin(
     args: &Args,
+    model: &str,
     store: &Store,
     settings: &Settings,
     rules: &RuleSet,
@@ -120,7 +121,6 @@ fn begin(
         eprintln!("{}", messages::labelling_goes_on().text(common.lang));
         return Ok(());
     }
-    let model = teacher::require_llm(settings, rules)?;
     let mut tasks = store.read(|transaction| Tasks::new(rules, model, transaction))?;
     match &args.table {
         Some(path) => {

@@ -38,18 +38,18 @@ impl Proposals {
         })
     }
 
-    pub fn count(mut self, rules: &RuleSet) -> LlmLabels {
+    pub fn count(self, rules: &RuleSet) -> LlmLabels {
         let mut counts = LlmLabels::default();
         for LlmLabel {
             mut saved, label, ..
-        } in std::mem::take(&mut self.labels)
+        } in self.labels
         {
             let outcome = rules.decide_offline(&saved.question, &mut saved.context);
             let scope = QuestionScope::new(rules, &saved.question, &saved.context);
             if let Some(example) = scope.example() {
                 counts.settled.asked += 1;
                 counts.settled.agreed += usize::from(example.label == label);
-            } else if self.is_acceptable(&saved.question, rules) {
+            } else if is_acceptable(&saved.question, rules, &self.unmarked) {
                 counts.acceptable += 1;
                 let pick = saved.question.request().incoming_type();
                 counts.disagreements += usize::from(label.or(pick) != outcome.kind);
@@ -58,9 +58,8 @@ impl Proposals {
         counts
     }
 
-    pub fn into_marks(mut self, rules: &RuleSet, editor: &str) -> Vec<Mark> {
+    pub fn into_marks(self, rules: &RuleSet, editor: &str) -> Vec<Mark> {
         let now = format!("{:.0}", Timestamp::now());
-        let labels = std::mem::take(&mut self.labels);
         let as_mark = |LlmLabel { saved, label, .. }| {
             let scope = QuestionScope::new(rules, &saved.question, &saved.context);
             let cells = cells_with_subject(&scope).into_iter();
@@ -73,13 +72,14 @@ impl Proposals {
                     label,
                 )
             };
-            (self.is_acceptable(&saved.question, rules) && mark.row().is_ok()).then_some(mark)
+            (is_acceptable(&saved.question, rules, &self.unmarked) && mark.row().is_ok())
+                .then_some(mark)
         };
-        labels.into_iter().filter_map(as_mark).collect()
+        self.labels.into_iter().filter_map(as_mark).collect()
     }
+}
 
-    /// A question is left out if it has any example, even one for other circumstances, or if a mark was removed from it.
-    fn is_acceptable(&self, question: &Question, rules: &RuleSet) -> bool {
-        !rules.examples.has(question) && !self.unmarked.contains(&question_key(question))
-    }
+/// A question is left out if it has any example, even one for other circumstances, or if a mark was removed from it.
+fn is_acceptable(question: &Question, rules: &RuleSet, unmarked: &HashSet<u64>) -> bool {
+    !rules.examples.has(question) && !unmarked.contains(&question_key(question))
 }
