@@ -37,7 +37,7 @@ use self::handlers::page;
 pub use self::setup_link::SetupLink;
 use self::sign_in_limiter::SignInLimiter;
 use crate::bounds::{Budget, Lane, Share};
-use crate::proxy::{BodyLimits, Client};
+use crate::proxy::BodyLimits;
 use crate::reloading::Service;
 
 const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(60);
@@ -64,9 +64,6 @@ struct App {
 #[async_trait]
 impl ServeHttp for Admin {
     async fn response(&self, session: &mut ServerSession) -> http::Response<Vec<u8>> {
-        if let Some(user_context) = session.take_connection_user_context() {
-            Client::after_header(user_context);
-        }
         let (body_requests, mut wanted) = mpsc::channel(1);
         let peer = session.client_addr().and_then(|address| address.as_inet());
         let connection = Connection {

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use http::{Version, header};
 use jiff::Timestamp;
+use pingora::protocols::http::ServerSession;
 use pingora::protocols::l4::socket::SocketAddr;
-use pingora_proxy::Session;
 
 use super::{arrival, forwarding};
 use crate::monitoring::{ACCESS_FORMAT, Access, AccessLog};
@@ -29,7 +29,7 @@ pub struct PendingAccess {
 }
 
 impl PendingAccess {
-    pub fn new(log: Arc<AccessLog>, session: &Session, settings: &Settings) -> Self {
+    pub fn new(log: Arc<AccessLog>, session: &ServerSession, settings: &Settings) -> Self {
         let request = session.req_header();
         let text = |name| {
             Some(String::from_utf8_lossy(
@@ -84,7 +84,7 @@ impl PendingAccess {
         }
     }
 
-    pub fn finish(mut self, session: &Session, decision: Option<DecisionId>) {
+    pub fn finish(mut self, session: &ServerSession, decision: Option<DecisionId>) {
         let Some(access) = &mut self.access else {
             return;
         };

@@ -6,7 +6,7 @@ use http::HeaderValue;
 use percent_encoding::percent_decode;
 use pingora::Result;
 use pingora::http::{RequestHeader, ResponseHeader};
-use pingora_proxy::Session;
+use pingora::protocols::http::ServerSession;
 
 use super::forwarding;
 use crate::engine::{Arrival, Runtime};
@@ -18,7 +18,7 @@ const DECISION_HEADER: &str = "X-Intentgate-Decision";
 const MAX_MAPPED_HEADER_BYTES: usize = 1024;
 const MAX_SHOWN_PATH_BYTES: usize = 200;
 
-pub fn of<'s>(session: &'s Session, entry: Entry, runtime: &Runtime) -> Arrival<'s> {
+pub fn of<'s>(session: &'s ServerSession, entry: Entry, runtime: &Runtime) -> Arrival<'s> {
     let request = session.req_header();
     let mut client = None;
     if entry == Entry::Gateway && runtime.settings().rollout.percent.is_some() {

@@ -126,7 +126,8 @@ impl<'b> BodyLimits<'b> {
                 }
             }
         };
-        match tokio::time::timeout(self.timeout, read).await {
+        // Unlike Tokio's, this timeout reads the clock only if the body has to be waited for.
+        match pingora::time::timeout(self.timeout, read).await {
             Ok(read) => read.map_err(Error::into_down),
             Err(_) => Err(Error::new_down(ErrorType::ReadTimedout)),
         }

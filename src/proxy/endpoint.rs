@@ -6,8 +6,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{HeaderValue, Method, StatusCode, header};
 use pingora::http::ResponseHeader;
+use pingora::protocols::http::ServerSession;
 use pingora::{ErrorType, Result};
-use pingora_proxy::Session;
 use subtle::ConstantTimeEq;
 
 use super::body::{self, BodyLimits, BodyRefusal};
@@ -59,7 +59,7 @@ impl Endpoint<'_> {
         path.as_bytes().ct_eq(own_path).into()
     }
 
-    pub async fn answer(&self, session: &mut Session) -> Result<Option<DecisionId>> {
+    pub async fn answer(&self, session: &mut ServerSession) -> Result<Option<DecisionId>> {
         let reply = match self.reply_to_header(session) {
             Some(reply) => reply,
             None => self.reply_to_body(session).await?,
@@ -71,7 +71,7 @@ impl Endpoint<'_> {
 
     /// Counts a POST to another path as a refused call if it was probably meant for the endpoint, as after
     /// `preprocess.path` has changed.
-    pub fn note_stray_call(&self, session: &Session, has_upstreams: bool) {
+    pub fn note_stray_call(&self, session: &ServerSession, has_upstreams: bool) {
         let request = session.req_header();
         let was_ours = || request.uri.path() == self.engine.live().former_endpoint_path;
         if request.method == Method::POST && (!has_upstreams || was_ours()) {
@@ -82,14 +82,14 @@ impl Endpoint<'_> {
         }
     }
 
-    pub async fn not_found(&self, session: &mut Session) -> Result<()> {
+    pub async fn not_found(&self, session: &mut ServerSession) -> Result<()> {
         let message = "this path is not preprocess.path, and no upstream is configured";
         self.send(session, Reply::failure(StatusCode::NOT_FOUND, message))
             .await
     }
 
     /// The reply, if the header alone determines it.
-    fn reply_to_header(&self, session: &Session) -> Option<Reply> {
+    fn reply_to_header(&self, session: &ServerSession) -> Option<Reply> {
         let traffic_stats = &self.engine.traffic_stats;
         if !self.is_allowed(session) {
             traffic_stats.refused_calls.fetch_add(1, Relaxed);
@@ -112,7 +112,7 @@ impl Endpoint<'_> {
         None
     }
 
-    fn is_allowed(&self, session: &Session) -> bool {
+    fn is_allowed(&self, session: &ServerSession) -> bool {
         let allow = &self.settings.preprocess.allow;
         if allow.is_empty() {
             return true;
@@ -121,7 +121,7 @@ impl Endpoint<'_> {
         client.is_some_and(|client| Network::any_contains(allow, client))
     }
 
-    fn reply_to_preflight(&self, session: &Session) -> Reply {
+    fn reply_to_preflight(&self, session: &ServerSession) -> Reply {
         if self.allowed_origin(session).is_none() {
             let message = "this origin is not in preprocess.cors_origins";
             return Reply::failure(StatusCode::FORBIDDEN, message);
@@ -133,7 +133,7 @@ impl Endpoint<'_> {
         }
     }
 
-    async fn reply_to_body(&self, session: &mut Session) -> Result<Reply> {
+    async fn reply_to_body(&self, session: &mut ServerSession) -> Result<Reply> {
         let limits = BodyLimits::of(self.engine);
         let mut memory = Share::default();
         let (status, message) = match limits.read(session, &mut memory).await {
@@ -158,7 +158,7 @@ impl Endpoint<'_> {
         Ok(Reply::failure(status, &message))
     }
 
-    async fn decide(&self, session: &Session, body: &Bytes) -> Reply {
+    async fn decide(&self, session: &ServerSession, body: &Bytes) -> Reply {
         let question = match self.engine.read_question(body).await {
             Ok(question) => question,
             Err(why) => return Reply::failure(StatusCode::BAD_REQUEST, &why.message().to_string()),
@@ -176,7 +176,7 @@ impl Endpoint<'_> {
         }
     }
 
-    async fn send(&self, session: &mut Session, reply: Reply) -> Result<()> {
+    async fn send(&self, session: &mut ServerSession, reply: Reply) -> Result<()> {
         let mut response = ResponseHeader::build_no_case(reply.status, Some(5))?;
         if reply.status == StatusCode::NO_CONTENT {
             add_preflight_headers(session, &mut response)?;
@@ -195,10 +195,11 @@ impl Endpoint<'_> {
         }
         self.add_cors_headers(session, &mut response)?;
 
-        let body = Some(reply.body).filter(|_| session.req_header().method != Method::HEAD);
-        session
-            .write_response_header(Box::new(response), false)
-            .await?;
+        let body = match session.req_header().method {
+            Method::HEAD => Bytes::new(),
+            _ => reply.body,
+        };
+        session.write_response_header(Box::new(response)).await?;
         session.write_response_body(body, true).await?;
         if !session.is_body_done() {
             session.finish_body().await?;
@@ -207,7 +208,7 @@ impl Endpoint<'_> {
         Ok(())
     }
 
-    fn allowed_origin<'s>(&self, session: &'s Session) -> Option<&'s HeaderValue> {
+    fn allowed_origin<'s>(&self, session: &'s ServerSession) -> Option<&'s HeaderValue> {
         let origins = &self.settings.preprocess.cors_origins;
         session.get_header(header::ORIGIN).filter(|origin| {
             origins
@@ -216,7 +217,11 @@ impl Endpoint<'_> {
         })
     }
 
-    fn add_cors_headers(&self, session: &Session, response: &mut ResponseHeader) -> Result<()> {
+    fn add_cors_headers(
+        &self,
+        session: &ServerSession,
+        response: &mut ResponseHeader,
+    ) -> Result<()> {
         if !self.settings.preprocess.cors_origins.is_empty() {
             response.insert_header(header::VARY, "Origin")?;
         }
@@ -233,7 +238,7 @@ impl Endpoint<'_> {
     }
 }
 
-fn add_preflight_headers(session: &Session, response: &mut ResponseHeader) -> Result<()> {
+fn add_preflight_headers(session: &ServerSession, response: &mut ResponseHeader) -> Result<()> {
     let asked = session
         .get_header(header::ACCESS_CONTROL_REQUEST_HEADERS)
         .cloned();

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use http::{HeaderName, HeaderValue, header};
 use pingora::Result;
 use pingora::http::RequestHeader;
-use pingora_proxy::Session;
+use pingora::protocols::http::ServerSession;
 
 use crate::settings::{Network, Settings};
 
@@ -19,7 +19,7 @@ const MAX_TRUSTED_HOPS: usize = 64;
 ///
 /// Returns `None` if that entry can't be parsed. Falling back to the proxy's address would give the client the proxy's
 /// access.
-pub fn client(session: &Session, settings: &Settings) -> Option<IpAddr> {
+pub fn client(session: &ServerSession, settings: &Settings) -> Option<IpAddr> {
     let mut client = peer(session);
     let lines = session.req_header().headers.get_all(FORWARDED_FOR);
     // Split as bytes, since the entries further left come from the client and may not be UTF-8.
@@ -42,7 +42,7 @@ pub fn client(session: &Session, settings: &Settings) -> Option<IpAddr> {
 }
 
 /// The address that the connection comes from.
-pub fn peer(session: &Session) -> IpAddr {
+pub fn peer(session: &ServerSession) -> IpAddr {
     match session.client_addr().and_then(|address| address.as_inet()) {
         Some(address) => address.ip().to_canonical(),
         None => Ipv4Addr::UNSPECIFIED.into(),
@@ -50,14 +50,17 @@ pub fn peer(session: &Session) -> IpAddr {
 }
 
 /// The host that the request names.
-pub fn host(session: &Session) -> Option<&str> {
+pub fn host(session: &ServerSession) -> Option<&str> {
     let request = session.req_header();
     let in_target = request.uri.authority().map(|authority| authority.as_str());
     in_target.or_else(|| request.headers.get(header::HOST)?.to_str().ok())
 }
 
 /// Whether the user's browser uses HTTPS, and the host that it asked for.
-pub fn public_origin<'s>(session: &'s Session, settings: &Settings) -> Option<(bool, &'s str)> {
+pub fn public_origin<'s>(
+    session: &'s ServerSession,
+    settings: &Settings,
+) -> Option<(bool, &'s str)> {
     let claim = |name: HeaderName| {
         let value = session
             .get_header(name)
@@ -73,7 +76,7 @@ pub fn public_origin<'s>(session: &'s Session, settings: &Settings) -> Option<(b
 }
 
 pub fn set_headers(
-    session: &Session,
+    session: &ServerSession,
     request: &mut RequestHeader,
     settings: &Settings,
 ) -> Result<()> {
@@ -98,7 +101,7 @@ pub fn set_headers(
 }
 
 fn add_forwarding_headers(
-    session: &Session,
+    session: &ServerSession,
     request: &mut RequestHeader,
     settings: &Settings,
 ) -> Result<()> {
@@ -122,7 +125,11 @@ fn add_forwarding_headers(
     Ok(())
 }
 
-fn set_host(session: &Session, request: &mut RequestHeader, settings: &Settings) -> Result<()> {
+fn set_host(
+    session: &ServerSession,
+    request: &mut RequestHeader,
+    settings: &Settings,
+) -> Result<()> {
     if let Some(host) = &settings.gateway.host {
         let target = request.uri.path_and_query().cloned();
         request.set_uri(target.map(Into::into).unwrap_or_default());

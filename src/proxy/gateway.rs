@@ -22,8 +22,9 @@ use tracing::warn;
 use super::access::PendingAccess;
 use super::endpoint::Endpoint;
 use super::router::{Router, Routing};
-use super::workarounds::connection::{Client, Counted};
+use super::workarounds::connection::Counted;
 use super::workarounds::deadline::Deadline;
+use super::workarounds::websocket::Uncorker;
 use super::{forwarding, redirects};
 use crate::bounds::open_files;
 use crate::engine::Engine;
@@ -48,7 +49,7 @@ pub struct Exchange {
     upstreams: Option<Arc<Upstreams>>,
     routing: Routing,
     /// Missing in HTTP/2.
-    client: Option<Arc<Client>>,
+    uncorker: Option<Arc<Uncorker>>,
     upstream: Option<SocketAddr>,
     access: Option<Box<PendingAccess>>,
     /// Upstreams that this request failed to connect to, which a retry skips.
@@ -108,7 +109,7 @@ impl ProxyHttp for Gateway {
             configuration: live.configuration.clone(),
             upstreams: live.upstreams.clone(),
             routing: Routing::default(),
-            client: None,
+            uncorker: None,
             upstream: None,
             access: None,
             unreachable: Vec::new(),
@@ -116,17 +117,14 @@ impl ProxyHttp for Gateway {
         }
     }
 
-    /// Runs next for every HTTP/1 request, since `Connections` gives each a user context.
+    /// Runs next for every HTTP/1 request, which has its connection's [`Uncorker`] as its user context.
     fn on_connection_reuse(
         &self,
         _: &mut Session,
         exchange: &mut Exchange,
         user_context: Box<dyn Any + Send + Sync>,
     ) {
-        exchange.client = Client::after_header(user_context);
-        if let Some(client) = &exchange.client {
-            client.deadline.clear();
-        }
+        exchange.uncorker = user_context.downcast().ok().map(|uncorker| *uncorker);
     }
 
     /// Disables Pingora's default module, response compression.
@@ -233,8 +231,9 @@ impl ProxyHttp for Gateway {
         forwarding::set_headers(session, request, exchange.settings())?;
         self.router
             .upstream_request_filter(request, &exchange.routing)?;
-        if let (Some(client), Some(handshake)) = (&exchange.client, &exchange.routing.handshake) {
-            client.uncorker.release_at_next_yield(handshake.clone());
+        if let (Some(uncorker), Some(handshake)) = (&exchange.uncorker, &exchange.routing.handshake)
+        {
+            uncorker.release_at_next_yield(handshake.clone());
         }
         Ok(())
     }

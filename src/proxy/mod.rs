@@ -18,4 +18,4 @@ mod workarounds;
 pub use self::body::BodyLimits;
 pub use self::gateway::Gateway;
 pub use self::router::{Router, Routing, StartError};
-pub use self::workarounds::connection::{Client, Connections};
+pub use self::workarounds::connection::Connections;

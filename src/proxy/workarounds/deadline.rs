@@ -1,7 +1,4 @@
-//! Drops slow clients (the Slowloris defence).
-//!
-//! Pingora's timeout is per read, so a header sent byte by byte can take for ever, and it has no timeout for HTTP/2's
-//! preface or bodies. Here each HTTP/1 connection and each HTTP/2 stream has one deadline, and one timer that enforces it.
+//! Drops an HTTP/2 request whose body stops coming. Pingora has no read timeout for HTTP/2.
 
 use std::os::fd::RawFd;
 use std::time::Duration;
@@ -20,7 +17,7 @@ pub struct Deadline {
 #[derive(Clone, Copy, Debug, Default)]
 struct Wait {
     until: Option<Instant>,
-    /// The socket that an HTTP/2 body is being passed on to.
+    /// The socket that the body is being passed on to.
     upstream: Option<RawFd>,
 }
 
@@ -45,25 +42,13 @@ impl Deadline {
         self.wait.lock().upstream = Some(upstream);
     }
 
-    /// Runs `work`, and cancels it if the deadline passes.
-    pub async fn enforce<T>(
-        &self,
-        work: impl Future<Output = Option<T>>,
-        is_exempt: impl Fn() -> bool,
-    ) -> Option<T> {
-        tokio::select! {
-            biased;
-            result = work => result,
-            () = self.passed(is_exempt) => None,
-        }
-    }
-
-    /// A new deadline is always a whole timeout ahead, so checking at that interval misses none.
-    async fn passed(&self, is_exempt: impl Fn() -> bool) {
+    /// Resolves once the deadline has passed. A new one is always a whole timeout ahead, so checking at that interval
+    /// misses none.
+    pub async fn passed(&self) {
         loop {
             let now = Instant::now();
             let wait = *self.wait.lock();
-            match wait.until.filter(|_| !is_exempt()) {
+            match wait.until {
                 Some(until) if until <= now && self.is_backend_slow(wait) => self.restart(),
                 Some(until) if until <= now => return,
                 until => sleep_until(until.unwrap_or(now + self.timeout)).await,

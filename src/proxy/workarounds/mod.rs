@@ -2,5 +2,7 @@
 
 pub mod connection;
 pub mod deadline;
-pub mod header_memory;
+mod header_memory;
+mod http1;
+mod http2;
 pub mod websocket;

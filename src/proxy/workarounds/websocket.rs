@@ -76,10 +76,10 @@ impl Uncorker {
         *self.0.lock() = Some(handshake);
     }
 
-    pub async fn run<T>(&self, connection: impl Future<Output = T>) -> T {
-        let mut connection = pin!(connection);
+    pub async fn run<T>(&self, request: impl Future<Output = T>) -> T {
+        let mut request = pin!(request);
         poll_fn(|context| {
-            let progress = connection.as_mut().poll(context);
+            let progress = request.as_mut().poll(context);
             if let Some(handshake) = self.0.lock().take() {
                 handshake.release();
             }
