@@ -12,9 +12,11 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
 
+use super::QUICK_BODY_BYTES;
+use super::conversations::ChangedConversation;
 use crate::bounds::Heartbeat;
 use crate::monitoring::Metrics;
-use crate::question::{ConversationKey, Question, StoredConversation};
+use crate::question::{ConversationKey, Question};
 use crate::settings::{Configuration, Settings};
 use crate::store::{DailyCounts, NewDecision, Record, Result, Series, Store, Tally, Variety};
 
@@ -57,21 +59,45 @@ struct Queue {
 }
 
 struct Entry {
-    /// Missing if the settings have no use for it, so that its memory is reused while it is still in the CPU's cache.
-    decision: Option<(Arc<Record>, Arc<Question>)>,
+    /// Missing if the settings have no use for it.
+    decision: Option<Box<QueuedDecision>>,
     tally: Option<Tally>,
-    /// As the decision left it.
-    conversation: Option<(ConversationKey, StoredConversation)>,
+    conversation: Option<ChangedConversation>,
+    /// About how much memory it keeps alive.
+    weight: usize,
 }
 
-impl Entry {
-    /// About how much memory it keeps alive. The parsed question takes less than its body.
+enum QueuedDecision {
+    /// Serialised by the thread that decided it, which has it in its cache. This takes a third of the memory, too.
+    Ready(NewDecision),
+    /// Too large to serialise on a traffic thread.
+    Large(Arc<Record>, Arc<Question>),
+}
+
+impl QueuedDecision {
+    fn new(record: Arc<Record>, question: &Arc<Question>) -> Self {
+        if record.body.len() <= QUICK_BODY_BYTES
+            && let Ok(decision) = NewDecision::new(&record, question)
+        {
+            return Self::Ready(decision);
+        }
+        Self::Large(record, question.clone())
+    }
+
     fn weight(&self) -> usize {
-        let decision = self.decision.as_ref();
         size_of::<Self>()
-            + decision.map_or(0, |(record, _)| {
-                record.weight() + size_of::<Question>() + record.body.len()
-            })
+            + match self {
+                Self::Ready(decision) => decision.weight(),
+                // The parsed question takes less than its body.
+                Self::Large(record, _) => record.weight() + record.body.len(),
+            }
+    }
+
+    fn serialize(self) -> Result<NewDecision> {
+        match self {
+            Self::Ready(decision) => Ok(decision),
+            Self::Large(record, question) => NewDecision::new(&record, &question),
+        }
     }
 }
 
@@ -94,6 +120,7 @@ impl Recorder {
             name: format!("{:016x}", fastrand::u64(..)),
             batches_stored: 0,
             batch: Vec::new(),
+            decisions: Vec::new(),
             totals: Totals::default(),
             last_expiry: None,
             last_repack: None,
@@ -112,15 +139,18 @@ impl Recorder {
         &self,
         record: Arc<Record>,
         question: &Arc<Question>,
-        conversation: Option<(ConversationKey, StoredConversation)>,
+        conversation: Option<ChangedConversation>,
     ) {
         let is_wanted = self.0.configuration.load().settings.has_use_for_questions();
+        let tally = Tally::of(&record, question);
+        let decision = is_wanted.then(|| Box::new(QueuedDecision::new(record, question)));
+        let weight = size_of::<Entry>() + decision.as_deref().map_or(0, QueuedDecision::weight);
         let entry = Entry {
-            tally: Tally::of(&record, question),
-            decision: is_wanted.then(|| (record, question.clone())),
+            decision,
+            tally,
             conversation,
+            weight,
         };
-        let weight = entry.weight();
         let mut queue = self.0.queue.lock();
         if queue.bytes + weight > MAX_QUEUED_BYTES {
             drop(queue);
@@ -180,6 +210,8 @@ struct Writer {
     batches_stored: i64,
     /// Taken from the queue, and not yet stored.
     batch: Vec<Entry>,
+    /// Taken from the batch's entries.
+    decisions: Vec<NewDecision>,
     totals: Totals,
     last_expiry: Option<Instant>,
     last_repack: Option<Instant>,
@@ -192,7 +224,7 @@ struct Writer {
 struct Totals {
     decisions: u64,
     counts: DailyCounts,
-    conversations: HashMap<ConversationKey, StoredConversation>,
+    conversations: HashMap<ConversationKey, ChangedConversation>,
     variety: Variety,
 }
 
@@ -235,10 +267,10 @@ impl Writer {
 
     fn write(&mut self, settings: &Settings) -> Result<()> {
         // Totals that are left from a failure go first, so that they can't pile up.
-        self.write_totals()?;
+        self.write_totals(settings)?;
         self.may_have_stored_turns |= stores_turns(settings);
         self.write_questions(settings)?;
-        self.write_totals()?;
+        self.write_totals(settings)?;
         // Only a write shows that a fault has passed.
         let has_fault = self.shared.store.database.fault().is_some();
         if has_fault
@@ -256,20 +288,27 @@ impl Writer {
             return Ok(());
         }
         if settings.has_use_for_questions() {
+            let queued = self
+                .batch
+                .iter_mut()
+                .filter_map(|entry| entry.decision.take());
+            for decision in queued {
+                self.decisions.push(decision.serialize()?);
+            }
             self.totals.variety = self.store_batch(settings)?.unwrap_or_default();
             self.batches_stored += 1;
         }
         self.shared.metrics.stored("written", self.batch.len());
+        self.decisions.clear();
         let mut bytes = 0;
         for entry in self.batch.drain(..) {
-            bytes += entry.weight();
+            bytes += entry.weight;
             self.totals.decisions += 1;
             self.totals.counts.extend(entry.tally);
-            if let Some((key, mut turns)) = entry.conversation {
-                if !stores_turns(settings) {
-                    turns.forget_text();
-                }
-                self.totals.conversations.insert(key, turns);
+            if let Some(conversation) = entry.conversation {
+                self.totals
+                    .conversations
+                    .insert(conversation.key, conversation);
             }
         }
         self.shared.queue.lock().bytes -= bytes;
@@ -278,12 +317,6 @@ impl Writer {
 
     /// Returns the variety of the guard's samples, if there is a new sample.
     fn store_batch(&self, settings: &Settings) -> Result<Option<Variety>> {
-        let decisions = self
-            .batch
-            .iter()
-            .filter_map(|entry| entry.decision.as_ref())
-            .map(|(record, question)| NewDecision::new(record, question.clone()));
-        let decisions = decisions.collect::<Result<Vec<_>>>()?;
         let keeps_text = settings.store.keep_days > 0;
         let max_bytes = if keeps_text {
             settings.store.max_bytes
@@ -297,13 +330,13 @@ impl Writer {
                 if !transaction.add_receipt(&self.name, self.batches_stored)? {
                     return Ok(None);
                 }
-                transaction.add_decisions(&decisions, Series::Live)?;
+                transaction.add_decisions(&self.decisions, Series::Live)?;
                 transaction.expire_decisions(None, max_bytes)?;
-                transaction.add_samples(&decisions, settings.rules.samples())
+                transaction.add_samples(&self.decisions, settings.rules.samples())
             })
     }
 
-    fn write_totals(&mut self) -> Result<()> {
+    fn write_totals(&mut self, settings: &Settings) -> Result<()> {
         let totals = &self.totals;
         if totals.decisions == 0 {
             return Ok(());
@@ -316,8 +349,14 @@ impl Writer {
                     return Ok(());
                 }
                 let now = Timestamp::now();
-                for (key, turns) in &totals.conversations {
-                    transaction.save_conversation(*key, turns, now)?;
+                for (key, conversation) in &totals.conversations {
+                    let Some(mut turns) = conversation.read() else {
+                        continue;
+                    };
+                    if !stores_turns(settings) {
+                        turns.forget_text();
+                    }
+                    transaction.save_conversation(*key, &turns, now)?;
                 }
                 transaction.note_variety(totals.variety)?;
                 transaction.add_counts(&totals.counts)

@@ -125,6 +125,6 @@ pub fn import_logs(store: &Store, settings: &Settings, reader: &mut LogReader) -
     })
 }
 
-fn prepare(records: &[Record]) -> Result<Vec<NewDecision<'_>>> {
+fn prepare(records: &[Record]) -> Result<Vec<NewDecision>> {
     records.iter().map(NewDecision::parse).collect()
 }

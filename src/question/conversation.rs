@@ -127,9 +127,12 @@ impl Conversation {
         let seed = question.request().masked_fingerprint.into();
         let text_hash = xxh3_64_with_seed(question.text().as_bytes(), seed);
         // Only the start is folded, since this runs on a traffic thread however long the question.
-        let start = fold(clip(question.text().trim(), MAX_FOLDED_BYTES));
+        let start = match question.text().len() {
+            ..=MAX_FOLDED_BYTES => question.folded(),
+            _ => &fold(clip(question.text().trim(), MAX_FOLDED_BYTES)),
+        };
         let mut asking = TurnMetadata {
-            question: xxh3_64_with_seed(trim_end_punctuation(&start).as_bytes(), seed) as u32,
+            question: xxh3_64_with_seed(trim_end_punctuation(start).as_bytes(), seed) as u32,
             seconds: (now_millis / 1000) as u32,
             chosen: question.request().incoming_type(),
             rerouted: false,
@@ -255,6 +258,7 @@ impl Conversation {
             turn: Turn { id, question, kind },
             asking: Some(self.asking),
         };
+        self.stored.turns.reserve_exact(1);
         self.stored.turns.insert(0, turn);
         self.stored.picked_for_remark = None;
         self.stored.last_question = self.text_hash;

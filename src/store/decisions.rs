@@ -1,11 +1,11 @@
 //! Stores decisions in blocks, and deletes the oldest blocks.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
 
+use super::samples::SampleKeys;
 use super::transaction::text_in;
 use super::{Record, Result, Transaction, search};
 use crate::question::{DecisionId, Question};
@@ -29,11 +29,13 @@ pub enum Series {
 }
 
 /// A decision with all the work of storing it done, so that a transaction needn't wait for that.
-pub struct NewDecision<'r> {
-    pub record: &'r Record,
-    pub question: Arc<Question>,
+pub struct NewDecision {
+    pub(super) time: Timestamp,
     pub(super) line: String,
+    /// Its line in the search index.
     entry: String,
+    /// Missing if it can't be one of the guard's samples.
+    pub(super) sample: Option<SampleKeys>,
 }
 
 pub struct StoredDecision {
@@ -53,20 +55,26 @@ struct Block {
     entries: String,
 }
 
-impl<'r> NewDecision<'r> {
+impl NewDecision {
     /// Parses the record's body.
-    pub fn parse(record: &'r Record) -> Result<Self> {
-        Self::new(record, Arc::new(record.request().into()))
+    pub fn parse(record: &Record) -> Result<Self> {
+        Self::new(record, &record.request().into())
     }
 
     /// `question` is the record's own, masked.
-    pub fn new(record: &'r Record, question: Arc<Question>) -> Result<Self> {
+    pub fn new(record: &Record, question: &Question) -> Result<Self> {
+        let line = record.to_line(question.request())?;
         Ok(Self {
-            line: record.to_line(question.request())?,
-            entry: search::entry(record, &question),
-            record,
-            question,
+            time: record.time,
+            entry: search::entry(record, question),
+            sample: SampleKeys::of(record, question, &line),
+            line,
         })
+    }
+
+    /// About how much memory it keeps alive, besides its own.
+    pub fn weight(&self) -> usize {
+        self.line.capacity() + self.entry.capacity()
     }
 
     /// With an allowance for pages that are only partly filled.
@@ -85,12 +93,12 @@ impl Series {
 }
 
 impl Transaction<'_> {
-    pub fn add_decisions(&self, decisions: &[NewDecision<'_>], series: Series) -> Result<()> {
+    pub fn add_decisions(&self, decisions: &[NewDecision], series: Series) -> Result<()> {
         self.add_to_counter(BYTES, decisions.iter().map(NewDecision::bytes).sum())?;
         let mut block = self.last_block(series)?;
         let mut rows = Vec::with_capacity(decisions.len());
         for decision in decisions {
-            let time = decision.record.time.as_microsecond();
+            let time = decision.time.as_microsecond();
             let start_time = time - time.rem_euclid(BLOCK_MICROS);
             if block.decisions == BLOCK_LENGTH || block.start_time != start_time {
                 self.save_block(&block)?;

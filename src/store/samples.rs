@@ -42,16 +42,21 @@ pub struct Sample {
     pub wording: i64,
 }
 
-/// What the choice of samples goes by.
-struct Candidate {
+/// What tells one sample from another, and what they are grouped by.
+pub(super) struct SampleKeys {
     id: i64,
     question: i64,
     wording: i64,
     /// 0 for none.
     conversation: i64,
+    subject: String,
+}
+
+/// What the choice of samples goes by.
+struct Candidate {
+    keys: SampleKeys,
     times_asked: i64,
     first_asked: i64,
-    subject: String,
 }
 
 impl Sample {
@@ -61,71 +66,83 @@ impl Sample {
     }
 }
 
-impl NewDecision<'_> {
-    /// A hash of the question and of the circumstances that rules mostly read.
-    fn sample_id(&self) -> i64 {
-        let request = self.question.request();
-        let context = &self.record.context;
-        let mut hasher = Xxh3Default::new();
-        (&request.query, &request.subject_id, self.record.incoming).hash(&mut hasher);
-        (&context.headers, context.pick_changed).hash(&mut hasher);
-        let repeat = context
-            .repeat
-            .map(|one| (one.new_mode, one.rerouted, one.tries.min(Some(4))));
-        let turn_before = context
-            .history
-            .first()
-            .map(|turn| (&turn.question, turn.kind));
-        (repeat, turn_before).hash(&mut hasher);
-        hasher.finish() as i64
-    }
-
-    /// Any run of letters and digits that has a digit counts as a number, as an id does.
-    fn wording(&self) -> i64 {
-        let mut hasher = Xxh3Default::new();
-        let bytes = self.question.folded().as_bytes();
-        for run in bytes.chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric()) {
-            if !run.iter().any(u8::is_ascii_digit) {
-                hasher.write(run);
-            }
+impl SampleKeys {
+    /// `line` is the decision as it is stored. Returns `None` if it can't be a sample.
+    pub fn of(record: &Record, question: &Question, line: &str) -> Option<Self> {
+        let request = question.request();
+        if record.is_echo || !request.is_routable() || line.len() > MAX_LINE_BYTES {
+            return None;
         }
-        hasher.finish() as i64
+        let session = request.session_id.as_deref().filter(|id| !id.is_empty());
+        Some(Self {
+            id: sample_id(record, question),
+            question: question_key(question) as i64,
+            wording: wording(question),
+            conversation: session.map_or(0, |id| xxh3_64(id.as_bytes()) as i64),
+            subject: subject_column(request.subject_id.as_deref()),
+        })
     }
+}
+
+/// A hash of the question and of the circumstances that rules mostly read.
+fn sample_id(record: &Record, question: &Question) -> i64 {
+    let request = question.request();
+    let context = &record.context;
+    let mut hasher = Xxh3Default::new();
+    (&request.query, &request.subject_id, record.incoming).hash(&mut hasher);
+    (&context.headers, context.pick_changed).hash(&mut hasher);
+    let repeat = context
+        .repeat
+        .map(|one| (one.new_mode, one.rerouted, one.tries.min(Some(4))));
+    let turn_before = context
+        .history
+        .first()
+        .map(|turn| (&turn.question, turn.kind));
+    (repeat, turn_before).hash(&mut hasher);
+    hasher.finish() as i64
+}
+
+/// A hash of the question without its numbers. Any run of letters and digits that has a digit counts as a number, as
+/// an id does.
+fn wording(question: &Question) -> i64 {
+    let mut hasher = Xxh3Default::new();
+    let bytes = question.folded().as_bytes();
+    for run in bytes.chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric()) {
+        if !run.iter().any(u8::is_ascii_digit) {
+            hasher.write(run);
+        }
+    }
+    hasher.finish() as i64
 }
 
 impl Transaction<'_> {
     /// Returns the variety that the samples now have, if there is a new sample.
     pub fn add_samples(
         &self,
-        decisions: &[NewDecision<'_>],
+        decisions: &[NewDecision],
         capacity: usize,
     ) -> Result<Option<Variety>> {
         let end = self.add_to_counter("sampled_decisions", decisions.len() as i64)?;
         let mut askings = BTreeMap::new();
         for (order, decision) in (end - decisions.len() as i64..).zip(decisions) {
-            let is_sampled = !decision.record.is_echo
-                && decision.question.request().is_routable()
-                && decision.line.len() <= MAX_LINE_BYTES;
-            if is_sampled {
-                let entry = askings.entry(decision.sample_id());
-                entry.or_insert_with(Vec::new).push((order, decision));
+            if let Some(keys) = &decision.sample {
+                let entry = askings.entry(keys.id).or_insert_with(Vec::new);
+                entry.push((order, keys, decision));
             }
         }
-        let rows = askings.iter().map(|(id, askings)| {
-            let [(first_asked, first), (last_asked, last)] =
-                [askings[0], askings[askings.len() - 1]];
-            let request = first.question.request();
-            let session = request.session_id.as_deref().filter(|id| !id.is_empty());
+        let rows = askings.values().map(|askings| {
+            let (first_asked, keys, _) = askings[0];
+            let (last_asked, _, last) = askings[askings.len() - 1];
             (
-                id,
-                question_key(&first.question) as i64,
-                first.wording(),
-                session.map_or(0, |id| xxh3_64(id.as_bytes()) as i64),
+                keys.id,
+                keys.question,
+                keys.wording,
+                keys.conversation,
                 askings.len() as i64,
                 first_asked,
                 last_asked,
-                last.record.time.as_microsecond(),
-                subject_column(request.subject_id.as_deref()),
+                last.time.as_microsecond(),
+                &keys.subject,
                 &last.line,
             )
         });
@@ -148,21 +165,24 @@ impl Transaction<'_> {
                    ORDER BY last_asked DESC";
         let newest_first = self.all(sql, [], |row| {
             Ok(Candidate {
-                id: row.get(0)?,
-                question: row.get(1)?,
-                wording: row.get(2)?,
-                conversation: row.get(3)?,
+                keys: SampleKeys {
+                    id: row.get(0)?,
+                    question: row.get(1)?,
+                    wording: row.get(2)?,
+                    conversation: row.get(3)?,
+                    subject: row.get(5)?,
+                },
                 times_asked: row.get(4)?,
-                subject: row.get(5)?,
                 first_asked: row.get(6)?,
             })
         })?;
         let ranked = best_first(&newest_first, capacity);
-        let surplus = ranked.iter().skip(capacity).map(|one| one.id);
+        let surplus = ranked.iter().skip(capacity).map(|one| one.keys.id);
         self.delete_all("samples", "id", &Vec::from_iter(surplus))?;
         let kept = ranked.iter().take(capacity);
-        let (questions, wordings): (HashSet<_>, HashSet<_>) =
-            kept.map(|one| (one.question, one.wording)).unzip();
+        let (questions, wordings): (HashSet<_>, HashSet<_>) = kept
+            .map(|one| (one.keys.question, one.keys.wording))
+            .unzip();
         Ok(Variety {
             questions: questions.len(),
             wordings: wordings.len(),
@@ -248,20 +268,24 @@ fn best_first(newest_first: &[Candidate], capacity: usize) -> Vec<&Candidate> {
     let favourites: HashSet<_> = by_frequency
         .iter()
         .take(capacity / 10)
-        .map(|one| one.id)
+        .map(|one| one.keys.id)
         .collect();
 
     let (mut wordings, mut conversations, mut subjects) = Default::default();
     let mut ranked = Vec::new();
     for one in newest_first {
-        let mut crowd = count_up(&mut wordings, one.wording);
-        if one.conversation != 0 {
-            crowd = crowd.max(count_up(&mut conversations, one.conversation));
+        let mut crowd = count_up(&mut wordings, one.keys.wording);
+        if one.keys.conversation != 0 {
+            crowd = crowd.max(count_up(&mut conversations, one.keys.conversation));
         }
-        let has_enough = count_up(&mut subjects, &one.subject) >= SAMPLES_A_SUBJECT;
+        let has_enough = count_up(&mut subjects, &one.keys.subject) >= SAMPLES_A_SUBJECT;
         let is_spare = has_enough && first_recent.is_some_and(|first| one.first_asked >= first);
         ranked.push((
-            (!favourites.contains(&one.id), crowd / UNCROWDED, is_spare),
+            (
+                !favourites.contains(&one.keys.id),
+                crowd / UNCROWDED,
+                is_spare,
+            ),
             one,
         ));
     }

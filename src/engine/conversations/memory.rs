@@ -1,5 +1,7 @@
 //! History that one process keeps to itself.
 
+use std::sync::Arc;
+
 use lru::LruCache;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -13,6 +15,19 @@ pub struct Memory(Mutex<LruCache<Key, StoredConversation>>);
 impl Default for Memory {
     fn default() -> Self {
         Self(Mutex::new(LruCache::unbounded()))
+    }
+}
+
+/// A conversation in [`Memory`] that has a turn which the store lacks.
+pub struct ChangedConversation {
+    pub key: Key,
+    memory: Arc<Memory>,
+}
+
+impl ChangedConversation {
+    /// The conversation as it now is. Returns `None` if it has been forgotten meanwhile.
+    pub fn read(&self) -> Option<StoredConversation> {
+        self.memory.0.lock().peek(&self.key).cloned()
     }
 }
 
@@ -37,21 +52,24 @@ impl Memory {
         alive.cloned().unwrap_or_default()
     }
 
-    /// Returns the conversation as it now is, with any turn that came meanwhile.
+    /// Keeps any turn that came since the conversation was read.
     pub(super) fn put(
-        &self,
+        self: &Arc<Self>,
         key: Key,
         mut update: Update,
         settings: &settings::History,
-    ) -> StoredConversation {
+    ) -> ChangedConversation {
         let mut conversations = self.0.lock();
         if let Some(found) = conversations.peek(&key)
             && is_alive(found, update.stored.last_millis, settings)
         {
             update.merge_concurrent_turns(found);
         }
-        insert(&mut conversations, key, update.stored.clone(), settings);
-        update.stored
+        insert(&mut conversations, key, update.stored, settings);
+        ChangedConversation {
+            key,
+            memory: self.clone(),
+        }
     }
 
     /// Takes a conversation from another process, unless it has gone as far here.

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
+pub use self::memory::ChangedConversation;
 use self::memory::Memory;
 use self::redis::Redis;
 use super::ServerState;
@@ -164,18 +165,18 @@ impl Conversations {
         result.ok()
     }
 
-    /// Returns the conversation if only this process has it.
+    /// Returns the conversation if only this process has it, so that the recorder can save a copy.
     pub async fn remember(
         &self,
         question: &Question,
         mut update: Update,
-    ) -> Option<(Key, StoredConversation)> {
+    ) -> Option<ChangedConversation> {
         let key = Conversation::key(question)?;
         if !self.keeps_text && self.is_shared() {
             update.stored.forget_text();
         }
         match &self.backend {
-            Backend::Memory(memory) => return Some((key, memory.put(key, update, &self.settings))),
+            Backend::Memory(memory) => return Some(memory.put(key, update, &self.settings)),
             Backend::Store(store) => {
                 self.counted(
                     Box::pin(store.put(key, update, self.settings.store_timeout_ms.get())).await,
