@@ -37,6 +37,8 @@ pub(super) enum Access {
     BackgroundWrite,
 }
 
+type Work<'w> = Box<dyn FnOnce(&Transaction<'_>) -> Result<()> + 'w>;
+
 impl Database {
     /// With `populate`, it is made on first use if there is none.
     pub fn of_site(settings: &Settings, populate: Option<Populate>) -> Self {
@@ -150,14 +152,24 @@ impl Database {
         access: Access,
         work: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
+        let mut value = None;
+        self.run_transaction(
+            access,
+            Box::new(|transaction| work(transaction).map(|done| value = Some(done))),
+        )?;
+        Ok(value.expect("a transaction that was committed has run its work"))
+    }
+
+    /// Not generic, so that it is compiled once, and not for each of its hundreds of callers.
+    fn run_transaction(&self, access: Access, work: Work<'_>) -> Result<()> {
         let result = match &self.postgres {
             Some(postgres) => postgres.transact(access, work),
             None => self.file.transact(access, work),
         };
         match (&result, access) {
             (Err(error), _) => *self.fault.lock() = Some(error.clone()),
-            (Ok(_), Access::Read) => {}
-            (Ok(_), _) => *self.fault.lock() = None,
+            (Ok(()), Access::Read) => {}
+            (Ok(()), _) => *self.fault.lock() = None,
         }
         result
     }

@@ -91,6 +91,16 @@ impl<'c> Transaction<'c> {
         params: impl Params,
         mut each: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
+        self.visit_rows(sql, &params, &mut each)
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn visit_rows(
+        &self,
+        sql: &str,
+        params: &dyn Params,
+        each: &mut dyn FnMut(&Row<'_>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
         match self.0 {
             Connection::Sqlite(sqlite) => {
                 let mut statement = sqlite.prepare_cached(sql)?;
