@@ -33,6 +33,8 @@ pub struct ChatRequest {
     /// Where the value of the last top-level `queryType` stands in the body.
     type_range: Range<usize>,
     type_count: usize,
+    /// Where the value of `sentence.tokens` stands in the body.
+    tokens_range: Range<usize>,
     tokens: OnceLock<Vec<Token>>,
     /// For the tokens that are still to be read.
     masker: Option<Arc<Masker>>,
@@ -114,6 +116,7 @@ impl ChatRequest {
             body: body.clone(),
             type_range: range_in(body, envelope.query_type),
             type_count: envelope.type_count,
+            tokens_range: range_in(body, sentence.tokens),
             ..Self::default()
         })
     }
@@ -165,7 +168,8 @@ impl ChatRequest {
     }
 
     fn read_tokens(&self) -> Vec<Token> {
-        let mut tokens = text_of(&self.body).map(Token::read_all).unwrap_or_default();
+        let list = self.body.get(self.tokens_range.clone()).unwrap_or_default();
+        let mut tokens = text_of(list).map(Token::read_all).unwrap_or_default();
         if let Some(masker) = &self.masker {
             Token::mask_all(&mut tokens, &self.query, masker);
         }
@@ -248,7 +252,7 @@ struct SentenceJson<'r> {
 
 #[derive(Default)]
 struct Envelope<'a> {
-    sentence: Sentence,
+    sentence: Sentence<'a>,
     query_type: Option<&'a RawValue>,
     type_count: usize,
     session_id: Option<String>,
@@ -277,20 +281,22 @@ impl<'a> Members<'a> for Envelope<'a> {
 }
 
 #[derive(Default)]
-struct Sentence {
+struct Sentence<'a> {
     query: Option<String>,
     subject_id: Option<String>,
     model_id: Option<String>,
     editable: Option<bool>,
+    tokens: Option<&'a RawValue>,
 }
 
-impl<'a> Members<'a> for Sentence {
+impl<'a> Members<'a> for Sentence<'a> {
     fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
         match key {
             b"query" => self.query = json::next_string(map)?,
             b"subjectId" => self.subject_id = json::next_string(map)?,
             b"modelId" => self.model_id = json::next_string(map)?,
             b"editable" => self.editable = json::next_scalar(map)?,
+            b"tokens" => self.tokens = Some(map.next_value()?),
             _ => json::skip(map)?,
         }
         Ok(())

@@ -111,12 +111,13 @@ impl Token {
         }
     }
 
-    /// Reads `sentence.tokens` out of a whole request.
-    pub(super) fn read_all(request: &str) -> Vec<Self> {
-        match json::read_object(request, RequestTokens::default()) {
-            Ok(Some(RequestTokens(tokens))) => tokens,
-            Ok(None) | Err(_) => Vec::new(),
-        }
+    /// Reads the value of `sentence.tokens`.
+    pub(super) fn read_all(list: &str) -> Vec<Self> {
+        let level = Level::Top {
+            room: &Cell::new(MAX_TOKENS),
+            room_for_similar: &Cell::new(MAX_TOKENS),
+        };
+        read_list(list, level)
     }
 
     /// `question` is masked already. What it still has, such as an amount, only its neighbours tell from a phone number.
@@ -165,37 +166,6 @@ impl Token {
             into.push(similar);
             similar.collect_similar(into);
         }
-    }
-}
-
-#[derive(Default)]
-struct RequestTokens(Vec<Token>);
-
-impl<'a> Members<'a> for RequestTokens {
-    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
-        if key != b"sentence" {
-            return json::skip(map);
-        }
-        let sentence = map.next_value_seed(Object(SentenceTokens::default()))?;
-        self.0 = sentence.unwrap_or_default().0;
-        Ok(())
-    }
-}
-
-#[derive(Default)]
-struct SentenceTokens(Vec<Token>);
-
-impl<'a> Members<'a> for SentenceTokens {
-    fn member<M: MapAccess<'a>>(&mut self, key: &[u8], map: &mut M) -> Result<(), M::Error> {
-        if key != b"tokens" {
-            return json::skip(map);
-        }
-        let level = Level::Top {
-            room: &Cell::new(MAX_TOKENS),
-            room_for_similar: &Cell::new(MAX_TOKENS),
-        };
-        self.0 = next_list(map, level)?;
-        Ok(())
     }
 }
 
@@ -311,21 +281,31 @@ fn next_similar_list<'a, M: MapAccess<'a>>(
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::protocol::ChatRequest;
+
+    fn texts_of_tokens(members: &str) -> Vec<String> {
+        let request = ChatRequest::parse(&format!("{{{members}}}").into()).unwrap();
+        let tokens = request.tokens().iter();
+        tokens.map(|token| token.text.to_string()).collect()
+    }
 
     #[test]
     fn the_tokens_are_those_of_the_last_list_in_the_last_sentence() {
-        let old = r#""tokens":[{"text":"旧"}]"#;
-        let new = r#""tok\u0065ns":[{"text":"新"}]"#;
+        let old = r#""query":"","tokens":[{"text":"旧"}]"#;
+        let new = r#""query":"","tok\u0065ns":[{"text":"新"}]"#;
         for (members, expected) in [
             (format!(r#""sentence":{{{old},{new}}},{old}"#), vec!["新"]),
-            (format!(r#""sentence":{{{old}}},"sentence":{{}}"#), vec![]),
-            (format!(r#""sentence":{{"a":{{{old}}}}},"b":1e999"#), vec![]),
+            (
+                format!(r#""sentence":{{{old}}},"sentence":{{"query":""}}"#),
+                vec![],
+            ),
+            (
+                format!(r#""sentence":{{"query":"","a":{{{old}}}}},"b":1e999"#),
+                vec![],
+            ),
             (format!(r#""a":"\ud83d","sentence":{{{new}}}"#), vec!["新"]),
         ] {
-            let tokens = Token::read_all(&format!("{{{members}}}"));
-            let texts: Vec<_> = tokens.into_iter().map(|token| token.text).collect();
-            assert_eq!(texts, expected, "{members}");
+            assert_eq!(texts_of_tokens(&members), expected, "{members}");
         }
     }
 
@@ -333,9 +313,8 @@ mod tests {
     fn an_unreadable_similar_list_costs_only_itself() {
         for similar in [r#""\ud83d""#, r#"["\ud83d"]"#, "[1e999]"] {
             let token = format!(r#"{{"similarList":{similar},"text":"原因"}}"#);
-            let tokens = Token::read_all(&format!(r#"{{"sentence":{{"tokens":[{token}]}}}}"#));
-            let texts: Vec<_> = tokens.into_iter().map(|token| token.text).collect();
-            assert_eq!(texts, ["原因"], "{similar}");
+            let sentence = format!(r#""sentence":{{"query":"","tokens":[{token}]}}"#);
+            assert_eq!(texts_of_tokens(&sentence), ["原因"], "{similar}");
         }
     }
 }
