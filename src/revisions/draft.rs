@@ -144,9 +144,9 @@ impl Draft {
     ) -> std::result::Result<(), Message> {
         for mut mark in self.marks.iter().cloned() {
             mark.mask(masker);
-            let claim = ParsedExample::new(mark.row()?, masker);
-            let question = Mark::key_start(claim.key);
-            let key = mark_key(&claim);
+            let parsed = ParsedExample::new(mark.row()?, masker);
+            let question = Mark::key_start(parsed.key);
+            let key = mark_key(&parsed);
             let published = Vec::from_iter(serving.items::<Mark>(Kind::Mark, &question));
             if mark.by_llm
                 && published
@@ -162,7 +162,7 @@ impl Draft {
                     earlier.checked_by = mark.checked_by.clone().or(earlier.checked_by);
                     blob = Some(json_blob(&earlier));
                 } else if (earlier.by_llm || !mark.by_llm)
-                    && claim.replaces(&ParsedExample::new(earlier.row()?, masker), subjects)
+                    && parsed.replaces(&ParsedExample::new(earlier.row()?, masker), subjects)
                 {
                     items.entry(earlier_key.clone()).or_insert(None);
                 }
@@ -210,9 +210,9 @@ impl Draft {
     }
 }
 
-pub(super) fn mark_key(claim: &ParsedExample) -> Key {
-    let question = Mark::key_start(claim.key);
-    Key::new(Kind::Mark, &format!("{question}{}", claim.limits.name()))
+pub(super) fn mark_key(parsed: &ParsedExample) -> Key {
+    let question = Mark::key_start(parsed.key);
+    Key::new(Kind::Mark, &format!("{question}{}", parsed.limits.name()))
 }
 
 fn require_one_line_each<'t>(

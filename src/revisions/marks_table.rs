@@ -86,7 +86,12 @@ fn read_rows(
     };
     table.read_whole_rows(
         bytes,
-        &[&HEADERS[..], &[BY_LLM, CHECKED_BY], &Mark::CLAIM_HEADERS].concat(),
+        &[
+            &HEADERS[..],
+            &[BY_LLM, CHECKED_BY],
+            &Mark::CONDITION_HEADERS,
+        ]
+        .concat(),
     )
 }
 

@@ -44,7 +44,7 @@ pub struct StoredMark {
 
 impl Mark {
     /// The columns that, with the token columns, determine which requests a mark applies to.
-    pub const CLAIM_HEADERS: [&str; 6] = [
+    pub const CONDITION_HEADERS: [&str; 6] = [
         "query",
         "incoming",
         "previous",
@@ -67,7 +67,7 @@ impl Mark {
 
     /// Whether this column describes the question. Other columns, such as a mapped header's, may hold personal data.
     pub fn reads(header: &str) -> bool {
-        Self::CLAIM_HEADERS.contains(&header) || header.starts_with("tokens.")
+        Self::CONDITION_HEADERS.contains(&header) || header.starts_with("tokens.")
     }
 
     /// The prefix of the store key of every mark on this question. The rest of the key encodes the mark's limits.

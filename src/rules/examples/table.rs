@@ -179,19 +179,19 @@ impl ExampleTable {
 impl Example {
     fn new(row: Row, line: Option<u32>, masker: &Arc<Masker>) -> Self {
         let by_llm = row.by_llm;
-        let claim = ParsedExample::new(row, masker);
-        let question = &claim.question;
+        let parsed = ParsedExample::new(row, masker);
+        let question = &parsed.question;
         Self {
-            key: claim.key,
-            class: claim.class,
-            label: claim.label,
+            key: parsed.key,
+            class: parsed.class,
+            label: parsed.label,
             line,
             by_llm,
-            names_its_subject: claim.names_its_subject(),
+            names_its_subject: parsed.names_its_subject(),
             is_bare_term: question.is_bare_term(),
             question: question.text().into(),
             text: ExampleFeatures::new(question.folded(), generic_text(question)),
-            limits: claim.limits,
+            limits: parsed.limits,
         }
     }
 
