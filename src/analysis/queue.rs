@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::survey::{LabelCount, Routed, Survey};
 use crate::question::{Label, Turn};
 use crate::rules::{Mark, Subject};
-use crate::store::{self, Kind, Reservation, State, Transaction};
+use crate::store::{self, Kind, Permission, Reservation, State, Transaction};
 
 const LIST: &str = "queue";
 const LENGTH: usize = 50;
@@ -74,7 +74,8 @@ pub struct OpenQuestions<'s> {
 /// The questions that are marked in a draft or in a held change, by question key.
 pub struct Unpublished {
     own: HashSet<u64>,
-    of_colleagues: HashMap<u64, String>,
+    /// Each has the lower-cased subject that the mark is limited to, if any, and the colleague's name.
+    of_colleagues: HashMap<(u64, Option<String>), String>,
     held: HashSet<u64>,
 }
 
@@ -86,11 +87,17 @@ impl Unpublished {
             held: HashSet::default(),
         };
         let cutoff = Timestamp::now() - DRAFT_TIME;
+        // A viewer's draft can't be published.
+        let mut viewers = transaction.accounts()?;
+        viewers.retain(|(_, account)| account.role == Permission::Viewer);
+        let viewers = HashSet::from_iter(viewers.into_iter().map(|(name, _)| name));
         for (account, time, mark) in transaction.drafted_marks()? {
             if account == reviewer {
                 this.own.insert(mark.question_key());
-            } else if time > cutoff {
-                this.of_colleagues.insert(mark.question_key(), account);
+            } else if time > cutoff && !viewers.contains(&account) {
+                let subject = mark.row().ok().and_then(|row| row.limits.subject);
+                let key = (mark.question_key(), subject.map(|id| id.to_lowercase()));
+                this.of_colleagues.insert(key, account);
             }
         }
         let open = transaction.open_changes()?.into_iter();
@@ -107,6 +114,12 @@ impl Unpublished {
             );
         }
         Ok(this)
+    }
+
+    fn colleague_with(&self, routed: &Routed) -> Option<&String> {
+        let subject = routed.subject.as_ref().map(|one| one.id.to_lowercase());
+        let find = |subject| self.of_colleagues.get(&(routed.question_key, subject));
+        find(None).or_else(|| find(subject))
     }
 }
 
@@ -158,8 +171,7 @@ impl<'s> OpenQuestions<'s> {
         for routed in &self.in_order {
             let key = &routed.question_key;
             let colleague = unpublished
-                .of_colleagues
-                .get(key)
+                .colleague_with(routed)
                 .or(reserved.get(key).copied());
             match colleague.filter(|_| !unpublished.own.contains(key)) {
                 _ if unpublished.held.contains(key) => {}

@@ -110,10 +110,9 @@ impl UploadReader<'_> {
         }: OfflineQuestion,
     ) -> SavedQuestion {
         for (name, value) in &mut context.overrides {
-            if matches!(
-                name,
-                Name::PreviousQuestion | Name::EarlierQuestions | Name::Wording | Name::Similar(_)
-            ) {
+            // As in live traffic, ids and mapped headers stay as they are.
+            let is_id = matches!(name, Name::SubjectId | Name::ModelId | Name::TableId);
+            if !is_id && !matches!(name, Name::Header(_)) {
                 self.masker.mask_in_place(value);
             }
         }

@@ -65,7 +65,8 @@ pub fn read(
             .line()
             .saturating_sub(lines as u64)
             .max(earliest) as usize;
-        if !cells.iter().all(|cell| is_blank(cell)) && !is_footer(&cells) {
+        let is_empty = cells.iter().all(|cell| is_blank(cell));
+        if !is_empty && !is_footer(&cells) && !is_code_fence(&cells) {
             let place = Place { sheet: None, row };
             layout.row(
                 &RawRow {
@@ -80,6 +81,13 @@ pub fn read(
     }
     layout.end_sheet(report);
     Ok(())
+}
+
+/// Whether the line is a Markdown code fence, which stands around a table that was copied from a chat.
+fn is_code_fence(cells: &[&str]) -> bool {
+    let [line] = cells else { return false };
+    let language = line.trim().strip_prefix("```");
+    language.is_some_and(|language| language.chars().all(|c| c.is_ascii_alphabetic()))
 }
 
 /// A cell as a spreadsheet shows it. Some exports write `="text"` to keep Excel from converting the value.

@@ -121,6 +121,8 @@ pub async fn save(
 }
 
 /// Masks the question in a mark's entry, and in the entry's name, which ends in `mark:["question", …]`.
+///
+/// A word route with personal data isn't kept. It can't be published, and masked it would catch other questions.
 fn masked(
     mut name: String,
     entry: Option<Box<RawValue>>,
@@ -138,6 +140,13 @@ fn masked(
         return Ok((name, None));
     };
     let mut entry: serde_json::Value = serde_json::from_str(entry.get())?;
+    let words = entry
+        .pointer("/route/words")
+        .and_then(|words| words.as_array());
+    let mut words = words.into_iter().flatten().filter_map(|word| word.as_str());
+    if words.any(|word| masker.mask(word) != word) {
+        return Ok((name, None));
+    }
     if let Some(json) = entry.get_mut("mark") {
         let mut mark = Mark::deserialize(&*json)?;
         mark.mask(masker);

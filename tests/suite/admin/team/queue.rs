@@ -193,3 +193,57 @@ fn an_upload_says_how_many_rows_were_of_other_subjects() {
         &["IG406", "aren't yours: 2"],
     );
 }
+
+#[test]
+fn a_draft_keeps_a_question_from_colleagues_only_where_it_could_decide_it() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let [page, colleague] = two_editors(&site, &server);
+    let viewer = Page::of_viewer(&site, &server);
+    let limited = |question: &str, subject: &str| {
+        let cells = json!({"query": question, "sentence.subjectId": subject, "only": "subject"});
+        json!({"question": question, "cells": cells})
+    };
+    draft_mark(&colleague, &limited("甲", "S1"));
+    draft_mark(&colleague, &limited("乙", "s2"));
+    draft_mark(
+        &viewer,
+        &json!({"question": "丙", "cells": {"query": "丙"}}),
+    );
+    let queue = upload(&page, "query,sentence.subjectId\n甲,s1\n乙,s1\n丙,s1\n");
+    let mut open = questions(&queue);
+    open.sort();
+    assert_eq!(open, ["丙", "乙"]);
+    assert_eq!(each(&queue["withColleagues"], "count"), json!([1]));
+}
+
+#[test]
+fn a_table_that_was_copied_from_a_chat_has_no_question_for_its_fences() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    let queue = upload(&page, "```csv\nquery,previous\n```是什么,\n```\n");
+    assert_eq!(questions(&queue), ["```是什么"]);
+    assert_eq!(queue["rows"], 1);
+}
+
+#[test]
+fn personal_data_in_an_uploads_other_columns_or_a_drafted_route_is_never_stored() {
+    let site = Site::with_marks();
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    let queue = upload(&page, "query,subject.name\n返点,客户13812345678\n");
+    assert_eq!(queue["questions"][0]["subject"]["name"], "客户***");
+
+    let route =
+        |word: &str| json!({"route": {"words": [word], "subject": null, "type": "Knowledge"}});
+    let entries = json!({
+        r#"route:[["13812345678"],null]"#: route("13812345678"),
+        r#"route:[["返点"],null]"#: route("返点"),
+    });
+    page.post("draft", &json!({"entries": entries}));
+    assert_eq!(
+        page.get("draft")["entries"],
+        json!({r#"route:[["返点"],null]"#: route("返点")})
+    );
+}
