@@ -17,7 +17,7 @@ pub const ENGLISH: &str = "english";
 const MANIFEST: &str = "model.json";
 pub const GRAPH: &str = "encoder.onnx";
 pub const WEIGHTS: &str = "weights.data";
-const TOKENIZER: &str = "tokenizer.json";
+pub const TOKENIZER: &str = "tokenizer.json";
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 pub struct Files {

@@ -7,6 +7,7 @@ pub mod base;
 mod convert;
 mod folder;
 mod network;
+mod tokenizer;
 
 use std::path::Path;
 use std::sync::Arc;

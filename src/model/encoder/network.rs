@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use rten::{Model, ModelOptions, RunOptions, ThreadPool, Value, op_registry};
-use tokenizers::Tokenizer;
 
 use super::MAX_TOKENS;
 use super::folder::{self, Files};
+use super::tokenizer::Tokenizer;
 use crate::model::Scores;
 
 pub struct Network {
@@ -19,22 +19,15 @@ pub struct Network {
 impl Network {
     pub fn load(files: Files, threads: Arc<ThreadPool>) -> Result<Self> {
         let model = threads.run(|| load_graph(files.graph, files.weights));
-        let mut tokenizer =
-            Tokenizer::from_bytes(files.tokenizer).map_err(|error| anyhow!(error))?;
-        // Turn off padding and truncation, which a base model's tokenizer file may enable.
-        tokenizer
-            .with_padding(None)
-            .with_truncation(None)
-            .map_err(|error| anyhow!(error))?;
         Ok(Self {
             model: model.context(folder::GRAPH)?,
-            tokenizer,
+            tokenizer: Tokenizer::from_json(&files.tokenizer).context(folder::TOKENIZER)?,
             threads,
         })
     }
 
     pub fn scores(&self, text: &str) -> Result<Scores> {
-        let ids = self.token_ids(text)?;
+        let ids = self.token_ids(text);
         let count = ids.len();
         let positions = (0..count as i32).collect();
         let node = |name| self.model.node_id(name);
@@ -51,14 +44,12 @@ impl Network {
         Ok(Scores(scores.as_slice().try_into()?))
     }
 
-    fn token_ids(&self, text: &str) -> Result<Vec<i32>> {
-        let encoding = self.tokenizer.encode_fast(text, true);
-        let encoding = encoding.map_err(|error| anyhow!(error))?;
-        let mut ids: Vec<_> = encoding.get_ids().iter().map(|id| *id as i32).collect();
+    fn token_ids(&self, text: &str) -> Vec<i32> {
+        let mut ids = self.tokenizer.encode(text);
         if ids.len() > MAX_TOKENS {
             ids.drain(MAX_TOKENS / 2..ids.len() - MAX_TOKENS / 2);
         }
-        Ok(ids)
+        ids
     }
 }
 
