@@ -10,17 +10,18 @@ fail() {
 }
 
 usage() {
-    echo "usage: $0 [--binary PATH] [--encoder DIR|none] [--revision N] [--out DIR]" >&2
+    echo "usage: $0 [--binary PATH | --pgo LLVM_PROFDATA] [--encoder DIR|none] [--revision N] [--out DIR]" >&2
     exit 2
 }
 
-# Sets binary, encoder, revision and out.
+# Sets binary, profdata, encoder, revision and out.
 read_options() {
-    binary='' encoder='' revision=1 out=$repo/target
+    binary='' profdata='' encoder='' revision=1 out=$repo/target
     while (($#)); do
         (($# >= 2)) || usage
         case $1 in
         --binary) binary=$(realpath -e "$2") ;;
+        --pgo) profdata=$(command -v "$2") || fail "--pgo: there is no program $2" ;;
         --encoder) encoder=$2 ;;
         --revision) revision=$2 ;;
         --out) out=$2 ;;
@@ -28,6 +29,7 @@ read_options() {
         esac
         shift 2
     done
+    [[ -z $binary || -z $profdata ]] || usage
     [[ $revision =~ ^[0-9][0-9A-Za-z.+~]*$ ]] || fail "--revision must be such as 2 or 1site3"
     [[ -z $encoder || $encoder == none || -f $encoder/model.json ]] ||
         fail "$encoder is no folder that 'intentgate model install' wrote"
@@ -37,8 +39,36 @@ read_options() {
 # Builds the binary, unless one was given. The arguments are for rustc.
 build_binary() {
     [[ -z $binary ]] || return 0
+    if [[ -n $profdata ]]; then
+        build_with_profile "$@"
+        return
+    fi
     (cd "$repo" && cargo rustc --release --locked --target-dir target --bin intentgate -- "$@")
     binary=$repo/target/release/intentgate
+}
+
+# Profile-guided optimisation: builds an instrumented binary, puts it to work, and builds again with its profile.
+build_with_profile() {
+    local dir=$repo/target/pgo host llvm
+    host=$(rustc --print host-tuple)
+    llvm=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
+    [[ $("$profdata" merge --version) == *"version $llvm."* ]] || fail "--pgo needs the llvm-profdata of LLVM $llvm, as rustc has"
+    # Naming the target keeps the flags from the build scripts.
+    local build=(cargo rustc --release --locked --manifest-path "$repo/Cargo.toml" --target "$host" --target-dir "$dir"
+        --bin intentgate -- "$@")
+    binary=$dir/$host/release/intentgate
+
+    CARGO_ENCODED_RUSTFLAGS=-Cprofile-generate=$dir/runs "${build[@]}"
+    if [[ -z $encoder ]]; then
+        encoder=$dir/encoder
+        "$binary" model install "$encoder" >/dev/null
+    fi
+    rm -rf "$dir/runs"
+    local training=("$repo/benches/load/train_profile.py" --binary "$binary")
+    [[ $encoder == none ]] || training+=(--encoder "$encoder")
+    "${training[@]}"
+    "$profdata" merge --output "$dir/merged.profdata" "$dir/runs"
+    CARGO_ENCODED_RUSTFLAGS=-Cprofile-use=$dir/merged.profdata "${build[@]}"
 }
 
 # Sets machine as uname has it, architecture as dpkg has it, and linking.
