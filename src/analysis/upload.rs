@@ -110,9 +110,13 @@ impl UploadReader<'_> {
         }: OfflineQuestion,
     ) -> SavedQuestion {
         for (name, value) in &mut context.overrides {
-            // As in live traffic, ids and mapped headers stay as they are.
-            let is_id = matches!(name, Name::SubjectId | Name::ModelId | Name::TableId);
-            if !is_id && !matches!(name, Name::Header(_)) {
+            // As in live traffic, ids, mapped headers and the site's names for its subjects stay as they are.
+            let is_kept = match name {
+                Name::SubjectId | Name::ModelId | Name::TableId | Name::Header(_) => true,
+                Name::SubjectName => self.rules.subjects.has_name(value),
+                _ => false,
+            };
+            if !is_kept {
                 self.masker.mask_in_place(value);
             }
         }

@@ -10,13 +10,12 @@ use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::Duration;
 
-use bytes::{Buf, BytesMut};
-use futures_util::FutureExt;
+use bytes::BytesMut;
 use pingora::apps::HttpServerApp;
 use pingora::protocols::Stream;
 use pingora::protocols::http::ServerSession;
 use pingora::server::ShutdownWatch;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::header_memory::HeaderMemory;
@@ -25,8 +24,12 @@ use crate::bounds::Share;
 
 /// Most requests fit, with their bodies.
 const FIRST_READ_BYTES: usize = 4096;
-/// Pingora's own limit. It answers a longer header with 400.
+/// The most that Pingora accepts.
 const MAX_HEADER_BYTES: usize = (1 << 20) - 1;
+/// HTTP allows empty lines before a request.
+const MAX_BLANK_BYTES: usize = 1024;
+const BAD_REQUEST: &[u8] =
+    b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 /// After a shutdown or a hand-over, how long an idle connection stays open for one more request. The response to that
 /// request closes the connection, which avoids a race with the client reusing it.
 const IDLE_GRACE: Duration = Duration::from_secs(2);
@@ -77,19 +80,24 @@ impl<A: HttpServerApp + Send + Sync + 'static> Http1<'_, A> {
             bytes = first_bytes(stream) => bytes?,
             () = grace_after_stop(self.shutdown.clone()) => return None,
         };
-        // Pingora refuses at once what can't be HTTP, such as a TLS handshake.
-        let is_binary = bytes.first().is_some_and(u8::is_ascii_control);
         let mut memory = Share::default();
         let mut searched = 0;
-        while !is_binary && !has_empty_line(&bytes[searched..]) && bytes.len() < MAX_HEADER_BYTES {
-            searched = bytes.len().saturating_sub(b"\n\r".len());
+        loop {
+            match Progress::of(&bytes, searched) {
+                Progress::Whole => return Some(Header { bytes, memory }),
+                Progress::Invalid => {
+                    stream.write_all(BAD_REQUEST).await.ok()?;
+                    AsyncWriteExt::shutdown(stream).await.ok()?;
+                    return None;
+                }
+                Progress::Partial => searched = bytes.len().saturating_sub(b"\n\r".len()),
+            }
             let mut rest = stream.take((MAX_HEADER_BYTES - bytes.len()) as u64);
             let count = rest.read_buf(&mut bytes).await.ok()?;
             if count == 0 || !self.headers.grow(&mut memory, bytes.len()) {
                 return None;
             }
         }
-        Some(Header { bytes, memory })
     }
 
     /// Returns the stream if it can take another request.
@@ -116,18 +124,9 @@ impl<A: HttpServerApp + Send + Sync + 'static> Http1<'_, A> {
 /// Waits for a request to start, and holds no buffer meanwhile. Returns `None` if the client has gone.
 async fn first_bytes(stream: &mut Stream) -> Option<BytesMut> {
     poll_fn(|context| {
-        loop {
-            let mut bytes = BytesMut::with_capacity(FIRST_READ_BYTES);
-            let read = ready!(pin!(stream.read_buf(&mut bytes)).poll_unpin(context));
-            let Ok(1..) = read else {
-                return Poll::Ready(None);
-            };
-            // HTTP allows empty lines before a request.
-            if let Some(start) = bytes.iter().position(|byte| !b"\r\n".contains(byte)) {
-                bytes.advance(start);
-                return Poll::Ready(Some(bytes));
-            }
-        }
+        let mut bytes = BytesMut::with_capacity(FIRST_READ_BYTES);
+        let read = ready!(pin!(stream.read_buf(&mut bytes)).poll(context));
+        Poll::Ready(read.is_ok_and(|count| count > 0).then_some(bytes))
     })
     .await
 }
@@ -135,6 +134,36 @@ async fn first_bytes(stream: &mut Stream) -> Option<BytesMut> {
 async fn grace_after_stop(mut shutdown: ShutdownWatch) {
     _ = shutdown.wait_for(|is_stopping| *is_stopping).await;
     sleep(IDLE_GRACE).await;
+}
+
+/// How much of a header has arrived. Pingora is given only whole ones, so it never waits for more, and does the parsing.
+enum Progress {
+    Partial,
+    Whole,
+    /// Too long, or plainly not HTTP/1, as a TLS handshake is.
+    Invalid,
+}
+
+impl Progress {
+    /// The header is known not to end in the first `searched` bytes.
+    fn of(bytes: &[u8], searched: usize) -> Self {
+        let leading = bytes.iter().take(MAX_BLANK_BYTES);
+        let start = leading.take_while(|byte| b"\r\n".contains(byte)).count();
+        let request = &bytes[start..];
+        if !request.first().is_none_or(u8::is_ascii_graphic) {
+            return Self::Invalid;
+        }
+        if has_empty_line(&bytes[start.max(searched)..]) {
+            return Self::Whole;
+        }
+        let first_line = memchr::memchr(b'\n', request).map(|end| request[..end].trim_ascii_end());
+        let is_http1 = |line: &[u8]| line.ends_with(b" HTTP/1.1") || line.ends_with(b" HTTP/1.0");
+        if bytes.len() < MAX_HEADER_BYTES && first_line.is_none_or(is_http1) {
+            Self::Partial
+        } else {
+            Self::Invalid
+        }
+    }
 }
 
 /// An empty line ends a header. Like Pingora, this accepts a line break without its carriage return.

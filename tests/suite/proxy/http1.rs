@@ -32,7 +32,7 @@ fn empty_lines_before_a_request_are_skipped_and_dont_end_its_header() {
     let (_site, server, _backend) = gateway("server.client_timeout_ms = 500");
     let request = post("/preprocess", &[], sized_chat(200).0);
     let mut connection = server.connect();
-    for blank in ["\r\n".to_owned(), "\n\n".to_owned(), "\r\n".repeat(5000)] {
+    for blank in ["\r\n".to_owned(), "\n\n".to_owned(), "\r\n".repeat(500)] {
         let reply = connection.exchange(&[blank.as_bytes(), &request].concat());
         assert_eq!(reply.json()["data"], "AnalysisBreak");
     }
@@ -53,7 +53,20 @@ fn a_body_that_follows_a_header_of_nearly_a_mebibyte_is_whole() {
 }
 
 #[test]
-fn a_tls_handshake_is_refused_without_waiting_for_an_empty_line() {
+fn what_can_never_become_a_header_is_refused_without_waiting_for_more() {
     let (_site, server, _backend) = gateway("server.client_timeout_ms = 3600000");
-    assert_eq!(server.send(b"\x16\x03\x01\x02\x00\x01").status(), 400);
+    let mut too_long = b"GET / HTTP/1.1\r\nX: ".to_vec();
+    too_long.resize((1 << 20) - 1, b'a');
+    let starts: [&[u8]; 7] = [
+        b"\x16\x03\x01\x02\x00\x01",
+        b"\x80\x2e\x01",
+        b"hello\r\n",
+        b"GET /\r\n",
+        b"PROXY TCP4 1 2 3 4\r\n",
+        &b"\r\n".repeat(513),
+        &too_long,
+    ];
+    for (number, start) in starts.into_iter().enumerate() {
+        assert_eq!(server.send(start).status(), 400, "{number}");
+    }
 }

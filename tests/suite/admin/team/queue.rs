@@ -230,8 +230,11 @@ fn a_table_that_was_copied_from_a_chat_has_no_question_for_its_fences() {
 #[test]
 fn personal_data_in_an_uploads_other_columns_or_a_drafted_route_is_never_stored() {
     let site = Site::with_marks();
+    site.write("rules/subjects.csv", "id,name\ns1,热线13900001111\n");
     let server = site.serve(&[]);
     let page = Page::of_editor(&site, &server);
+    let queue = upload(&page, "query,subject.name\n返点,热线13900001111\n");
+    assert_eq!(queue["questions"][0]["subject"]["id"], "s1");
     let queue = upload(&page, "query,subject.name\n返点,客户13812345678\n");
     assert_eq!(queue["questions"][0]["subject"]["name"], "客户***");
 
