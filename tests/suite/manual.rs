@@ -19,6 +19,21 @@ fn blocks<'t>(text: &'t str, language: &str) -> Vec<&'t str> {
 }
 
 #[test]
+fn the_nginx_block_is_the_tested_samples_but_for_its_addresses() {
+    let sample = page("deploy/compose/nginx.conf");
+    for name in ["docs/deployment.md", "docs/zh/deployment.md"] {
+        let text = page(name);
+        let (_, shown) = blocks(&text, "nginx")[0].split_once("listen 80;").unwrap();
+        let (_, tested) = sample.split_once("listen 8701;").unwrap();
+        let [shown, tested] = [shown, tested].map(|block| {
+            let lines = block.lines().map(str::trim);
+            Vec::from_iter(lines.filter(|line| !line.starts_with('#')))
+        });
+        assert_eq!(shown, tested, "{name}");
+    }
+}
+
+#[test]
 fn each_recipe_passes_its_rows_ahead_of_the_shipped_rules_and_fails_them_without_its_rule() {
     for name in ["docs/recipes.md", "docs/zh/recipes.md"] {
         let text = page(name);
