@@ -5,8 +5,8 @@ super::messages! {
     serves_all_the_same() { "intentgate serves all the same", "intentgate 仍会照常服务" }
     loading_crashed() { "loading crashed; the log says where", "加载时崩溃了，位置见日志" }
     settings_refused(cause) {
-        "the saved settings are refused, and the ones from before serve on\n{cause}",
-        "保存的配置被拒绝，仍沿用之前的配置\n{cause}"
+        "the saved settings are refused, and the ones from before serve on:\n{cause}",
+        "保存的配置被拒绝，仍沿用之前的配置：\n{cause}"
     }
     settings_dropped(settings) {
         "they remove settings that are in use, as a truncated file would: {settings}; if that is meant, send SIGHUP or restart",

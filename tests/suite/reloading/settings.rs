@@ -415,6 +415,25 @@ fn a_file_that_is_cut_short_drops_nothing_until_sighup() {
 }
 
 #[test]
+fn observing_stops_enforcing_at_once_even_if_the_rollout_has_left_the_file() {
+    let site = Site::with_rule(WHY_RULE).settings("rollout.percent = 100");
+    let server = site.serve(&[]);
+    let before = site.read("conf/intentgate.toml");
+    let without_rollout = before.replace("rollout.percent = 100", "");
+    site.write("conf/intentgate.toml", &without_rollout);
+    assert_has(
+        &server.wait_for_alert("settings_refused"),
+        &["rollout.percent"],
+    );
+    assert_eq!(server.ask("为什么"), "AnalysisBreak");
+
+    let observing = format!("gateway.observe = true\n{without_rollout}");
+    site.write("conf/intentgate.toml", observing);
+    wait_until("it observes", || server.status()["observe"] == true);
+    assert_eq!(server.ask("为什么下降"), "DataQuery");
+}
+
+#[test]
 fn new_upstreams_take_over_only_once_one_is_healthy() {
     let old = Backend::start();
     let site = Site::with_rule(WHY_RULE).settings(&format!("gateway.upstreams = '{}'", old.url()));
