@@ -12,8 +12,8 @@ use crate::store::{self, Agreement, LlmLabel, Store};
 /// The labels that the LLM has given.
 pub struct Proposals {
     labels: Vec<LlmLabel>,
-    /// The keys of the questions from which an analyst has removed a mark.
-    unmarked: HashSet<u64>,
+    /// The keys of the questions from which an analyst has removed a mark, or for which one has drafted a mark.
+    left_out: HashSet<u64>,
 }
 
 #[derive(Default, Serialize)]
@@ -29,12 +29,13 @@ pub struct LlmLabels {
 impl Proposals {
     /// `questions` is where the labels are, which is in memory if `store.keep_days` is 0.
     pub fn read(store: &Store, questions: &store::Database) -> store::Result<Self> {
-        let removed = store.read(|transaction| transaction.removed_marks())?;
+        let (removed, drafted) = store
+            .read(|transaction| Ok((transaction.removed_marks()?, transaction.drafted_marks()?)))?;
+        let removed = removed.iter().filter_map(|key| Mark::question_in_key(key));
+        let drafted = drafted.iter().map(|(_, _, mark)| mark.question_key());
         Ok(Self {
             labels: questions.read(|transaction| transaction.llm_labels())?,
-            unmarked: HashSet::from_iter(
-                removed.iter().filter_map(|key| Mark::question_in_key(key)),
-            ),
+            left_out: removed.chain(drafted).collect(),
         })
     }
 
@@ -49,7 +50,7 @@ impl Proposals {
             if let Some(example) = scope.example() {
                 counts.settled.asked += 1;
                 counts.settled.agreed += usize::from(example.label == label);
-            } else if is_acceptable(&saved.question, rules, &self.unmarked) {
+            } else if is_acceptable(&saved.question, rules, &self.left_out) {
                 counts.acceptable += 1;
                 let pick = saved.question.request().incoming_type();
                 counts.disagreements += usize::from(label.or(pick) != outcome.kind);
@@ -72,14 +73,14 @@ impl Proposals {
                     label,
                 )
             };
-            (is_acceptable(&saved.question, rules, &self.unmarked) && mark.row().is_ok())
+            (is_acceptable(&saved.question, rules, &self.left_out) && mark.row().is_ok())
                 .then_some(mark)
         };
         self.labels.into_iter().filter_map(as_mark).collect()
     }
 }
 
-/// A question is left out if it has any example, even one for other circumstances, or if a mark was removed from it.
-fn is_acceptable(question: &Question, rules: &RuleSet, unmarked: &HashSet<u64>) -> bool {
-    !rules.examples.has(question) && !unmarked.contains(&question_key(question))
+/// A question with any example is left out too, even if that is for other circumstances.
+fn is_acceptable(question: &Question, rules: &RuleSet, left_out: &HashSet<u64>) -> bool {
+    !rules.examples.has(question) && !left_out.contains(&question_key(question))
 }

@@ -68,6 +68,25 @@ fn a_disagreement_tops_the_queue_and_an_audit_stays_blind_to_it() {
 }
 
 #[test]
+fn a_label_that_someone_has_overruled_in_a_draft_is_not_accepted() {
+    let llm = teacher(|_| "Knowledge");
+    let site = shipped_site(&llm, "");
+    let server = site.serve(&[]);
+    let page = Page::of_editor(&site, &server);
+    server.route_all(["上个月的销售额", "报销制度"].map(|question| about("", question)));
+    page.start_labelling();
+    page.wait_for_labels();
+    let mark = json!({"cells": {"query": "上个月的销售额"}, "expected": "DataQuery"});
+    let entries = json!({r#"mark:["上个月的销售额",null]"#: {"mark": mark}});
+    page.post("draft", &json!({"entries": entries}));
+
+    assert_eq!(page.post("labelling/accept", &json!({}))["verdict"], "live");
+    let marks = page.get("marks");
+    assert_eq!(marks["total"], 1);
+    assert_has(&marks.to_string(), &["报销制度"]);
+}
+
+#[test]
 fn accepted_labels_are_one_change_that_is_the_llms_and_that_one_revert_takes_back() {
     let llm = teacher(|question| {
         if question.contains("健康分") {
