@@ -111,6 +111,7 @@ fn read_row(
         }
     }
     column::require_distinct(headers)?;
+    report.rounded_id(place, known_cells.iter().copied());
 
     // A guessed key is used only if the row has no exact key for that column.
     let mut guessed = Vec::new();

@@ -24,6 +24,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 
 pub use self::cells::{items, row_from_cells, trial_from_cells, trial_from_json};
+use self::column::Column;
 pub use self::export::{Export, ExportFormat, fit_cell};
 use self::format::Format;
 pub use self::format::is_rounded_number;
@@ -34,7 +35,7 @@ use crate::diagnostics::{
     Code, Diagnostic, Diagnostics, Language, Localize, Message, codes, messages,
 };
 use crate::protocol::QueryType;
-use crate::question::{Label, Limits, OfflineQuestion};
+use crate::question::{Label, Limits, Name, OfflineQuestion};
 use crate::text::{Decoded, NotText};
 
 pub const WORKBOOK_ENDINGS: [&str; 6] = ["xlsx", "xls", "xlsm", "xlsb", "ods", "et"];
@@ -312,6 +313,20 @@ impl TableDiagnostics<'_> {
         if !self.diagnostics.is_full_of_warnings() {
             let warning = self.table.at_row(codes::PASSED_OVER, place, what);
             self.diagnostics.push(warning.help(help).warning());
+        }
+    }
+
+    /// Warns if a spreadsheet has taken one of the row's ids for a number.
+    fn rounded_id<'c>(
+        &mut self,
+        place: &Place,
+        mut cells: impl Iterator<Item = (&'c Column, &'c str)>,
+    ) {
+        let is_id =
+            |column: &Column| matches!(column, Column::Sets(Name::SubjectId | Name::SessionId, _));
+        if let Some((_, id)) = cells.find(|(column, cell)| is_id(column) && is_rounded_number(cell))
+        {
+            self.passed_over(place, messages::id_is_rounded(id), messages::mend_the_row());
         }
     }
 

@@ -2,12 +2,9 @@
 
 use super::column::Column;
 use super::header::{Above, Header, Preamble, label_beside_words};
-use super::{
-    EachRow, Labels, Layout, Place, RawRow, Row, TableDiagnostics, cells, is_blank,
-    is_rounded_number,
-};
+use super::{EachRow, Labels, Layout, Place, RawRow, Row, TableDiagnostics, cells, is_blank};
 use crate::diagnostics::{Diagnostic, Diagnostics, codes, messages};
-use crate::question::{Label, Name};
+use crate::question::Label;
 
 /// The search for a header stops after this many cells, since testing each one is slow.
 const MAX_CELLS_ABOVE_HEADER: usize = 100_000;
@@ -140,13 +137,7 @@ impl<'a> QuestionLayout<'a> {
                 return;
             }
         }
-        let is_id =
-            |column: &Column| matches!(column, Column::Sets(Name::SubjectId | Name::SessionId, _));
-        let mut cells = header.known_cells(&row.cells);
-        if let Some((_, id)) = cells.find(|(column, cell)| is_id(column) && is_rounded_number(cell))
-        {
-            report.passed_over(place, messages::id_is_rounded(id), messages::mend_the_row());
-        }
+        report.rounded_id(place, header.known_cells(&row.cells));
         let fault = if let Some(at) = row.errors.iter().find(|position| header.reads(**position)) {
             messages::cell_holds_error(row.cells[*at])
         } else if row.separator.is_some()

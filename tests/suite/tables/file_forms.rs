@@ -298,6 +298,31 @@ fn two_terms_in_one_line_or_cell_are_two_keywords() {
 }
 
 #[test]
+fn an_id_that_a_spreadsheet_has_rounded_gets_a_warning_in_every_format() {
+    for (name, table) in [
+        (
+            "a.csv",
+            "query,expected,sentence.subjectId\n甲,Knowledge,1.001E+03",
+        ),
+        (
+            "a.jsonl",
+            r#"{"query":"甲","expected":"Knowledge","sentence.subjectId":1.001E+03}"#,
+        ),
+        (
+            "a.jsonl",
+            r#"{"query":"甲","expected":"Knowledge","sessionId":"1.001E+03"}"#,
+        ),
+    ] {
+        let site = Site::with_marks();
+        site.write(&format!("rules/examples/{name}"), table);
+        assert_has(
+            &site.json(&["check"]).to_string(),
+            &["IG406", "lost digits"],
+        );
+    }
+}
+
+#[test]
 fn a_file_that_can_not_be_read_rightly_is_refused_with_its_cause() {
     let mut numbers = Workbook::new();
     let sheet = numbers.add_worksheet();
