@@ -162,6 +162,13 @@ for (const [name, end] of Object.entries({ CRLF: "\r\n", CR: "\r" })) {
   });
 }
 
+test("a rollout has no banner once it covers everyone", async (t) => {
+  const { server, page } = await start(t, { files: RULES, env: { INTENTGATE_ROLLOUT__PERCENT: "100" } });
+  await server.ask("请假制度");
+  await mentions(page, "#decisions", "请假制度");
+  assert.doesNotMatch(await page.locator("#notices").textContent(), /逐步启用/);
+});
+
 test("a subject goes by its name, and a type that after/ changed shows what it was", async (t) => {
   const files = {
     ...RULES,

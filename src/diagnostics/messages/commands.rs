@@ -23,8 +23,8 @@ super::messages! {
          如果没有标错，请再标注一两个相似的问题。"
     }
     doubtful_mark(place, question, label, guess) {
-        "  {place}  {question:?} is marked {label}, and the model says {guess}",
-        "  {place}  {question:?} 标为{label}，模型判断为{guess}"
+        "  {place}  {question:?} is marked {label}, and the built-in model says {guess}",
+        "  {place}  {question:?} 标为{label}，内置模型判断为{guess}"
     }
     contradicted_mark(place, question, label) {
         "    it contradicts {place}  {question:?}, which is marked {label}",

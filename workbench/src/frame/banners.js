@@ -87,8 +87,9 @@ function subjectLimit(subjects) {
 
 /** @param {NonNullable<Status["rollout"]>} rollout */
 function rollout({ subjects, percent }) {
+  if (percent === 100) return null;
   const inSubjects = subjects.length > 0 && say("rolloutSubjects", subjects.map(subjectLabel).join(", "));
-  const forUsers = percent !== null && say("rolloutPercent", percent);
+  const forUsers = percent !== null && percent > 0 && say("rolloutPercent", percent);
   return banner("observe", say("rolloutTitle"), inSubjects, forUsers, say("rolloutText"));
 }
 

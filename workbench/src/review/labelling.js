@@ -31,7 +31,7 @@ export function isQueueOutdated() {
 
 /** It is polled while a run goes on, for as long as it is drawn. */
 export function labelling() {
-  const query = progress.need([navigation.visit, connection(), polls], api.labelling);
+  const query = progress.need([edition(), connection(), polls], api.labelling);
   if (query.fresh?.run?.state === "running") {
     outdatedEdition = edition();
     nextPoll ||= setTimeout(poll, POLL_MS);
