@@ -68,7 +68,7 @@ struct Entry {
 }
 
 enum QueuedDecision {
-    /// Serialised by the thread that decided it, which has it in its cache. This takes a third of the memory, too.
+    /// Serialised by the thread that decided it, which has it in its cache. It then takes less memory, too.
     Ready(NewDecision),
     /// Too large to serialise on a traffic thread.
     Large(Arc<Record>, Arc<Question>),
