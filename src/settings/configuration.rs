@@ -218,13 +218,13 @@ impl Configuration {
         let (old, new) = (&running.settings, &self.settings);
         let values = [old, new].map(|settings| serde_json::to_value(settings).unwrap_or_default());
         let is_dropped = |name: &&str| {
-            let path = format!("/{}", name.replace('.', "/"));
-            let [before, after] = values.each_ref().map(|values| values.pointer(&path));
-            let is_emptied = after.and_then(Value::as_array).is_some_and(Vec::is_empty);
             // Observing overrides the rollout, and is how an operator stops enforcing in a hurry.
             if new.gateway.observe && name.starts_with("rollout.") {
                 return false;
             }
+            let path = format!("/{}", name.replace('.', "/"));
+            let [before, after] = values.each_ref().map(|values| values.pointer(&path));
+            let is_emptied = after.and_then(Value::as_array).is_some_and(Vec::is_empty);
             // An empty `rollout.subjects` reroutes nothing, so it fails safe.
             let is_emptied = is_emptied && *name != "rollout.subjects";
             let has_left_the_file = old.in_file.contains(*name) && !new.in_file.contains(*name);
