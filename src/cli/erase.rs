@@ -49,7 +49,7 @@ pub fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         .target
         .text
         .as_ref()
-        .is_some_and(|text| settings.masking.mask(text) != **text)
+        .is_some_and(|text| settings.masking.would_mask(text))
     {
         output::warn_that(&messages::text_is_masked(), common.lang);
     }

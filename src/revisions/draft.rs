@@ -185,7 +185,7 @@ impl Draft {
                 return Err(messages::route_catches_all());
             }
             require_one_line_each(route.words.iter().chain(&route.subject))?;
-            if route.words.iter().any(|word| masker.mask(word) != **word) {
+            if route.words.iter().any(|word| masker.would_mask(word)) {
                 return Err(messages::route_by_masked_word());
             }
             let key = route.key();

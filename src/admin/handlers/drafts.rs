@@ -144,7 +144,7 @@ fn masked(
         .pointer("/route/words")
         .and_then(|words| words.as_array());
     let mut words = words.into_iter().flatten().filter_map(|word| word.as_str());
-    if words.any(|word| masker.mask(word) != word) {
+    if words.any(|word| masker.would_mask(word)) {
         return Ok((name, None));
     }
     if let Some(json) = entry.get_mut("mark") {

@@ -69,6 +69,11 @@ impl Masker {
         masked
     }
 
+    /// Whether masking would change the text.
+    pub fn would_mask(&self, text: &str) -> bool {
+        self.mask(text) != text
+    }
+
     pub fn mask_in_place<Text: AsRef<str> + From<String>>(&self, text: &mut Text) {
         if let Cow::Owned(masked) = self.mask(text.as_ref()) {
             *text = masked.into();
